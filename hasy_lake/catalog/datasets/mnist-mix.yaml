@@ -1,0 +1,15 @@
+title: MNIST-MIX
+summary: >-
+  Handwritten digits of many languages in MNIST's format, rebuilt from their makers' files by the recipe of Weiwei
+  Jiang's paper. The languages differ greatly in size, so report balanced accuracy beside accuracy.
+citation: "Weiwei Jiang. MNIST-MIX: A Multi-language Handwritten Digit Recognition Dataset. 2020."
+labels: language-digit
+languages: [Arabic, Bangla, Devanagari, English, Farsi, Kannada, Swedish, Telugu, Tibetan, Urdu]
+complete: [ardis, banglalekha, cmaterdb-arabic, cmaterdb-bangla, cmaterdb-devanagari, cmaterdb-telugu, emnist, hoda,
+           isi-bangla, kannada, madbase, tibetan, urdu]
+departures:
+  - The seed of the author's 80:20 splits is unpublished. A split drawn here has the paper's counts and other members.
+  - The author's Telugu and Devanagari files were resized by nearest neighbour. The paper says bilinear, and is
+    followed here, so those pixels differ from his.
+  - The paper does not mention inverting dark ink. The author's files are light on black, and are followed here.
+  - TibetanMNIST is resized from its 350 x 350 JPEGs where those are given. The paper started from 32 x 32.

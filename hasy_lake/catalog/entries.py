@@ -1,0 +1,95 @@
+"""The shape of a catalogue file, and the files themselves."""
+
+from functools import cache
+from importlib.resources import files
+from pathlib import PurePosixPath
+from typing import Any, Literal
+from urllib.parse import unquote, urlsplit
+
+from pydantic import Field
+
+from hasy_lake.params import Ink, LabelScheme, RecipeName, Settings, Sha256, parse_yaml
+
+
+class Terms(Settings):
+    summary: str = "None stated."
+    license: str = "unknown"
+    """The Hub's identifier for the licence."""
+    redistribution: Literal["permitted", "non-commercial", "forbidden", "unknown"] = "unknown"
+
+
+class About(Settings):
+    """What a card says of a source. Only `language` has a bearing on the rows."""
+
+    title: str
+    language: str | None = None
+    credit: str | None = None
+    citation: str | None = None
+    homepage: str | None = None
+    terms: Terms = Field(default_factory=Terms)
+    flaws: tuple[str, ...] = ()
+
+
+class Download(Settings):
+    url: str
+    sha256: Sha256 | None = None
+    mirrors: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        name = PurePosixPath(unquote(urlsplit(self.url).path)).name
+        return name if name.strip(".") else "download"
+
+
+class SourceEntry(Settings):
+    about: About
+    rows: int | dict[str, int] | None = None
+    """How many samples there are: in all, or in each official split."""
+    downloads: tuple[Download, ...] = ()
+    manual: str | None = None
+    """How to get a source that has no address to download from."""
+    checksums: tuple[Sha256, ...] = ()
+    """Of further files that were released, besides the downloads."""
+    forms: tuple[dict[str, Any], ...] = ()
+    """Each way in which the source is found, the makers' own first, as settings of a format."""
+    shared_writers: tuple[str, ...] = ()
+    """Writer ids that stand for many people."""
+    unconfirmed: tuple[str, ...] = ()
+
+    @property
+    def total_rows(self) -> int | None:
+        return sum(self.rows.values()) if isinstance(self.rows, dict) else self.rows
+
+
+class DatasetEntry(Settings):
+    title: str
+    summary: str = "Handwritten samples, brought to one size and one ink."
+    citation: str | None = None
+    size: int = 28
+    ink: Ink = "light"
+    recipe: RecipeName = "resize"
+    labels: LabelScheme = "natural"
+    languages: tuple[str, ...] = ()
+    """The languages whose numbers are fixed, whether or not each is present."""
+    folds: int | None = None
+    complete: tuple[str, ...] = ()
+    """The sources of the dataset as it was first published."""
+    departures: tuple[str, ...] = ()
+
+
+def names(kind: Literal["sources", "datasets"]) -> list[str]:
+    return sorted(file.name.removesuffix(".yaml") for file in (files(__package__) / kind).iterdir())
+
+
+def _read(kind: Literal["sources", "datasets"], name: str) -> Any:
+    return parse_yaml((files(__package__) / kind / f"{name}.yaml").read_bytes())
+
+
+@cache
+def source_entry(name: str) -> SourceEntry | None:
+    return SourceEntry.model_validate(_read("sources", name)) if name in names("sources") else None
+
+
+@cache
+def dataset_entry(name: str) -> DatasetEntry | None:
+    return DatasetEntry.model_validate(_read("datasets", name)) if name in names("datasets") else None

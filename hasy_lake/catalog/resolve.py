@@ -1,0 +1,103 @@
+"""The user's settings, with every gap filled from the catalogue."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from hasy_lake.catalog import entries
+from hasy_lake.catalog.entries import About, DatasetEntry, Download, SourceEntry, Terms
+from hasy_lake.errors import LakeError
+from hasy_lake.params import DatasetParams, SourceParams, SplitParams, nearest
+from hasy_lake.storage import Location
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    params: SourceParams
+    entry: SourceEntry
+    about: About
+    path: Location | None
+    downloads: tuple[Download, ...]
+    forms: tuple[dict[str, Any], ...]
+
+    @property
+    def official_checksums(self) -> set[str]:
+        return {*self.entry.checksums, *(file.sha256 for file in self.entry.downloads if file.sha256)}
+
+    @property
+    def resplit(self) -> bool:
+        return self.params.resplit or self.params.split_by == "writer"
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    spec: DatasetEntry
+    sources: tuple[Source, ...]
+    split: SplitParams
+
+
+def resolve_source(name: str, params: SourceParams, folder: Path) -> Source:
+    """`folder` is where params.yaml lies, which relative paths start from."""
+    entry = entries.source_entry(name) or SourceEntry(about=About(title=name))
+    if params.path is not None and params.url:
+        raise LakeError("both `path` and `url` are set", "Keep one of them.")
+    path = None if params.path is None else Location.parse(params.path, folder)
+    downloads = () if path else _downloads(entry, params)
+    return Source(name, params, entry, _about(entry.about, params), path, downloads, _forms(entry, params))
+
+
+def resolve_dataset(name: str, params: DatasetParams, sources: dict[str, Source], split: SplitParams) -> Dataset:
+    entry = entries.dataset_entry(name) or DatasetEntry(title=name)
+    chosen = params.model_dump(exclude={"sources", "split"}, exclude_none=True)
+    if params.split:
+        split = split.model_copy(update=params.split.model_dump(exclude_unset=True))
+    return Dataset(name, entry.model_copy(update=chosen), tuple(sources[s] for s in params.sources), split)
+
+
+def missing_setting(source: Source, key: str) -> LakeError:
+    """The error for a source outside the catalogue that says too little; its name may be a slip."""
+    closest = nearest(source.name, entries.names("sources"))
+    return LakeError(
+        f"it has no `{key}`, and is not in the catalogue (the nearest name there is `{closest}`)",
+        "Correct its name, or give it `path` (or `url`), `format` and `ink`.",
+        source=source.name,
+    )
+
+
+def _about(about: About, params: SourceParams) -> About:
+    stated = params.model_dump(include=set(About.model_fields), exclude_none=True)
+    if params.license:
+        stated["terms"] = Terms(summary=params.license, license=params.license.lower())
+    return about.model_copy(update=stated)
+
+
+def _forms(entry: SourceEntry, params: SourceParams) -> tuple[dict[str, Any], ...]:
+    own = params.model_extra or {}
+    if "format" in own or not entry.forms:
+        return (own,)
+    return tuple(form | own for form in entry.forms)
+
+
+def _downloads(entry: SourceEntry, params: SourceParams) -> tuple[Download, ...]:
+    files = [Download(url=url) for url in params.url] or entry.downloads
+    names = [file.name for file in files]
+    if len(set(names)) < len(names):
+        raise LakeError("two addresses under `url` end in the same file name", "Download them, and use `path`.")
+    pins = params.sha256
+    if isinstance(pins, list):
+        if len(pins) != len(files):
+            raise LakeError(f"{len(pins)} `sha256` for {len(files)} files", "Give one for each file, in order.")
+        pins = dict(zip(names, pins, strict=True))
+    if strays := sorted(set(pins) - set(names)):
+        raise LakeError(f"`sha256` names {strays[0]}, which is not downloaded", f"Name one of {names}.")
+    return tuple(
+        Download(
+            url=file.url,
+            sha256=pins.get(file.name, file.sha256),
+            mirrors=(*(f"{base.rstrip('/')}/{quote(file.name)}" for base in params.mirrors), *file.mirrors),
+        )
+        for file in files
+    )

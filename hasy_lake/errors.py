@@ -1,0 +1,36 @@
+"""The one exception that a user is meant to see."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class LakeError(Exception):
+    """A failure that the user can fix. It is shown as a few lines, without a traceback."""
+
+    def __init__(self, cause: str, fix: str, file: str | None = None, source: str | None = None) -> None:
+        super().__init__(cause, fix)
+        self.cause = cause
+        self.fix = fix
+        self.file = file
+        self.source = source
+
+    @classmethod
+    def from_system(cls, error: OSError) -> "LakeError":
+        """A full disk, a folder that may not be written, or storage that does not answer."""
+        fix = "Check the path, its permissions and the free space there, and run the command again."
+        return cls(error.strerror or str(error), fix, str(error.filename) if error.filename else None)
+
+    def __str__(self) -> str:
+        lines = {"source": self.source, "file": self.file, "cause": self.cause, "fix": self.fix}
+        return "\n".join(f"{name + ':':<8}{text}" for name, text in lines.items() if text)
+
+
+@contextmanager
+def blame(*, source: str | None = None, file: str | None = None) -> Iterator[None]:
+    """Add the source or file to errors raised by code that does not know which one it is reading."""
+    try:
+        yield
+    except LakeError as error:
+        error.source = error.source or source
+        error.file = error.file or file
+        raise

@@ -1,0 +1,153 @@
+"""params.yaml as validated, typed settings."""
+
+import difflib
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import model_validator as validator
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from hasy_lake.errors import LakeError
+
+
+def _name(text: str) -> str:
+    # A name becomes a folder, a DVC stage and a config, and this is what all three accept.
+    if not re.fullmatch(r"[A-Za-z0-9]+([_-][A-Za-z0-9]+)*", text):
+        raise ValueError(f"{text!r} is not a usable name: use letters and digits, joined by - or _")
+    return text
+
+
+def _lower(value: Any) -> Any:
+    return value.lower() if isinstance(value, str) else value
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+AnyCase = BeforeValidator(_lower)
+Name = Annotated[str, AfterValidator(_name)]
+Texts = Annotated[list[str], BeforeValidator(_listed)]
+Sha256 = Annotated[str, AnyCase, Field(pattern=r"^[0-9a-f]{64}$")]
+Ink = Annotated[Literal["dark", "light"], AnyCase]
+Split = Annotated[Literal["train", "validation", "test"], AnyCase]
+RecipeName = Annotated[Literal["resize", "center"], AnyCase]
+LabelScheme = Annotated[Literal["natural", "symbols", "language-digit"], AnyCase]
+
+
+def nearest(word: str, choices: Iterable[str]) -> str:
+    """The choice that `word` is most likely a misspelling of."""
+    return max(choices, key=lambda choice: difflib.SequenceMatcher(None, word.lower(), choice).ratio())
+
+
+def refuse_unknown(keys: Iterable[Any], valid: Iterable[str]) -> None:
+    valid = list(valid)
+    for key in keys:
+        if key not in valid:
+            raise ValueError(f"unknown key `{key}`; the nearest valid key is `{nearest(str(key), valid)}`")
+
+
+class Settings(BaseModel):
+    """A block of settings that a person types."""
+
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, defer_build=True)
+
+    @validator(mode="before")
+    @classmethod
+    def _known_keys_only(cls, data: Any) -> Any:
+        if isinstance(data, Mapping) and cls.model_config.get("extra") != "allow":
+            refuse_unknown(data, cls.model_fields)
+        return {} if data is None else data
+
+
+class SourceParams(Settings):
+    """One entry of `sources`. Further keys belong to the source's format, which checks them."""
+
+    model_config = ConfigDict(extra="allow")
+
+    path: str | None = None
+    url: Texts = Field(default_factory=list)
+    sha256: Annotated[list[Sha256] | dict[str, Sha256], BeforeValidator(_listed)] = Field(default_factory=dict)
+    mirrors: Texts = Field(default_factory=list)
+    partial: bool = False
+    resplit: bool = False
+    split_by: Annotated[Literal["sample", "writer"], AnyCase] = "sample"
+    max_rejected: float = Field(0.01, ge=0, le=1)
+    title: str | None = None
+    language: str | None = None
+    license: str | None = None
+    credit: str | None = None
+    citation: str | None = None
+    homepage: str | None = None
+
+
+class SplitParams(Settings):
+    seed: int = 0
+    test_share: float = Field(0.2, gt=0, lt=1)
+
+
+class DatasetParams(Settings):
+    """One entry of `datasets`. What is left unset comes from the catalogue, or from `Dataset`'s defaults."""
+
+    sources: Annotated[list[Name], BeforeValidator(_listed), Field(min_length=1)]
+    title: str | None = None
+    size: int | None = Field(None, ge=4, le=512)
+    ink: Ink | None = None
+    recipe: RecipeName | None = None
+    labels: LabelScheme | None = None
+    folds: int | None = Field(None, ge=2, le=100)
+    split: SplitParams | None = None
+
+
+class Params(Settings):
+    lake: str = "lake"
+    split: SplitParams = Field(default_factory=SplitParams)
+    sources: dict[Name, SourceParams]
+    datasets: dict[Name, DatasetParams] = Field(default_factory=dict)
+
+    @validator(mode="after")
+    def _datasets_use_listed_sources(self) -> Self:
+        for name, dataset in self.datasets.items():
+            for source in dataset.sources:
+                if source not in self.sources:
+                    hint = f" (the nearest is `{nearest(source, self.sources)}`)" if self.sources else ""
+                    raise ValueError(f"datasets.{name} uses `{source}`, which is not under `sources`{hint}")
+                if dataset.sources.count(source) > 1:
+                    raise ValueError(f"datasets.{name} lists `{source}` twice")
+        return self
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def validate(model: type[Model], data: Any, where: str = "") -> Model:
+    """Check `data`, found at the dotted key `where`, and say in plain words what is wrong with it."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        # Pydantic also puts the branch of a union, such as `list[str]`, into the location.
+        keys = [where, *(str(key) for key in first["loc"] if "[" not in str(key))]
+        place = ".".join(filter(None, keys))
+        problem = first["msg"].removeprefix("Value error, ")
+        if first["type"] not in ("value_error", "missing"):
+            problem += f", but it is {first['input']!r}"
+        raise LakeError(f"{place}: {problem}" if place else problem, "Correct that setting.") from None
+
+
+def parse_yaml(text: str | bytes) -> Any:
+    # YAML 1.2, as DVC reads it: `no` is text and `1e-3` is a number.
+    return YAML(typ="safe", pure=True).load(text)
+
+
+def load_params(file: Path) -> Params:
+    try:
+        return validate(Params, parse_yaml(file.read_bytes()))
+    except FileNotFoundError:
+        raise LakeError("no such file", "Name one with --params, or run `hasy-lake init DIR`.") from None
+    except YAMLError as error:
+        raise LakeError(f"not valid YAML: {error}", "Correct that line.") from None

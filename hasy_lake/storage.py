@@ -1,0 +1,119 @@
+"""Files on a disk or on S3, behind one small interface that executors can be sent."""
+
+import hashlib
+import io
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import BinaryIO, Self, cast
+
+import pyarrow.fs
+
+from hasy_lake.errors import LakeError
+
+
+@cache
+def _filesystem(bucket: str | None) -> pyarrow.fs.FileSystem:
+    return pyarrow.fs.FileSystem.from_uri(bucket)[0] if bucket else pyarrow.fs.LocalFileSystem()
+
+
+@dataclass(frozen=True)
+class Location:
+    """A file or folder. `bucket` is the URI of its S3 bucket with any options, or None on a disk."""
+
+    path: str
+    bucket: str | None = None
+
+    @classmethod
+    def parse(cls, text: str, base: Path = Path()) -> Self:
+        """Read an `s3://` URI, or a path that is relative to `base`."""
+        if text.startswith("s3://"):
+            path, mark, options = text.removeprefix("s3://").partition("?")
+            return cls(path.rstrip("/"), f"s3://{path.partition('/')[0]}{mark}{options}")
+        if "://" in text:
+            raise LakeError(f"{text} is neither a path nor an s3:// URI", "For a download, use `url`.")
+        return cls(os.path.normpath(base.absolute() / Path(text).expanduser()))
+
+    def __truediv__(self, name: str) -> Self:
+        return replace(self, path=f"{self.path}/{name}")
+
+    def __str__(self) -> str:
+        return f"s3://{self.path}" if self.bucket else self.path
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def parent(self) -> Self:
+        return replace(self, path=self.path.rpartition("/")[0])
+
+    @property
+    def fs(self) -> pyarrow.fs.FileSystem:
+        return _filesystem(self.bucket)
+
+    def exists(self) -> bool:
+        return self.fs.get_file_info(self.path).type != pyarrow.fs.FileType.NotFound
+
+    def size(self) -> int | None:
+        """The length of a file; None for a folder, or if nothing is there."""
+        return self.fs.get_file_info(self.path).size
+
+    def files(self) -> dict[str, int]:
+        """The size of every file below this folder, by relative path, in order."""
+        selector = pyarrow.fs.FileSelector(self.path, allow_not_found=True, recursive=True)
+        found = (info for info in self.fs.get_file_info(selector) if info.is_file)
+        return dict(sorted((info.path[len(self.path) + 1 :], info.size) for info in found))
+
+    def open(self) -> BinaryIO:
+        if self.bucket:
+            # Without a buffer, each of an archive reader's small reads would be a request.
+            return io.BufferedReader(self.fs.open_input_file(self.path), buffer_size=4 << 20)
+        return Path(self.path).open("rb")
+
+    def read(self) -> bytes:
+        with self.open() as file:
+            return file.read()
+
+    def sha256(self) -> str:
+        with self.open() as file:
+            return hashlib.file_digest(cast(io.BufferedReader, file), "sha256").hexdigest()
+
+    @contextmanager
+    def create(self) -> Iterator[BinaryIO]:
+        """Open for writing. Readers see the old file or the whole new one."""
+        if self.bucket:
+            with self.fs.open_output_stream(self.path, compression=None) as upload:
+                yield upload
+            return
+        target = Path(self.path)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+        try:
+            with draft.open("wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def write(self, data: bytes) -> None:
+        with self.create() as file:
+            file.write(data)
+
+    def delete(self) -> None:
+        with suppress(FileNotFoundError):
+            self.fs.delete_file(self.path)
+
+    def prune(self) -> None:
+        """Remove the empty folders below this one, hidden ones aside."""
+        if not self.bucket:
+            for folder, _, _ in os.walk(self.path, topdown=False):
+                if folder != self.path and "/." not in folder[len(self.path) :]:
+                    with suppress(OSError):
+                        Path(folder).rmdir()
