@@ -1,0 +1,41 @@
+"""Files to records, one module per format. Plain Python: no Spark."""
+
+import importlib
+import pkgutil
+from collections.abc import Mapping
+from typing import Any
+
+from hasy_lake.errors import LakeError
+from hasy_lake.formats.core.reader import Reader
+from hasy_lake.params import SourceParams, nearest, refuse_unknown, validate
+
+NAMES = [module.name.replace("_", "-") for module in pkgutil.iter_modules(__path__) if not module.ispkg]
+
+
+def reader(form: Mapping[str, Any], where: str) -> Reader:
+    """The reader for one form of a source, whose settings stand at the dotted key `where`."""
+    name = str(form["format"]).lower()
+    if name not in NAMES:
+        raise LakeError(
+            f"{where}.format: unknown format `{name}`; the nearest is `{nearest(name, NAMES)}`",
+            f"Use one of: {', '.join(NAMES)}.",
+        )
+    model = _model(name)
+    _check_keys(form, list(model.model_fields), where)
+    return validate(model, {**form, "format": name}, where)
+
+
+def check_spelling(form: Mapping[str, Any], where: str) -> None:
+    """For a source with no `format`, which may itself be the misspelt key."""
+    _check_keys(form, [key for name in NAMES for key in _model(name).model_fields], where)
+
+
+def _model(name: str) -> type[Reader]:
+    return importlib.import_module(f"{__name__}.{name.replace('-', '_')}").READER
+
+
+def _check_keys(form: Mapping[str, Any], keys: list[str], where: str) -> None:
+    try:
+        refuse_unknown(form, [*SourceParams.model_fields, *keys])
+    except ValueError as error:
+        raise LakeError(f"{where}: {error}", "Correct that setting.") from None

@@ -1,0 +1,1 @@
+"""What every format shares: containers, the record, text tables, and the pairing of labels with samples."""

@@ -1,0 +1,20 @@
+"""`symbols.csv`, in which HASY and HWRT give each numbered symbol its name and its place."""
+
+import pyarrow as pa
+
+from hasy_lake.errors import LakeError
+from hasy_lake.formats.core import text
+from hasy_lake.formats.core.containers import Member
+from hasy_lake.formats.core.record import Record, side_table
+
+
+def read_classes(member: Member) -> Record:
+    names: dict[str, str] = {}
+    columns = {"id": ["symbol_id"], "name": ["latex", "name"]}
+    for line, (symbol, name) in text.rows(member.stream, columns):
+        if not (symbol.isdecimal() and name):
+            raise LakeError(f"line {line} is not a number and a name", "Correct or remove the line.")
+        if symbol in names or name in names.values():
+            raise LakeError(f"line {line} repeats an earlier symbol", "List each id and each name once.")
+        names[symbol] = name
+    return side_table("classes", member.origin, pa.table({"label": list(names), "name": list(names.values())}))

@@ -1,0 +1,227 @@
+"""Folders and archives as one stream of members. Containers are recognised by content and never unpacked."""
+
+import bz2
+import gzip
+import io
+import lzma
+import re
+import shutil
+import tarfile
+import tempfile
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import IO, Any, NamedTuple
+
+import pyarrow as pa
+
+from hasy_lake.errors import LakeError
+from hasy_lake.storage import Location
+
+MAX_MEMBER_BYTES = 4 << 30
+MAX_NESTING = 4
+_HEAD = 512
+_SMALL = 1 << 16
+
+_DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
+    b"\x1f\x8b\x08": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ\x00": lzma.open,
+    b"\x28\xb5\x2f\xfd": lambda file: pa.CompressedInputStream(file, "zstd"),
+}
+_COMPRESSED = tuple(_DECOMPRESSORS)
+_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+_COMPRESSION_SUFFIX = re.compile(r"\.(gz|bz2|xz|zst)$", re.IGNORECASE)
+_ARCHIVE_SUFFIX = re.compile(r"\.(zip|rar|tar|tgz|tbz2?|txz)$", re.IGNORECASE)
+_ARCHIVE_NAME = re.compile(r"\.(zip|rar|tar|tgz|tbz2?|txz|npz|7z)$", re.IGNORECASE)
+_DOCUMENT = re.compile(r"\.(xlsx|docx|pptx|od[tsp])$", re.IGNORECASE)
+_LITTER = re.compile(
+    r"(^|/)(\.[^/]*|__MACOSX|__pycache__|@eaDir|\$RECYCLE\.BIN|System Volume Information"
+    r"|(eh)?thumbs\.db|desktop\.ini|Icon\r|~\$[^/]*|[^/]*:Zone\.Identifier)(/|$)",
+    re.IGNORECASE,
+)
+_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
+
+
+class Member(NamedTuple):
+    origin: str
+    """Where it is, through every container: `data.zip/train/3/a.png`."""
+    path: str
+    """Where it would be if each archive were a folder of the same name: `train/3/a.png`."""
+    stream: IO[bytes]
+
+
+@dataclass(frozen=True)
+class Part:
+    """One task's share of a source: some of its files, or one of several slices of a zip."""
+
+    files: tuple[tuple[str, Location], ...]
+    alone: bool
+    """The source is this one file, whose name is then no part of its members' paths."""
+    slice: tuple[int, int] = (0, 1)
+
+
+def is_litter(path: str) -> bool:
+    return _LITTER.search(path) is not None
+
+
+def is_zip(file: Location) -> bool:
+    with file.open() as stream:
+        return stream.read(4) in _ZIP and not _DOCUMENT.search(file.name)
+
+
+def walk(part: Part) -> Iterator[Member]:
+    """Yield each member in turn. Its stream is good until the next is asked for."""
+    for name, file in part.files:
+        name = unicodedata.normalize("NFC", name)
+        with reading(name), file.open() as stream:
+            yield from _open(Member(name, name, stream), 0, part.alone, part.slice)
+
+
+@contextmanager
+def reading(origin: str) -> Iterator[None]:
+    """Turn whatever a cut or corrupt file makes a library raise into an error that names the file."""
+    try:
+        yield
+    except LakeError as error:
+        error.file = error.file or origin
+        raise
+    except (PermissionError, FileNotFoundError) as error:
+        raise LakeError(f"it cannot be opened ({error})", "Make it readable where Spark runs.", origin) from None
+    except _DAMAGE as error:
+        raise LakeError(f"it is truncated or damaged ({error})", "Download or copy it again.", origin) from None
+
+
+def _open(member: Member, depth: int, alone: bool, share: tuple[int, int] = (0, 1)) -> Iterator[Member]:
+    origin, path, stream = member
+    if depth > MAX_NESTING:
+        raise LakeError(f"containers are nested more than {MAX_NESTING} deep", "Unpack the outer ones.", origin)
+    head = _head(stream)
+    is_tar = head[257:262] == b"ustar"
+    if not (is_tar or head.startswith(_COMPRESSED + _ZIP) or _ARCHIVE_NAME.search(path)) or (
+        is_litter(path) or _DOCUMENT.search(path)
+    ):
+        yield member
+    elif is_tar or head.startswith(_ZIP):
+        # An npz is a file of named arrays, not packaging, so its own name stays in their paths.
+        folder = "" if alone and not path.lower().endswith(".npz") else _ARCHIVE_SUFFIX.sub("", path) + "/"
+        with reading(origin):
+            for name, inner in _untar(stream) if is_tar else _unzip(stream, share, spool=depth > 0):
+                name = _inside(name)
+                yield from _open(Member(f"{origin}/{name}", folder + name, inner), depth + 1, alone=False)
+    elif head.startswith(_COMPRESSED):
+        decompress = next(opener for magic, opener in _DECOMPRESSORS.items() if head.startswith(magic))
+        # A tar's limit is on each of its members, so the limit here is lifted once that is known.
+        plain = _Limited(decompress(stream))
+        with reading(origin):
+            buffered = io.BufferedReader(plain, 1 << 20)
+            plain.limited = _head(buffered)[257:262] != b"ustar"
+            yield from _open(Member(origin, _COMPRESSION_SUFFIX.sub("", path), buffered), depth + 1, alone)
+    else:
+        raise LakeError(
+            "it is named as an archive, but is not a zip, tar or RAR" if head else "the archive is empty",
+            "Download or copy it again, or repack it as a zip.",
+            origin,
+        )
+
+
+def _head(stream: IO[bytes]) -> bytes:
+    if isinstance(stream, io.BytesIO):
+        return stream.getvalue()[:_HEAD]
+    return stream.peek(_HEAD)[:_HEAD]  # type: ignore[attr-defined]
+
+
+def _inside(name: str) -> str:
+    steps = [step for step in name.replace("\\", "/").split("/") if step != "."]
+    if ".." in steps or not steps or not steps[0] or re.fullmatch("[A-Za-z]:", steps[0]):
+        raise LakeError(f"the member {name!r} lies outside the archive's folder", "Repack it with relative names.")
+    return unicodedata.normalize("NFC", "/".join(steps))
+
+
+def _check_size(size: int, name: str) -> None:
+    if size > MAX_MEMBER_BYTES:
+        raise LakeError(f"{name} is past the limit of {MAX_MEMBER_BYTES >> 30} GiB for one member", "Split it.")
+
+
+def _untar(stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
+    # Plain mode reads headers twice as fast as stream mode, and seeks only forwards when read in order.
+    with tarfile.open(fileobj=stream, mode="r:", errors="backslashreplace") as archive:
+        while info := archive.next():
+            archive.members.clear()  # type: ignore[attr-defined]  # It would grow with the archive.
+            if info.isdir():
+                continue
+            if not info.isfile():
+                # A link has no bytes of its own. As an empty file it is still accounted for.
+                yield info.name, io.BytesIO()
+                continue
+            _check_size(info.size, info.name)
+            if info.size <= _SMALL and not info.issparse():
+                yield info.name, io.BytesIO(stream.read(info.size))
+            else:
+                yield info.name, archive.extractfile(info) or io.BytesIO()
+    # tarfile takes a missing or corrupt header for the end. A true end is zeros, and reading on to the last
+    # byte also makes the decompressor compare its checksum.
+    rest = stream.read(1 << 20)
+    if not rest:
+        raise EOFError("the archive has no end mark")
+    while rest:
+        if rest.strip(b"\0"):
+            raise EOFError("a member's header is corrupt")
+        rest = stream.read(1 << 20)
+
+
+def _unzip(stream: IO[bytes], share: tuple[int, int], spool: bool) -> Iterator[tuple[str, IO[bytes]]]:
+    with ExitStack() as stack:
+        if spool:  # A zip is read from its end, which a stream out of another archive cannot reach.
+            copy = stack.enter_context(tempfile.TemporaryFile())
+            shutil.copyfileobj(stream, copy)
+            stream = copy
+        try:
+            archive = stack.enter_context(zipfile.ZipFile(stream, metadata_encoding="utf-8"))
+            members = [info for info in archive.infolist() if not info.filename.endswith(("/", "\\"))]
+            index, count = share
+            for info in members[len(members) * index // count : len(members) * (index + 1) // count]:
+                _check_size(info.file_size, info.filename)
+                with archive.open(info) as inner:
+                    yield info.filename, inner
+        except UnicodeDecodeError:
+            raise LakeError("its members' names are not UTF-8", "Unpack it, and use the folder.") from None
+        except RuntimeError as error:  # Encrypted, or a compression method that Python lacks.
+            raise LakeError(f"it cannot be read ({error})", "Unpack it, and use the folder.") from None
+
+
+class _Limited(io.RawIOBase):
+    """A decompressed stream, which states no length up front and so is measured as it is read."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self.stream = stream
+        self.position = 0
+        self.limited = False
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self.position
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        target = offset if whence == io.SEEK_SET else self.position + offset
+        if whence == io.SEEK_END or target < self.position:
+            raise io.UnsupportedOperation("a compressed stream is read forwards")
+        while self.position < target and self.read(min(target - self.position, 1 << 20)):
+            pass
+        return self.position
+
+    def readinto(self, buffer: Any) -> int:
+        data = self.stream.read(len(buffer))
+        buffer[: len(data)] = data
+        self.position += len(data)
+        if self.limited:
+            _check_size(self.position, "decompressed, it")
+        return len(data)

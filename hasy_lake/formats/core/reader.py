@@ -1,0 +1,97 @@
+"""What a format has to provide, and what it gets for free."""
+
+import fnmatch
+import re
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from typing import ClassVar, Self
+
+from pydantic import Field
+
+from hasy_lake.errors import LakeError
+from hasy_lake.formats.core.containers import Member, Part, is_litter, reading, walk
+from hasy_lake.formats.core.record import Record, ignored
+from hasy_lake.params import Ink, Settings
+
+
+class Reader(Settings):
+    """A format with its settings. It sees one member at a time, so any task can read any part of a source."""
+
+    format: str
+    ink: Ink
+    transposed: bool = False
+    official_split: bool = True
+    rename: dict[str, str] = Field(default_factory=dict)
+    private: bool | None = None
+
+    pairs_by_row: ClassVar[bool] = False
+    """Then a sample without a label means that every label may be shifted, and the source fails."""
+
+    @abstractmethod
+    def wants(self, path: str) -> bool:
+        """Whether the member at `path` is one of this format's files."""
+
+    @abstractmethod
+    def expects(self) -> str:
+        """What `wants` looks for, in words."""
+
+    @abstractmethod
+    def read(self, member: Member) -> Iterator[Record]: ...
+
+    def survey(self, paths: Iterable[str]) -> Self:
+        """Settle what depends on the source as a whole. Listing a tar is a pass over it, so most do not."""
+        return self
+
+    @property
+    def hides_names(self) -> bool:
+        """Whether file names may describe a person, and so are published as hashes."""
+        return bool(self.private)
+
+    @property
+    def lists_classes(self) -> bool:
+        """Whether labels are numbers that a `symbols.csv` has to name."""
+        return False
+
+    def scan(self, part: Part) -> Iterator[Record]:
+        for member in walk(part):
+            if is_litter(member.path):
+                yield ignored(member.origin, "system litter")
+            elif not self.wants(member.path):
+                yield ignored(member.origin, "not one of the source's files")
+            else:
+                with reading(member.origin):
+                    yield from self.read(member)
+
+
+def choose(forms: Sequence[Reader], parts: Sequence[Part]) -> Reader:
+    """The first of a source's forms whose files are present, ready to read."""
+
+    def paths() -> Iterator[str]:
+        return (member.path for part in parts for member in walk(part) if not is_litter(member.path))
+
+    if len(forms) == 1:
+        return forms[0].survey(paths())
+    best = len(forms)
+    for path in paths():
+        best = next((index for index in range(best) if forms[index].wants(path)), best)
+        if best == 0:
+            break
+    if best == len(forms):
+        raise nothing_found(forms)
+    return forms[best].survey(paths())
+
+
+def nothing_found(forms: Sequence[Reader]) -> LakeError:
+    expected = "; or ".join(form.expects() for form in forms)
+    return LakeError(f"it holds no samples. Expected: {expected}", "Check `path` and `format`.")
+
+
+def matches(pattern: str, path: str) -> bool:
+    """Whether the end of `path` fits a glob, in any letter case and below any folder."""
+    return _glob(pattern).match(path) is not None
+
+
+@cache
+def _glob(pattern: str) -> re.Pattern[str]:
+    return re.compile("(?:.*/)?" + fnmatch.translate(pattern.removeprefix("./")), re.IGNORECASE)

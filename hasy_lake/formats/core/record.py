@@ -1,0 +1,64 @@
+"""The one record that every format yields."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import pyarrow as pa
+
+from hasy_lake.formats.core.containers import Member
+
+MAX_IMAGE_BYTES = 64 << 20
+
+
+class Kind(IntEnum):
+    SAMPLE = 0
+    NOTE = 1
+    """A line of a label file: what it says is merged into the sample that it names."""
+    IGNORED = 2
+    TABLE = 3
+    """A small table that belongs to the whole source, such as its list of classes."""
+
+
+@dataclass(slots=True)
+class Record:
+    kind: int
+    key: str
+    """Records with equal keys meet in one task. A note has the key of its sample."""
+    name: str
+    """A sample's name within its source, or the name by which a note refers to it."""
+    origin: str
+    path: str | None = None
+    """Of a sample that is a file, or of the file that a note would mean if relative to itself."""
+    label: str | None = None
+    split: str | None = None
+    fold: int | None = None
+    writer: str | None = None
+    encoding: str | None = None
+    data: bytes | None = None
+    height: int | None = None
+    width: int | None = None
+    reason: str | None = None
+    """Why it was ignored or, on a sample, rejected."""
+
+
+def image_file(key: str, name: str, member: Member) -> Record:
+    sample = Record(Kind.SAMPLE, key, name, member.origin, encoding="image")
+    sample.data = member.stream.read(MAX_IMAGE_BYTES + 1)
+    if len(sample.data) > MAX_IMAGE_BYTES:
+        sample.data, sample.reason = None, f"the file is past the limit of {MAX_IMAGE_BYTES >> 20} MiB"
+    return sample
+
+
+def ignored(origin: str, reason: str) -> Record:
+    return Record(Kind.IGNORED, origin, origin, origin, reason=reason)
+
+
+def side_table(name: str, origin: str, table: pa.Table) -> Record:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, table.schema) as writer:
+        writer.write_table(table)
+    return Record(Kind.TABLE, name, name, origin, data=sink.getvalue().to_pybytes())
+
+
+def open_side_table(record: Record) -> pa.Table:
+    return pa.ipc.open_stream(record.data).read_all()

@@ -1,0 +1,99 @@
+"""The layout of the HASY archive: images, their labels, ten folds and the verification task."""
+
+import re
+from collections.abc import Iterator
+
+import pyarrow as pa
+
+from hasy_lake.errors import LakeError
+from hasy_lake.formats.core import text
+from hasy_lake.formats.core.classes import read_classes
+from hasy_lake.formats.core.containers import Member
+from hasy_lake.formats.core.reader import Reader
+from hasy_lake.formats.core.record import Kind, Record, ignored, image_file, side_table
+from hasy_lake.params import Ink
+
+_FILE = re.compile(
+    r"(?:^|/)(?:hasy-data/(?P<image>[^/]+)\.png"
+    r"|(?P<labels>hasy-data-labels)\.csv"
+    r"|(?P<symbols>symbols)\.csv"
+    r"|classification-task/fold-(?:(?P<fold>\d+)/test|(?P<rest>\d+)/train)\.csv"
+    r"|verification-task/(?:(?P<known>train)|test-(?P<pairs>v\d+))\.csv)$",
+    re.IGNORECASE,
+)
+_TRUTH = {"true": True, "1": True, "false": False, "0": False}
+
+
+class HasyReader(Reader):
+    ink: Ink = "dark"
+
+    @property
+    def lists_classes(self) -> bool:
+        return True
+
+    def wants(self, path: str) -> bool:
+        return _FILE.search(path) is not None
+
+    def expects(self) -> str:
+        return "hasy-data/*.png with hasy-data-labels.csv and symbols.csv"
+
+    def read(self, member: Member) -> Iterator[Record]:
+        found = _FILE.search(member.path)
+        assert found and found.lastgroup
+        part = found[found.lastgroup]
+        match found.lastgroup:
+            case "image":
+                yield image_file(part, part, member)
+            case "symbols":
+                yield read_classes(member)
+            case "labels":
+                yield from _labels(member)
+            case "fold":
+                for line, (path,) in text.rows(member.stream, {"path": ["path"]}):
+                    yield _note(member, line, path, fold=int(part))
+            case "rest":
+                yield ignored(member.origin, "a fold's training set is the other folds")
+            case "known":
+                yield from _verification_train(member)
+            case "pairs":
+                yield from _pairs(member, part.lower())
+
+
+def _labels(member: Member) -> Iterator[Record]:
+    columns = {"path": ["path"], "symbol": ["symbol_id"]}
+    for line, (path, symbol, user) in text.rows(member.stream, columns, {"user": ["user_id"]}):
+        yield _note(member, line, path, label=symbol or None, writer=user or None)
+
+
+def _verification_train(member: Member) -> Iterator[Record]:
+    notes = [_note(member, line, path) for line, (path,) in text.rows(member.stream, {"path": ["path"]})]
+    yield from notes
+    names = pa.array([note.name for note in notes], pa.string())
+    yield side_table("verification-train", member.origin, pa.table({"id": names}))
+
+
+def _pairs(member: Member, task: str) -> Iterator[Record]:
+    columns = {"first": ["path1"], "second": ["path2"], "answer": ["is_same"]}
+    pairs: dict[str, list[str | bool]] = {"id1": [], "id2": [], "is_same": []}
+    # A note that states nothing still has to find its image, so a pair cannot name a missing one.
+    mentions: dict[str, Record] = {}
+    for line, (first, second, answer) in text.rows(member.stream, columns):
+        if answer.lower() not in _TRUTH:
+            raise LakeError(f"line {line} has `{answer}` under is_same", "Write True or False.")
+        pairs["is_same"].append(_TRUTH[answer.lower()])
+        for column, path in (("id1", first), ("id2", second)):
+            if path not in mentions:
+                mentions[path] = _note(member, line, path)
+            pairs[column].append(mentions[path].name)
+    yield from mentions.values()
+    yield side_table(f"verification-{task}", member.origin, pa.table(pairs))
+
+
+def _note(
+    member: Member, line: int, path: str, label: str | None = None, writer: str | None = None, fold: int | None = None
+) -> Record:
+    name = path.replace("\\", "/").rpartition("/")[2].rsplit(".", 1)[0]
+    return Record(Kind.NOTE, name, name, f"{member.origin}, line {line}", label=label, writer=writer, fold=fold)
+
+
+READER = HasyReader

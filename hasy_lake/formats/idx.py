@@ -1,0 +1,70 @@
+"""MNIST's IDX: two zero bytes, a type, the number of dimensions, each dimension, then the values."""
+
+import math
+import struct
+from collections.abc import Iterator
+from typing import IO, Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hasy_lake.errors import LakeError
+from hasy_lake.formats.core.containers import MAX_MEMBER_BYTES, Member
+from hasy_lake.formats.core.record import Record
+from hasy_lake.formats.core.sets import Rows, SetReader
+from hasy_lake.imaging.gray import MAX_PIXELS
+
+_TYPES = {0x08: ">u1", 0x09: ">i1", 0x0B: ">i2", 0x0C: ">i4"}
+_AGAIN = "Download or copy it again."
+
+
+class IdxReader(SetReader):
+    file_name: ClassVar[str] = r"(idx\d?|ubyte|idx\d-(short|int))(\.bin)?$"
+
+    def read_samples(self, member: Member, rows: Rows) -> Iterator[Record]:
+        dtype, shape = _header(member.stream)
+        if len(shape) != 3 or dtype != np.uint8 or not 0 < shape[1] * shape[2] <= MAX_PIXELS:
+            raise LakeError(
+                f"it holds {dtype.name} of shape {shape}, not images of up to {MAX_PIXELS:,} bytes each",
+                "Check which file is `images` and which `labels`.",
+            )
+        if not rows.labels_apart:
+            raise LakeError("no label file goes with it", "Put the label file beside it, or name it in `sets`.")
+        return (rows.pixels(image) for block in _blocks(member.stream, dtype, shape) for image in block)
+
+    def read_labels(self, member: Member, rows: Rows) -> Iterator[Record]:
+        dtype, shape = _header(member.stream)
+        if len(shape) != 1:
+            raise LakeError(f"its shape is {shape}, not a list of labels", "Check which file is `labels`.")
+        return (rows.label(str(n)) for block in _blocks(member.stream, dtype, shape) for n in block.tolist())
+
+
+def _header(stream: IO[bytes]) -> tuple[np.dtype[Any], tuple[int, ...]]:
+    magic = stream.read(4)
+    if len(magic) < 4 or magic[:2] != b"\0\0" or magic[2] not in _TYPES or not magic[3]:
+        raise LakeError(f"it is not an IDX file of whole numbers: it begins {magic!r}", _AGAIN)
+    sizes = stream.read(4 * magic[3])
+    if len(sizes) < 4 * magic[3]:
+        raise LakeError("its IDX header is cut short", _AGAIN)
+    shape = struct.unpack(f">{magic[3]}I", sizes)
+    if math.prod(shape) > MAX_MEMBER_BYTES:
+        raise LakeError(f"its header states shape {shape}, past the limit of {MAX_MEMBER_BYTES >> 30} GiB", _AGAIN)
+    return np.dtype(_TYPES[magic[2]]), shape
+
+
+def _blocks(stream: IO[bytes], dtype: np.dtype[Any], shape: tuple[int, ...]) -> Iterator[NDArray[Any]]:
+    count, *item = shape
+    item_bytes = math.prod(item) * dtype.itemsize
+    step = max(1, (1 << 22) // item_bytes)
+    for start in range(0, count, step):
+        wanted = min(step, count - start) * item_bytes
+        data = stream.read(wanted)
+        if len(data) < wanted:
+            held = start + len(data) // item_bytes
+            raise LakeError(f"its header states {count:,} items, but its length holds {held:,}", _AGAIN)
+        yield np.frombuffer(data, dtype).reshape(-1, *item)
+    if stream.read(1):
+        raise LakeError(f"its header states {count:,} items, but its length holds more", _AGAIN)
+
+
+READER = IdxReader

@@ -1,0 +1,61 @@
+"""The ways to bring a gray image of any shape to a dataset's square."""
+
+from dataclasses import dataclass
+from typing import cast
+
+import cv2
+import numpy as np
+
+from hasy_lake.imaging.gray import Pixels
+from hasy_lake.params import Ink, RecipeName
+
+
+@dataclass(frozen=True)
+class Recipe:
+    method: RecipeName
+    size: int
+    ink: Ink
+
+    def apply(self, gray: Pixels, ink: Ink) -> Pixels:
+        """Normalize `gray`, whose own ink is `ink`."""
+        if self.method == "resize":
+            return resize(gray if ink == self.ink else ~gray, self.size)
+        centred = center(gray if ink == "light" else ~gray, self.size)
+        return centred if self.ink == "light" else ~centred
+
+
+def resize(gray: Pixels, size: int) -> Pixels:
+    """The MNIST-MIX paper's recipe: OpenCV's bilinear interpolation, whatever the aspect."""
+    if gray.shape == (size, size):
+        return gray
+    return cast(Pixels, cv2.resize(gray, (size, size), interpolation=cv2.INTER_LINEAR))
+
+
+def center(light: Pixels, size: int) -> Pixels:
+    """MNIST's recipe, on light ink: crop to it, fit 20/28 of the square, and centre it by mass."""
+    canvas = np.zeros((size, size), np.uint8)
+    ink = _without_paper(light)
+    # Specks of JPEG noise and paper grain must not stretch the box.
+    left, top, width, height = cv2.boundingRect((ink > ink.max() // 4).view(np.uint8))
+    if not width:
+        return canvas
+    scale = round(size * 20 / 28) / max(width, height)
+    box = (max(1, round(width * scale)), max(1, round(height * scale)))
+    method = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
+    glyph = cv2.resize(ink[top : top + height, left : left + width], box, interpolation=method)
+    mass = cv2.moments(glyph)
+    if not mass["m00"]:
+        return canvas
+    # MNIST's centres of mass lie on pixel (14, 14). A lopsided glyph stops at the edge, so no ink is lost.
+    x = min(max(round(size / 2 - mass["m10"] / mass["m00"]), 0), size - box[0])
+    y = min(max(round(size / 2 - mass["m01"] / mass["m00"]), 0), size - box[1])
+    canvas[y : y + box[1], x : x + box[0]] = glyph
+    return canvas
+
+
+def _without_paper(light: Pixels) -> Pixels:
+    """Make off-white paper black, so that the crop does not show as a box on the canvas."""
+    # Pixels in the darker half are paper; a tight crop may have none.
+    dark = light[light < 128]
+    paper = np.uint8(np.median(dark)) if dark.size and light.min() else np.uint8(0)
+    return np.maximum(light, paper) - paper

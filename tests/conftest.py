@@ -1,0 +1,50 @@
+import os
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+# These must be set before the libraries that read them are imported. No test may leave this machine.
+_home = tempfile.TemporaryDirectory(prefix="hasy-lake-tests-")
+os.environ.pop("HF_TOKEN", None)
+os.environ.update(
+    HF_HOME=_home.name,
+    HF_HUB_DISABLE_TELEMETRY="1",
+    HF_HUB_DISABLE_XET="1",
+    HF_UPDATE_DOWNLOAD_COUNTS="0",
+    HF_DATASETS_DISABLE_PROGRESS_BARS="1",
+    DVC_NO_ANALYTICS="1",
+    SPARK_LOCAL_IP="127.0.0.1",
+    AWS_ACCESS_KEY_ID="testing",
+    AWS_SECRET_ACCESS_KEY="testing",
+    AWS_DEFAULT_REGION="us-east-1",
+    AWS_EC2_METADATA_DISABLED="true",
+)
+
+settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    """The one session. A build in this process finds it active, and leaves it running."""
+    from hasy_lake.lake.engine import Engine
+
+    engine = Engine(tmp_path_factory.mktemp("spark"), "local[2]")
+    yield engine.spark
+    engine.stop()
+
+
+@pytest.fixture
+def bench(tmp_path, spark):
+    from tests.support.running import Bench
+
+    return Bench(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if "HASY_LAKE_DATA" not in os.environ:
+        pytest.skip("HASY_LAKE_DATA names no folder of real data")
+    return Path(os.environ["HASY_LAKE_DATA"])

@@ -1,0 +1,60 @@
+import struct
+import zlib
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from hasy_lake.imaging.gray import BadSample, decode
+from tests.support.files import encoded, noise
+
+INK = np.array([[0, 255, 128], [255, 0, 0]], np.uint8)
+
+
+def test_colour_follows_the_papers_formula():
+    colours = np.array([[[255, 0, 0], [0, 255, 0], [0, 0, 255], [10, 200, 30]]], np.uint8)
+    assert decode(encoded(colours), "dark").tolist() == [[76, 150, 29, 124]]
+
+
+@pytest.mark.parametrize("mode", ["RGBA", "LA", "P"])
+def test_black_ink_on_nothing_equals_its_twin_on_white(mode):
+    if mode == "P":
+        image = Image.fromarray(INK).convert("P")
+        image.putpalette([0] * 768)
+        data = encoded(image, transparency=bytes(range(256)))
+    else:
+        data = encoded(np.dstack([np.zeros_like(INK)] * (len(mode) - 1) + [INK]))
+    assert np.array_equal(decode(data, "dark"), 255 - INK)
+
+
+def test_white_ink_on_nothing_equals_its_twin_on_black():
+    assert np.array_equal(decode(encoded(np.dstack([np.full_like(INK, 255), INK])), "light"), INK)
+
+
+@pytest.mark.parametrize("format", ["PNG", "TIFF", "PPM"])
+def test_sixteen_bits_are_scaled(format):
+    assert decode(encoded(np.array([[0, 32896, 65535]], np.uint16), format), "dark").tolist() == [[0, 128, 255]]
+
+
+@pytest.mark.parametrize("format", ["JPEG", "TIFF", "PNG"])
+def test_a_turned_photo_comes_out_upright(format):
+    upright = np.zeros((32, 16), np.uint8)
+    upright[:8, :8] = 255
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    assert np.array_equal(decode(encoded(np.rot90(upright), format, exif=exif), "light") > 127, upright > 127)
+
+
+@pytest.mark.parametrize("exif", [b"Exif\0\0junk", b"Exif\0\0II*\0\x08\0\0\0\xff\xff\x12\x01"])
+def test_damaged_exif_leaves_the_pixels_as_stored(exif):
+    image = noise(1)[0]
+    assert np.array_equal(decode(encoded(image, "JPEG", exif=exif), "dark"), decode(encoded(image, "JPEG"), "dark"))
+
+
+@pytest.mark.parametrize("side", [6_000, 100_000])
+def test_a_huge_image_is_refused_on_its_header(side):
+    data = bytearray(encoded(INK))
+    struct.pack_into(">II", data, 16, side, side)
+    struct.pack_into(">I", data, 29, zlib.crc32(data[12:29]))
+    with pytest.raises(BadSample, match="past the limit"):
+        decode(bytes(data), "dark")

@@ -1,0 +1,87 @@
+"""Writers of the formats, from their specifications. They share no code with the readers."""
+
+import io
+import struct
+import tarfile
+import zipfile
+
+import numpy as np
+from PIL import Image
+
+
+def noise(count, size=28, seed=0):
+    return np.random.default_rng(seed).integers(0, 256, (count, size, size), dtype=np.uint8)
+
+
+def encoded(pixels, format="PNG", **options):
+    file = io.BytesIO()
+    (pixels if isinstance(pixels, Image.Image) else Image.fromarray(pixels)).save(file, format, **options)
+    return file.getvalue()
+
+
+def idx(array):
+    array = np.asarray(array, np.uint8)
+    return bytes([0, 0, 8, array.ndim]) + struct.pack(f">{array.ndim}I", *array.shape) + array.tobytes()
+
+
+def as_bytes(content):
+    return content.encode() if isinstance(content, str) else content
+
+
+def zipped(members):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+def tarred(members, compression=""):
+    file = io.BytesIO()
+    with tarfile.open(fileobj=file, mode=f"w:{compression}") as archive:
+        for name, content in members.items():
+            info = tarfile.TarInfo(name)
+            info.size = len(as_bytes(content))
+            archive.addfile(info, io.BytesIO(as_bytes(content)))
+    return file.getvalue()
+
+
+def put(folder, members):
+    for name, content in members.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(as_bytes(content))
+    return folder
+
+
+def class_folders(counts, seed=0, prefix=""):
+    """`counts` distinct images for each label."""
+    images = iter(noise(sum(counts.values()), seed=seed))
+    return {f"{prefix}{label}/{n}.png": encoded(next(images)) for label, count in counts.items() for n in range(count)}
+
+
+HASY_SYMBOLS = {31: "A", 90: "\\#", 59: "/", 117: "a", 70: "0"}
+
+
+def hasy_layout(count=50):
+    """Image n shows symbol n % 5 and is in fold n // 5 % 10 + 1. Returns the members and the pixels."""
+    pixels = (noise(count, 32) > 200).astype(np.uint8) * 255
+    symbols = list(HASY_SYMBOLS.items())
+    paths = [f"hasy-data/v2-{n:05d}.png" for n in range(count)]
+    lines = [f"{paths[n]},{symbols[n % 5][0]},{symbols[n % 5][1]},{16925 if n % 2 else n % 3}" for n in range(count)]
+
+    def table(header, rows):
+        return "\r\n".join([header, *rows, ""])
+
+    header = "path,symbol_id,latex,user_id"
+    members = {path: encoded(np.dstack([image] * 3)) for path, image in zip(paths, pixels, strict=True)}
+    members["README.txt"] = "About."
+    members["symbols.csv"] = table("symbol_id,latex,training_samples", [f"{n},{name},1" for n, name in symbols])
+    members["hasy-data-labels.csv"] = table(header, lines)
+    for fold in range(10):
+        for name, inside in (("test", True), ("train", False)):
+            rows = [f"../../{line}" for n, line in enumerate(lines) if (n // 5 % 10 == fold) == inside]
+            members[f"classification-task/fold-{fold + 1}/{name}.csv"] = table(header, rows)
+    members["verification-task/train.csv"] = table(header, [f"../{line}" for line in lines[:3]])
+    pairs = [f"../{paths[5]},../{paths[0]},True", f"../{paths[1]},../{paths[2]},False"]
+    members["verification-task/test-v3.csv"] = table("path1,path2,is_same", pairs)
+    return members, pixels
