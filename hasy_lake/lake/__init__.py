@@ -1,0 +1,1 @@
+"""Tables, their schemas and manifests, and the Spark session that writes them."""

@@ -1,0 +1,102 @@
+"""What each table's manifest says of the table as a whole, so that later steps need not scan it."""
+
+from pydantic import BaseModel
+
+from hasy_lake.catalog.entries import About, DatasetEntry
+from hasy_lake.params import Ink
+
+
+class InputFile(BaseModel):
+    name: str
+    bytes: int
+    sha256: str
+
+
+class FetchFacts(BaseModel):
+    files: list[InputFile]
+
+
+class Accounts(BaseModel):
+    """read = kept + rejected + ignored."""
+
+    read: int
+    kept: int
+    rejected: int
+    ignored: int
+
+
+class Copy(BaseModel):
+    """Which files a source was read from."""
+
+    digest: str
+    file_count: int
+    files: list[InputFile]
+    """Empty if there are many, or their names are private."""
+    official: bool
+
+
+class RawFacts(BaseModel):
+    format: str
+    ink: Ink
+    transposed: bool
+    hides_names: bool
+    copy_read: Copy
+    accounts: Accounts
+    labels: dict[str, int]
+    classes: dict[str, str]
+    """The name of each label in the source's own order, if it lists them."""
+    splits: dict[str, int]
+    folds: dict[int, int]
+    writers: dict[str, int]
+    """Rows per writer, in the order of each writer's first id."""
+
+
+class NormalizedSource(BaseModel):
+    labels: dict[int, int]
+    writers: dict[str, int]
+    splits: dict[str, int]
+    folds: dict[int, int]
+
+
+class NormalizedFacts(BaseModel):
+    size: int
+    names: list[str]
+    symbol_ids: list[int | None]
+    languages: list[str]
+    sources: dict[str, NormalizedSource]
+
+
+class SplitSource(BaseModel):
+    method: str
+    rows: dict[str, int]
+    """By side: `train`, `test`, or `fold-1` and so on."""
+    leaked: dict[str, int]
+    duplicated: int
+
+
+class SplitFacts(BaseModel):
+    sources: dict[str, SplitSource]
+
+
+class PublishedSource(BaseModel):
+    about: About
+    language: str | None
+    copy_read: Copy
+    accounts: Accounts
+    split: SplitSource
+    expected_rows: int | None
+    partial: bool
+    resplit: bool
+    max_rejected: float
+    own_address: bool
+
+
+class PublishedFacts(BaseModel):
+    """All that the card is written from."""
+
+    name: str
+    spec: DatasetEntry
+    seed: int
+    test_share: float
+    names: list[str]
+    sources: dict[str, PublishedSource]

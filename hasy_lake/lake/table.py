@@ -1,0 +1,209 @@
+"""A table: a folder of Parquet shards named by their content, and the manifest that says which count."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pydantic import BaseModel, ValidationError
+from pydantic_core import to_jsonable_python
+
+from hasy_lake.errors import LakeError
+from hasy_lake.lake.schemas import FORMAT_VERSION
+from hasy_lake.storage import Location
+
+MANIFEST = "manifest.json"
+Facts = TypeVar("Facts", bound=BaseModel)
+
+
+def digest(value: Any) -> str:
+    """Of anything that JSON can hold. The order of a mapping counts, as it does for labels."""
+    return hashlib.sha256(json.dumps(to_jsonable_python(value)).encode()).hexdigest()
+
+
+class Shard(BaseModel):
+    path: str
+    part: str
+    """Which of the table's schemas it has: `rows`, `rejects`, or the name of a side table."""
+    source: str
+    side: str | None = None
+    rows: int
+    bytes: int
+    sha256: str
+
+    @property
+    def stem(self) -> str:
+        """Its path without the digest."""
+        return self.path.rpartition("-")[0]
+
+
+class Provenance(BaseModel):
+    """All that decides a step's result. A table is up to date when it was made from the same."""
+
+    settings: dict[str, Any]
+    inputs: dict[str, str]
+    code: str
+
+    @property
+    def fingerprint(self) -> str:
+        return digest(self)
+
+    def reading(self, tables: Mapping[str, str]) -> "Provenance":
+        """A plan, completed with the digests of the tables that the step reads."""
+        return self.model_copy(update={"inputs": {**self.inputs, **tables}})
+
+
+class Manifest(BaseModel, Generic[Facts]):
+    format_version: int = FORMAT_VERSION
+    fingerprint: str | None = None
+    provenance: Provenance | None = None
+    facts: Facts
+    shards: list[Shard]
+    files: dict[str, str] = {}
+    """The SHA-256 of each file that is not a shard."""
+
+    @property
+    def digest(self) -> str:
+        return digest([self.facts, self.shards, self.files])
+
+    def part(self, name: str = "rows") -> list[Shard]:
+        return [shard for shard in self.shards if shard.part == name]
+
+
+@dataclass(frozen=True)
+class Table(Generic[Facts]):
+    folder: Location
+    facts: type[Facts]
+    made_by: str
+    """The step that writes it."""
+
+    def find(self) -> Manifest[Facts] | None:
+        file = self.folder / MANIFEST
+        return self.parse(file.read()) if file.exists() else None
+
+    def manifest(self) -> Manifest[Facts]:
+        if (found := self.find()) is None:
+            fix = f"Run the {self.made_by} step first, or `hasy-lake build`."
+            raise LakeError("there is no table here", fix, str(self.folder))
+        return found
+
+    def made_from(self, provenance: Provenance) -> Manifest[Facts]:
+        """For a later step, which would otherwise describe an old table with today's settings."""
+        manifest = self.manifest()
+        if manifest.fingerprint != provenance.fingerprint:
+            fix = f"Run the {self.made_by} step first, or `hasy-lake build`."
+            raise LakeError("the table is out of date", fix, str(self.folder))
+        return manifest
+
+    def parse(self, text: bytes) -> Manifest[Facts]:
+        file = str(self.folder / MANIFEST)
+        try:
+            version = _Versioned.model_validate_json(text).format_version
+            if version > FORMAT_VERSION:
+                cause = f"it has format version {version}, and this hasy-lake reads up to {FORMAT_VERSION}"
+                raise LakeError(cause, "Upgrade hasy-lake.", file)
+            return Manifest[self.facts].model_validate_json(text)  # type: ignore[name-defined]
+        except ValidationError:
+            raise LakeError("the manifest is damaged", "Delete it and build again, or `dvc pull`.", file) from None
+
+    def is_current(self, provenance: Provenance) -> bool:
+        manifest = self.find()
+        return manifest is not None and manifest.fingerprint == provenance.fingerprint and self.is_whole(manifest)
+
+    def is_whole(self, manifest: Manifest[Facts]) -> bool:
+        return not self.damaged(manifest, quick=self.folder.bucket is not None)
+
+    def damaged(self, manifest: Manifest[Facts], quick: bool = False) -> dict[str, str]:
+        """What is wrong with each file that differs from the manifest. `quick` compares lengths only."""
+        sizes = self.folder.files()
+        lengths = {shard.path: shard.bytes for shard in manifest.shards}
+        found = {}
+        for path, sha256 in _hashes(manifest).items():
+            if path not in sizes:
+                found[path] = "missing"
+            elif sizes[path] != lengths.get(path, sizes[path]):
+                found[path] = f"{sizes[path]:,} bytes, not {lengths[path]:,}"
+            elif not quick and (self.folder / path).sha256() != sha256:
+                found[path] = "its SHA-256 differs"
+        return found
+
+    def write(
+        self, rows: pa.Table, stem: str, source: str, part: str = "rows", side: str | None = None, **options: Any
+    ) -> Shard:
+        """Write one shard. Nothing reads it before `commit`, and a retry writes the same file again."""
+        sink = pa.BufferOutputStream()
+        # Chunk borders would otherwise decide where pages end, and they vary with the number of tasks.
+        pq.write_table(rows.combine_chunks(), sink, **{"compression": "zstd", **options})
+        data = sink.getvalue().to_pybytes()
+        sha256 = hashlib.sha256(data).hexdigest()
+        path = f"{stem}-{sha256[:16]}.parquet"
+        (self.folder / path).write(data)
+        return Shard(path=path, part=part, source=source, side=side, rows=len(rows), bytes=len(data), sha256=sha256)
+
+    def read(self, shard: Shard, columns: Sequence[str] | None = None) -> pa.Table:
+        file = self.folder / shard.path
+        data = file.read() if file.exists() else None
+        if data is None or hashlib.sha256(data).hexdigest() != shard.sha256:
+            raise LakeError(
+                "the shard is missing" if data is None else "the shard is damaged: its SHA-256 differs",
+                f"Delete {self.folder / MANIFEST} and build again, or `dvc pull`.",
+                str(file),
+            )
+        return pq.ParquetFile(pa.BufferReader(data)).read(columns, use_threads=False)
+
+    def commit(
+        self,
+        facts: Facts,
+        shards: Iterable[Shard],
+        provenance: Provenance | None = None,
+        files: Mapping[str, str] | None = None,
+    ) -> Manifest[Facts]:
+        """Make these shards the table, in one step."""
+        manifest: Manifest[Facts] = Manifest[self.facts](  # type: ignore[name-defined]
+            fingerprint=provenance.fingerprint if provenance else None,
+            provenance=provenance,
+            facts=facts,
+            shards=list(shards),
+            files=dict(files or {}),
+        )
+        (self.folder / MANIFEST).write(serialize(manifest))
+        return manifest
+
+    @contextmanager
+    def tidy(self) -> Iterator[None]:
+        """However the block ends, leave only what the manifest lists."""
+        try:
+            yield
+        finally:
+            self.sweep()
+
+    def sweep(self) -> None:
+        """Remove what the manifest does not list: an older version, or the leavings of a failed run."""
+        manifest = self.find()
+        listed = {MANIFEST, *(_hashes(manifest) if manifest else ())}
+        for path in self.folder.files():
+            if path not in listed and _is_ours(path):
+                (self.folder / path).delete()
+        self.folder.prune()
+
+
+def serialize(manifest: Manifest[Any]) -> bytes:
+    return (manifest.model_dump_json(indent=1) + "\n").encode()
+
+
+class _Versioned(BaseModel):
+    format_version: int
+
+
+def _hashes(manifest: Manifest[Any]) -> dict[str, str]:
+    return {shard.path: shard.sha256 for shard in manifest.shards} | manifest.files
+
+
+def _is_ours(path: str) -> bool:
+    """A draft, or a file named by its content. A user's own notes, or a `.git` folder, stay."""
+    return re.search(r"(-[0-9a-f]{16}\.(parquet|png)|(^|/)\.[0-9a-f]{32}\.tmp)$", path) is not None
