@@ -1,0 +1,26 @@
+"""What each script in jobs/ calls."""
+
+from typing import Annotated
+
+import typer
+
+from hasy_lake.cli.display import terminal
+from hasy_lake.cli.options import PARAMS, LakeUri, ParamsFile
+from hasy_lake.steps import pipeline
+from hasy_lake.steps.project import Project
+
+
+def run(step: str) -> None:
+    """Run one step on the names, `--params` and `--lake` of the command line."""
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+
+    @app.command(help=f"Run the {step} step.")
+    def job(
+        names: Annotated[list[str] | None, typer.Argument(help="Sources or datasets. By default, all.")] = None,
+        params: ParamsFile = PARAMS,
+        lake: LakeUri = None,
+    ) -> None:
+        with terminal():
+            pipeline.run_step(step, Project.load(params, lake), names)
+
+    app()

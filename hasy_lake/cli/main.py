@@ -1,0 +1,13 @@
+"""The `hasy-lake` command. Each command imports what it runs, so that none waits for another's libraries."""
+
+import typer
+
+from hasy_lake.cli import building
+
+app = typer.Typer(
+    help="Turn handwriting collections into versioned Hugging Face datasets.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.add_typer(building.commands)

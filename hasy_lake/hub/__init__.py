@@ -1,0 +1,1 @@
+"""A published dataset as its readers meet it."""

@@ -1,0 +1,95 @@
+"""The dataset card: the metadata that `datasets` and the Hub read, and the page that people do."""
+
+import io
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import jinja2
+from ruamel.yaml import YAML
+
+from hasy_lake.hub import configs, features, licenses
+from hasy_lake.lake import schemas
+from hasy_lake.lake.facts import PublishedFacts
+from hasy_lake.lake.table import Shard, digest
+
+_SIZES = ["n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M", "10M<n<100M", "100M<n<1B", "1B<n<10B"]
+
+
+def render(facts: PublishedFacts, shards: Sequence[Shard], pictures: Sequence[str]) -> str:
+    images, pairs = configs.image_configs(facts, shards), configs.verification_configs(shards)
+    rows = sum(shard.rows for shard in shards if shard.part == "rows")
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {"text": _as_text, "block": _as_block, "n": "{:,}".format, "py": repr}
+    page = environment.get_template("card.md.jinja").render(
+        facts=facts,
+        spec=facts.spec,
+        rows=rows,
+        images=images,
+        pairs=pairs,
+        sides=schemas.in_order(side for source in facts.sources.values() for side in source.split.rows),
+        columns={name: features.MEANINGS[name] for name in features.columns(facts)},
+        pictures={picture_source(path): path for path in pictures},
+        absent=[name for name in facts.spec.complete if name not in facts.sources],
+        added=[name for name in facts.sources if facts.spec.complete and name not in facts.spec.complete],
+        digest=digest(shards),
+    )
+    return f"---\n{_front_matter(facts, images | pairs, rows)}---\n\n{page}"
+
+
+def picture_source(path: str) -> str:
+    return path.removeprefix("samples/").rpartition("-")[0]
+
+
+def _front_matter(facts: PublishedFacts, all_configs: dict[str, configs.Config], rows: int) -> str:
+    # Each file is listed by name, and a name holds its content's digest. So `datasets`, which keys its cache on
+    # this block, cannot serve the rows of an earlier build.
+    listed: list[dict[str, Any]] = [
+        {
+            "config_name": name,
+            "data_files": [{"split": split, "path": [s.path for s in shards]} for split, shards in config.items()],
+        }
+        for name, config in all_configs.items()
+    ]
+    listed[0]["default"] = True
+    metadata = {
+        "pretty_name": facts.spec.title,
+        "license": licenses.hub_license(facts),
+        "task_categories": ["image-classification"],
+        "size_categories": [_SIZES[min(max(len(str(rows)) - 3, 0), len(_SIZES) - 1)]],
+        "tags": ["handwriting", "hasy-lake"],
+        "configs": listed,
+    }
+    yaml = YAML(typ="safe", pure=True)
+    yaml.default_flow_style = False
+    yaml.width = 1 << 16
+    yaml.representer.sort_base_mapping_type_on_output = False
+    yaml.representer.add_representer(str, _quoted_unless_plain)
+    text = io.StringIO()
+    yaml.dump(metadata, text)
+    return text.getvalue()
+
+
+def _quoted_unless_plain(representer: Any, text: str) -> Any:
+    """YAML 1.1 and 1.2 disagree on `no`, `y` and `1_000`. In quotes they are text to both."""
+    plain = re.fullmatch(r"[a-z][a-z0-9_/.-]{3,}", text) and text not in ("true", "false", "null")
+    return representer.represent_scalar("tag:yaml.org,2002:str", text, style=None if plain else '"')
+
+
+def _as_text(value: object) -> str:
+    """One line of Markdown that shows `value` as it is: no markup, no HTML, no break in a table."""
+    line = " ".join(str(value).split())
+    line = line.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return re.sub(r"[\\`*_\[\]|#~$]|^[-+=]|(?<=^\d)[.)]", r"\\\g<0>", line)
+
+
+def _as_block(value: str) -> str:
+    """A code block whose fence is longer than any run of backticks inside it."""
+    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", value)))
+    return f"{fence}text\n{value.strip()}\n{fence}"

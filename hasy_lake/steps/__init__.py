@@ -1,0 +1,1 @@
+"""The pipeline: fetch, ingest, normalize, split, publish."""

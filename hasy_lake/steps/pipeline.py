@@ -1,0 +1,97 @@
+"""The steps in order: one at a time for `spark-submit` and DVC, or all of them in one session."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+
+from hasy_lake.catalog.resolve import Dataset, Source
+from hasy_lake.errors import blame
+from hasy_lake.lake.engine import Engine, require_java
+from hasy_lake.lake.lock import sole_writer
+from hasy_lake.steps import fetch, ingest, normalize, publish, split
+from hasy_lake.steps.inputs import find_inputs
+from hasy_lake.steps.project import Project
+
+log = logging.getLogger(__name__)
+
+SOURCE_STEPS = ("fetch", "ingest")
+DATASET_STEPS = {"normalize": normalize.normalize, "split": split.split, "publish": publish.publish}
+
+
+def build(project: Project, names: Sequence[str] | None = None, master: str | None = None) -> list[Dataset]:
+    """Fetch through publish, for the datasets named or for all."""
+    datasets = project.pick_datasets(names)
+    sources = {source.name: source for dataset in datasets for source in dataset.sources}
+    with _writing(project, master) as engine:
+        for step in SOURCE_STEPS:
+            for source in sources.values():
+                _run_on_source(step, source, project, engine)
+        for dataset in datasets:
+            for step in DATASET_STEPS:
+                _run_on_dataset(step, dataset, project, engine)
+    return datasets
+
+
+def run_step(step: str, project: Project, names: Sequence[str] | None = None) -> None:
+    """One step, for the sources or datasets named or for all."""
+    with _writing(project, None) as engine:
+        if step in SOURCE_STEPS:
+            for source in project.pick_sources(names):
+                _run_on_source(step, source, project, engine)
+        else:
+            for dataset in project.pick_datasets(names):
+                _run_on_dataset(step, dataset, project, engine)
+
+
+def write_plans(project: Project) -> None:
+    """One small file a stage, which changes exactly when the stage's settings, code or own files do."""
+    require_java()
+    lake = project.lake
+    plans = {}
+    for name, source in project.sources.items():
+        with blame(source=name):
+            plans["fetch", name] = fetch.plan(source)
+            plans["ingest", name] = ingest.plan(source, find_inputs(source, lake) if source.path else None)
+    for name, dataset in project.datasets.items():
+        plans["normalize", name] = normalize.plan(dataset)
+        plans["split", name] = split.plan(dataset)
+        plans["publish", name] = publish.plan(dataset)
+    for (step, name), plan in plans.items():
+        lake.plan(step, name).write(plan.model_dump_json(indent=1).encode())
+
+
+@contextmanager
+def _writing(project: Project, master: str | None) -> Iterator[Engine]:
+    with sole_writer(project.lake):
+        engine = Engine(project.lake.scratch, master)
+        try:
+            yield engine
+        finally:
+            engine.stop()
+
+
+def _run_on_source(step: str, source: Source, project: Project, engine: Engine) -> None:
+    with blame(source=source.name):
+        if step == "fetch" and source.path:
+            fetch.fetch(source, project.lake)  # Nothing to download, but DVC expects the stage's output.
+        elif step == "fetch":
+            _timed(step, source.name, partial(fetch.fetch, source, project.lake))
+        elif _timed(step, source.name, partial(ingest.ingest, source, project.lake, engine)):
+            table = project.lake.raw(source.name)
+            if rejected := table.manifest().facts.accounts.rejected:
+                log.warning("%s: %d rejected; the reasons are in %s", source.name, rejected, table.folder / "rejects-*")
+
+
+def _run_on_dataset(step: str, dataset: Dataset, project: Project, engine: Engine) -> None:
+    _timed(step, dataset.name, partial(DATASET_STEPS[step], dataset, project.lake, engine))
+
+
+def _timed(step: str, name: str, work: Callable[[], bool]) -> bool:
+    start = time.perf_counter()
+    if step != "fetch":  # A download shows a progress bar of its own.
+        log.debug("%s %s", step, name)
+    ran = work()
+    log.info("%-9s %-20s %s", step, name, f"{time.perf_counter() - start:.1f} s" if ran else "up to date")
+    return ran

@@ -1,0 +1,85 @@
+import hashlib
+
+import pytest
+
+from hasy_lake.steps import download
+from tests.support.files import noise
+from tests.support.running import Bench, tree
+from tests.support.web import Site, serving
+
+DATA = noise(400).tobytes()
+SHA256 = hashlib.sha256(DATA).hexdigest()
+
+
+@pytest.fixture
+def site(monkeypatch):
+    monkeypatch.setattr(download, "ATTEMPTS", 2)
+    site = Site()
+    site.files["data.bin"] = DATA
+    with serving(site.handler()) as site.url:
+        yield site
+
+
+def configured(folder, site, **settings):
+    source = {"url": f"{site.url}/data.bin", "sha256": SHA256, "format": "idx", "ink": "light", **settings}
+    return Bench(folder).configure({"mine": {key: value for key, value in source.items() if value}})
+
+
+def cached(folder):
+    return (folder / "lake/downloads/mine/data.bin").read_bytes()
+
+
+def test_a_file_is_downloaded_once(tmp_path, site):
+    bench = configured(tmp_path, site)
+    bench.run("fetch")
+    assert "up to date" in bench.run("fetch")
+    assert cached(tmp_path) == DATA and len(site.requests) == 1
+
+
+def test_a_broken_transfer_resumes_where_it_stopped(tmp_path, site):
+    site.statuses, site.cut_after = [503], 1 << 17
+    configured(tmp_path, site).run("fetch")
+    assert cached(tmp_path) == DATA
+    assert [asked for _, asked in site.requests] == [None, None, "bytes=131072-", "bytes=262144-"]
+
+
+def test_a_mirror_serves_what_the_first_address_will_not(tmp_path, site):
+    site.files = {"data.bin": b"other", "mirror/data.bin": DATA}
+    configured(tmp_path, site, mirrors=f"{site.url}/mirror").run("fetch")
+    assert cached(tmp_path) == DATA
+
+
+@pytest.mark.parametrize(
+    ("fault", "shown"),
+    [
+        ({"files": {"data.bin": b"<!DOCTYPE html><p>Sign in"}}, [SHA256, "HTML page"]),
+        ({"statuses": [403]}, ["expected HTTP 200, got 403"]),
+        ({"files": {"data.bin": DATA[:100]}}, [SHA256, hashlib.sha256(DATA[:100]).hexdigest()]),
+        ({"cut_after": 1 << 17, "ranges": False}, ["expected 313,600 bytes, got 131,072"]),
+    ],
+)
+def test_a_wrong_answer_shows_expected_and_actual_and_leaves_nothing(tmp_path, site, fault, shown):
+    vars(site).update(fault)
+    message = configured(tmp_path, site).refusal("fetch")
+    assert all(part in message for part in [*shown, "mine", "data.bin"])
+    assert not any(tree(tmp_path / "lake").values())
+
+
+def test_a_file_with_no_checksum_is_pinned_at_its_first_download(tmp_path, site):
+    bench = configured(tmp_path, site, sha256=None)
+    assert SHA256 in bench.run("fetch")
+    (tmp_path / "lake/downloads/mine/data.bin").unlink()
+    site.files["data.bin"] = b"changed"
+    assert f"expected SHA-256 {SHA256}" in bench.refusal("fetch")
+
+
+def test_a_page_is_never_pinned(tmp_path, site):
+    site.files["data.bin"] = b"\n<html>"
+    assert "HTML page" in configured(tmp_path, site, sha256=None).refusal("fetch")
+
+
+def test_no_network_gets_the_way_out(tmp_path, site):
+    with serving(site.handler()) as closed:
+        pass
+    message = configured(tmp_path, site, url=f"{closed}/data.bin").refusal("fetch")
+    assert "no connection" in message and "`path`" in message
