@@ -1,0 +1,60 @@
+# `plan` writes one small file per stage, holding its settings and the digests of its code and of the files under
+# its `path`. A stage depends on that file and on the layer before it. Outputs persist, because each step replaces
+# its table atomically and leaves the old one readable if it fails.
+stages:
+  plan:
+    cmd: hasy-lake plan
+    always_changed: true
+    outs:
+      - ${lake}/plans: {cache: false}
+
+  fetch:
+    foreach: ${sources}
+    do:
+      cmd: python jobs/fetch.py ${key}
+      deps:
+        - ${lake}/plans/fetch/${key}.json
+      outs:
+        - ${lake}/downloads/${key}: {persist: true}
+
+  ingest:
+    foreach: ${sources}
+    do:
+      cmd: spark-submit jobs/ingest.py ${key}
+      deps:
+        - ${lake}/plans/ingest/${key}.json
+        - ${lake}/downloads/${key}
+      outs:
+        - ${lake}/raw/${key}: {persist: true}
+
+  normalize:
+    foreach: ${datasets}
+    do:
+      cmd: spark-submit jobs/normalize.py ${key}
+      deps:
+        - ${lake}/plans/normalize/${key}.json
+        - ${lake}/raw
+      outs:
+        - ${lake}/normalized/${key}: {persist: true}
+
+  split:
+    foreach: ${datasets}
+    do:
+      cmd: spark-submit jobs/split.py ${key}
+      deps:
+        - ${lake}/plans/split/${key}.json
+        - ${lake}/normalized/${key}
+      outs:
+        - ${lake}/splits/${key}: {persist: true}
+
+  publish:
+    foreach: ${datasets}
+    do:
+      cmd: spark-submit jobs/publish.py ${key}
+      deps:
+        - ${lake}/plans/publish/${key}.json
+        - ${lake}/normalized/${key}
+        - ${lake}/splits/${key}
+      outs:
+        - ${lake}/published/${key}: {persist: true}
+        - ${lake}/stamps/${key}.json: {persist: true}

@@ -1,0 +1,72 @@
+"""A new DVC workspace: the pipeline, its job scripts and a params.yaml to edit."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+from importlib.resources import files
+from pathlib import Path
+
+from hasy_lake.errors import LakeError, blame
+from hasy_lake.params import load_params
+
+# Its files are links to the repository's own, so there is one dvc.yaml. A wheel holds what they point to.
+_TEMPLATE = files(__package__) / "template"
+
+
+def create(folder: Path, params: Path | None = None, lake: str | None = None, overwrite: bool = False) -> None:
+    if params:
+        with blame(file=str(params)):
+            load_params(params)
+    settings = (params or _TEMPLATE / "params.yaml").read_text(encoding="utf-8-sig")
+    jobs = {f"jobs/{job.name}": job.read_bytes() for job in (_TEMPLATE / "jobs").iterdir() if job.is_file()}
+    contents = {"dvc.yaml": (_TEMPLATE / "dvc.yaml").read_bytes(), **jobs}
+    # A params.yaml that is already there is the user's work, and the reason to run init beside it.
+    if overwrite or params or lake or not (folder / "params.yaml").exists():
+        contents["params.yaml"] = _with_lake(settings, lake).encode()
+    for name, data in contents.items():
+        if not overwrite and (folder / name).exists() and (folder / name).read_bytes() != data:
+            raise LakeError(
+                "it exists, and would be overwritten", "Move it, or name another folder.", str(folder / name)
+            )
+
+    (folder / "jobs").mkdir(parents=True, exist_ok=True)
+    for name, data in contents.items():
+        (folder / name).write_bytes(data)
+    if not (folder / ".dvc").exists():
+        dvc(folder, "init", "--quiet", *_versioning(folder))
+    if not (folder / ".gitignore").exists():
+        (folder / ".gitignore").write_text("/lake/\n")
+
+
+def dvc(folder: Path, *arguments: str) -> None:
+    """Run DVC as if this Python's environment were activated, since its stages call `spark-submit` by name."""
+    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
+    environment = {"PYSPARK_PYTHON": sys.executable, **os.environ, "PATH": path, "DVC_NO_ANALYTICS": "1"}
+    if subprocess.run([sys.executable, "-m", "dvc", *arguments], cwd=folder, env=environment).returncode:
+        raise LakeError(f"`dvc {arguments[0]}` failed", "Its message is above.", str(folder))
+
+
+def _with_lake(settings: str, lake: str | None) -> str:
+    """dvc.yaml takes its paths from the `lake` key, so a workspace's params always has one."""
+    line = re.compile(r"^lake:.*$", re.MULTILINE)
+    if not line.search(settings):
+        settings = f"{settings.rstrip()}\nlake: lake\n"
+    return line.sub(lambda _: f"lake: {json.dumps(lake)}", settings) if lake else settings
+
+
+def _versioning(folder: Path) -> list[str]:
+    """DVC's flags for a folder in a Git repository, which is made if there is none and Git is installed."""
+    if shutil.which("git") is None:
+        return ["--no-scm"]
+
+    def git(*arguments: str) -> int:
+        return subprocess.run(["git", *arguments], cwd=folder, capture_output=True).returncode
+
+    # DVC refuses a folder that Git ignores, so such a folder gets a repository of its own.
+    if not (folder / ".git").exists() and (git("rev-parse") or git("check-ignore", "dvc.yaml") == 0):
+        git("init")
+    return [] if (folder / ".git").exists() else ["--subdir"]

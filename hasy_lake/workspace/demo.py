@@ -1,0 +1,26 @@
+"""The real pipeline, offline, on sample data."""
+
+from importlib.resources import as_file, files
+from pathlib import Path
+
+from hasy_lake.errors import LakeError
+from hasy_lake.lake.engine import require_java
+from hasy_lake.steps.project import Project
+from hasy_lake.workspace import samples
+from hasy_lake.workspace.create import create, dvc
+
+_MARKER = ".hasy-lake-demo"
+
+
+def run_demo(folder: Path, params: Path | None = None, lake: str | None = None) -> Project:
+    require_java()
+    if folder.exists() and any(folder.iterdir()) and not (folder / _MARKER).exists():
+        raise LakeError("the folder is in use, and is not an earlier demo", "Name a new one.", str(folder))
+    (folder / "data").mkdir(parents=True, exist_ok=True)
+    (folder / _MARKER).touch()
+    samples.write_digits(folder / "data" / "digits.zip")
+    samples.write_symbols(folder / "data" / "synthetic-symbols.tar.bz2")
+    with as_file(files(__package__) / "demo.yaml") as default:
+        create(folder, params or default, lake, overwrite=True)
+    dvc(folder, "repro")
+    return Project.load(folder / "params.yaml")

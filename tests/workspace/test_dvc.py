@@ -1,0 +1,86 @@
+"""The real dvc.yaml and spark-submit, in processes of their own. The demo is the workspace."""
+
+import re
+import shutil
+import sys
+
+import pytest
+from datasets import load_dataset
+
+from tests.support.files import class_folders, zipped
+from tests.support.running import Bench, shell, tree
+
+GIT = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo")
+    return folder / "hasy-lake-demo", shell(folder, "hasy-lake", "demo", MASTER="local[1]")
+
+
+@pytest.fixture
+def workspace(demo, tmp_path):
+    return shutil.copytree(demo[0], tmp_path / "workspace")
+
+
+def stale_stages(folder):
+    shell(folder, "dvc", "repro", "plan")
+    return set(re.findall(r"^(\w+@[\w-]+):", shell(folder, "dvc", "status"), re.MULTILINE))
+
+
+def test_the_demo_ends_with_python_that_loads_what_it_built(demo):
+    folder, output = demo
+    line = next(line for line in output.splitlines() if "load_dataset" in line and "digits" in line)
+    assert "1437" in shell(folder, sys.executable, "-c", f"{line.strip()}; print(len(data['train']))")
+    assert len(load_dataset(str(folder / "lake/published/synthetic-symbols"), "fold-10", split="test")) == 48
+    assert not re.search(r" (INFO|WARN) \w+:", output)
+
+
+def test_dvc_on_one_core_gives_the_bytes_of_build_on_two(workspace, spark):
+    Bench(workspace).build("--lake", workspace / "other")
+    for layer in ("raw", "normalized", "splits", "published"):
+        assert tree(workspace / "other" / layer) == tree(workspace / "lake" / layer)
+
+
+def test_a_second_repro_runs_no_job(workspace):
+    assert "spark-submit" not in shell(workspace, "dvc", "repro")
+
+
+def test_a_new_seed_starts_at_the_split(workspace):
+    params = workspace / "params.yaml"
+    params.write_text(params.read_text().replace("seed: 0", "seed: 1"))
+    assert {stage.partition("@")[0] for stage in stale_stages(workspace)} == {"split", "publish"}
+
+
+def test_a_changed_file_starts_at_its_own_source(workspace):
+    (workspace / "data/digits.zip").write_bytes(zipped(class_folders({"1": 2})))
+    assert stale_stages(workspace) == {"ingest@digits"}
+
+
+def test_a_fresh_clone_pulls_the_published_folders(workspace, tmp_path):
+    shell(workspace, "dvc", "remote", "add", "--default", "store", tmp_path / "remote")
+    shell(workspace, "dvc", "push")
+    shell(workspace, *GIT, "add", ".")
+    shell(workspace, *GIT, "commit", "--message", "Build")
+    shell(tmp_path, "git", "clone", workspace, "clone")
+    shell(tmp_path / "clone", "dvc", "pull")
+    assert tree(tmp_path / "clone/lake/published") == tree(workspace / "lake/published")
+
+
+def test_a_job_under_spark_submit_fails_without_a_traceback(workspace):
+    (workspace / "data/digits.zip").write_bytes(zipped(class_folders({"1": 2}))[:-30])
+    output = shell(workspace, "spark-submit", "jobs/ingest.py", "digits", status=1)
+    assert "truncated" in output and "Traceback" not in output and "Exception" not in output
+
+
+def test_init_makes_a_workspace_and_overwrites_nothing(tmp_path):
+    shell(tmp_path, "hasy-lake", "init", "new")
+    assert "publish@mnist-mix" in shell(tmp_path / "new", "dvc", "stage", "list", "--name-only")
+    (tmp_path / "new/dvc.yaml").write_text("stages: {}")
+    assert "would be overwritten" in shell(tmp_path, "hasy-lake", "init", "new", status=1)
+
+
+def test_missing_java_gets_the_way_out(workspace):
+    output = shell(workspace, "hasy-lake", "build", "--lake", "new", status=1, JAVA_HOME="/nowhere")
+    assert "Install Java 17" in output and "Traceback" not in output
