@@ -28,8 +28,7 @@ class IdxReader(SetReader):
                 f"it holds {dtype.name} of shape {shape}, not images of up to {MAX_PIXELS:,} bytes each",
                 "Check which file is `images` and which `labels`.",
             )
-        if not rows.labels_apart:
-            raise LakeError("no label file goes with it", "Put the label file beside it, or name it in `sets`.")
+        rows.require_label_file()
         return (rows.pixels(image) for block in _blocks(member.stream, dtype, shape) for image in block)
 
     def read_labels(self, member: Member, rows: Rows) -> Iterator[Record]:

@@ -132,8 +132,6 @@ class ImagesReader(Reader):
             origin = f"{member.origin}, line {line}"
             if not file:
                 raise LakeError(f"the label `{label}` has no image", "Name one, or remove the line.", origin)
-            if split and not naming.split_named(split):
-                raise LakeError(f"`{split}` is not a split", "Use train, validation or test.", origin)
             listed = posixpath.normpath(unicodedata.normalize("NFC", file).replace("\\", "/"))
             yield Record(
                 Kind.NOTE,
@@ -142,7 +140,7 @@ class ImagesReader(Reader):
                 origin=origin,
                 path=posixpath.normpath(posixpath.join(folder, listed)),
                 label=label or None,
-                split=naming.split_named(split or table),
+                split=naming.split_stated(split) or naming.split_named(table),
                 writer=writer or None,
             )
 

@@ -59,6 +59,10 @@ def _decode(data: bytes, ink: Ink) -> Pixels:
     with suppress(Exception):
         if turn := _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1)):
             image = image.transpose(turn)
+    return from_image(image, ink)
+
+
+def from_image(image: Image.Image, ink: Ink) -> Pixels:
     paper = 255 if ink == "dark" else 0
     if image.mode.startswith("I") or image.mode == "F":
         return _from_deep(image, paper)

@@ -1,12 +1,15 @@
 """Many small images as one picture."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+import cv2
 import numpy as np
+from PIL import Image, ImageDraw, ImageFont
 
 from hasy_lake.imaging.gray import Pixels
 
 GAP = 2
+CELL = 56
 
 
 def tile(images: Sequence[Pixels], columns: int) -> Pixels:
@@ -18,3 +21,32 @@ def tile(images: Sequence[Pixels], columns: int) -> Pixels:
         top, left = (place * pitch + GAP for place in divmod(index, columns))
         sheet[top : top + len(image), left : left + len(image)] = image
     return sheet
+
+
+def fit(image: Pixels) -> Pixels:
+    """An image of any shape in the middle of a gray cell, with its aspect kept."""
+    scale = CELL / max(image.shape)
+    height, width = (max(1, round(side * scale)) for side in image.shape)
+    cell = np.full((CELL, CELL), 128, np.uint8)
+    top, left = (CELL - height) // 2, (CELL - width) // 2
+    method = cv2.INTER_AREA if scale < 1 else cv2.INTER_NEAREST
+    cell[top : top + height, left : left + width] = cv2.resize(image, (width, height), interpolation=method)
+    return cell
+
+
+def before_and_after(rows: Mapping[str, Sequence[tuple[Pixels, Pixels]]], before: str, after: str) -> Pixels:
+    """A captioned row for each label, with two blocks of images under the headings `before` and `after`."""
+    pitch, margin, head = CELL + GAP, 150, 30
+    block = max(4, *map(len, rows.values())) * pitch + 20
+    page = Image.new("L", (margin + 2 * block, head + len(rows) * pitch + 10), 255)
+    draw, font = ImageDraw.Draw(page), ImageFont.load_default(15)
+    for side, heading in enumerate((before, after)):
+        draw.text((margin + side * block, 6), heading, fill=0, font=font)
+    for number, (label, pairs) in enumerate(rows.items()):
+        top = head + number * pitch
+        # The font has Latin letters only, and a code point says more than an empty box.
+        caption = " ".join(label.split()).encode("ascii", "backslashreplace").decode()[:18]
+        draw.text((margin - 8, top + pitch // 2), caption, fill=0, font=font, anchor="rm")
+        for side, images in enumerate(zip(*pairs, strict=True)):
+            page.paste(Image.fromarray(tile(list(map(fit, images)), len(images))), (margin + side * block, top))
+    return np.asarray(page)

@@ -13,11 +13,12 @@ from hasy_lake.errors import LakeError
 from hasy_lake.formats.core import containers
 from hasy_lake.formats.core.containers import Part, reading, walk
 from hasy_lake.storage import Location
-from tests.support.files import noise, tarred, zipped
+from tests.support.files import noise, rarred, tarred, zipped
 
 MEMBERS = {"a/one.bin": b"1" * 700, "ก é/two.bin": noise(100).tobytes(), "three.bin": b""}
 PACKERS = {
     "zip": zipped,
+    "rar": rarred,
     "tar": tarred,
     "tar.gz": lambda members: gzip.compress(tarred(members)),
     "tar.bz2": lambda members: bz2.compress(tarred(members)),

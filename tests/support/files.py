@@ -1,11 +1,14 @@
 """Writers of the formats, from their specifications. They share no code with the readers."""
 
 import io
+import itertools
 import struct
 import tarfile
 import zipfile
+import zlib
 
 import numpy as np
+import scipy.io
 from PIL import Image
 
 
@@ -44,6 +47,66 @@ def tarred(members, compression=""):
             info.size = len(as_bytes(content))
             archive.addfile(info, io.BytesIO(as_bytes(content)))
     return file.getvalue()
+
+
+def rarred(members):
+    """RAR 4, with the members stored."""
+
+    def block(kind, flags, body=b""):
+        rest = struct.pack("<BHH", kind, flags, 7 + len(body)) + body
+        return struct.pack("<H", zlib.crc32(rest) & 0xFFFF) + rest
+
+    blocks = [b"Rar!\x1a\x07\x00", block(0x73, 0, bytes(6))]
+    for name, content in members.items():
+        name, data = name.encode(), as_bytes(content)
+        fields = struct.pack("<IIBIIBBHI", len(data), len(data), 3, zlib.crc32(data), 0, 20, 0x30, len(name), 0o100644)
+        blocks += [block(0x74, 0x8200, fields + name), data]
+    return b"".join([*blocks, block(0x7B, 0x4000)])
+
+
+def npz(**arrays):
+    file = io.BytesIO()
+    np.savez(file, **arrays)
+    return file.getvalue()
+
+
+def npy(array):
+    file = io.BytesIO()
+    np.save(file, array)
+    return file.getvalue()
+
+
+def mat(**arrays):
+    file = io.BytesIO()
+    scipy.io.savemat(file, arrays, do_compression=True)
+    return file.getvalue()
+
+
+def cells(images):
+    array = np.empty((len(images), 1), object)
+    for row, image in enumerate(images):
+        array[row, 0] = image
+    return array
+
+
+def cdb(images, labels, gray=False, fixed=False):
+    header = bytearray(1024)
+    struct.pack_into("<BBI", header, 4, *(images[0].shape if fixed else (0, 0)), len(images))
+    header[522] = gray
+    records = []
+    for image, label in zip(images, labels, strict=True):
+        payload = image.T.tobytes() if gray else b"".join(map(_runs, image))
+        size = b"" if fixed else bytes(image.shape[::-1])
+        records.append(bytes([0xFF, label]) + size + struct.pack("<H", len(payload)) + payload)
+    return bytes(header) + b"".join(records)
+
+
+def _runs(row):
+    return bytes([0] * bool(row[0]) + [len(list(run)) for _, run in itertools.groupby(row.tolist())])
+
+
+def lines(rows, separator=",", end="\n"):
+    return "".join(separator.join(map(str, row)) + end for row in rows)
 
 
 def put(folder, members):

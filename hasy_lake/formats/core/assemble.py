@@ -82,6 +82,7 @@ def _ends_alike(name: str, listed: str) -> bool:
 
 
 def _merge(note: Record, sample: Record) -> None:
+    sample.reason = sample.reason or note.reason
     for fact in ("label", "split", "fold", "writer"):
         if (stated := getattr(note, fact)) is not None:
             if (known := getattr(sample, fact)) is not None and known != stated:
@@ -104,13 +105,13 @@ def _finish(sample: Record, reader: Reader) -> None:
         sample.split = None
     if sample.reason:
         return
-    assert sample.encoding is not None and sample.data is not None
+    encoded = Encoded.of(sample)
     try:
-        Encoded(sample.encoding, sample.data, sample.height, sample.width).gray(reader.ink)
+        encoded.check(reader.ink)
     except BadSample as error:
         sample.reason = str(error)
     if reader.hides_names:
-        sample.name = conceal(sample.name, sample.data)
+        sample.name = conceal(sample.name, encoded.data)
 
 
 def conceal(name: str, data: bytes) -> str:

@@ -1,11 +1,13 @@
 """`symbols.csv`, in which HASY and HWRT give each numbered symbol its name and its place."""
 
+from collections.abc import Iterable
+
 import pyarrow as pa
 
 from hasy_lake.errors import LakeError
 from hasy_lake.formats.core import text
 from hasy_lake.formats.core.containers import Member
-from hasy_lake.formats.core.record import Record, side_table
+from hasy_lake.formats.core.record import Record, open_side_table, side_table
 
 
 def read_classes(member: Member) -> Record:
@@ -18,3 +20,9 @@ def read_classes(member: Member) -> Record:
             raise LakeError(f"line {line} repeats an earlier symbol", "List each id and each name once.")
         names[symbol] = name
     return side_table("classes", member.origin, pa.table({"label": list(names), "name": list(names.values())}))
+
+
+def class_names(tables: Iterable[Record]) -> dict[str, str]:
+    """The name of each label, in order, if a list of classes is among `tables`."""
+    lists = (open_side_table(record).to_pylist() for record in tables if record.name == "classes")
+    return {row["label"]: row["name"] for rows in lists for row in rows}

@@ -14,11 +14,13 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import pyarrow as pa
 
 from hasy_lake.errors import LakeError
+from hasy_lake.formats.core import rar
 from hasy_lake.storage import Location
 
 MAX_MEMBER_BYTES = 4 << 30
@@ -34,6 +36,7 @@ _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
 }
 _COMPRESSED = tuple(_DECOMPRESSORS)
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+_RAR = b"Rar!\x1a\x07"
 _COMPRESSION_SUFFIX = re.compile(r"\.(gz|bz2|xz|zst)$", re.IGNORECASE)
 _ARCHIVE_SUFFIX = re.compile(r"\.(zip|rar|tar|tgz|tbz2?|txz)$", re.IGNORECASE)
 _ARCHIVE_NAME = re.compile(r"\.(zip|rar|tar|tgz|tbz2?|txz|npz|7z)$", re.IGNORECASE)
@@ -95,21 +98,34 @@ def reading(origin: str) -> Iterator[None]:
         raise LakeError(f"it is truncated or damaged ({error})", "Download or copy it again.", origin) from None
 
 
+@contextmanager
+def on_disk(stream: IO[bytes]) -> Iterator[str]:
+    """The path of a scratch copy, for a library that has to seek."""
+    with tempfile.NamedTemporaryFile() as copy:
+        shutil.copyfileobj(stream, copy)
+        copy.flush()
+        yield copy.name
+
+
 def _open(member: Member, depth: int, alone: bool, share: tuple[int, int] = (0, 1)) -> Iterator[Member]:
     origin, path, stream = member
     if depth > MAX_NESTING:
         raise LakeError(f"containers are nested more than {MAX_NESTING} deep", "Unpack the outer ones.", origin)
     head = _head(stream)
     is_tar = head[257:262] == b"ustar"
-    if not (is_tar or head.startswith(_COMPRESSED + _ZIP) or _ARCHIVE_NAME.search(path)) or (
+    if not (is_tar or head.startswith((*_COMPRESSED, *_ZIP, _RAR)) or _ARCHIVE_NAME.search(path)) or (
         is_litter(path) or _DOCUMENT.search(path)
     ):
         yield member
-    elif is_tar or head.startswith(_ZIP):
+    elif is_tar or head.startswith((*_ZIP, _RAR)):
         # An npz is a file of named arrays, not packaging, so its own name stays in their paths.
         folder = "" if alone and not path.lower().endswith(".npz") else _ARCHIVE_SUFFIX.sub("", path) + "/"
+        if is_tar:
+            members = _untar(stream)
+        else:
+            members = _unrar(stream) if head.startswith(_RAR) else _unzip(stream, share, spool=depth > 0)
         with reading(origin):
-            for name, inner in _untar(stream) if is_tar else _unzip(stream, share, spool=depth > 0):
+            for name, inner in members:
                 name = _inside(name)
                 yield from _open(Member(f"{origin}/{name}", folder + name, inner), depth + 1, alone=False)
     elif head.startswith(_COMPRESSED):
@@ -173,12 +189,15 @@ def _untar(stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
         rest = stream.read(1 << 20)
 
 
+def _unrar(stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
+    with on_disk(stream) as path:
+        yield from rar.members(path, _check_size)
+
+
 def _unzip(stream: IO[bytes], share: tuple[int, int], spool: bool) -> Iterator[tuple[str, IO[bytes]]]:
     with ExitStack() as stack:
         if spool:  # A zip is read from its end, which a stream out of another archive cannot reach.
-            copy = stack.enter_context(tempfile.TemporaryFile())
-            shutil.copyfileobj(stream, copy)
-            stream = copy
+            stream = stack.enter_context(Path(stack.enter_context(on_disk(stream))).open("rb"))
         try:
             archive = stack.enter_context(zipfile.ZipFile(stream, metadata_encoding="utf-8"))
             members = [info for info in archive.infolist() if not info.filename.endswith(("/", "\\"))]

@@ -1,10 +1,11 @@
 """A sample as the raw table stores it, and the way from there to pixels."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from hasy_lake.imaging import gray
+from hasy_lake.formats.core.record import Record
+from hasy_lake.imaging import gray, strokes
 from hasy_lake.imaging.gray import Pixels
 from hasy_lake.imaging.recipes import Recipe
 from hasy_lake.params import Ink
@@ -12,17 +13,34 @@ from hasy_lake.params import Ink
 
 class Encoded(NamedTuple):
     encoding: str
-    """`image` for the bytes of an image file, or `pixels` for height x width gray bytes."""
+    """`image` for the bytes of an image file, `pixels` for height x width gray bytes, `strokes` for JSON."""
     data: bytes
     height: int | None
     width: int | None
 
+    @classmethod
+    def of(cls, sample: Record) -> Self:
+        assert sample.encoding is not None and sample.data is not None
+        return cls(sample.encoding, sample.data, sample.height, sample.width)
+
+    def check(self, ink: Ink) -> None:
+        """Raise `BadSample` if it cannot be used."""
+        if self.encoding == "strokes":
+            strokes.parse(self.data)
+        else:
+            self.gray(ink)
+
     def gray(self, ink: Ink) -> Pixels:
-        """As released, in its own `ink`. Raises `BadSample` if it cannot be used."""
+        """As released, in its own `ink`. Strokes have no size, and are drawn large."""
+        if self.encoding == "strokes":
+            return strokes.render(strokes.parse(self.data), 128, enlarge=True)
         if self.encoding == "pixels":
             return np.frombuffer(self.data, np.uint8).reshape(self.height or 0, self.width or 0)
         return gray.decode(self.data, ink)
 
     def normalized(self, ink: Ink, transposed: bool, recipe: Recipe) -> Pixels:
-        pixels = self.gray(ink)
+        if self.encoding == "strokes" and recipe.method == "resize":
+            pixels = strokes.render(strokes.parse(self.data), recipe.size)
+        else:
+            pixels = self.gray(ink)
         return recipe.apply(np.ascontiguousarray(pixels.T) if transposed else pixels, ink)

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from hasy_lake.errors import LakeError
+
 _SPLITS = {
     **dict.fromkeys(("train", "training", "trainset"), "train"),
     **dict.fromkeys(("val", "valid", "validation"), "validation"),
@@ -12,13 +14,20 @@ _SPLITS = {
 
 def words(name: str) -> list[str]:
     """`csvTrainImages 60k` as csv, train, images, 60k."""
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name).lower())
 
 
 def split_named(name: str) -> str | None:
     """The split that a name such as `Train` or `digits_test_set` stands for. `train_test` stands for none."""
     found = {_SPLITS[word] for word in words(name) if word in _SPLITS}
     return found.pop() if len(found) == 1 else None
+
+
+def split_stated(cell: str) -> str | None:
+    """The split in a table's `split` column, where a word that is none must not pass for an empty cell."""
+    if cell and not split_named(cell):
+        raise LakeError(f"`{cell}` is not a split", "Use train, validation or test, or rename the `split` column.")
+    return split_named(cell)
 
 
 def split_of_folder(name: str) -> str | None:

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import IO
 
@@ -52,18 +52,18 @@ def rows(
     stream: IO[bytes],
     required: Mapping[str, Sequence[str]],
     optional: Mapping[str, Sequence[str]] | None = None,
-    quote: str = '"',
+    quote_of: Callable[[str], str] = lambda _: '"',
 ) -> Iterator[tuple[int, list[str]]]:
     """Each row's line number and its cells for the columns asked for, the required ones first.
 
     A column is given with the headings that it may have. An absent optional one reads as empty.
     """
     numbered = lines(stream)
-    separator, header = _header(numbered, required, quote)
+    separator, header = _header(numbered, required, quote_of)
     wanted = {**required, **(optional or {})}
     positions = [_position(header, role, headings) for role, headings in wanted.items()]
     for number, line in numbered:
-        row = cells(line, separator, quote)
+        row = cells(line, separator, quote_of(line))
         if len(row) != len(header):
             row = _fit(row, len(header), number, separator)
         picked = [row[position].strip() if position >= 0 else "" for position in positions]
@@ -72,13 +72,13 @@ def rows(
 
 
 def _header(
-    numbered: Iterator[tuple[int, str]], required: Mapping[str, Sequence[str]], quote: str
+    numbered: Iterator[tuple[int, str]], required: Mapping[str, Sequence[str]], quote_of: Callable[[str], str]
 ) -> tuple[str, list[str]]:
     first = None
     for _, line in islice(numbered, TITLE_LINES):
         first = first or line
         for separator in SEPARATORS:
-            header = [heading(cell) for cell in cells(line, separator, quote)]
+            header = [heading(cell) for cell in cells(line, separator, quote_of(line))]
             if all(any(heading(name) in header for name in names) for names in required.values()):
                 return separator, header
     needs = " and ".join(" or ".join(f"`{name}`" for name in names[:3]) for names in required.values())

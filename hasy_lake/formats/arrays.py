@@ -1,0 +1,123 @@
+"""NumPy's npy and npz, and MATLAB's mat. An npz is a zip, so its arrays arrive here one by one, as npy."""
+
+import math
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, Any, ClassVar, Literal
+
+import numpy as np
+from numpy.lib import format as npy
+from numpy.typing import NDArray
+
+from hasy_lake.errors import LakeError
+from hasy_lake.formats.core import naming
+from hasy_lake.formats.core.containers import MAX_MEMBER_BYTES, Member, on_disk
+from hasy_lake.formats.core.numbers import NumbersReader, labels_in
+from hasy_lake.formats.core.record import Record
+from hasy_lake.formats.core.sets import FileSet, Rows, pair_by_name
+
+MAX_MAT_VALUES = 1 << 30
+
+
+class ArraysReader(NumbersReader):
+    sample_axis: Literal["first", "last"] = "first"
+    variables: dict[str, FileSet] | None = None
+    """For a mat file what `sets` is for files. Left out, its variables are paired by their names."""
+
+    file_name: ClassVar[str] = r"\.(npy|mat)$"
+
+    def read_samples(self, member: Member, rows: Rows) -> Iterator[Record]:
+        if _is_mat(member) and not rows.labels_apart:
+            yield from self._read_whole_mat(member, rows)
+            return
+        rows.require_label_file()
+        with _sole_array(member) as array:
+            yield from self._samples(array, rows)
+
+    def read_labels(self, member: Member, rows: Rows) -> Iterator[Record]:
+        with _sole_array(member) as array:
+            yield from self._labels(array, rows)
+
+    def _read_whole_mat(self, member: Member, file: Rows) -> Iterator[Record]:
+        arrays = _load_mat(member.stream)
+        for name, pair in (self.variables or pair_by_name(sorted(arrays), "variables")).items():
+            if pair.images not in arrays or pair.labels is None or pair.labels not in arrays:
+                raise LakeError(
+                    f"its variables are {', '.join(arrays)}, and it is not clear which are images and which labels",
+                    "Name them: `variables: {all: {images: X, labels: y}}`.",
+                )
+            inner = file.name if name == "all" else f"{file.name}-{name}".removeprefix("all-")
+            placed = pair.model_copy(update={"split": pair.split or naming.split_named(name) or file.split})
+            yield from self._samples(arrays[pair.images], Rows(inner, placed, f"{file.origin}/{pair.images}"))
+            yield from self._labels(arrays[pair.labels], Rows(inner, placed, f"{file.origin}/{pair.labels}"))
+
+    def _samples(self, array: NDArray[Any], rows: Rows) -> Iterator[Record]:
+        if array.dtype == object:  # A MATLAB cell array, with an image of its own size in each cell.
+            images: Any = array.ravel()
+            white = self.white_of(images)
+        elif array.ndim < 2:
+            raise LakeError(f"its shape is {array.shape}, not a list of images", "Check which array is `images`.")
+        else:
+            images = array if self.sample_axis == "first" else np.moveaxis(array, -1, 0)
+            white = self.white_of([array])
+        for values in images:
+            yield rows.pixels(self.image(values, white)) if values.size else rows.reject("the image has no pixels")
+
+    def _labels(self, array: NDArray[Any], rows: Rows) -> Iterator[Record]:
+        return map(rows.label, labels_in(array if self.sample_axis == "first" else array.T))
+
+
+def _is_mat(member: Member) -> bool:
+    return member.path.lower().endswith(".mat")
+
+
+@contextmanager
+def _sole_array(member: Member) -> Iterator[NDArray[Any]]:
+    if _is_mat(member):
+        arrays = _load_mat(member.stream)
+        if len(arrays) != 1:
+            raise LakeError(f"it has the variables {', '.join(arrays)}, not one", "Save each in a file of its own.")
+        yield arrays.popitem()[1]
+        return
+    shape, fortran, dtype = _npy_header(member.stream)
+    # Mapped from a scratch file, an array of any size and order can be read twice in bounded memory.
+    with tempfile.TemporaryFile() as copy:
+        shutil.copyfileobj(member.stream, copy)
+        copy.flush()
+        if copy.tell() != (size := math.prod(shape) * dtype.itemsize):
+            cause = f"its header states {size:,} bytes of values, but it holds {copy.tell():,}"
+            raise LakeError(cause, "Download or copy it again.")
+        order: Literal["F", "C"] = "F" if fortran else "C"
+        yield np.asarray(np.memmap(copy, dtype, "r", 0, shape, order)) if size else np.empty(shape, dtype)
+
+
+def _npy_header(stream: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    try:
+        read = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
+        shape, fortran, dtype = read(stream)
+    except ValueError as error:
+        raise LakeError(f"it is not an npy file ({error})", "Save it with `numpy.save`.") from None
+    if dtype.hasobject:
+        raise LakeError("it holds pickled objects, which are never loaded", "Save it as an array of numbers or text.")
+    if math.prod(shape) * dtype.itemsize > MAX_MEMBER_BYTES:
+        raise LakeError(f"its shape {shape} is past the limit of {MAX_MEMBER_BYTES >> 30} GiB", "Split it.")
+    return shape, fortran, dtype
+
+
+def _load_mat(stream: IO[bytes]) -> dict[str, NDArray[Any]]:
+    from scipy.io import matlab  # A third of a second, which no other format should pay.
+
+    with on_disk(stream) as file:
+        try:
+            if sum(math.prod(shape) for _, shape, _ in matlab.whosmat(file)) > MAX_MAT_VALUES:
+                raise LakeError(f"it is past the limit of {MAX_MAT_VALUES:,} values", "Split it, or save it as npy.")
+            return {name: np.asarray(v) for name, v in matlab.loadmat(file).items() if not name.startswith("__")}
+        except NotImplementedError:
+            raise LakeError("it is a version 7.3 mat file", "Save it with MATLAB's `-v7` option.") from None
+        except (ValueError, TypeError, IndexError, matlab.MatReadError) as error:
+            raise LakeError(f"it is not a whole mat file ({error})", "Download or copy it again.") from None
+
+
+READER = ArraysReader

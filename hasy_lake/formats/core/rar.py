@@ -1,0 +1,38 @@
+"""RAR archives, through RARLAB's own library. It comes in a wheel, so there is no program to install."""
+
+import io
+import tempfile
+from collections.abc import Callable, Iterator
+from typing import IO
+
+from unrar.cffi import unrarlib
+
+from hasy_lake.errors import LakeError
+
+_END_OF_ARCHIVE = 10
+_IN_MEMORY = 1 << 20
+
+
+def members(path: str, check_size: Callable[[int, str], None]) -> Iterator[tuple[str, IO[bytes]]]:
+    try:
+        with unrarlib.RarArchive.open_for_processing(path) as archive:
+            # The library's own iterator takes a damaged header for the end of the archive.
+            while (code := unrarlib.RARReadHeaderEx(archive.handle, data := unrarlib.RARHeaderDataEx())) == 0:
+                header = unrarlib.RarHeader(archive, data)
+                if header.Flags & unrarlib.FLAGS_RHDF_DIRECTORY:
+                    header.skip()
+                    continue
+                size = header.UnpSize + (header.UnpSizeHigh << 32)
+                check_size(size, header.FileNameW)
+                with io.BytesIO() if size <= _IN_MEMORY else tempfile.TemporaryFile() as content:
+                    header.test(content.write)
+                    if content.tell() != size:
+                        raise EOFError(f"{header.FileNameW} is not whole")
+                    content.seek(0)
+                    yield header.FileNameW, content
+            if code != _END_OF_ARCHIVE:
+                raise EOFError(f"RAR error {code}")
+    except unrarlib.BadRarPassword:
+        raise LakeError("it is encrypted", "Unpack it, and use the folder.") from None
+    except unrarlib.BadRarFile as error:
+        raise EOFError(f"RAR error {error.code}") from None

@@ -1,0 +1,202 @@
+"""Text with one image a line. The label is in a column, in a second file, or one-hot in either."""
+
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import IO, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from hasy_lake.errors import LakeError
+from hasy_lake.formats.core import naming, text
+from hasy_lake.formats.core.containers import Member
+from hasy_lake.formats.core.numbers import NumbersReader, one_hot
+from hasy_lake.formats.core.record import Record, ignored
+from hasy_lake.formats.core.sets import Rows
+from hasy_lake.params import Settings
+
+_LABEL_HEADINGS = ("label", "labels", "class", "digit", "target", "character", "y")
+_OTHER_HEADINGS = ("", "id", "index", "unnamed:0", "imageid", "split", "writer")
+_NUMBER = re.compile(r"\s*[-+]?(\d+[.,]?\d*|\.\d+)(e[-+]?\d+)?\s*", re.IGNORECASE)
+_SPACES = " "
+_FEWEST_PIXELS = 4
+
+
+class Labels(Settings):
+    column: str | None = None
+    """A heading, `first` or `last`."""
+    one_hot: int | None = Field(default=None, ge=2)
+    """The label is this many columns, at the `first` or `last` end of the line."""
+
+
+@dataclass(frozen=True)
+class _Columns:
+    width: int
+    pixels: list[int]
+    label: list[int]
+    extras: dict[str, int]
+
+
+class PixelTableReader(NumbersReader):
+    labels: Labels = Field(default_factory=Labels)
+
+    file_name: ClassVar[str] = r"\.(csv|tsv|txt|data?)$"
+
+    def holds_samples(self, path: str) -> bool:
+        return super().holds_samples(path) and not re.search(r"(^|/)(readme|licen[cs]e)[^/]*$", path, re.IGNORECASE)
+
+    def read_samples(self, member: Member, rows: Rows) -> Iterator[Record]:
+        lines = text.lines(member.stream)
+        above: list[tuple[int, str]] = []
+        for first in islice(lines, text.TITLE_LINES):
+            if (separator := _separator_of_numbers(first[1])) and not self._is_header(_cells(first[1], separator)):
+                break
+            above.append(first)
+        else:
+            raise LakeError("no line near its top is a row of pixel values", "Check `path`, `format` and `sets`.")
+        width = len(_trimmed(_cells(first[1], separator)))
+        header = [text.heading(cell) for cell in _trimmed(_cells(above[-1][1], separator))] if above else []
+        if len(header) >= width:
+            above.pop()
+        columns = self._columns(header if len(header) >= width else [], max(width, len(header)), rows)
+        yield from (ignored(f"{member.origin}, line {number}", "a title above the table") for number, _ in above)
+        yield from self._samples(chain([first], lines), separator, columns, rows)
+
+    def read_labels(self, member: Member, rows: Rows) -> Iterator[Record]:
+        lines = text.lines(member.stream)
+        top = list(islice(lines, text.TITLE_LINES))
+        for index, (_, line) in enumerate(top):
+            for separator in text.SEPARATORS:
+                header = [text.heading(cell) for cell in text.cells(line, separator)]
+                # A label may well be the letter y, so that word heads no column here.
+                if (place := self._label_place(header)) is not None and header[place] != "y":
+                    for _, row in chain(top[index + 1 :], lines):
+                        cells = text.cells(row, separator) if len(header) > 1 else [_lone_cell(row)]
+                        yield rows.label(_plain(cells[place]) if place < len(cells) else None)
+                    return
+        hot = [bool(_separator_of_numbers(line, fewest=2)) for _, line in top]
+        for number, line in chain(top[hot.index(True) :] if any(hot[-1:]) else top, lines):
+            yield rows.label(_one_hot_line(line, number) if any(hot[-1:]) else _plain(_lone_cell(line)))
+
+    def _label_place(self, header: list[str]) -> int | None:
+        named = self.labels.column not in (None, "first", "last")
+        names = [text.heading(self.labels.column or "")] if named else _LABEL_HEADINGS
+        return next((header.index(name) for name in names if name in header), None)
+
+    def _is_header(self, cells: list[str]) -> bool:
+        """pandas heads unnamed columns 0, 1, 2..., which must not be taken for an image."""
+        numbers = [cell.strip() for cell in cells if _NUMBER.fullmatch(cell)]
+        counts = any(numbers == [str(n + start) for n in range(len(numbers))] for start in (0, 1))
+        return counts or self._label_place([text.heading(cell) for cell in cells if cell.strip() != "y"]) is not None
+
+    def _columns(self, header: list[str], width: int, rows: Rows) -> _Columns:
+        extras = {name: place for place, name in enumerate(header) if name in _OTHER_HEADINGS}
+        free = [place for place in range(width) if place not in extras.values()]
+        count, place = self.labels.one_hot or 1, self._label_place(header)
+        if self.labels.column in ("first", "last"):
+            label = free[:count] if self.labels.column == "first" else free[-count:]
+        elif place is not None:
+            label = [place]
+        elif rows.labels_apart:
+            label = []
+        else:
+            raise LakeError(
+                f"no column is headed `{self.labels.column or 'label'}`, and no label file goes with it",
+                "Set `labels: {column: first}` (or `last`, or a heading), or name a label file in `sets`.",
+            )
+        pixels = [place for place in free if place not in label]
+        self.flat_shape(len(pixels))
+        return _Columns(width, pixels, label, extras)
+
+    def _samples(
+        self, lines: Iterator[tuple[int, str]], separator: str, columns: _Columns, rows: Rows
+    ) -> Iterator[Record]:
+        # The scale is known only after the last line, so the values wait in a scratch file.
+        records = []
+        with tempfile.TemporaryFile() as spool:
+            for number, line in lines:
+                try:
+                    records.append(_parse(_cells(line, separator), columns, rows, spool))
+                except ValueError as error:
+                    records.append(rows.reject(f"line {number}: {error}"))
+            spool.flush()
+            table = np.memmap(spool, np.float32, "r") if spool.tell() else np.empty(0)
+            white, values = self.white_of([table]), iter(np.asarray(table).reshape(-1, len(columns.pixels)))
+            while records:
+                batch, records = records[:10_000], records[10_000:]
+                for record in batch:
+                    if record.encoding:
+                        image = self.image(next(values), white)
+                        record.data, (record.height, record.width) = image.tobytes(), image.shape
+                    yield record
+
+
+def _parse(cells: list[str], columns: _Columns, rows: Rows, spool: IO[bytes]) -> Record:
+    if len(cells) < columns.width or any(cell.strip() for cell in cells[columns.width :]):
+        raise ValueError(f"it has {len(_trimmed(cells))} values, not {columns.width}")
+    values = _floats([cells[place] for place in columns.pixels])
+    stated = [cells[place] for place in columns.label]
+    label = one_hot(_floats(stated)) if len(stated) > 1 else _plain(stated[0]) if stated else None
+    extras = {name: cells[place].strip() for name, place in columns.extras.items()}
+    sample = rows.sample("pixels", None, label)
+    sample.writer = extras.get("writer") or None
+    sample.split = naming.split_stated(extras.get("split", "")) or sample.split
+    spool.write(values.tobytes())
+    return sample
+
+
+def _floats(cells: list[str]) -> NDArray[np.float32]:
+    try:
+        values = np.array(cells, np.float32)
+    except ValueError:  # A decimal comma can only be here if the separator is something else.
+        values = np.array([cell.replace(",", ".") for cell in cells], np.float32)
+    if not np.isfinite(values).all():
+        raise ValueError("a value is missing")
+    return values
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return line.split() if separator == _SPACES else text.cells(line, separator)
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    while cells and not cells[-1].strip():
+        cells = cells[:-1]
+    return cells
+
+
+def _separator_of_numbers(line: str, fewest: int = _FEWEST_PIXELS) -> str | None:
+    """The separator by which the line is mostly numbers, if there is one."""
+    for separator in (";", "\t", "|", ",", _SPACES):
+        cells = _trimmed(_cells(line, separator))
+        numbers = sum(_NUMBER.fullmatch(cell) is not None for cell in cells)
+        if numbers >= fewest and numbers > len(cells) / 2:
+            return separator
+    return None
+
+
+def _one_hot_line(line: str, number: int) -> str:
+    if separator := _separator_of_numbers(line, fewest=2):
+        with suppress(ValueError):
+            return one_hot(_floats(_trimmed(_cells(line, separator))))
+    raise LakeError(f"line {number} is not a one-hot label, as the lines before it are", "Correct that line.")
+
+
+def _lone_cell(line: str) -> str:
+    """The whole line, so that a label may hold a separator."""
+    return text.cells(line, "\0")[0]
+
+
+def _plain(label: str) -> str | None:
+    """`numpy.savetxt` writes the label 3 as 3.000000000000000000e+00. Any other text stays as it is."""
+    label = label.strip()
+    is_whole = re.fullmatch(r"\d+\.0+|\d\.\d+e\+\d\d", label) and float(label).is_integer()
+    return str(int(float(label))) if is_whole else label or None
+
+
+READER = PixelTableReader
