@@ -5,14 +5,30 @@ split:
   seed: 0
   test_share: 0.2
 
-# `{}` downloads a source of the catalogue. `{path: FILE}` reads your own copy of it.
+# `{}` downloads a source of the catalogue (`hasy-lake sources`). `{path: FILE}` reads your own copy of it.
 sources:
   hasy: {}
+  hwrt: {}
   mnist: {}
+  ardis: {}
+  cmaterdb-arabic: {}
+  cmaterdb-bangla: {}
+  cmaterdb-devanagari: {}
+  cmaterdb-telugu: {}
+  emnist: {}
+  hoda: {}
   kannada: {}
+  madbase: {}
+  tibetan: {}
   urdu: {}
+  # These two cannot be downloaded. Once you have one, add it here and to mnist-mix.
+  # banglalekha: {path: BanglaLekha-Isolated.zip}
+  # isi-bangla: {path: isi-bangla.zip}
 
 datasets:
   hasy: {sources: [hasy]}
+  hwrt: {sources: [hwrt]}
   mnist: {sources: [mnist]}
-  mnist-mix: {sources: [mnist, kannada, urdu]}
+  mnist-mix:
+    sources: [ardis, cmaterdb-arabic, cmaterdb-bangla, cmaterdb-devanagari, cmaterdb-telugu,
+              emnist, hoda, kannada, madbase, tibetan, urdu]

@@ -10,19 +10,17 @@ import numpy as np
 import pytest
 from datasets import Image as ImageFeature
 from PIL import Image
+from ruamel.yaml import YAML
 
+from tests.support.reading import pixels, read
 from tests.support.running import Bench
 
 
 @pytest.fixture(scope="module")
 def lake(real_data, spark, tmp_path_factory):
-    sources = {
-        "hasy": {"path": f"{real_data}/hasy/HASYv2.tar.bz2"},
-        "mnist": {"path": f"{real_data}/mnist"},
-        "kannada": {"path": f"{real_data}/kannada", "partial": True, "resplit": True},
-        "urdu": {"path": f"{real_data}/urdu"},
-    }
-    datasets = {"hasy": {"sources": ["hasy"]}, "mnist-mix": {"sources": ["mnist", "kannada", "urdu"]}}
+    params = YAML(typ="safe").load(real_data / "params.yaml")
+    sources = {name: entry | {"path": str(real_data / entry["path"])} for name, entry in params["sources"].items()}
+    datasets = {name: params["datasets"][name] for name in ("hasy", "hwrt", "mnist-mix")}
     bench = Bench(tmp_path_factory.mktemp("real")).configure(sources, datasets)
     bench.build()
     return bench
@@ -71,3 +69,34 @@ def test_each_language_has_its_own_ten_labels(lake):
 def test_urdus_known_leaks_are_flagged(lake):
     assert np.sum(lake.load("mnist-mix", "urdu", split="test")["leaked"][:]) == 487
     assert len(set(lake.load("mnist-mix", "urdu", split="train+test")["duplicate_group"])) == 7014
+
+
+def test_the_mix_has_the_papers_counts_where_a_source_is_whole(lake):
+    sources = lake.manifest("published/mnist-mix")["facts"]["sources"]
+    counts = {name: tuple(source["split"]["rows"].values()) for name, source in sources.items()}
+    assert sum(map(sum, counts.values())) == 208_575
+    assert [counts[f"cmaterdb-{name}"] for name in ("arabic", "devanagari", "telugu")] == [(2400, 600)] * 3
+    assert [counts[name] for name in ("cmaterdb-bangla", "hoda", "urdu")] == [
+        (4800, 1200),
+        (60000, 20000),
+        (6606, 1414),
+    ]
+
+
+def test_hodas_two_forms_hold_the_same_pixels(real_data, tmp_path):
+    runs = read(tmp_path, {"train.cdb": (real_data / "hoda/Train 60000.cdb").read_bytes()}, format="cdb")
+    cells = read(tmp_path, {"train.mat": (real_data / "other-forms/Data_hoda_full.mat").read_bytes()}, format="arrays")
+    assert len(runs.kept) == 60_000
+    for a, b in zip(runs.kept, cells.kept, strict=True):
+        assert (a.name, a.label) == (b.name, b.label) and np.array_equal(pixels(a), pixels(b))
+
+
+def test_hwrts_strokes_draw_hasys_images(lake, archive, real_data):
+    drawn = {row["id"]: row["image"] for row in lake.load("hwrt", split="train+test")}
+    twins = list(csv.DictReader((real_data / "hwrt/hwrt-to-hasy.csv").read_text().splitlines()))
+    same = sum(
+        drawn[f"hwrt/{twin['file'].removesuffix('-data.csv')}/{int(twin['row']):05d}"].convert("RGB").tobytes()
+        == Image.open(io.BytesIO(archive[twin["hasy_path"]])).tobytes()
+        for twin in twins
+    )
+    assert len(twins) == 2606 and same >= 2570

@@ -33,6 +33,8 @@ class About(Settings):
 class Download(Settings):
     url: str
     sha256: Sha256 | None = None
+    md5: str | None = None
+    """Checked at the first download, where it is all that the makers published."""
     mirrors: tuple[str, ...] = ()
 
     @property
@@ -52,9 +54,18 @@ class SourceEntry(Settings):
     """Of further files that were released, besides the downloads."""
     forms: tuple[dict[str, Any], ...] = ()
     """Each way in which the source is found, the makers' own first, as settings of a format."""
+    mnist_mix_file: str | None = None
+    """The source's npz in the MNIST-MIX author's release, which is one more form of it."""
     shared_writers: tuple[str, ...] = ()
     """Writer ids that stand for many people."""
     unconfirmed: tuple[str, ...] = ()
+
+    @property
+    def all_forms(self) -> tuple[dict[str, Any], ...]:
+        if (file := self.mnist_mix_file) is None:
+            return self.forms
+        sets = {s: {"images": f"{file}/X_{s}.npy", "labels": f"{file}/y_{s}.npy"} for s in ("train", "test")}
+        return (*self.forms, {"format": "arrays", "ink": "light", "sets": sets})
 
     @property
     def total_rows(self) -> int | None:

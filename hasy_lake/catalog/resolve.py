@@ -76,9 +76,9 @@ def _about(about: About, params: SourceParams) -> About:
 
 def _forms(entry: SourceEntry, params: SourceParams) -> tuple[dict[str, Any], ...]:
     own = params.model_extra or {}
-    if "format" in own or not entry.forms:
+    if "format" in own or not entry.all_forms:
         return (own,)
-    return tuple(form | own for form in entry.forms)
+    return tuple(form | own for form in entry.all_forms)
 
 
 def _downloads(entry: SourceEntry, params: SourceParams) -> tuple[Download, ...]:
@@ -97,6 +97,7 @@ def _downloads(entry: SourceEntry, params: SourceParams) -> tuple[Download, ...]
         Download(
             url=file.url,
             sha256=pins.get(file.name, file.sha256),
+            md5=None if file.name in pins else file.md5,
             mirrors=(*(f"{base.rstrip('/')}/{quote(file.name)}" for base in params.mirrors), *file.mirrors),
         )
         for file in files

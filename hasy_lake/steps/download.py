@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -13,8 +13,8 @@ from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, Trans
 from tenacity import Retrying, retry_if_exception_type, wait_exponential
 from urllib3.exceptions import HTTPError
 
+from hasy_lake.catalog.entries import Download
 from hasy_lake.errors import LakeError
-from hasy_lake.storage import Location
 
 ATTEMPTS = 4
 """In a row without a new byte. An attempt that gets further is not counted."""
@@ -30,14 +30,15 @@ class _Interrupted(_Refused):
 
 
 @contextmanager
-def download(urls: Sequence[str], name: str, sha256: str | None, scratch: Path) -> Iterator[Path]:
+def download(file: Download, scratch: Path) -> Iterator[Path]:
     """The file from the first address that serves it whole, for the length of the block."""
     failures = []
-    for url in urls:
+    for url in (file.url, *file.mirrors):
         # Ctrl-C or a kill leaves this behind, and the next run resumes from it.
-        part = scratch / f"{hashlib.sha256(f'{url} {sha256}'.encode()).hexdigest()[:16]}.part"
+        part = scratch / f"{hashlib.sha256(f'{url} {file.sha256}'.encode()).hexdigest()[:16]}.part"
         try:
-            _transfer(url, name, part, sha256)
+            _transfer(url, file.name, part)
+            _verify(part, file)
         except _Refused as failure:
             failures.append(f"{_without_secrets(url)}: {failure}")
         else:
@@ -49,11 +50,11 @@ def download(urls: Sequence[str], name: str, sha256: str | None, scratch: Path) 
         "the download failed\n" + "\n".join(f"        {failure}" for failure in failures),
         "Check the network and try again, or get the file another way and name it with `path`. "
         "`hasy-lake demo` needs no network.",
-        name,
+        file.name,
     )
 
 
-def _transfer(url: str, name: str, part: Path, sha256: str | None) -> None:
+def _transfer(url: str, name: str, part: Path) -> None:
     furthest = stalled = 0
 
     def gives_up(_: object) -> bool:
@@ -66,14 +67,17 @@ def _transfer(url: str, name: str, part: Path, sha256: str | None) -> None:
     Retrying(retry=retry_if_exception_type(_Interrupted), stop=gives_up, wait=pause, reraise=True)(
         _attempt, url, name, part
     )
-    actual = Location(str(part)).sha256()
-    got = f"{_size(part):,} bytes with SHA-256 {actual}"
-    expected = f"SHA-256 {sha256}" if sha256 else name
-    with part.open("rb") as file:
-        if re.match(rb"(\xef\xbb\xbf)?\s*<(!doctype|html|head|body|\?xml)", file.read(512), re.IGNORECASE):
-            raise _Refused(f"expected {expected}, got an HTML page ({got})")
-    if actual != (sha256 or actual) or not _size(part):
-        raise _Refused(f"expected {expected}, got {got}")
+
+
+def _verify(part: Path, file: Download) -> None:
+    kind, expected = ("MD5", file.md5) if file.md5 and not file.sha256 else ("SHA-256", file.sha256)
+    with part.open("rb") as content:
+        is_page = re.match(rb"(\xef\xbb\xbf)?\s*<(!doctype|html|head|body|\?xml)", content.read(512), re.IGNORECASE)
+        content.seek(0)
+        actual = hashlib.file_digest(content, kind.replace("-", "").lower()).hexdigest()
+    if is_page or not _size(part) or actual != (expected or actual):
+        got = f"{'an HTML page, ' if is_page else ''}{_size(part):,} bytes with {kind} {actual}"
+        raise _Refused(f"expected {f'{kind} {expected}' if expected else file.name}, got {got}")
 
 
 def _attempt(url: str, name: str, part: Path) -> None:

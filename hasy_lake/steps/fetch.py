@@ -57,7 +57,7 @@ def _fetch_file(file: Download, source: Source, lake: Lake) -> InputFile:
     expected = file.sha256 or (pin.read().decode().split()[0] if pin.exists() else None)
     if expected is None or not target.exists() or target.sha256() != expected:
         with (
-            download([file.url, *file.mirrors], file.name, expected, lake.scratch) as verified,
+            download(file.model_copy(update={"sha256": expected}), lake.scratch) as verified,
             verified.open("rb") as original,
             target.create() as copy,
         ):
@@ -66,7 +66,7 @@ def _fetch_file(file: Download, source: Source, lake: Lake) -> InputFile:
         expected = target.sha256()
         pin.write(f"{expected}  {file.name}\n".encode())
         log.warning(
-            "%s: no checksum is known for %s, so this lake is now pinned to what arrived. To pin it for "
+            "%s: no SHA-256 is known for %s, so this lake is now pinned to what arrived. To pin it for "
             'everyone, add `sha256: {"%s": %s}` to the source.',
             *(source.name, file.name, file.name, expected),
         )

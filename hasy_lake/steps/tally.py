@@ -9,8 +9,8 @@ from pydantic import BaseModel, Field
 from hasy_lake.catalog.resolve import Source
 from hasy_lake.errors import LakeError
 from hasy_lake.formats.core.assemble import Assembly
+from hasy_lake.formats.core.classes import class_names
 from hasy_lake.formats.core.reader import Reader, nothing_found
-from hasy_lake.formats.core.record import open_side_table
 from hasy_lake.lake.facts import Accounts, Copy, RawFacts
 from hasy_lake.lake.table import Shard
 
@@ -31,7 +31,6 @@ class Tally(BaseModel):
     @classmethod
     def of(cls, assembly: Assembly, shards: list[Shard]) -> Self:
         kept = assembly.kept
-        lists = (open_side_table(record).to_pylist() for record in assembly.tables if record.name == "classes")
         return cls(
             shards=shards,
             outcomes=Counter(kept=len(kept), rejected=len(assembly.rejected), ignored=len(assembly.ignored)),
@@ -40,7 +39,7 @@ class Tally(BaseModel):
             folds=Counter(sample.fold for sample in kept if sample.fold is not None),
             writers=Counter(sample.writer for sample in kept if sample.writer),
             first_names={sample.writer: sample.name for sample in reversed(kept) if sample.writer},
-            classes={row["label"]: row["name"] for rows in lists for row in rows},
+            classes=class_names(assembly.tables),
             rejects=[f"{sample.origin}: {sample.reason}" for sample in assembly.rejected[:EXAMPLES]],
         )
 
@@ -69,7 +68,7 @@ class Tally(BaseModel):
                 f"{source.params.max_rejected:g}. Among them:{examples}",
                 "Mend or remove those files, or raise `max_rejected`.",
             )
-        if reader.lists_classes and (unlisted := sorted(set(self.labels) - set(self.classes))):
+        if (reader.lists_classes or self.classes) and (unlisted := sorted(set(self.labels) - set(self.classes))):
             cause = f"it lacks the symbol {unlisted[0]}" if self.classes else "it is missing"
             raise LakeError(cause, "Use the file that was released with the samples.", "symbols.csv")
         self._check_count(source, kept + rejected)

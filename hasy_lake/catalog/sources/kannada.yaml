@@ -25,5 +25,6 @@ forms:
       train: {images: X_kannada_MNIST_train-idx3-ubyte, labels: y_kannada_MNIST_train-idx1-ubyte}
       test: {images: X_kannada_MNIST_test-idx3-ubyte, labels: y_kannada_MNIST_test-idx1-ubyte}
       dig: {images: X_dig_MNIST-idx3-ubyte, labels: y_dig_MNIST-idx1-ubyte, split: test}
+mnist_mix_file: Kannada_train_test.npz
 unconfirmed:
   - The training files have no known checksum.
