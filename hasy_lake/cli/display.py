@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from rich.console import Console
@@ -14,6 +14,13 @@ from hasy_lake.errors import LakeError
 # Names and labels are users' text: they are never read as markup.
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+
+
+def columns(rows: Sequence[Sequence[str]]) -> None:
+    """A heading and rows, aligned. Nothing is cut or wrapped, so a name can be copied or searched for."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for number, row in enumerate(rows):
+        out.print("  ".join(map(str.ljust, row, widths)).rstrip(), style=None if number else "bold")
 
 
 class _Progress(logging.Handler):

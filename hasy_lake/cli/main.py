@@ -2,7 +2,7 @@
 
 import typer
 
-from hasy_lake.cli import building
+from hasy_lake.cli import building, inspecting
 
 app = typer.Typer(
     help="Turn handwriting collections into versioned Hugging Face datasets.",
@@ -11,3 +11,4 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(building.commands)
+app.add_typer(inspecting.commands)

@@ -41,6 +41,10 @@ class Lake:
         return self.root / "plans" / step / f"{name}.json"
 
     @property
+    def previews(self) -> Location:
+        return self.root / "reports" / "previews"
+
+    @property
     def scratch(self) -> Path:
         """A folder on this machine for the lock, Spark's log and unfinished downloads."""
         if self.root.bucket:

@@ -1,0 +1,52 @@
+"""The commands that show sources, and write no table."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hasy_lake.cli.display import columns, err, out, terminal
+from hasy_lake.cli.options import PARAMS, LakeUri, ParamsFile
+
+commands = typer.Typer()
+
+
+@commands.command()
+def sources(
+    name: Annotated[str | None, typer.Argument(help="Show all that is known of this one.")] = None,
+    params: ParamsFile = PARAMS,
+    lake: LakeUri = None,
+) -> None:
+    """List the catalogue's sources and your own, with their terms and status."""
+    from hasy_lake.steps.listing import details, listing
+    from hasy_lake.steps.project import Project
+
+    with terminal():
+        if name:
+            for heading, text in details(name):
+                out.print(f"{heading + ':':<13}{text}")
+            return
+        project = Project.load(params, lake) if params != PARAMS or params.exists() else None
+        columns([("source", "language", "samples", "licence", "redistribution", "status"), *listing(project)])
+        out.print("\n`hasy-lake sources NAME` gives the full terms, the addresses and what is unconfirmed.")
+
+
+@commands.command()
+def preview(
+    source: str,
+    folder: Annotated[Path | None, typer.Option("--out", metavar="DIR", help="By default, in the lake.")] = None,
+    params: ParamsFile = PARAMS,
+    lake: LakeUri = None,
+) -> None:
+    """Draw contact sheets of a source, before and after normalization."""
+    from hasy_lake.steps import preview
+    from hasy_lake.steps.project import Project
+    from hasy_lake.storage import Location
+
+    with terminal():
+        project = Project.load(params, lake)
+        [chosen] = project.pick_sources([source])
+        result = preview.preview(project, chosen, Location.parse(str(folder)) if folder else None)
+        out.print(f"{source}: {result.classes} classes", *map(str, result.pages), sep="\n")
+        for warning in result.warnings:
+            err.print(f"Warning: {warning}", style="yellow")
