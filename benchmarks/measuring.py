@@ -1,0 +1,47 @@
+"""Time and memory of a whole command, with every process that it starts."""
+
+import subprocess
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from tests.support.running import environment
+
+
+@dataclass
+class Measure:
+    seconds: float
+    peak_mb: float
+    """The largest sum, over the process tree, of proportional set sizes: a shared page counts once."""
+    driver_mb: float
+    jvm_mb: float
+    output: str
+
+
+def measure(folder: Path, *command: object, memory: bool = False, **variables: str) -> Measure:
+    """Sampling memory takes processor time, so it is done only when asked for."""
+    peaks = {"all": 0, "driver": 0, "jvm": 0}
+    with tempfile.TemporaryFile("w+") as log:
+        start = time.perf_counter()
+        process = psutil.Popen(
+            list(map(str, command)), cwd=folder, env=environment(**variables), stdout=log, stderr=log
+        )
+        while True:
+            with suppress(psutil.TimeoutExpired, subprocess.TimeoutExpired):
+                process.wait(1 if memory else None)
+                break
+            with suppress(psutil.Error):
+                sizes = {child: child.memory_full_info().pss for child in [process, *process.children(recursive=True)]}
+                jvm = sum(size for child, size in sizes.items() if child.name() == "java")
+                now = {"all": sum(sizes.values()), "driver": sizes[process], "jvm": jvm}
+                peaks = {name: max(peaks[name], now[name]) for name in peaks}
+        seconds = time.perf_counter() - start
+        log.seek(0)
+        output = log.read()
+    if process.returncode:
+        raise SystemExit(output)
+    return Measure(seconds, peaks["all"] / 1e6, peaks["driver"] / 1e6, peaks["jvm"] / 1e6, output)
