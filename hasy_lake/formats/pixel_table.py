@@ -2,6 +2,7 @@
 
 import re
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -22,9 +23,10 @@ from hasy_lake.params import Settings
 
 _LABEL_HEADINGS = ("label", "labels", "class", "digit", "target", "character", "y")
 _OTHER_HEADINGS = ("", "id", "index", "unnamed:0", "imageid", "split", "writer")
-_NUMBER = re.compile(r"\s*[-+]?(\d+[.,]?\d*|\.\d+)(e[-+]?\d+)?\s*", re.IGNORECASE)
+_NUMBER = re.compile(r"\s*([-+]?(\d+[.,]?\d*|\.\d+)(e[-+]?\d+)?|nan)\s*", re.IGNORECASE)
 _SPACES = " "
 _FEWEST_PIXELS = 4
+_ADD_HEADER = "If the labels are one of its columns, head that column `label`."
 
 
 class Labels(Settings):
@@ -60,12 +62,15 @@ class PixelTableReader(NumbersReader):
         else:
             raise LakeError("no line near its top is a row of pixel values", "Check `path`, `format` and `sets`.")
         width = len(_trimmed(_cells(first[1], separator)))
-        header = [text.heading(cell) for cell in _trimmed(_cells(above[-1][1], separator))] if above else []
-        if len(header) >= width:
-            above.pop()
-        columns = self._columns(header if len(header) >= width else [], max(width, len(header)), rows)
-        yield from (ignored(f"{member.origin}, line {number}", "a title above the table") for number, _ in above)
-        yield from self._samples(chain([first], lines), separator, columns, rows)
+        wide = [(n, _headings(line, separator)) for n, (_, line) in enumerate(above)]
+        wide = [(n, cells) for n, cells in wide if len(cells) >= width]
+        headed = [(n, cells) for n, cells in wide if self._label_place(cells) is not None]
+        titles, header = (headed or wide or [(len(above), [])])[-1]
+        columns = self._columns(header, max(width, len(header)), rows)
+        for number, _ in above[:titles]:
+            yield ignored(f"{member.origin}, line {number}", "a title above the table")
+        # What lies between the header and the first row of numbers is a bad row, and keeps its place.
+        yield from self._samples(chain(above[titles + 1 :], [first], lines), separator, columns, rows)
 
     def read_labels(self, member: Member, rows: Rows) -> Iterator[Record]:
         lines = text.lines(member.stream)
@@ -73,15 +78,13 @@ class PixelTableReader(NumbersReader):
         for index, (_, line) in enumerate(top):
             for separator in text.SEPARATORS:
                 header = [text.heading(cell) for cell in text.cells(line, separator)]
-                # A label may well be the letter y, so that word heads no column here.
-                if (place := self._label_place(header)) is not None and header[place] != "y":
-                    for _, row in chain(top[index + 1 :], lines):
+                # A label may well be the letter y, so alone on its line that word is no heading.
+                if (place := self._label_place(header)) is not None and _trimmed(header) != ["y"]:
+                    for number, row in chain(top[index + 1 :], lines):
                         cells = text.cells(row, separator) if len(header) > 1 else [_lone_cell(row)]
-                        yield rows.label(_plain(cells[place]) if place < len(cells) else None)
+                        yield rows.label(_plain(text.fit(cells, len(header), number, separator)[place]))
                     return
-        hot = [bool(_separator_of_numbers(line, fewest=2)) for _, line in top]
-        for number, line in chain(top[hot.index(True) :] if any(hot[-1:]) else top, lines):
-            yield rows.label(_one_hot_line(line, number) if any(hot[-1:]) else _plain(_lone_cell(line)))
+        yield from map(rows.label, _headless_labels(top, lines))
 
     def _label_place(self, header: list[str]) -> int | None:
         named = self.labels.column not in (None, "first", "last")
@@ -91,8 +94,10 @@ class PixelTableReader(NumbersReader):
     def _is_header(self, cells: list[str]) -> bool:
         """pandas heads unnamed columns 0, 1, 2..., which must not be taken for an image."""
         numbers = [cell.strip() for cell in cells if _NUMBER.fullmatch(cell)]
-        counts = any(numbers == [str(n + start) for n in range(len(numbers))] for start in (0, 1))
-        return counts or self._label_place([text.heading(cell) for cell in cells if cell.strip() != "y"]) is not None
+        # A sample's label may be the word `digit`, but its pixels repeat, as headings do not.
+        distinct = len(set(numbers)) == len(numbers)
+        words = [text.heading(cell) for cell in cells if cell.strip() != "y"]
+        return _counts(numbers) or (distinct and self._label_place(words) is not None)
 
     def _columns(self, header: list[str], width: int, rows: Rows) -> _Columns:
         extras = {name: place for place, name in enumerate(header) if name in _OTHER_HEADINGS}
@@ -101,6 +106,8 @@ class PixelTableReader(NumbersReader):
         if self.labels.column in ("first", "last"):
             label = free[:count] if self.labels.column == "first" else free[-count:]
         elif place is not None:
+            if header.count(header[place]) > 1:
+                raise LakeError(f"two columns are headed `{header[place]}`", "Leave one column for the label.")
             label = [place]
         elif rows.labels_apart:
             label = []
@@ -109,7 +116,7 @@ class PixelTableReader(NumbersReader):
                 f"no column is headed `{self.labels.column or 'label'}`, and no label file goes with it",
                 "Set `labels: {column: first}` (or `last`, or a heading), or name a label file in `sets`.",
             )
-        pixels = [place for place in free if place not in label]
+        pixels = _by_number(header, [place for place in free if place not in label])
         self.flat_shape(len(pixels))
         return _Columns(width, pixels, label, extras)
 
@@ -136,11 +143,53 @@ class PixelTableReader(NumbersReader):
                     yield record
 
 
+def _headings(line: str, separator: str) -> list[str]:
+    return [text.heading(cell) for cell in _trimmed(_cells(line, separator))]
+
+
+def _counts(cells: list[str]) -> bool:
+    return any(cells == [str(n + start) for n in range(len(cells))] for start in (0, 1))
+
+
+def _by_number(header: list[str], places: list[int]) -> list[int]:
+    """Where most of `places` are headed `pixel0`, `pixel1`..., those alone, in the order of their numbers.
+
+    Sorting columns by name puts `pixel10` before `pixel2`, which would scramble every image.
+    """
+    series: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
+    for place in places if header else []:
+        if found := re.fullmatch(r"(\D*)(\d+)", header[place]):
+            series[found[1]].append((int(found[2]), place))
+    for numbered in map(sorted, series.values()):
+        if len(numbered) > len(places) / 2 and _counts([str(number) for number, _ in numbered]):
+            return [place for _, place in numbered]
+    return places
+
+
+def _headless_labels(top: list[tuple[int, str]], rest: Iterator[tuple[int, str]]) -> Iterator[str | None]:
+    """One label or one one-hot row a line."""
+    hot = [bool(_separator_of_numbers(line, fewest=2)) for _, line in top]
+    if any(hot[-1:]):
+        start = hot.index(True)
+        first = re.findall(r"[\d.]+", top[start][1])
+        start += len(first) > 2 and _counts(first)  # pandas's headings.
+        return (_one_hot_line(line, number) for number, line in chain(top[start:], rest))
+    padding = ""
+    for separator in text.SEPARATORS:
+        if sum(len(_trimmed(text.cells(line, separator))) > 1 for _, line in top) > len(top) / 2:
+            raise LakeError("it has several columns, and none is headed `label`", _ADD_HEADER)
+        if all(line.endswith(separator) and not line.endswith("\\" + separator) for _, line in top):
+            padding = separator
+    return (_plain(_lone_cell(line.rstrip(padding) or line)) for _, line in chain(top, rest))
+
+
 def _parse(cells: list[str], columns: _Columns, rows: Rows, spool: IO[bytes]) -> Record:
     if len(cells) < columns.width or any(cell.strip() for cell in cells[columns.width :]):
         raise ValueError(f"it has {len(_trimmed(cells))} values, not {columns.width}")
     values = _floats([cells[place] for place in columns.pixels])
     stated = [cells[place] for place in columns.label]
+    if len(cells) > columns.width and any(cell.endswith("\\") for cell in stated):
+        raise ValueError("a label that contains the separator needs quotes")
     label = one_hot(_floats(stated)) if len(stated) > 1 else _plain(stated[0]) if stated else None
     extras = {name: cells[place].strip() for name, place in columns.extras.items()}
     sample = rows.sample("pixels", None, label)
@@ -182,9 +231,9 @@ def _separator_of_numbers(line: str, fewest: int = _FEWEST_PIXELS) -> str | None
 
 def _one_hot_line(line: str, number: int) -> str:
     if separator := _separator_of_numbers(line, fewest=2):
-        with suppress(ValueError):
+        with suppress(ValueError, LakeError):
             return one_hot(_floats(_trimmed(_cells(line, separator))))
-    raise LakeError(f"line {number} is not a one-hot label, as the lines before it are", "Correct that line.")
+    raise LakeError(f"line {number} is neither one label nor a one-hot row", f"Correct that line. {_ADD_HEADER}")
 
 
 def _lone_cell(line: str) -> str:

@@ -73,7 +73,10 @@ def _subject(note: Record, samples: list[Record], reader: Reader) -> Record:
     raise LakeError(f"the label of `{note.name}` has no image", "Add the image, or remove the line.", note.origin)
 
 
-_SAME_LENGTH = "Use the two files that were released together; they pair by position."
+_SAME_LENGTH = (
+    "Use the two files that were released together; they pair by position. "
+    "If the labels are text, a line with the heading `label` marks where they start."
+)
 
 
 def _ends_alike(name: str, listed: str) -> bool:

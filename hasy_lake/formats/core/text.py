@@ -21,7 +21,8 @@ def lines(stream: IO[bytes]) -> Iterator[tuple[int, str]]:
         for number, line in enumerate(iter(lambda: text.readline(MAX_LINE + 1), ""), 1):
             if len(line) > MAX_LINE:
                 raise LakeError(f"line {number} is past the limit of {MAX_LINE >> 20} MiB", "Check the file.")
-            if line.strip(" ,;|\t\n"):
+            # Separators alone are a spreadsheet's empty row, but one bar is a label that nothing quotes.
+            if line.strip(" ,;|\t\n") or line.strip() == "|":
                 yield number, line.rstrip("\n")
     except UnicodeDecodeError:
         raise LakeError("it is not UTF-8 text", "Save it as UTF-8 (in a spreadsheet, `CSV UTF-8`).") from None
@@ -63,9 +64,7 @@ def rows(
     wanted = {**required, **(optional or {})}
     positions = [_position(header, role, headings) for role, headings in wanted.items()]
     for number, line in numbered:
-        row = cells(line, separator, quote_of(line))
-        if len(row) != len(header):
-            row = _fit(row, len(header), number, separator)
+        row = fit(cells(line, separator, quote_of(line)), len(header), number, separator)
         picked = [row[position].strip() if position >= 0 else "" for position in positions]
         if any(picked):
             yield number, picked
@@ -97,8 +96,9 @@ def _position(header: list[str], role: str, names: Sequence[str]) -> int:
     return -1
 
 
-def _fit(row: list[str], width: int, number: int, separator: str) -> list[str]:
-    if len(row) < width:
+def fit(row: list[str], width: int, number: int, separator: str) -> list[str]:
+    """`row`, with at least the header's number of cells."""
+    if len(row) <= width:
         return row + [""] * (width - len(row))
     # Empty cells at the end are padding, unless they are the rest of an unquoted label such as `\,`.
     if any(cell.strip() for cell in row[width:]) or any(cell.endswith("\\") for cell in row):
