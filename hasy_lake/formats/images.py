@@ -22,7 +22,10 @@ class Labels(Settings):
     pattern: str | None = None
     """Searched for in each file's name (its path, if it has a slash). Groups: `label`, `split`, `writer`."""
     table: str | None = None
-    file_column: Texts = Field(["file", "filename", "path", "filepath", "image", "imagepath", "img", "id", "name"])
+    file_column: Texts = Field(
+        # `id` is last: beside any of the others, it is a row number.
+        ["file", "filename", "path", "filepath", "image", "imagepath", "imagename", "img", "imageid", "name", "id"]
+    )
     label_column: Texts = Field(["label", "class", "digit", "category", "target"])
 
     @field_validator("pattern")
@@ -49,6 +52,8 @@ class ImagesReader(Reader):
     split: Split | None = None
     top_folders: int = 0
     """How many folders above every image are packaging. They are left out of ids, so they change no split."""
+    split_folders: bool = False
+    """The folders just below those are splits, under longer names such as `digits_train` and `digits_test`."""
 
     @field_validator("only")
     @classmethod
@@ -71,13 +76,33 @@ class ImagesReader(Reader):
     def survey(self, paths: Iterable[str]) -> Self:
         if self.labels.table:
             paths = self._requiring_table(paths)
-        shared, deeper = naming.shared_folders(path for path in paths if self._is_image(path))
+        folders: set[str] = set()
+        images = _noting_folders((path for path in paths if self._is_image(path)), folders)
+        shared, deeper = naming.shared_folders(images)
+        split_folders = deeper and self._are_splits(folders, images, len(shared))
         if self.labels.table:
             for _ in paths:
                 pass
         elif not deeper and not self.labels.pattern:
             shared = shared[:-1]  # The only class.
-        return self.model_copy(update={"top_folders": len(shared)})
+        return self.model_copy(update={"top_folders": len(shared), "split_folders": split_folders})
+
+    def _are_splits(self, seen: set[str], rest: Iterator[str], depth: int) -> bool:
+        """One such name could be chance, so every folder at `depth` has to name a split, and not all the same."""
+        # Where the label is the folder, `steam_train` and `test_tube` may be the classes.
+        least = depth + (1 if self.labels.table or self.labels.pattern else 2)
+
+        def split(folder: str) -> str | None:
+            steps = folder.split("/") if folder else []
+            return naming.split_named(steps[depth]) if len(steps) >= least else None
+
+        # The rest may take a pass over a tar, so it is listed only if it can change the answer.
+        if not all(map(split, seen)) or all(naming.split_of_folder(folder.split("/")[depth]) for folder in seen):
+            return False
+        for _ in rest:
+            pass
+        splits = set(map(split, seen))
+        return len(splits) > 1 and None not in splits
 
     def read(self, member: Member) -> Iterator[Record]:
         if self._is_table(member.path):
@@ -121,6 +146,8 @@ class ImagesReader(Reader):
             sample.label = above.pop()
         sample.writer = stated.get("writer")
         splits = [naming.split_named(stated.get("split") or ""), *map(naming.split_of_folder, reversed(above))]
+        if self.split_folders:
+            splits.append(naming.split_named(name.partition("/")[0]))
         sample.split = self.split or next(filter(None, splits), None)
         return sample
 
@@ -143,6 +170,12 @@ class ImagesReader(Reader):
                 split=naming.split_stated(split) or naming.split_named(table),
                 writer=writer or None,
             )
+
+
+def _noting_folders(paths: Iterable[str], folders: set[str]) -> Iterator[str]:
+    for path in paths:
+        folders.add(path.rpartition("/")[0])
+        yield path
 
 
 def _ends_in_class(folders: list[str]) -> bool:

@@ -1,6 +1,7 @@
 """Pen strokes, one drawing a line: HWRT's CSV, or JSON Lines."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
 from typing import Any, ClassVar, Literal
@@ -63,8 +64,17 @@ class StrokesReader(SetReader):
 
         if (strokes := field(_STROKES)) == "":
             return rows.reject("the line has no `strokes`")
-        stated = (str(field(names)) for names in (self.label_column, *_EXTRAS.values()))
+        if isinstance(field(self.label_column), list | dict):
+            return rows.reject("its label is neither text nor a number")
+        stated = (_as_cell(field(names)) for names in (self.label_column, *_EXTRAS.values()))
         return _sample(rows, strokes if isinstance(strokes, str) else json.dumps(strokes), *stated)
+
+
+def _as_cell(value: Any) -> str:
+    """JSON has one kind of number, so 3.0 is 3; pandas writes it so in a column that has a gap."""
+    if isinstance(value, float):
+        return "" if math.isnan(value) else str(int(value) if value.is_integer() else value)
+    return str(value).strip()
 
 
 def _sample(rows: Rows, strokes: str, label: str, writer: str, split: str) -> Record:

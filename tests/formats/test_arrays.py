@@ -61,3 +61,9 @@ def test_a_mask_of_zeros_and_ones_is_full_ink(tmp_path):
 def test_unusable_arrays_are_refused_with_the_cause(tmp_path, members, message):
     with pytest.raises(LakeError, match=message):
         read(tmp_path, members, format="arrays")
+
+
+def test_an_upper_case_extension_changes_no_name(tmp_path):
+    data = npz(X=noise(1), y=[1])
+    assembly = read(tmp_path, {"a_train.NPZ": data, "a_test.NPZ": data}, format="arrays")
+    assert [(s.name, s.split) for s in assembly.kept] == [("a-test/00000", "test"), ("a-train/00000", "train")]

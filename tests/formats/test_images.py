@@ -105,3 +105,24 @@ def test_a_table_that_does_not_fit_the_images_names_its_line(tmp_path, rows, mes
 def test_a_missing_table_is_named(tmp_path):
     with pytest.raises(LakeError, match="no such label table"):
         read(tmp_path, CLEAN, format="images", labels={"table": "t.csv"})
+
+
+@pytest.mark.parametrize(
+    ("folders", "splits"),
+    [
+        (["digits_test/0", "digits_train/0"], ["test", "train"]),
+        (["top/TestDigits/0", "top/TrainDigits/0", "top/val/0"], ["test", "train", "validation"]),
+        (["digits_test/0", "digits_train/0", "more/0"], [None] * 3),
+        (["pen_test/0", "pen_test/1"], [None] * 2),
+        (["steam_train", "test_tube"], [None] * 2),
+    ],
+)
+def test_longer_folder_names_are_splits_only_if_all_of_them_are(tmp_path, folders, splits):
+    assembly = read(tmp_path, {f"{folder}/a.png": PNG for folder in folders}, format="images")
+    assert [sample.split for sample in assembly.kept] == splits
+
+
+@pytest.mark.parametrize("heading", ["name", "Image Name", "image_id"])
+def test_a_row_number_is_not_taken_for_the_file(tmp_path, heading):
+    members = {"1.png": PNG, "2.png": PNG, "t.csv": f"id,{heading},label\n1,2.png,x\n2,1.png,y"}
+    assert labels(read(tmp_path, members, format="images", labels={"table": "t.csv"})) == {"1.png": "y", "2.png": "x"}

@@ -48,3 +48,9 @@ def test_a_bar_spans_the_image_with_a_pen_in_proportion(size):
 def test_a_small_drawing_is_not_enlarged_and_a_point_is_a_dot():
     assert np.flatnonzero((render([[(0, 0), (8, 0)]], 32) == 0).any(axis=0)).tolist() == list(range(12, 21))
     assert np.flatnonzero((render([[(5, 5)]], 32) == 0).any(axis=0)).tolist() == list(range(14, 19))
+
+
+def test_a_json_label_is_one_class_however_it_is_written(tmp_path):
+    rows = [json.dumps({"label": label, "strokes": BAR}) for label in (3, 3.0, " 3 ", float("nan"), [0, 1])]
+    assembly = read(tmp_path, {"a.jsonl": "\n".join(rows)}, format="strokes", ink="dark")
+    assert [sample.label for sample in assembly.kept] == ["3"] * 3 and len(assembly.rejected) == 2

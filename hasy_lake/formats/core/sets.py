@@ -129,7 +129,7 @@ def pair_by_name(paths: list[str], key: str, labels_apart: bool = True) -> dict[
     roles: defaultdict[str, dict[str, str]] = defaultdict(dict)
     splits = {}
     for path in paths:
-        *folders, file = path.split("/")
+        *folders, file = re.sub(r"\.npz/", ".npz/", path, flags=re.IGNORECASE).split("/")
         stem = naming.words(re.sub(r"\.[A-Za-z]+$", "", file))
         role = "labels" if labels_apart and _LABEL_WORDS & set(stem) else "images"
         # Sizes, as in `60k x 784`, differ between the two files of a pair.
