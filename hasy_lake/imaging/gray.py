@@ -54,12 +54,16 @@ def _decode(data: bytes, ink: Ink) -> Pixels:
         raise Image.DecompressionBombError
     if image.format in ("TIFF", "GIF") and getattr(image, "is_animated", False):
         raise BadSample("the file holds several images")
+    # Pillow heeds TIFF's WhiteIsZero up to 8 bits only.
+    deep = image.format == "TIFF" and image.mode.startswith("I;16")
+    inverted = deep and image.getexif().get(ExifTags.Base.PhotometricInterpretation) == 0
     image.load()
     # Damaged EXIF says nothing about the pixels, which are then taken as stored.
     with suppress(Exception):
         if turn := _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1)):
             image = image.transpose(turn)
-    return from_image(image, ink)
+    pixels = from_image(image, ink)
+    return ~pixels if inverted else pixels
 
 
 def from_image(image: Image.Image, ink: Ink) -> Pixels:

@@ -58,3 +58,8 @@ def test_a_huge_image_is_refused_on_its_header(side):
     struct.pack_into(">I", data, 29, zlib.crc32(data[12:29]))
     with pytest.raises(BadSample, match="past the limit"):
         decode(bytes(data), "dark")
+
+
+def test_a_sixteen_bit_tiff_whose_zero_is_white_is_not_a_negative():
+    data = encoded(np.array([[65535, 32639, 0]], np.uint16), "TIFF", tiffinfo={262: 0})
+    assert decode(data, "dark").tolist() == [[0, 128, 255]]
