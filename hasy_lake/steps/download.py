@@ -72,10 +72,11 @@ def _transfer(url: str, name: str, part: Path) -> None:
 def _verify(part: Path, file: Download) -> None:
     kind, expected = ("MD5", file.md5) if file.md5 and not file.sha256 else ("SHA-256", file.sha256)
     with part.open("rb") as content:
-        is_page = re.match(rb"(\xef\xbb\xbf)?\s*<(!doctype|html|head|body|\?xml)", content.read(512), re.IGNORECASE)
+        # A page may open with any tag or a comment, and no format that is read here opens with one.
+        is_page = re.match(rb"(\xef\xbb\xbf)?\s*<(!|\?xml|[a-z]+\d?[\s>])", content.read(4096), re.IGNORECASE)
         content.seek(0)
         actual = hashlib.file_digest(content, kind.replace("-", "").lower()).hexdigest()
-    if is_page or not _size(part) or actual != (expected or actual):
+    if (is_page and not expected) or not _size(part) or actual != (expected or actual):
         got = f"{'an HTML page, ' if is_page else ''}{_size(part):,} bytes with {kind} {actual}"
         raise _Refused(f"expected {f'{kind} {expected}' if expected else file.name}, got {got}")
 

@@ -73,8 +73,9 @@ def test_a_file_with_no_checksum_is_pinned_at_its_first_download(tmp_path, site)
     assert f"expected SHA-256 {SHA256}" in bench.refusal("fetch")
 
 
-def test_a_page_is_never_pinned(tmp_path, site):
-    site.files["data.bin"] = b"\n<html>"
+@pytest.mark.parametrize("page", [b"\n<html>", b"<!-- proxy --><html>", b'<meta http-equiv="refresh">', b"<h1>Wait"])
+def test_a_page_is_never_pinned(tmp_path, site, page):
+    site.files["data.bin"] = page
     assert "HTML page" in configured(tmp_path, site, sha256=None).refusal("fetch")
 
 
