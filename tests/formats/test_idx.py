@@ -48,3 +48,20 @@ def test_files_that_disagree_are_named(tmp_path, members, file, message):
     with pytest.raises(LakeError, match=message) as error:
         read(tmp_path, members, format="idx")
     assert error.value.file.startswith(file)
+
+
+@pytest.mark.parametrize(
+    ("extra", "optional", "missing"),
+    [
+        ({}, False, "b-images"),
+        ({"b-images": idx(noise(1))}, True, "b-labels"),
+        ({"b-labels": idx([1])}, True, "b-images"),
+    ],
+)
+def test_a_missing_file_of_a_set_is_named(tmp_path, extra, optional, missing):
+    sets = {"train": {"images": IMAGES, "labels": LABELS}, "test": {"images": "b-images", "labels": "b-labels"}}
+    train = {IMAGES: idx(noise(1)), LABELS: idx([1])}
+    assert len(read(tmp_path, train, format="idx", sets=sets, optional_sets=True).kept) == 1
+    with pytest.raises(LakeError, match="no such file") as error:
+        read(tmp_path, train | extra, format="idx", sets=sets, optional_sets=optional)
+    assert error.value.file == missing

@@ -16,6 +16,7 @@ downloads:
 forms:
   - format: pixel-table
     ink: light
+    optional_sets: true
     sets:
       train: {images: ARDIS_train_2828.csv, labels: ARDIS_train_labels.csv}
       test: {images: ARDIS_test_2828.csv, labels: ARDIS_test_labels.csv}

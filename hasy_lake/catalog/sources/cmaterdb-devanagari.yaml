@@ -22,6 +22,7 @@ forms:
   - format: arrays
     ink: dark
     official_split: false  # This re-pack's 5:1 split is neither the makers' nor the paper's.
+    optional_sets: true
     sets:
       training: {images: training-images.npz/images.npy, labels: training-images.npz/labels.npy}
       testing: {images: testing-images.npz/images.npy, labels: testing-images.npz/labels.npy}

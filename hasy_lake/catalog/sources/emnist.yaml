@@ -13,6 +13,7 @@ forms:
   - format: idx
     ink: light
     transposed: true
+    optional_sets: true
     sets:
       train: {images: emnist-digits-train-images-idx3-ubyte, labels: emnist-digits-train-labels-idx1-ubyte}
       test: {images: emnist-digits-test-images-idx3-ubyte, labels: emnist-digits-test-labels-idx1-ubyte}

@@ -16,6 +16,7 @@ downloads:
     sha256: f947c38071c886677ec212fe5000863fafae0b4ed349d97d51c33abe3c8e2b07
 forms:
   - format: cdb
+    optional_sets: true
     sets:  # RemainingSamples.cdb is not part of MNIST-MIX.
       train: {images: "Train?60000.cdb"}
       test: {images: "Test?20000.cdb"}

@@ -16,6 +16,7 @@ downloads:
 forms:
   - format: strokes
     classes: symbols.csv
+    optional_sets: true
     sets:
       train: {images: train-data.csv}
       test: {images: test-data.csv}

@@ -21,6 +21,7 @@ downloads:
 forms:
   - format: idx
     ink: light
+    optional_sets: true
     sets:
       train: {images: X_kannada_MNIST_train-idx3-ubyte, labels: y_kannada_MNIST_train-idx1-ubyte}
       test: {images: X_kannada_MNIST_test-idx3-ubyte, labels: y_kannada_MNIST_test-idx1-ubyte}

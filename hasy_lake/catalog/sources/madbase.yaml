@@ -23,6 +23,7 @@ forms:
   - format: pixel-table
     ink: light
     transposed: true
+    optional_sets: true
     sets:
       train: {images: "csvTrainImages*.csv", labels: "csvTrainLabel*.csv"}
       test: {images: "csvTestImages*.csv", labels: "csvTestLabel*.csv"}

@@ -20,6 +20,7 @@ downloads:
 forms:
   - format: idx
     ink: light
+    optional_sets: true
     sets:  # Some unpackers turn the second hyphen into a dot.
       train: {images: "train-images?idx3-ubyte", labels: "train-labels?idx1-ubyte"}
       test: {images: "t10k-images?idx3-ubyte", labels: "t10k-labels?idx1-ubyte"}

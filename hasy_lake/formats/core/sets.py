@@ -76,6 +76,8 @@ class Rows:
 class SetReader(Reader):
     sets: dict[str, FileSet] = Field(default_factory=dict)
     """Globs for each set's files. Left out, the files are paired by their names."""
+    optional_sets: bool = False
+    """A copy may lack whole sets. The catalogue allows that, since its row counts notice."""
 
     pairs_by_row: ClassVar[bool] = True
     file_name: ClassVar[str]
@@ -112,11 +114,27 @@ class SetReader(Reader):
 
     def survey(self, paths: Iterable[str]) -> Self:
         if self.sets:
+            self._require_files(paths)
             return self
         found = sorted(path for path in paths if self.holds_samples(path))
         if not found:
             raise nothing_found([self])
         return self.model_copy(update={"sets": pair_by_name(found, "sets", self.labels_may_be_apart)})
+
+    def _require_files(self, paths: Iterable[str]) -> None:
+        """A misspelt glob would otherwise leave its file ignored, and its set out of the dataset."""
+        needs = [[glob for glob in (files.images, files.labels) if glob] for files in self.sets.values()]
+        needs = [globs for globs in needs if len(globs) > 1 or not self.optional_sets]
+        missing = {glob for globs in needs for glob in globs}
+        # Listing a tar is a pass over it, so this stops as soon as it can.
+        for path in paths if missing else ():
+            if not (missing := {glob for glob in missing if not matches(glob, path)}):
+                return
+        for globs in needs:
+            absent = [glob for glob in globs if glob in missing]
+            if absent and not (self.optional_sets and absent == globs):
+                fix = "Put it there, or correct `path` or `sets`."
+                raise LakeError("there is no such file under the source's `path`", fix, absent[0])
 
 
 def pair_by_name(paths: list[str], key: str, labels_apart: bool = True) -> dict[str, FileSet]:
