@@ -21,6 +21,13 @@ def _name(text: str) -> str:
     return text
 
 
+def _statement(text: str) -> str:
+    # YAML 1.2 reads `no` as text, and any text would open the licence gate.
+    if len(text.split()) < 2:
+        raise ValueError("say in a few words who allowed you to redistribute it, and when")
+    return text
+
+
 def _lower(value: Any) -> Any:
     return value.lower() if isinstance(value, str) else value
 
@@ -80,6 +87,7 @@ class SourceParams(Settings):
     title: str | None = None
     language: str | None = None
     license: str | None = None
+    permission: Annotated[str, AfterValidator(_statement)] | None = None
     credit: str | None = None
     citation: str | None = None
     homepage: str | None = None

@@ -1,15 +1,21 @@
 import os
+import shutil
 import tempfile
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from tests.support.hub import ADDRESS, HUB, TOKEN
+
 # These must be set before the libraries that read them are imported. No test may leave this machine.
 _home = tempfile.TemporaryDirectory(prefix="hasy-lake-tests-")
 os.environ.pop("HF_TOKEN", None)
 os.environ.update(
     HF_HOME=_home.name,
+    HF_ENDPOINT=ADDRESS,
+    HASY_LAKE_CACHE=_home.name,
+    HF_HUB_DISABLE_PROGRESS_BARS="1",
     HF_HUB_DISABLE_TELEMETRY="1",
     HF_HUB_DISABLE_XET="1",
     HF_UPDATE_DOWNLOAD_COUNTS="0",
@@ -43,8 +49,30 @@ def bench(tmp_path, spark):
     return Bench(tmp_path)
 
 
+@pytest.fixture
+def hub(monkeypatch):
+    """The stand-in Hub, empty, with a token that may write to it."""
+    monkeypatch.setenv("HF_TOKEN", TOKEN)
+    monkeypatch.setattr("datasets.config.USE_PARQUET_EXPORT", False)
+    return HUB.reset()
+
+
 @pytest.fixture(scope="session")
 def real_data():
     if "HASY_LAKE_DATA" not in os.environ:
         pytest.skip("HASY_LAKE_DATA names no folder of real data")
     return Path(os.environ["HASY_LAKE_DATA"])
+
+
+@pytest.fixture(scope="session")
+def built(tmp_path_factory, spark):
+    """A lake that many tests read, and none changes."""
+    from tests.support.lakes import small_lake
+
+    return small_lake(tmp_path_factory.mktemp("built"))
+
+
+@pytest.fixture
+def copy(built, tmp_path):
+    """That lake, to change."""
+    return type(built)(shutil.copytree(built.folder, tmp_path / "copy"))

@@ -10,12 +10,14 @@ from pydantic import Field
 
 from hasy_lake.params import Ink, LabelScheme, RecipeName, Settings, Sha256, parse_yaml
 
+Redistribution = Literal["permitted", "non-commercial", "forbidden", "unknown"]
+
 
 class Terms(Settings):
     summary: str = "None stated."
     license: str = "unknown"
     """The Hub's identifier for the licence."""
-    redistribution: Literal["permitted", "non-commercial", "forbidden", "unknown"] = "unknown"
+    redistribution: Redistribution = "unknown"
 
 
 class About(Settings):
@@ -27,6 +29,8 @@ class About(Settings):
     citation: str | None = None
     homepage: str | None = None
     terms: Terms = Field(default_factory=Terms)
+    permission: str | None = None
+    """The builder's record of who allowed them to redistribute it."""
     flaws: tuple[str, ...] = ()
 
 
@@ -86,6 +90,8 @@ class DatasetEntry(Settings):
     complete: tuple[str, ...] = ()
     """The sources of the dataset as it was first published."""
     departures: tuple[str, ...] = ()
+    mnist_mix_file: str | None = None
+    """The npz of the whole dataset in the MNIST-MIX author's release."""
 
 
 def names(kind: Literal["sources", "datasets"]) -> list[str]:

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from hasy_lake.catalog import entries
-from hasy_lake.catalog.entries import About, DatasetEntry, Download, SourceEntry, Terms
+from hasy_lake.catalog import entries, licenses
+from hasy_lake.catalog.entries import About, DatasetEntry, Download, SourceEntry
 from hasy_lake.errors import LakeError
 from hasy_lake.params import DatasetParams, SourceParams, SplitParams, nearest
 from hasy_lake.storage import Location
@@ -70,7 +70,9 @@ def missing_setting(source: Source, key: str) -> LakeError:
 def _about(about: About, params: SourceParams) -> About:
     stated = params.model_dump(include=set(About.model_fields), exclude_none=True)
     if params.license:
-        stated["terms"] = Terms(summary=params.license, license=params.license.lower())
+        terms = licenses.terms_of(params.license)
+        # Naming a licence does not lift the makers' ban. Only their `permission` does.
+        stated["terms"] = about.terms if about.terms.redistribution == "forbidden" else terms
     return about.model_copy(update=stated)
 
 

@@ -2,7 +2,7 @@
 
 import typer
 
-from hasy_lake.cli import building, inspecting
+from hasy_lake.cli import building, inspecting, releasing
 
 app = typer.Typer(
     help="Turn handwriting collections into versioned Hugging Face datasets.",
@@ -12,3 +12,4 @@ app = typer.Typer(
 )
 app.add_typer(building.commands)
 app.add_typer(inspecting.commands)
+app.add_typer(releasing.commands)

@@ -1,1 +1,1 @@
-"""A published dataset as its readers meet it."""
+"""What a published folder holds besides its rows: features, configs, the card and Croissant metadata."""

@@ -8,7 +8,8 @@ from typing import Any
 import jinja2
 from ruamel.yaml import YAML
 
-from hasy_lake.hub import configs, features, licenses
+from hasy_lake.catalog import licenses
+from hasy_lake.hub import configs, features
 from hasy_lake.lake import schemas
 from hasy_lake.lake.facts import PublishedFacts
 from hasy_lake.lake.table import Shard, digest
@@ -36,7 +37,7 @@ def render(facts: PublishedFacts, shards: Sequence[Shard], pictures: Sequence[st
         sides=schemas.in_order(side for source in facts.sources.values() for side in source.split.rows),
         columns={name: features.MEANINGS[name] for name in features.columns(facts)},
         pictures={picture_source(path): path for path in pictures},
-        absent=[name for name in facts.spec.complete if name not in facts.sources],
+        absent=[name for name in facts.spec.complete if name not in (*facts.sources, *facts.withheld)],
         added=[name for name in facts.sources if facts.spec.complete and name not in facts.spec.complete],
         digest=digest(shards),
     )
@@ -60,7 +61,7 @@ def _front_matter(facts: PublishedFacts, all_configs: dict[str, configs.Config],
     listed[0]["default"] = True
     metadata = {
         "pretty_name": facts.spec.title,
-        "license": licenses.hub_license(facts),
+        "license": licenses.combined([source.about.terms for source in facts.sources.values()]),
         "task_categories": ["image-classification"],
         "size_categories": [_SIZES[min(max(len(str(rows)) - 3, 0), len(_SIZES) - 1)]],
         "tags": ["handwriting", "hasy-lake"],

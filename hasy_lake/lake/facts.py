@@ -100,3 +100,5 @@ class PublishedFacts(BaseModel):
     test_share: float
     names: list[str]
     sources: dict[str, PublishedSource]
+    withheld: list[str] = []
+    """Sources that were built, and are left out of this release for their terms."""

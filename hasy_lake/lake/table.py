@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from pydantic import BaseModel, ValidationError
+from pydantic import AfterValidator, BaseModel, ValidationError
 from pydantic_core import to_jsonable_python
 
 from hasy_lake.errors import LakeError
@@ -26,8 +26,18 @@ def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(to_jsonable_python(value)).encode()).hexdigest()
 
 
+def _inside(path: str) -> str:
+    # A manifest may come from a stranger's repository, and its paths are read, uploaded and deleted.
+    if "\\" in path or {"", ".", ".."} & set(path.split("/")):
+        raise ValueError("the path leaves the table's folder")
+    return path
+
+
+ListedPath = Annotated[str, AfterValidator(_inside)]
+
+
 class Shard(BaseModel):
-    path: str
+    path: ListedPath
     part: str
     """Which of the table's schemas it has: `rows`, `rejects`, or the name of a side table."""
     source: str
@@ -64,12 +74,17 @@ class Manifest(BaseModel, Generic[Facts]):
     provenance: Provenance | None = None
     facts: Facts
     shards: list[Shard]
-    files: dict[str, str] = {}
+    files: dict[ListedPath, str] = {}
     """The SHA-256 of each file that is not a shard."""
 
     @property
     def digest(self) -> str:
         return digest([self.facts, self.shards, self.files])
+
+    @property
+    def hashes(self) -> dict[str, str]:
+        """The SHA-256 of every file, by path."""
+        return {shard.path: shard.sha256 for shard in self.shards} | self.files
 
     def part(self, name: str = "rows") -> list[Shard]:
         return [shard for shard in self.shards if shard.part == name]
@@ -84,7 +99,7 @@ class Table(Generic[Facts]):
 
     def find(self) -> Manifest[Facts] | None:
         file = self.folder / MANIFEST
-        return self.parse(file.read()) if file.exists() else None
+        return parse_manifest(file.read(), self.facts, str(file)) if file.exists() else None
 
     def manifest(self) -> Manifest[Facts]:
         if (found := self.find()) is None:
@@ -100,17 +115,6 @@ class Table(Generic[Facts]):
             raise LakeError("the table is out of date", fix, str(self.folder))
         return manifest
 
-    def parse(self, text: bytes) -> Manifest[Facts]:
-        file = str(self.folder / MANIFEST)
-        try:
-            version = _Versioned.model_validate_json(text).format_version
-            if version > FORMAT_VERSION:
-                cause = f"it has format version {version}, and this hasy-lake reads up to {FORMAT_VERSION}"
-                raise LakeError(cause, "Upgrade hasy-lake.", file)
-            return Manifest[self.facts].model_validate_json(text)  # type: ignore[name-defined]
-        except ValidationError:
-            raise LakeError("the manifest is damaged", "Delete it and build again, or `dvc pull`.", file) from None
-
     def is_current(self, provenance: Provenance) -> bool:
         manifest = self.find()
         return manifest is not None and manifest.fingerprint == provenance.fingerprint and self.is_whole(manifest)
@@ -123,7 +127,7 @@ class Table(Generic[Facts]):
         sizes = self.folder.files()
         lengths = {shard.path: shard.bytes for shard in manifest.shards}
         found = {}
-        for path, sha256 in _hashes(manifest).items():
+        for path, sha256 in manifest.hashes.items():
             if path not in sizes:
                 found[path] = "missing"
             elif sizes[path] != lengths.get(path, sizes[path]):
@@ -185,11 +189,23 @@ class Table(Generic[Facts]):
     def sweep(self) -> None:
         """Remove what the manifest does not list: an older version, or the leavings of a failed run."""
         manifest = self.find()
-        listed = {MANIFEST, *(_hashes(manifest) if manifest else ())}
+        listed = {MANIFEST, *(manifest.hashes if manifest else ())}
         for path in self.folder.files():
             if path not in listed and _is_ours(path):
                 (self.folder / path).delete()
         self.folder.prune()
+
+
+def parse_manifest(text: bytes, facts: type[Facts], file: str) -> Manifest[Facts]:
+    try:
+        version = _Versioned.model_validate_json(text).format_version
+        if version > FORMAT_VERSION:
+            cause = f"it has format version {version}, and this hasy-lake reads up to {FORMAT_VERSION}"
+            raise LakeError(cause, "Upgrade hasy-lake.", file)
+        return Manifest[facts].model_validate_json(text)  # type: ignore[valid-type]
+    except ValidationError:
+        cause = "the manifest is damaged, or is not hasy-lake's"
+        raise LakeError(cause, "Delete it and build again, or restore it (`dvc pull`).", file) from None
 
 
 def serialize(manifest: Manifest[Any]) -> bytes:
@@ -198,10 +214,6 @@ def serialize(manifest: Manifest[Any]) -> bytes:
 
 class _Versioned(BaseModel):
     format_version: int
-
-
-def _hashes(manifest: Manifest[Any]) -> dict[str, str]:
-    return {shard.path: shard.sha256 for shard in manifest.shards} | manifest.files
 
 
 def _is_ours(path: str) -> bool:

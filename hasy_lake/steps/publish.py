@@ -48,7 +48,7 @@ def plan(dataset: Dataset) -> Provenance:
             "sources": {source.name: _stated(source) for source in dataset.sources},
         },
         inputs={},
-        code=code_digest("steps/publish.py", "hub", "imaging"),
+        code=code_digest("steps/publish.py", "hub", "imaging", "catalog/licenses.py"),
     )
 
 

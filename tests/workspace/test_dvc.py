@@ -68,6 +68,18 @@ def test_a_fresh_clone_pulls_the_published_folders(workspace, tmp_path):
     assert tree(tmp_path / "clone/lake/published") == tree(workspace / "lake/published")
 
 
+def test_diff_reads_a_git_revision(workspace, spark, monkeypatch):
+    shell(workspace, *GIT, "add", ".")
+    shell(workspace, *GIT, "commit", "--message", "Build")
+    params = workspace / "params.yaml"
+    params.write_text(params.read_text().replace("seed: 0", "seed: 0\n  test_share: 0.25"))
+    bench = Bench(workspace)
+    bench.build("digits")
+    # A quarter of 1,797 rows is 90 more than a fifth.
+    assert re.search(r"digits +0 +0 +0 +0 +90 +0", bench.run("diff", "digits@HEAD", "digits"))
+    assert "nowhere" in bench.refusal("diff", "digits@nowhere", "digits")
+
+
 def test_a_job_under_spark_submit_fails_without_a_traceback(workspace):
     (workspace / "data/digits.zip").write_bytes(zipped(class_folders({"1": 2}))[:-30])
     output = shell(workspace, "spark-submit", "jobs/ingest.py", "digits", status=1)

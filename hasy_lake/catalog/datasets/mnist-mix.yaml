@@ -7,6 +7,7 @@ labels: language-digit
 languages: [Arabic, Bangla, Devanagari, English, Farsi, Kannada, Swedish, Telugu, Tibetan, Urdu]
 complete: [ardis, banglalekha, cmaterdb-arabic, cmaterdb-bangla, cmaterdb-devanagari, cmaterdb-telugu, emnist, hoda,
            isi-bangla, kannada, madbase, tibetan, urdu]
+mnist_mix_file: MNIST_MIX_train_test.npz
 departures:
   - The seed of the author's 80:20 splits is unpublished. A split drawn here has the paper's counts and other members.
   - The author's Telugu and Devanagari files were resized by nearest neighbour. The paper says bilinear, and is

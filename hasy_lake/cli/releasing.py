@@ -1,0 +1,137 @@
+"""The commands that take a finished dataset: upload it, compare it, check it, export it."""
+
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from hasy_lake.cli.display import columns, err, out, terminal
+from hasy_lake.cli.options import PARAMS, LakeUri, ParamsFile, open_version
+from hasy_lake.errors import LakeError
+
+if TYPE_CHECKING:
+    from hasy_lake.releases.diff import Difference
+
+commands = typer.Typer()
+
+_VERSION = "DATASET, DATASET@GIT-REVISION, a published folder, or USER/NAME[@REVISION] on the Hub."
+_EXAMPLES = 10
+
+
+@commands.command()
+def push(
+    dataset: str,
+    repository: Annotated[str, typer.Argument(metavar="USER/NAME")],
+    tag: Annotated[str | None, typer.Option(help="Name this version. A tag is never moved.")] = None,
+    private: Annotated[bool, typer.Option("--private", help="Create it private, and refuse a public one.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would change, and send nothing.")] = False,
+    permitted_only: Annotated[
+        bool, typer.Option("--permitted-only", help="Leave out the sources that may not be redistributed.")
+    ] = False,
+    params: ParamsFile = PARAMS,
+    lake: LakeUri = None,
+) -> None:
+    """Upload a published dataset to the Hugging Face Hub, as one commit."""
+    from hasy_lake.releases import gate, push
+    from hasy_lake.releases.version import Version
+    from hasy_lake.steps.project import Project
+
+    with terminal():
+        project = Project.load(params, lake)
+        [chosen] = project.pick_datasets([dataset])
+        stated = {name: source.about for name, source in project.sources.items()}
+        release = gate.release(Version.at(project.lake.published(chosen.name).folder), stated, permitted_only)
+        outcome = push.push(release, repository, tag, private, dry_run)
+
+        for action, paths in vars(outcome.changes).items():
+            for path in paths:
+                out.print(f"{action:<8}{path}")
+        if withheld := release.manifest.facts.withheld:
+            out.print(f"Left out for their terms: {', '.join(withheld)}.")
+        if not outcome.changes:
+            out.print(f"Nothing changed: {repository} already holds this version.")
+        if dry_run:
+            out.print("This was a dry run: nothing was sent.")
+        else:
+            out.print(f"  load_dataset({repository!r}, revision={tag or outcome.commit!r})")
+
+
+@commands.command()
+def diff(
+    old: Annotated[str, typer.Argument(help=_VERSION)],
+    new: Annotated[str, typer.Argument(help="As OLD.")],
+    everything: Annotated[bool, typer.Option("--all", help=f"List every change, not the first {_EXAMPLES}.")] = False,
+    params: ParamsFile = PARAMS,
+    lake: LakeUri = None,
+) -> None:
+    """Count the rows added, removed, relabelled, changed in pixels and moved between splits."""
+    from hasy_lake.releases.diff import diff
+
+    with terminal():
+        _show(diff(open_version(old, params, lake), open_version(new, params, lake)), everything)
+
+
+@commands.command()
+def verify(
+    targets: Annotated[list[str] | None, typer.Argument(help=f"{_VERSION} By default, the whole lake.")] = None,
+    params: ParamsFile = PARAMS,
+    lake: LakeUri = None,
+) -> None:
+    """Check every file against its manifest."""
+    from hasy_lake.steps.project import Project
+    from hasy_lake.steps.verify import verify
+
+    with terminal():
+        faults = 0
+        for verdict in verify(targets or [], cache(lambda: Project.load(params, lake))):
+            faults += len(verdict.faults)
+            for path, fault in verdict.faults.items():
+                out.print(f"damaged  {verdict.name}/{path}: {fault}", style="red")
+            if not verdict.faults:
+                out.print(f"ok       {verdict.name} ({verdict.files} files)")
+        if faults:
+            cause = f"{faults} {'file differs' if faults == 1 else 'files differ'} from the manifest"
+            raise LakeError(cause, "Build again, or restore them (`dvc pull`, or push again).")
+
+
+@commands.command()
+def export(
+    dataset: Annotated[str, typer.Argument(help=_VERSION)],
+    format: Annotated[Literal["idx", "npz"], typer.Option(case_sensitive=False)],
+    folder: Annotated[Path, typer.Option("--out", metavar="DIR")],
+    config: Annotated[str | None, typer.Option(help="A fold, language or source.")] = None,
+    compress: Annotated[bool, typer.Option("--gzip/--no-gzip", help="For IDX.")] = True,
+    force: Annotated[bool, typer.Option("--force", help="Replace other files of these kinds in DIR.")] = False,
+    params: ParamsFile = PARAMS,
+    lake: LakeUri = None,
+) -> None:
+    """Write MNIST's four IDX files, or the MNIST-MIX author's npz files."""
+    from hasy_lake.releases import export
+
+    with terminal():
+        version = open_version(dataset, params, lake)
+        files = export.idx_files(version, config, compress) if format == "idx" else export.npz_files(version, config)
+        export.save(files, folder, force)
+        out.print(*(str(folder / name) for name in files), sep="\n")
+        if any("-idx1-int" in name for name in files):
+            count = len(version.facts.names)
+            err.print(f"{count} labels do not fit a byte, so they are 32-bit integers (IDX type 0x0C).", style="yellow")
+
+
+def _show(difference: "Difference", everything: bool) -> None:
+    from hasy_lake.releases.diff import KINDS
+
+    changes = difference.changes
+    counts = [(source, *map("{:,}".format, difference.counts(source))) for source in difference.sources]
+    columns([("source", *KINDS), *counts])
+    out.print()
+    if changes.empty:
+        out.print("No row differs.")
+    else:
+        shown = changes if everything else changes.head(_EXAMPLES)
+        columns([("change", "id", "old", "new"), *shown[["kind", "id", "old", "new"]].itertuples(index=False)])
+        if len(shown) < len(changes):
+            out.print(f"and {len(changes) - len(shown):,} more; --all lists them.")
+    for note in difference.notes:
+        out.print(note)

@@ -1,0 +1,105 @@
+"""Croissant 1.0 metadata, with paths that are relative to the repository."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from hasy_lake.catalog import licenses
+from hasy_lake.hub import features
+from hasy_lake.lake import schemas
+from hasy_lake.lake.facts import PublishedFacts
+from hasy_lake.lake.table import Shard, digest
+
+_TERMS = [
+    *("citeAs", "column", "extract", "field", "fileProperty", "fileObject", "fileSet", "format", "includes"),
+    *("isLiveDataset", "jsonPath", "key", "md5", "parentField", "path", "recordSet", "references", "regex"),
+    *("repeated", "replace", "separator", "source", "subField", "transform"),
+]
+_CONTEXT = {
+    "@language": "en",
+    "@vocab": "https://schema.org/",
+    "sc": "https://schema.org/",
+    "cr": "http://mlcommons.org/croissant/",
+    "rai": "http://mlcommons.org/croissant/RAI/",
+    "dct": "http://purl.org/dc/terms/",
+    "conformsTo": "dct:conformsTo",
+    "data": {"@id": "cr:data", "@type": "@json"},
+    "dataType": {"@id": "cr:dataType", "@type": "@vocab"},
+    "examples": {"@id": "cr:examples", "@type": "@json"},
+    **{term: f"cr:{term}" for term in _TERMS},
+}
+_TYPES = {"string": "sc:Text", "int32": "sc:Integer", "int64": "sc:Integer", "bool": "sc:Boolean"}
+
+Node = dict[str, Any]
+
+
+def render(facts: PublishedFacts, shards: Sequence[Shard]) -> str:
+    parts = list(dict.fromkeys(shard.part for shard in shards))
+    terms = [source.about.terms for source in facts.sources.values()]
+    citations = [facts.spec.citation, *(source.about.citation for source in facts.sources.values())]
+    document = {
+        "@context": _CONTEXT,
+        "@type": "sc:Dataset",
+        "conformsTo": "http://mlcommons.org/croissant/1.0",
+        "name": facts.name,
+        "alternateName": facts.spec.title,
+        "description": f"{facts.spec.summary} README.md has each source's terms and credit.",
+        "license": licenses.combined(terms),
+        "citeAs": "\n".join(dict.fromkeys(filter(None, citations))) or None,
+        "identifier": f"sha256:{digest(shards)}",
+        "distribution": [_file_set(part, shards) for part in parts],
+        "recordSet": [_labels(facts), *(_rows(facts) if part == "rows" else _side_table(part) for part in parts)],
+    }
+    return json.dumps({key: value for key, value in document.items() if value}, indent=1) + "\n"
+
+
+def _file_set(part: str, shards: Sequence[Shard]) -> Node:
+    paths = [shard.path for shard in shards if shard.part == part]
+    return _node("FileSet", f"{part}-files", encodingFormat="application/x-parquet", includes=paths)
+
+
+def _labels(facts: PublishedFacts) -> Node:
+    return _node(
+        "RecordSet",
+        "labels",
+        description="The name of each label.",
+        key={"@id": "labels/label"},
+        field=[
+            _node("Field", "labels/label", dataType="sc:Integer"),
+            _node("Field", "labels/name", dataType="sc:Text"),
+        ],
+        data=[{"labels/label": label, "labels/name": name} for label, name in enumerate(facts.names)],
+    )
+
+
+def _rows(facts: PublishedFacts) -> Node:
+    fields: dict[str, Node] = {
+        name: _column("rows", name, str(schemas.PUBLISHED.field(name).type)) | {"description": features.MEANINGS[name]}
+        for name in features.columns(facts)
+    }
+    fields["image"]["source"]["transform"] = {"jsonPath": "bytes"}
+    from_name = {"extract": {"fileProperty": "filename"}, "transform": {"regex": r"^(.+)-\d+-[0-9a-f]+\.parquet$"}}
+    split = _node(
+        "Field",
+        "rows/split",
+        description="The row's split, or the fold in whose test set it is.",
+        dataType="sc:Text",
+        source={"fileSet": {"@id": "rows-files"}, **from_name},
+    )
+    return _node("RecordSet", "rows", description="Every image, once.", field=[*fields.values(), split])
+
+
+def _side_table(part: str) -> Node:
+    schema = schemas.ALL.get(part, schemas.VERIFICATION_PAIRS)
+    fields = [_column(part, field.name, str(field.type)) for field in schema]
+    return _node("RecordSet", part, description="A table of the verification task, by the ids of rows.", field=fields)
+
+
+def _column(part: str, name: str, arrow_type: str) -> Node:
+    source = {"fileSet": {"@id": f"{part}-files"}, "extract": {"column": name}}
+    kind = "sc:ImageObject" if name == "image" else _TYPES[arrow_type]
+    return _node("Field", f"{part}/{name}", dataType=kind, source=source)
+
+
+def _node(kind: str, id: str, **properties: Any) -> Node:
+    return {"@type": f"cr:{kind}", "@id": id, "name": id.rpartition("/")[2], **properties}

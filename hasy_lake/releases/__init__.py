@@ -1,0 +1,1 @@
+"""Finished datasets, wherever they lie: pushed, compared, verified, exported and read as arrays. No Spark."""

@@ -1,0 +1,96 @@
+"""A published dataset as NumPy arrays.
+
+A shard's pixels come from the quickest place that has them: this machine's cache, the lake's normalized table,
+or the shard's own PNGs.
+"""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from platformdirs import user_cache_path
+
+from hasy_lake.errors import LakeError
+from hasy_lake.imaging.png import decode_all
+from hasy_lake.lake.layout import Lake
+from hasy_lake.lake.table import Shard
+from hasy_lake.releases.version import Version
+from hasy_lake.storage import Location
+
+
+@dataclass(frozen=True)
+class Rows:
+    images: NDArray[np.uint8]
+    columns: pa.Table
+
+    @property
+    def labels(self) -> NDArray[np.int64]:
+        return np.array(self.columns["label"])
+
+
+def load(version: Version, config: str | None, split: str, columns: Sequence[str] = ()) -> Rows:
+    """The images, with `label` and any further `columns`."""
+    shards, size = version.shards(config, split), version.facts.spec.size
+    images = np.empty((sum(shard.rows for shard in shards), size, size), np.uint8)
+    targets = np.split(images, np.cumsum([shard.rows for shard in shards])[:-1])
+    wanted = list(dict.fromkeys(["label", *columns]))
+
+    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
+        if _is_in_lake(version):
+            tables = list(pool.map(lambda shard: version.read(shard, [*wanted, "duplicate_group"]), shards))
+            if _fill_from_lake(version, pa.concat_tables(tables)["duplicate_group"], images, pool):
+                return Rows(images, pa.concat_tables(tables).select(wanted))
+        tables = list(pool.map(lambda shard, target: _fill(version, shard, target, wanted), shards, targets))
+    return Rows(images, pa.concat_tables(tables))
+
+
+def _is_in_lake(version: Version) -> bool:
+    return version.folder is not None and not version.folder.bucket and version.folder.parent.name == "published"
+
+
+def _fill_from_lake(
+    version: Version, hashes: pa.ChunkedArray, images: NDArray[np.uint8], pool: ThreadPoolExecutor
+) -> bool:
+    """Pixels are looked up by their hash, so a table that has been rebuilt since cannot give wrong ones."""
+    assert version.folder is not None
+    table = Lake(version.folder.parent.parent).normalized(version.folder.name)
+    try:
+        shards = table.manifest().part()
+        known = pa.concat_tables(pool.map(lambda shard: table.read(shard, ["content_hash", "pixels"]), shards))
+    except LakeError:
+        return False
+    places = pc.index_in(hashes, known["content_hash"])
+    if places.null_count:
+        return False
+    flat, wanted, start = images.reshape(len(images), -1), places.to_numpy(), 0
+    for chunk in known["pixels"].chunks:
+        pixels = np.frombuffer(chunk.buffers()[2], np.uint8, len(chunk) * flat.shape[1]).reshape(len(chunk), -1)
+        rows = np.flatnonzero((wanted >= start) & (wanted < start + len(chunk)))
+        flat[rows] = pixels[wanted[rows] - start]
+        start += len(chunk)
+    return True
+
+
+def _fill(version: Version, shard: Shard, target: NDArray[np.uint8], columns: list[str]) -> pa.Table:
+    cached = Location(str(_cache() / f"{shard.sha256}.u8"))
+    if cached.size() == target.nbytes:
+        with Path(cached.path).open("rb") as file:
+            file.readinto(target.data)
+        return version.read(shard, columns)
+    rows = version.read(shard, [*columns, "image"])
+    decode_all(pc.struct_field(rows["image"], "bytes").to_pylist(), target)
+    # A home folder that is full or read-only costs only the next call's speed.
+    with suppress(OSError), cached.create() as copy:
+        copy.write(target.data)
+    return rows.select(columns)
+
+
+def _cache() -> Path:
+    return Path(os.environ.get("HASY_LAKE_CACHE") or user_cache_path("hasy-lake")).absolute() / "arrays"

@@ -1,0 +1,101 @@
+"""A published dataset in the layouts that older code reads: MNIST's IDX files, and the MNIST-MIX author's npz."""
+
+import gzip
+import io
+import json
+import struct
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hasy_lake.catalog.entries import source_entry
+from hasy_lake.errors import LakeError
+from hasy_lake.releases import arrays
+from hasy_lake.releases.version import Version
+from hasy_lake.storage import Location
+
+LABEL_NAMES = "label-names.json"
+Files = dict[str, bytes]
+
+
+def idx_files(version: Version, config: str | None, compress: bool) -> Files:
+    digits = _is_part_of_mix(version, config)
+    # With the usual name, a reader that skips the header would take each wide label for four. So the name differs too.
+    kind, dtype = ("ubyte", ">u1") if digits or len(version.facts.names) <= 256 else ("int", ">i4")
+    files = {}
+    for split in version.config(config):
+        rows, prefix = arrays.load(version, config, split), "t10k" if split == "test" else split
+        files[f"{prefix}-images-idx3-ubyte"] = _idx(rows.images)
+        files[f"{prefix}-labels-idx1-{kind}"] = _idx((rows.labels % 10 if digits else rows.labels).astype(dtype))
+    if compress:
+        files = {f"{name}.gz": gzip.compress(data, 6, mtime=0) for name, data in files.items()}
+    return files if digits else files | _label_names(version)
+
+
+def npz_files(version: Version, config: str | None) -> Files:
+    """For MNIST-MIX, the whole with its 100 labels and each source with its digits, as the author has them."""
+    facts, is_mix = version.facts, version.facts.spec.labels == "language-digit"
+    columns = ["source", "digit"] if is_mix else []
+    splits = {split: arrays.load(version, config, split, columns) for split in version.config(config)}
+    files = {}
+    if not _is_part_of_mix(version, config):
+        name = facts.spec.mnist_mix_file or f"{facts.name}_train_test.npz"
+        files[name] = _npz({split: (rows.images, rows.labels) for split, rows in splits.items()})
+        files |= _label_names(version)
+    if is_mix:
+        for source, sets in _by_source(splits):
+            entry = source_entry(source)
+            name = (entry and entry.mnist_mix_file) or f"{source}_train_test.npz"
+            # Some disks take `arabic` and `Arabic` for one name.
+            files[f"source-{name}" if name.lower() in map(str.lower, files) else name] = _npz(sets)
+    return files
+
+
+def _is_part_of_mix(version: Version, config: str | None) -> bool:
+    """One language or source stands in for MNIST, so its labels are the digits."""
+    return version.facts.spec.labels == "language-digit" and config not in (None, "default")
+
+
+def save(files: Files, folder: Path, force: bool) -> None:
+    """An earlier export's files go too, so that its labels never lie beside these images."""
+    earlier = [*folder.glob("*-images-idx3-*"), *folder.glob("*-labels-idx1-*")]
+    stale = [file for file in earlier if file.name not in files] if any("-idx" in name for name in files) else []
+    differing = [folder / name for name in files if (folder / name).exists()]
+    differing = [file for file in differing if file.read_bytes() != files[file.name]]
+    if not force and (at_risk := differing + stale):
+        cause = "it exists, and is not what this export would write"
+        raise LakeError(cause, "Name another folder, or replace it with --force.", str(at_risk[0]))
+    for name, data in files.items():
+        Location.parse(str(folder / name)).write(data)
+    for file in stale:
+        file.unlink()
+
+
+def _idx(values: NDArray[Any]) -> bytes:
+    code = 0x08 if values.itemsize == 1 else 0x0C
+    return struct.pack(f">HBB{values.ndim}I", 0, code, values.ndim, *values.shape) + values.tobytes()
+
+
+Sets = dict[str, tuple[NDArray[np.uint8], NDArray[Any]]]
+
+
+def _npz(sets: Sets) -> bytes:
+    contents: dict[str, Any] = {f"X_{split}": images for split, (images, _) in sets.items()}
+    contents |= {f"y_{split}": labels.astype(np.int32) for split, (_, labels) in sets.items()}
+    file = io.BytesIO()
+    np.savez_compressed(file, **contents)
+    return file.getvalue()
+
+
+def _by_source(splits: dict[str, arrays.Rows]) -> Iterator[tuple[str, Sets]]:
+    sources = {split: np.array(rows.columns["source"]) for split, rows in splits.items()}
+    for source in sorted({name for names in sources.values() for name in names}):
+        own = {split: names == source for split, names in sources.items()}
+        yield source, {s: (r.images[own[s]], np.array(r.columns["digit"])[own[s]]) for s, r in splits.items()}
+
+
+def _label_names(version: Version) -> Files:
+    return {LABEL_NAMES: (json.dumps(version.facts.names, ensure_ascii=False, indent=0) + "\n").encode()}

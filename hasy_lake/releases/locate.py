@@ -1,0 +1,67 @@
+"""From what a user types to a version: a folder, a lake's dataset, a Git revision of one, or a Hub repository."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from hasy_lake.errors import LakeError
+from hasy_lake.lake.layout import Lake
+from hasy_lake.lake.table import MANIFEST
+from hasy_lake.releases.version import Version
+from hasy_lake.storage import Location
+
+_HUB = re.compile(r"(?:hf://(?:datasets/)?)?(?P<repo>\w[\w.-]*/\w[\w.-]*)(?:@(?P<revision>.+))?")
+_DATASET = re.compile(r"(?P<name>[\w-]+)(?:@(?P<revision>.+))?")
+
+
+def locate(text: str, lake: Callable[[], Lake]) -> Version:
+    """`lake` is called only for a dataset's name, so the other forms need no params.yaml."""
+    found = _DATASET.fullmatch(text)
+    if found is None or Path(text, MANIFEST).exists():
+        return folder_or_hub(text)
+    folder = lake().published(found["name"]).folder
+    return _in_git(folder, found["revision"]) if found["revision"] else Version.at(folder)
+
+
+def is_dataset_name(text: str) -> bool:
+    return _DATASET.fullmatch(text) is not None and "@" not in text and not Path(text, MANIFEST).exists()
+
+
+def folder_or_hub(text: str, revision: str | None = None) -> Version:
+    if (found := _HUB.fullmatch(text)) and not Path(text).exists():
+        # The Hub's client is slow to import, and a folder has no need of it.
+        from hasy_lake.releases.remote import Repository
+
+        return Repository(found["repo"]).version(revision or found["revision"])
+    folder = Location.parse(text)
+    if not folder.exists():
+        raise LakeError("there is no such folder", "Name a published folder, or USER/NAME on the Hub.", text)
+    if revision:
+        raise LakeError("a folder has no revisions", "Leave `revision` out, or name USER/NAME on the Hub.", text)
+    return Version.at(folder)
+
+
+def _in_git(folder: Location, revision: str) -> Version:
+    """The folder as `dvc.lock` had it at a Git revision, from DVC's cache or remote."""
+    from dvc.api import DVCFileSystem
+    from dvc.exceptions import DvcException
+
+    name = f"{folder.name}@{revision}"
+    path = Path(folder.path)
+    root = next((parent for parent in path.parents if (parent / ".dvc").is_dir()), None)
+    if root is None or folder.bucket:
+        raise LakeError("the lake is not inside a DVC workspace", "Name two folders, or two Hub revisions.", name)
+    files = DVCFileSystem(str(root), rev=revision)
+
+    def fetch(file: str) -> bytes | None:
+        try:
+            return files.read_bytes(f"/{(path / file).relative_to(root).as_posix()}")
+        except FileNotFoundError:
+            return None
+        except DvcException as error:
+            raise LakeError(f"DVC cannot read it: {error}", "Check the revision with `git log`.", name) from None
+
+    if fetch(MANIFEST) is None:
+        fix = "Name a commit whose dvc.lock has it. If DVC's cache lacks it, run `dvc fetch --all-commits`."
+        raise LakeError("that revision has no such dataset, or DVC has no copy of it", fix, name)
+    return Version.open(name, fetch)

@@ -1,0 +1,154 @@
+"""A release becomes one commit on the Hub, and perhaps a tag.
+
+Each attempt starts by reading the repository, because a commit can succeed although its reply is lost.
+"""
+
+import hashlib
+import logging
+import re
+from dataclasses import dataclass, field
+
+from huggingface_hub import CommitOperationAdd, CommitOperationDelete, errors, get_token
+from huggingface_hub.hf_api import RepoFile
+
+from hasy_lake.errors import LakeError
+from hasy_lake.lake.facts import PublishedFacts
+from hasy_lake.lake.table import MANIFEST, parse_manifest
+from hasy_lake.releases.gate import Release
+from hasy_lake.releases.remote import Repository, status_of
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Changes:
+    add: list[str] = field(default_factory=list)
+    replace: list[str] = field(default_factory=list)
+    delete: list[str] = field(default_factory=list)
+
+    def __bool__(self) -> bool:
+        return bool(self.add or self.replace or self.delete)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    changes: Changes
+    commit: str | None
+    """The commit that holds the release. None after a dry run that found changes."""
+
+
+def push(release: Release, name: str, tag: str | None = None, private: bool = False, dry_run: bool = False) -> Outcome:
+    repo = Repository(name)
+    if tag is not None and (tag in ("main", "HEAD") or not re.fullmatch(r"\w+([.+-]\w+)*(?<!\.lock)", tag, re.ASCII)):
+        raise LakeError(f"`{tag}` cannot be a tag", "Use letters and digits joined by . or -, such as v1.2.", name)
+    if get_token() is None and not dry_run:
+        raise LakeError("there is no Hub token", "Run `hf auth login`, or set HF_TOKEN.", name)
+
+    parent = repo.patiently(lambda: _head(repo, private, create=not dry_run))
+    tagged = tag is not None and repo.patiently(lambda: _is_tagged(repo, tag, release))
+    changes = repo.patiently(lambda: _changes(repo, parent, release, warn=True))
+    if dry_run:
+        return Outcome(changes, None if changes else parent)
+    commit = repo.patiently(lambda: _commit(repo, parent, release, changes)) if changes else parent
+    if tag is not None and not tagged:
+        repo.patiently(lambda: _tag(repo, tag, commit, release))
+    return Outcome(changes, commit)
+
+
+def _head(repo: Repository, private: bool, create: bool) -> str | None:
+    if (info := repo.info()) is None and create:
+        repo.api.create_repo(repo.name, repo_type="dataset", private=private or None, exist_ok=True)
+        info = repo.info()
+    if info is not None and private and not info.private:
+        fix = "Make it private in its settings on the Hub, or leave out --private."
+        raise LakeError("--private was given, but the repository exists and is public", fix, repo.name)
+    return info.sha if info else None
+
+
+def _changes(repo: Repository, commit: str | None, release: Release, warn: bool = False) -> Changes:
+    """What a commit lacks of the release. Only a file that its own manifest lists is ours to delete."""
+    present = repo.files(commit) if commit else {}
+    ours: dict[str, str] = {}
+    if commit and MANIFEST in present:
+        ours = _listed(repo, commit)
+    wanted = [*release.stored, *release.documents]
+    changes = Changes(
+        add=[path for path in wanted if path not in present],
+        delete=[path for path in ours if path in present and path not in wanted],
+    )
+    for path in wanted:
+        if commit and path in release.documents and path in present:
+            if (theirs := repo.read(path, commit)) != release.documents[path]:
+                changes.replace.append(path)
+                if warn and path != MANIFEST and hashlib.sha256(theirs or b"").hexdigest() != ours.get(path):
+                    log.warning("The Hub's %s was not written by hasy-lake. It stays in commit %s.", path, commit[:7])
+        elif path in present and not _is_intact(present[path], release):
+            changes.replace.append(path)
+    return changes
+
+
+def _listed(repo: Repository, commit: str) -> dict[str, str]:
+    try:
+        return parse_manifest(repo.read(MANIFEST, commit) or b"", PublishedFacts, f"{repo.name}/{MANIFEST}").hashes
+    except LakeError as error:
+        error.fix = "It is not overwritten. Upgrade hasy-lake if a newer one wrote it; else rename it on the Hub."
+        raise
+
+
+def _is_intact(file: RepoFile, release: Release) -> bool:
+    if file.lfs:
+        return file.lfs.sha256 == release.manifest.hashes[file.path]
+    return file.size == release.stored[file.path].size()
+
+
+def _commit(repo: Repository, parent: str | None, release: Release, changes: Changes) -> str:
+    moved = LakeError(
+        "someone else committed to the repository during this push, so nothing of it was applied",
+        f"See what differs with `hasy-lake diff {repo.name} {release.manifest.facts.name}`, then push again.",
+        repo.name,
+    )
+    if (info := repo.info()) and info.sha and info.sha != parent:
+        if _changes(repo, info.sha, release):
+            raise moved
+        return info.sha
+    additions = [CommitOperationAdd(path, _content(path, release)) for path in changes.add + changes.replace]
+    # Otherwise the repository's .gitignore would drop files from the commit, without an error.
+    repo.api.preupload_lfs_files(repo.name, additions, repo_type="dataset", free_memory=False, gitignore_content="#\n")
+    facts, rows = release.manifest.facts, sum(shard.rows for shard in release.manifest.part())
+    try:
+        return repo.api.create_commit(
+            repo.name,
+            [*additions, *(CommitOperationDelete(path, is_folder=False) for path in changes.delete)],
+            commit_message=f"Publish {facts.name}: {rows:,} images",
+            repo_type="dataset",
+            parent_commit=parent,
+        ).oid
+    except errors.HfHubHTTPError as error:
+        if status_of(error) in (409, 412):
+            raise moved from None
+        raise
+
+
+def _content(path: str, release: Release) -> bytes | str:
+    if path in release.documents:
+        return release.documents[path]
+    file = release.stored[path]
+    return file.read() if file.bucket else file.path
+
+
+def _is_tagged(repo: Repository, tag: str, release: Release) -> bool:
+    """Whether the tag is on this release already. On any other, it would mislead: that is an error."""
+    if (info := repo.info(tag)) is None:
+        return False
+    if _changes(repo, info.sha, release):
+        cause = f"`{tag}` already names another version ({(info.sha or '')[:7]}), and a tag is never moved"
+        raise LakeError(cause, "Give this version a new tag.", repo.name)
+    return True
+
+
+def _tag(repo: Repository, tag: str, commit: str | None, release: Release) -> None:
+    try:
+        repo.api.create_tag(repo.name, tag=tag, revision=commit, repo_type="dataset")
+    except errors.HfHubHTTPError as error:
+        if status_of(error) != 409 or not _is_tagged(repo, tag, release):
+            raise

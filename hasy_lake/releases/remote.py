@@ -1,0 +1,143 @@
+"""A dataset repository on the Hub: reading it, and what its failures mean to a user."""
+
+import logging
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import httpx2
+import tenacity
+from huggingface_hub import HfApi, constants, errors
+from huggingface_hub.hf_api import DatasetInfo, RepoFile
+from huggingface_hub.utils import parse_ratelimit_headers, validate_repo_id
+
+from hasy_lake.errors import LakeError
+from hasy_lake.releases.version import Version
+
+log = logging.getLogger(__name__)
+Result = TypeVar("Result")
+
+ATTEMPTS = 4
+# The Hub counts requests in windows of five minutes. A longer wait is for its hourly limit on commits.
+LONGEST_WAIT = 310
+_LOG_IN = "Run `hf auth login` or set HF_TOKEN, with a token that may write to this repository."
+_AGAIN = "Run the command again later. A push leaves the repository wholly old or wholly new."
+
+
+class Repository:
+    def __init__(self, name: str) -> None:
+        try:
+            validate_repo_id(name)
+            if "/" not in name:
+                raise errors.HFValidationError
+        except errors.HFValidationError:
+            raise LakeError("this is not a repository's name", "Write it as USER/NAME.", name) from None
+        self.name = name
+        self.api = HfApi(library_name="hasy-lake")
+
+    def info(self, revision: str | None = None) -> DatasetInfo | None:
+        """None if there is no such repository or revision. The Hub says that of one that is hidden, too."""
+        try:
+            return self.api.dataset_info(self.name, revision=revision)
+        except (errors.RepositoryNotFoundError, errors.RevisionNotFoundError):
+            return None
+
+    def files(self, commit: str) -> dict[str, RepoFile]:
+        entries = self.api.list_repo_tree(self.name, recursive=True, revision=commit, repo_type="dataset")
+        return {entry.path: entry for entry in entries if isinstance(entry, RepoFile)}
+
+    def read(self, path: str, commit: str) -> bytes | None:
+        try:
+            file = self.api.hf_hub_download(self.name, path, repo_type="dataset", revision=commit)
+        except errors.RemoteEntryNotFoundError:
+            return None
+        return Path(file).read_bytes()
+
+    def version(self, revision: str | None) -> Version:
+        """Pinned to one commit, so that a push meanwhile cannot mix two versions."""
+        name = f"{self.name}@{revision}" if revision else self.name
+        commit = revision or "main"
+        # Offline, the client answers from its cache, which knows the commit that a revision last had.
+        if not constants.HF_HUB_OFFLINE:
+            if (info := self.patiently(partial(self.info, revision))) is None:
+                cause = "there is no such folder, and the Hub has no such dataset or revision that you may read"
+                raise LakeError(cause, "Check the name. For a private one, run `hf auth login`.", name)
+            commit = info.sha or commit
+        return Version.open(name, lambda path: self.patiently(partial(self.read, path, commit)))
+
+    def patiently(self, work: Callable[[], Result]) -> Result:
+        """Run `work` again after a failure that may pass. The client does that for blobs, but not for commits."""
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception(_may_pass),
+            wait=_pause,
+            stop=tenacity.stop_after_attempt(ATTEMPTS),
+            before_sleep=lambda state: log.warning("The Hub failed; trying again in %.0f s.", state.upcoming_sleep),
+            reraise=True,
+        )
+        with _explained(self.name):
+            return retrying(work)
+
+
+def status_of(error: BaseException) -> int | None:
+    return error.response.status_code if isinstance(error, httpx2.HTTPStatusError | errors.HfHubHTTPError) else None
+
+
+def _root(error: BaseException) -> BaseException:
+    """The client wraps a failed upload in a RuntimeError, and a failed download in a LocalEntryNotFoundError."""
+    while error.__cause__ and not isinstance(error, httpx2.HTTPError):
+        error = error.__cause__
+    return error
+
+
+def _asked_wait(error: BaseException) -> float | None:
+    if not isinstance(error, httpx2.HTTPStatusError | errors.HfHubHTTPError) or status_of(error) != 429:
+        return None
+    headers = error.response.headers
+    if limit := parse_ratelimit_headers(headers):
+        return limit.reset_in_seconds
+    return float(after) if (after := headers.get("Retry-After", "")).isdecimal() else None
+
+
+def _may_pass(error: BaseException) -> bool:
+    error = _root(error)
+    if status_of(error) == 429:
+        return (_asked_wait(error) or 0) <= LONGEST_WAIT
+    return isinstance(error, httpx2.TransportError) or status_of(error) in (408, 500, 502, 503, 504)
+
+
+def _pause(state: tenacity.RetryCallState) -> float:
+    error = state.outcome.exception() if state.outcome else None
+    asked = _asked_wait(_root(error)) if error else None
+    return 2.0 ** (state.attempt_number - 1) if asked is None else asked
+
+
+@contextmanager
+def _explained(repo: str) -> Iterator[None]:
+    try:
+        yield
+    except LakeError:
+        raise
+    except Exception as failure:
+        error = _root(failure)
+        said = getattr(error, "server_message", None)
+        # An upload's address carries a signature, and the Hub's words may quote it.
+        detail = ": " + re.sub(r"[?]\S+", "", said) if said else ""
+        if (status := status_of(error)) in (401, 403):
+            cause = "the Hub did not accept the token" if status == 401 else "the token has no right to do this"
+            raise LakeError(f"{cause} ({status}{detail})", _LOG_IN, repo) from None
+        if status == 429:
+            wait = f" for another {seconds / 60:.0f} min" if (seconds := _asked_wait(error)) else ""
+            raise LakeError(f"the Hub's rate limit is reached{wait}", _AGAIN, repo) from None
+        if status is not None:
+            raise LakeError(f"the Hub answered {status}{detail}", _AGAIN, repo) from None
+        if isinstance(error, httpx2.TransportError):
+            raise LakeError(f"the connection to {constants.ENDPOINT} failed ({error})", _AGAIN, repo) from None
+        if isinstance(failure, errors.OfflineModeIsEnabled | errors.LocalEntryNotFoundError):
+            raise LakeError("it needs the Hub, and HF_HUB_OFFLINE is set", "Unset it.", repo) from None
+        # The client reads the reply to a card's check as JSON before it looks at the status.
+        if isinstance(failure, ValueError):
+            raise LakeError(f"the Hub did not accept the upload ({failure})", _AGAIN, repo) from None
+        raise

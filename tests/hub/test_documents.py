@@ -1,0 +1,46 @@
+import re
+
+import mlcroissant
+import numpy as np
+import pytest
+from datasets import get_dataset_config_names
+from huggingface_hub import DatasetCard
+
+from tests.support.lakes import DATASETS, TITLE
+
+
+@pytest.mark.parametrize("name", DATASETS)
+def test_the_cards_examples_run(built, name, capsys):
+    examples = re.findall(r"```python\n(.*?)```", (built.published(name) / "README.md").read_text(), re.DOTALL)
+    for example in examples:
+        exec(example, {"repo": str(built.published(name))})
+    assert len(capsys.readouterr().out.splitlines()) == len(examples) > 0
+
+
+def test_the_mix_has_a_config_for_each_language_and_source(built):
+    names = get_dataset_config_names(str(built.published("mnist-mix")))
+    assert names == ["default", "english", "swedish", "thai", "mnist", "ardis"]
+
+
+def test_users_text_stays_text_in_the_card(built):
+    card = DatasetCard.load(built.published("wide") / "README.md")
+    assert (card.data.pretty_name, card.data.license) == (TITLE, "cc-by-4.0")
+    assert "<b>" not in card.text and r"\| \*x\*" in card.text
+
+
+@pytest.mark.parametrize("name", DATASETS)
+def test_croissant_validates_and_gives_every_row(built, name):
+    dataset, rows = mlcroissant.Dataset(built.published(name) / "croissant.json"), built.rows(name)
+    names = {record["labels/label"]: record["labels/name"] for record in dataset.records("labels")}
+    records = {record["rows/id"].decode(): record for record in dataset.records("rows")}
+    assert records.keys() == rows.keys()
+    for id, record in records.items():
+        row = rows[id]
+        assert np.asarray(record["rows/image"]).tobytes() == row["image"]
+        assert names[record["rows/label"]].decode() == row["name"]
+        assert record["rows/split"].decode() == (f"fold-{row['fold']}" if "fold" in row else row["split"])
+
+
+def test_croissant_gives_the_verification_pairs(built):
+    pairs = mlcroissant.Dataset(built.published("hasy") / "croissant.json").records("verification-v3")
+    assert [pair["verification-v3/is_same"] for pair in pairs] == [True, False]
