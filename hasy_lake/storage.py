@@ -67,7 +67,11 @@ class Location:
         """The size of every file below this folder, by relative path, in order."""
         selector = pyarrow.fs.FileSelector(self.path, allow_not_found=True, recursive=True)
         found = (info for info in self.fs.get_file_info(selector) if info.is_file)
-        return dict(sorted((info.path[len(self.path) + 1 :], info.size) for info in found))
+        try:
+            return dict(sorted((info.path[len(self.path) + 1 :], info.size) for info in found))
+        except UnicodeDecodeError as error:
+            name = error.object.decode(errors="backslashreplace")
+            raise LakeError("the file's name is not UTF-8", "Rename it.", name) from None
 
     def open(self) -> BinaryIO:
         if self.bucket:

@@ -2,13 +2,16 @@
 
 import bz2
 import csv
+import gzip
 import io
 import tarfile
 from pathlib import PurePosixPath
 
+import idx2numpy
 import numpy as np
 import pytest
 from datasets import Image as ImageFeature
+from datasets import load_dataset
 from PIL import Image
 from ruamel.yaml import YAML
 
@@ -20,7 +23,7 @@ from tests.support.running import Bench
 def lake(real_data, spark, tmp_path_factory):
     params = YAML(typ="safe").load(real_data / "params.yaml")
     sources = {name: entry | {"path": str(real_data / entry["path"])} for name, entry in params["sources"].items()}
-    datasets = {name: params["datasets"][name] for name in ("hasy", "hwrt", "mnist-mix")}
+    datasets = {name: params["datasets"][name] for name in ("hasy", "hwrt", "mnist", "mnist-mix")}
     bench = Bench(tmp_path_factory.mktemp("real")).configure(sources, datasets)
     bench.build()
     return bench
@@ -100,3 +103,25 @@ def test_hwrts_strokes_draw_hasys_images(lake, archive, real_data):
         for twin in twins
     )
     assert len(twins) == 2606 and same >= 2570
+
+
+def test_hasy_comes_back_from_the_hub_by_tag(lake, built, archive, hub):
+    lake.run("push", "hasy", "user/hasy", "--tag", "v1")
+    built.run("push", "wide", "user/hasy", "--tag", "v2")
+    official = sorted(map(id_of, table(archive, "classification-task/fold-3/test.csv")))
+    names = [row["latex"] for row in table(archive, "symbols.csv")]
+    for streaming in (False, True):
+        rows = load_dataset("user/hasy", "fold-3", revision="v1", split="test", streaming=streaming)
+        assert rows.features["label"].names == names
+        assert sorted(row["id"] for row in rows.select_columns("id")) == official
+    assert load_dataset("user/hasy", revision="v2").num_rows == {"train": 300}
+    assert not any("hasy" in path for path in hub.repos["user/hasy"].files())
+
+
+def test_exported_mnist_is_the_original(lake, real_data, tmp_path):
+    lake.run("export", "mnist", "--format", "idx", "--out", tmp_path)
+    originals = sorted((real_data / "mnist").glob("*-ubyte.gz"))
+    assert len(originals) == 4
+    for original in originals:
+        ours, theirs = (gzip.decompress(file.read_bytes()) for file in (tmp_path / original.name, original))
+        assert ours == theirs and len(idx2numpy.convert_from_string(ours)) in (60_000, 10_000)

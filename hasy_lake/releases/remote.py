@@ -15,6 +15,7 @@ from huggingface_hub.hf_api import DatasetInfo, RepoFile
 from huggingface_hub.utils import parse_ratelimit_headers, validate_repo_id
 
 from hasy_lake.errors import LakeError
+from hasy_lake.lake.table import MANIFEST
 from hasy_lake.releases.version import Version
 
 log = logging.getLogger(__name__)
@@ -65,6 +66,8 @@ class Repository:
             if (info := self.patiently(partial(self.info, revision))) is None:
                 cause = "there is no such folder, and the Hub has no such dataset or revision that you may read"
                 raise LakeError(cause, "Check the name. For a private one, run `hf auth login`.", name)
+            # Only a download by the revision's name leaves that note in the cache.
+            self.patiently(partial(self.read, MANIFEST, commit))
             commit = info.sha or commit
         return Version.open(name, lambda path: self.patiently(partial(self.read, path, commit)))
 

@@ -67,7 +67,7 @@ def _fetch_file(file: Download, source: Source, lake: Lake) -> InputFile:
         pin.write(f"{expected}  {file.name}\n".encode())
         log.warning(
             "%s: no SHA-256 is known for %s, so this lake is now pinned to what arrived. To pin it for "
-            'everyone, add `sha256: {"%s": %s}` to the source.',
-            *(source.name, file.name, file.name, expected),
+            'everyone, add `sha256: {"%s": %s}` to the source. If it proves damaged, delete it and %s.',
+            *(source.name, target, file.name, expected, pin),
         )
     return InputFile(name=file.name, bytes=target.size() or 0, sha256=expected)

@@ -39,6 +39,7 @@ def _lake(project: Project, names: Sequence[str]) -> Iterator[Verdict]:
     for table in present:
         try:
             manifest = table.manifest()
-            yield Verdict(str(table.folder), len(manifest.hashes), table.damaged(manifest))
+            if manifest.hashes:  # A source with a `path` has no downloads.
+                yield Verdict(str(table.folder), len(manifest.hashes), table.damaged(manifest))
         except LakeError as error:
             yield Verdict(str(table.folder), 0, {MANIFEST: error.cause})

@@ -37,7 +37,7 @@ def test_croissant_validates_and_gives_every_row(built, name):
     for id, record in records.items():
         row = rows[id]
         assert np.asarray(record["rows/image"]).tobytes() == row["image"]
-        assert names[record["rows/label"]].decode() == row["name"]
+        assert names[record["rows/label"]] == row["name"]
         assert record["rows/split"].decode() == (f"fold-{row['fold']}" if "fold" in row else row["split"])
 
 
