@@ -1,6 +1,10 @@
 # `plan` writes one small file per stage, holding its settings and the digests of its code and of the files under
 # its `path`. A stage depends on that file and on the layer before it. Outputs persist, because each step replaces
 # its table atomically and leaves the old one readable if it fails.
+vars:
+  # The master and other Spark settings come from MASTER and SPARK_CONF_DIR, so they are no change to DVC.
+  - submit: spark-submit --conf spark.driver.defaultJavaOptions=@jobs/jvm.options
+
 stages:
   plan:
     cmd: hasy-lake plan
@@ -20,7 +24,7 @@ stages:
   ingest:
     foreach: ${sources}
     do:
-      cmd: spark-submit jobs/ingest.py ${key}
+      cmd: ${submit} jobs/ingest.py ${key}
       deps:
         - ${lake}/plans/ingest/${key}.json
         - ${lake}/downloads/${key}
@@ -30,7 +34,7 @@ stages:
   normalize:
     foreach: ${datasets}
     do:
-      cmd: spark-submit jobs/normalize.py ${key}
+      cmd: ${submit} jobs/normalize.py ${key}
       deps:
         - ${lake}/plans/normalize/${key}.json
         - ${lake}/raw
@@ -40,7 +44,7 @@ stages:
   split:
     foreach: ${datasets}
     do:
-      cmd: spark-submit jobs/split.py ${key}
+      cmd: ${submit} jobs/split.py ${key}
       deps:
         - ${lake}/plans/split/${key}.json
         - ${lake}/normalized/${key}
@@ -50,7 +54,7 @@ stages:
   publish:
     foreach: ${datasets}
     do:
-      cmd: spark-submit jobs/publish.py ${key}
+      cmd: ${submit} jobs/publish.py ${key}
       deps:
         - ${lake}/plans/publish/${key}.json
         - ${lake}/normalized/${key}

@@ -26,7 +26,7 @@ THEIRS = {
 
 def seconds(code: dict[str, str], folder: Path, cache: Path) -> float:
     command = [sys.executable, "-c", "import sys\n" + TIMED.format(**code), folder]
-    output = measure(folder, *command, HASY_LAKE_CACHE=str(cache), HF_HOME=str(cache), HF_HUB_OFFLINE="1").output
+    output = measure(folder, *command, HASY_LAKE_CACHE=str(cache), HF_HOME=str(cache)).output
     taken, rows = output.split()[-2:]
     assert rows == "168233", output
     return float(taken)

@@ -11,6 +11,17 @@ import psutil
 
 from tests.support.running import environment
 
+# No benchmark may leave this machine.
+OFFLINE = {
+    "HF_HUB_OFFLINE": "1",
+    "SPARK_LOCAL_IP": "127.0.0.1",
+    "DVC_NO_ANALYTICS": "1",
+    "AWS_ACCESS_KEY_ID": "testing",
+    "AWS_SECRET_ACCESS_KEY": "testing",
+    "AWS_DEFAULT_REGION": "us-east-1",
+    "AWS_EC2_METADATA_DISABLED": "true",
+}
+
 
 @dataclass
 class Measure:
@@ -28,7 +39,7 @@ def measure(folder: Path, *command: object, memory: bool = False, **variables: s
     with tempfile.TemporaryFile("w+") as log:
         start = time.perf_counter()
         process = psutil.Popen(
-            list(map(str, command)), cwd=folder, env=environment(**variables), stdout=log, stderr=log
+            list(map(str, command)), cwd=folder, env=environment(**OFFLINE | variables), stdout=log, stderr=log
         )
         while True:
             with suppress(psutil.TimeoutExpired, subprocess.TimeoutExpired):

@@ -18,7 +18,15 @@ from hasy_lake.errors import LakeError
 
 @cache
 def _filesystem(bucket: str | None) -> pyarrow.fs.FileSystem:
-    return pyarrow.fs.FileSystem.from_uri(bucket)[0] if bucket else pyarrow.fs.LocalFileSystem()
+    if bucket is None:
+        return pyarrow.fs.LocalFileSystem()
+    # A small file is then one request, and a killed writer leaves no half-open upload.
+    uri = f"{bucket}{'&' if '?' in bucket else '?'}allow_delayed_open=true"
+    try:
+        return pyarrow.fs.FileSystem.from_uri(uri)[0]
+    except ValueError as error:
+        fix = "After `?` an s3:// URI takes `region`, `endpoint_override` and `scheme`."
+        raise LakeError(f"the URI is not usable ({error})", fix, bucket.partition("?")[0]) from None
 
 
 @dataclass(frozen=True)

@@ -36,8 +36,10 @@ settings.load_profile("quick")
 def spark(tmp_path_factory):
     """The one session. A build in this process finds it active, and leaves it running."""
     from hasy_lake.lake.engine import Engine
+    from hasy_lake.lake.layout import Lake
+    from hasy_lake.storage import Location
 
-    engine = Engine(tmp_path_factory.mktemp("spark"), "local[2]")
+    engine = Engine(Lake(Location(str(tmp_path_factory.mktemp("spark")))), "local[2]")
     yield engine.spark
     engine.stop()
 
@@ -55,6 +57,14 @@ def hub(monkeypatch):
     monkeypatch.setenv("HF_TOKEN", TOKEN)
     monkeypatch.setattr("datasets.config.USE_PARQUET_EXPORT", False)
     return HUB.reset()
+
+
+@pytest.fixture
+def s3():
+    from tests.support.s3 import serving_s3
+
+    with serving_s3() as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

@@ -6,12 +6,15 @@ import typer
 
 from hasy_lake.cli.display import terminal
 from hasy_lake.cli.options import PARAMS, LakeUri, ParamsFile
-from hasy_lake.steps import pipeline
-from hasy_lake.steps.project import Project
+from hasy_lake.lake.daemon import prefer_installed_pyspark
 
 
 def run(step: str) -> None:
     """Run one step on the names, `--params` and `--lake` of the command line."""
+    prefer_installed_pyspark()
+    from hasy_lake.steps import pipeline
+    from hasy_lake.steps.project import Project
+
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
     @app.command(help=f"Run the {step} step.")

@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 
 from hasy_lake.errors import LakeError
 from hasy_lake.formats.core import naming
-from hasy_lake.formats.core.containers import MAX_MEMBER_BYTES, Member, on_disk
+from hasy_lake.formats.core.containers import Member, on_disk
 from hasy_lake.formats.core.numbers import NumbersReader, labels_in
 from hasy_lake.formats.core.record import Record
 from hasy_lake.formats.core.sets import FileSet, Rows, pair_by_name
+from hasy_lake.formats.core.streams import MAX_MEMBER_BYTES
 
 MAX_MAT_VALUES = 1 << 30
 

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hasy_lake.errors import LakeError
-from hasy_lake.formats.core.containers import MAX_MEMBER_BYTES, Member
+from hasy_lake.formats.core.containers import Member
 from hasy_lake.formats.core.record import Record
 from hasy_lake.formats.core.sets import Rows, SetReader
+from hasy_lake.formats.core.streams import MAX_MEMBER_BYTES
 from hasy_lake.imaging.gray import MAX_PIXELS
 
 _TYPES = {0x08: ">u1", 0x09: ">i1", 0x0B: ">i2", 0x0C: ">i4"}

@@ -10,9 +10,10 @@ from pydantic import Field
 
 from hasy_lake.errors import LakeError
 from hasy_lake.formats.core import naming, text
-from hasy_lake.formats.core.containers import MAX_MEMBER_BYTES, Member, on_disk
+from hasy_lake.formats.core.containers import Member, on_disk
 from hasy_lake.formats.core.record import MAX_IMAGE_BYTES, Record
 from hasy_lake.formats.core.sets import Rows, SetReader
+from hasy_lake.formats.core.streams import MAX_MEMBER_BYTES
 from hasy_lake.params import Texts
 
 

@@ -2,21 +2,29 @@
 
 import os
 import re
-import shutil
-import subprocess
 import sys
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cached_property
-from pathlib import Path
+from contextlib import contextmanager, suppress
+from importlib.resources import files
 
+from py4j.protocol import Py4JError
 from pyspark import SparkConf, SparkContext
 from pyspark.errors import PySparkException
+from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 
 from hasy_lake.errors import LakeError
+from hasy_lake.lake import cluster
+from hasy_lake.lake.java import require_java
+from hasy_lake.lake.layout import Lake
 
-_DEFAULTS = {"spark.ui.enabled": "false"}
+_DEFAULTS = {
+    "spark.ui.enabled": "false",
+    "spark.sql.artifact.isolation.enabled": "false",
+    "spark.python.sql.dataFrameDebugging.enabled": "false",
+}
+_SPARK_FAILURES = (PySparkException, Py4JError, ConnectionError)
 _LOG_SETTINGS = """\
 rootLogger.level = warn
 rootLogger.appenderRef.file.ref = file
@@ -29,42 +37,70 @@ appender.file.layout.pattern = %d %p %c{1}: %m%n%ex
 
 
 class Engine:
-    def __init__(self, scratch: Path, master: str | None = None) -> None:
-        self.log = scratch / "spark.log"
+    def __init__(self, lake: Lake, master: str | None = None) -> None:
+        self.log = lake.scratch / "spark.log"
+        self._lake = lake
         self._master = master
-        self._owns_session = False
+        self._found = SparkSession.getActiveSession()
+        self._own: SparkSession | None = None
+        self._starting = threading.Lock()
+        self._failure: BaseException | None = None
 
-    @cached_property
+    @property
     def spark(self) -> SparkSession:
-        if running := SparkSession.getActiveSession():
-            return running
-        try:
-            with _stderr_to(self.log):
-                session = self._start()
-        except PySparkException as error:
-            require_java()
-            raise LakeError(f"Spark did not start ({error})", "See its log.", str(self.log)) from None
-        self._owns_session = True
-        return session
+        with self._starting:
+            if self._failure:
+                raise self._failure
+            try:
+                return self._found or self._own or self._start()
+            except BaseException as error:
+                self._failure = error
+                raise
+
+    def cancel(self) -> None:
+        if session := self._found or self._own:
+            with suppress(*_SPARK_FAILURES):
+                session.sparkContext.cancelAllJobs()
 
     def stop(self) -> None:
-        if self._owns_session:
-            self.spark.stop()
+        if self._own:
+            with suppress(*_SPARK_FAILURES):
+                self._own.stop()
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Stop the session afterwards, and put a failure of Spark itself into a few lines."""
+        try:
+            yield
+        except _SPARK_FAILURES as error:
+            if os.environ.get("HASY_LAKE_TRACEBACK"):
+                raise
+            require_java()
+            fix = "See Spark's log, and run the command again: finished steps are kept."
+            raise LakeError(f"Spark failed: {_root_cause(error)}", fix, str(self.log)) from None
+        finally:
+            self.stop()
 
     def _start(self) -> SparkSession:
-        # Under spark-submit the JVM is already up, and this only connects to it.
-        SparkContext._ensure_initialized(conf=SparkConf(loadDefaults=False))
+        os.environ.setdefault("SPARK_SUBMIT_OPTS", _jvm_options())
+        with self.log.open("ab") as log:
+            # Under spark-submit the JVM is already up, and this only connects to it.
+            SparkContext._ensure_initialized(gateway=launch_gateway(popen_kwargs={"stderr": log}))
         self._log_to_file()
         conf = SparkConf().setAppName("hasy-lake").set("spark.ui.showConsoleProgress", "false")
         if self._master:
             conf.setMaster(self._master)
         for key, value in _DEFAULTS.items():
             conf.setIfMissing(key, value)
-        if (conf.get("spark.master") or "local").startswith("local"):
+        if is_local := (conf.get("spark.master") or "local").startswith("local"):
             os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+            conf.setIfMissing("spark.python.daemon.module", "hasy_lake.lake.daemon")
             conf.setIfMissing("spark.driver.host", "127.0.0.1")
             conf.setIfMissing("spark.sql.shuffle.partitions", str(os.cpu_count()))
-        return SparkSession.builder.config(conf=conf).getOrCreate()
+        self._own = SparkSession.builder.config(conf=conf).getOrCreate()
+        if not is_local:
+            cluster.prepare(self._own, self._lake)
+        return self._own
 
     def _log_to_file(self) -> None:
         jvm = SparkContext._jvm
@@ -76,27 +112,19 @@ class Engine:
         jvm.org.apache.logging.log4j.core.config.Configurator.reconfigure(jvm.java.io.File(str(settings)).toURI())
 
 
-def require_java() -> None:
-    home = os.environ.get("JAVA_HOME")
-    java = shutil.which(str(Path(home, "bin", "java")) if home else "java")
-    fix = "Install Java 17 or later (`apt install default-jre-headless`, `brew install openjdk@17`), or set JAVA_HOME."
-    if java is None:
-        raise LakeError(f"Spark needs Java, and there is none {f'in {home}' if home else 'on PATH'}", fix)
-    banner = subprocess.run([java, "-version"], capture_output=True, text=True).stderr
-    version = re.search(r'version "(?:1\.)?(\d+)', banner)
-    if version is None or int(version[1]) < 17:
-        raise LakeError(f"Spark needs Java 17 or later, and {java} is not that", fix)
-
-
-@contextmanager
-def _stderr_to(log: Path) -> Iterator[None]:
-    """A JVM started in here inherits the log as its standard error, and keeps it."""
-    sys.stderr.flush()
-    terminal = os.dup(2)
+def _root_cause(error: Exception) -> str:
+    """The last exception that Spark's text names. It nests Java's and Python's stack traces."""
     try:
-        with log.open("ab") as file:
-            os.dup2(file.fileno(), 2)
-        yield
-    finally:
-        os.dup2(terminal, 2)
-        os.close(terminal)
+        text = str(error)
+    except _SPARK_FAILURES:  # Py4J asks the JVM for the text.
+        text = ""
+    causes = re.findall(r"^(?:Caused by: |: )?[\w.]*(?:Exception|Error): (.+)$", text, re.MULTILINE)
+    if causes or isinstance(error, PySparkException):
+        return (causes[-1] if causes else text.partition("\n")[0])[:300]
+    return "its Java process ended"
+
+
+def _jvm_options() -> str:
+    """The file that dvc.yaml gives to spark-submit."""
+    text = (files("hasy_lake") / "workspace/template/jobs/jvm.options").read_text()
+    return " ".join(line for line in text.splitlines() if line.startswith("-"))

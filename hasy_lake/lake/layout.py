@@ -40,6 +40,13 @@ class Lake:
     def plan(self, step: str, name: str) -> Location:
         return self.root / "plans" / step / f"{name}.json"
 
+    def remove_drafts(self) -> None:
+        """What a killed writer left outside the tables, which sweep their own folders."""
+        for folder in (self.root / "stamps", self.root / "pins"):
+            for name in folder.files():
+                if name.endswith(".tmp"):
+                    (folder / name).delete()
+
     @property
     def previews(self) -> Location:
         return self.root / "reports" / "previews"
@@ -57,4 +64,4 @@ class Lake:
 
 
 def published_at(folder: Location) -> Table[PublishedFacts]:
-    return Table(folder, PublishedFacts, "publish")
+    return Table(folder, PublishedFacts, "publish", second_index="README.md")

@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Annotated, Any, Generic, TypeVar
 
@@ -18,6 +18,9 @@ from hasy_lake.lake.schemas import FORMAT_VERSION
 from hasy_lake.storage import Location
 
 MANIFEST = "manifest.json"
+# pyarrow writes its version into a footer, and the others decode and encode.
+BYTE_DECIDING_LIBRARIES = ("pyarrow", "pillow", "opencv-python-headless")
+_SMALL = 1 << 20
 Facts = TypeVar("Facts", bound=BaseModel)
 
 
@@ -96,6 +99,8 @@ class Table(Generic[Facts]):
     facts: type[Facts]
     made_by: str
     """The step that writes it."""
+    second_index: str | None = None
+    """A file, written just before the manifest, through which other programs find the shards."""
 
     def find(self) -> Manifest[Facts] | None:
         file = self.folder / MANIFEST
@@ -123,7 +128,7 @@ class Table(Generic[Facts]):
         return not self.damaged(manifest, quick=self.folder.bucket is not None)
 
     def damaged(self, manifest: Manifest[Facts], quick: bool = False) -> dict[str, str]:
-        """What is wrong with each file that differs from the manifest. `quick` compares lengths only."""
+        """What is wrong with each file that differs from the manifest. `quick` reads small files only."""
         sizes = self.folder.files()
         lengths = {shard.path: shard.bytes for shard in manifest.shards}
         found = {}
@@ -132,7 +137,7 @@ class Table(Generic[Facts]):
                 found[path] = "missing"
             elif sizes[path] != lengths.get(path, sizes[path]):
                 found[path] = f"{sizes[path]:,} bytes, not {lengths[path]:,}"
-            elif not quick and (self.folder / path).sha256() != sha256:
+            elif (sizes[path] < _SMALL or not quick) and (self.folder / path).sha256() != sha256:
                 found[path] = "its SHA-256 differs"
         return found
 
@@ -175,23 +180,38 @@ class Table(Generic[Facts]):
             shards=list(shards),
             files=dict(files or {}),
         )
+        self.require(manifest.shards)
         (self.folder / MANIFEST).write(serialize(manifest))
         return manifest
+
+    def require(self, shards: Sequence[Shard]) -> None:
+        """A task that reports a shard may have written it to a disk of its own."""
+        sizes = self.folder.files()
+        for shard in shards:
+            if sizes.get(shard.path) != shard.bytes:
+                fix = "Put the lake where every executor sees it, and build again."
+                raise LakeError("a task wrote this shard, and it is not here", fix, str(self.folder / shard.path))
 
     @contextmanager
     def tidy(self) -> Iterator[None]:
         """However the block ends, leave only what the manifest lists."""
         try:
             yield
-        finally:
-            self.sweep()
+        except BaseException:
+            with suppress(OSError):  # Storage that has just failed may fail again, and the first error says more.
+                self.sweep()
+            raise
+        self.sweep()
 
     def sweep(self) -> None:
         """Remove what the manifest does not list: an older version, or the leavings of a failed run."""
         manifest = self.find()
         listed = {MANIFEST, *(manifest.hashes if manifest else ())}
-        for path in self.folder.files():
-            if path not in listed and _is_ours(path):
+        files = self.folder.files()
+        # After a failure between the two, the second index names the new shards and the manifest the old.
+        named = (self.folder / self.second_index).read() if self.second_index and self.second_index in files else b""
+        for path in files:
+            if path not in listed and _is_ours(path) and path.rpartition("-")[2].encode() not in named:
                 (self.folder / path).delete()
         self.folder.prune()
 

@@ -7,10 +7,8 @@ from importlib.metadata import version
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 
-from hasy_lake.lake.table import digest
+from hasy_lake.lake.table import BYTE_DECIDING_LIBRARIES, digest
 
-# Each of these decides bytes: pyarrow writes its version into a footer, and the others decode and encode.
-_LIBRARIES = ("pyarrow", "pillow", "opencv-python-headless")
 _SHARED = ("lake/schemas.py", "lake/facts.py", "lake/table.py")
 
 
@@ -18,7 +16,7 @@ _SHARED = ("lake/schemas.py", "lake/facts.py", "lake/table.py")
 def code_digest(*paths: str) -> str:
     """Of the modules and folders at `paths` within the package. It is the same wherever that is installed."""
     sources = [found for path in (*paths, *_SHARED) for found in _sources(files("hasy_lake").joinpath(path))]
-    return digest([[version(library) for library in _LIBRARIES], sources])
+    return digest([[version(library) for library in BYTE_DECIDING_LIBRARIES], sources])
 
 
 def _sources(entry: Traversable) -> Iterator[str]:

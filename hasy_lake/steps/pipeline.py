@@ -3,12 +3,15 @@
 import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from functools import partial
 
 from hasy_lake.catalog.resolve import Dataset, Source
 from hasy_lake.errors import blame
-from hasy_lake.lake.engine import Engine, require_java
+from hasy_lake.lake.engine import Engine
+from hasy_lake.lake.java import require_java
+from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.lock import sole_writer
 from hasy_lake.steps import fetch, ingest, normalize, publish, split
 from hasy_lake.steps.inputs import find_inputs
@@ -17,6 +20,7 @@ from hasy_lake.steps.project import Project
 log = logging.getLogger(__name__)
 
 SOURCE_STEPS = ("fetch", "ingest")
+SOURCES_AT_ONCE = 8
 DATASET_STEPS = {"normalize": normalize.normalize, "split": split.split, "publish": publish.publish}
 
 
@@ -26,8 +30,7 @@ def build(project: Project, names: Sequence[str] | None = None, master: str | No
     sources = {source.name: source for dataset in datasets for source in dataset.sources}
     with _writing(project, master) as engine:
         for step in SOURCE_STEPS:
-            for source in sources.values():
-                _run_on_source(step, source, project, engine)
+            _run_on_sources(step, list(sources.values()), project, engine)
         for dataset in datasets:
             for step in DATASET_STEPS:
                 _run_on_dataset(step, dataset, project, engine)
@@ -38,8 +41,7 @@ def run_step(step: str, project: Project, names: Sequence[str] | None = None) ->
     """One step, for the sources or datasets named or for all."""
     with _writing(project, None) as engine:
         if step in SOURCE_STEPS:
-            for source in project.pick_sources(names):
-                _run_on_source(step, source, project, engine)
+            _run_on_sources(step, project.pick_sources(names), project, engine)
         else:
             for dataset in project.pick_datasets(names):
                 _run_on_dataset(step, dataset, project, engine)
@@ -65,21 +67,39 @@ def write_plans(project: Project) -> None:
 @contextmanager
 def _writing(project: Project, master: str | None) -> Iterator[Engine]:
     with sole_writer(project.lake):
-        engine = Engine(project.lake.scratch, master)
-        try:
+        engine = Engine(project.lake, master)
+        with engine.running():
             yield engine
-        finally:
-            engine.stop()
 
 
-def _run_on_source(step: str, source: Source, project: Project, engine: Engine) -> None:
+def _run_on_sources(step: str, sources: Sequence[Source], project: Project, engine: Engine) -> None:
+    if step == "fetch":
+        for source in sources:
+            _fetch(source, project.lake)
+        return
+    # One task streams a compressed archive, so one source at a time would leave most cores idle.
+    with ThreadPoolExecutor(SOURCES_AT_ONCE) as pool:
+        try:
+            for done in as_completed([pool.submit(_ingest, source, project.lake, engine) for source in sources]):
+                done.result()
+        except BaseException:
+            pool.shutdown(wait=False, cancel_futures=True)
+            engine.cancel()
+            raise
+
+
+def _fetch(source: Source, lake: Lake) -> None:
     with blame(source=source.name):
-        if step == "fetch" and source.path:
-            fetch.fetch(source, project.lake)  # Nothing to download, but DVC expects the stage's output.
-        elif step == "fetch":
-            _timed(step, source.name, partial(fetch.fetch, source, project.lake))
-        elif _timed(step, source.name, partial(ingest.ingest, source, project.lake, engine)):
-            table = project.lake.raw(source.name)
+        if source.path:
+            fetch.fetch(source, lake)  # Nothing to download, but DVC expects the stage's output.
+        else:
+            _timed("fetch", source.name, partial(fetch.fetch, source, lake))
+
+
+def _ingest(source: Source, lake: Lake, engine: Engine) -> None:
+    with blame(source=source.name):
+        if _timed("ingest", source.name, partial(ingest.ingest, source, lake, engine)):
+            table = lake.raw(source.name)
             if rejected := table.manifest().facts.accounts.rejected:
                 log.warning("%s: %d rejected; the reasons are in %s", source.name, rejected, table.folder / "rejects-*")
 

@@ -80,6 +80,7 @@ def publish(dataset: Dataset, lake: Lake, engine: Engine) -> bool:
 
         shards = [result.shard for result in written] + list(_verification(dataset, lake, raw))
         files = {path: sha256 for result in written for path, sha256 in result.pictures.items()}
+        table.require(shards)
         # The card comes last of these. It is the commit point for `load_dataset`, as the manifest is for us.
         for path, data in documents(facts, shards, list(files)).items():
             (table.folder / path).write(data)

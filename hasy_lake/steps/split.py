@@ -132,11 +132,12 @@ def rank_in_class(rows: DataFrame, seed: int) -> DataFrame:
 
 def flag_duplicates(rows: DataFrame) -> DataFrame:
     """Add `copies`, the rows with the same pixels, and `leaked`, whether any of them is on another side."""
-    # An aggregate is reduced within each task first, so one huge group costs no more than a small one.
-    groups = rows.groupBy("content_hash").agg(
-        F.count("*").alias("copies"), (F.min("side") != F.max("side")).alias("leaked")
-    )
-    return rows.join(groups.where(F.col("copies") > 1), "content_hash", "left").select(
+    # A group is summed up within each shard first, and joined back by shard, so no task gets all of a huge one.
+    keys, group = ["content_hash", "shard"], Window.partitionBy("content_hash")
+    parts = rows.groupBy(keys).agg(F.count("*").alias("rows"), F.min("side").alias("low"), F.max("side").alias("high"))
+    leaked = F.min("low").over(group) != F.max("high").over(group)
+    groups = parts.select(*keys, F.sum("rows").over(group).alias("copies"), leaked.alias("leaked"))
+    return rows.join(groups.where(F.col("copies") > 1), keys, "left").select(
         "id",
         "side",
         F.col("content_hash").alias("duplicate_group"),

@@ -18,9 +18,11 @@ _TEMPLATE = files(__package__) / "template"
 
 
 def create(folder: Path, params: Path | None = None, lake: str | None = None, overwrite: bool = False) -> None:
-    if params:
-        with blame(file=str(params)):
-            load_params(params)
+    with blame(file=str(params)):
+        stated = load_params(params).lake if params else ""
+    if (lake or stated).startswith("s3://"):
+        fix = "Keep the lake on a disk and add an S3 remote to DVC, or fill it with `hasy-lake build --lake s3://...`."
+        raise LakeError("DVC cannot version a lake on S3", fix)
     settings = (params or _TEMPLATE / "params.yaml").read_text(encoding="utf-8-sig")
     jobs = {f"jobs/{job.name}": job.read_bytes() for job in (_TEMPLATE / "jobs").iterdir() if job.is_file()}
     contents = {"dvc.yaml": (_TEMPLATE / "dvc.yaml").read_bytes(), **jobs}

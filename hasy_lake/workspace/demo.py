@@ -4,7 +4,7 @@ from importlib.resources import as_file, files
 from pathlib import Path
 
 from hasy_lake.errors import LakeError
-from hasy_lake.lake.engine import require_java
+from hasy_lake.lake.java import require_java
 from hasy_lake.steps.project import Project
 from hasy_lake.workspace import samples
 from hasy_lake.workspace.create import create, dvc

@@ -10,7 +10,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hasy_lake.errors import LakeError
-from hasy_lake.formats.core import containers
 from hasy_lake.formats.core.containers import Part, reading, walk
 from hasy_lake.storage import Location
 from tests.support.files import noise, rarred, tarred, zipped
@@ -89,7 +88,7 @@ def test_a_huge_member_is_refused_on_its_stated_size(tmp_path):
 
 
 def test_a_gzip_file_is_measured_as_it_expands(tmp_path, monkeypatch):
-    monkeypatch.setattr(containers, "MAX_MEMBER_BYTES", 1 << 20)
+    monkeypatch.setattr("hasy_lake.formats.core.streams.MAX_MEMBER_BYTES", 1 << 20)
     with pytest.raises(LakeError, match="past the limit"):
         unpack(tmp_path, gzip.compress(bytes(8 << 20)))
 

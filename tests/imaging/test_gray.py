@@ -63,3 +63,9 @@ def test_a_huge_image_is_refused_on_its_header(side):
 def test_a_sixteen_bit_tiff_whose_zero_is_white_is_not_a_negative():
     data = encoded(np.array([[65535, 32639, 0]], np.uint16), "TIFF", tiffinfo={262: 0})
     assert decode(data, "dark").tolist() == [[0, 128, 255]]
+
+
+@pytest.mark.parametrize("channels", [[0, 0, 0], [0, 1, 2], 0])
+def test_a_png_gives_the_pixels_of_its_bmp_twin(channels):
+    pixels = np.random.default_rng(0).integers(0, 256, (9, 7, 3), np.uint8)[..., channels]
+    assert np.array_equal(decode(encoded(pixels), "dark"), decode(encoded(pixels, "BMP"), "dark"))

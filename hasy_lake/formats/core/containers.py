@@ -1,7 +1,5 @@
 """Folders and archives as one stream of members. Containers are recognised by content and never unpacked."""
 
-import bz2
-import gzip
 import io
 import lzma
 import re
@@ -11,32 +9,24 @@ import tempfile
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, NamedTuple
-
-import pyarrow as pa
+from typing import IO, NamedTuple
 
 from hasy_lake.errors import LakeError
 from hasy_lake.formats.core import rar
+from hasy_lake.formats.core.streams import COMPRESSED, Decompressed, check_size
 from hasy_lake.storage import Location
 
-MAX_MEMBER_BYTES = 4 << 30
 MAX_NESTING = 4
 _HEAD = 512
 _SMALL = 1 << 16
 
-_DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
-    b"\x1f\x8b\x08": gzip.open,
-    b"BZh": bz2.open,
-    b"\xfd7zXZ\x00": lzma.open,
-    b"\x28\xb5\x2f\xfd": lambda file: pa.CompressedInputStream(file, "zstd"),
-}
-_COMPRESSED = tuple(_DECOMPRESSORS)
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _RAR = b"Rar!\x1a\x07"
+_CONTAINERS = (*COMPRESSED, *_ZIP, _RAR)
 _COMPRESSION_SUFFIX = re.compile(r"\.(gz|bz2|xz|zst)$", re.IGNORECASE)
 _ARCHIVE_SUFFIX = re.compile(r"\.(zip|rar|tar|tgz|tbz2?|txz)$", re.IGNORECASE)
 _ARCHIVE_NAME = re.compile(r"\.(zip|rar|tar|tgz|tbz2?|txz|npz|7z)$", re.IGNORECASE)
@@ -95,6 +85,8 @@ def reading(origin: str) -> Iterator[None]:
     except (PermissionError, FileNotFoundError) as error:
         raise LakeError(f"it cannot be opened ({error})", "Make it readable where Spark runs.", origin) from None
     except _DAMAGE as error:
+        if "AWS Error" in str(error):  # pyarrow has no type of its own for these.
+            raise LakeError(f"S3 failed ({error})", "Check your access, and run the command again.", origin) from None
         raise LakeError(f"it is truncated or damaged ({error})", "Download or copy it again.", origin) from None
 
 
@@ -113,7 +105,7 @@ def _open(member: Member, depth: int, alone: bool, share: tuple[int, int] = (0, 
         raise LakeError(f"containers are nested more than {MAX_NESTING} deep", "Unpack the outer ones.", origin)
     head = _head(stream)
     is_tar = head[257:262] == b"ustar"
-    if not (is_tar or head.startswith((*_COMPRESSED, *_ZIP, _RAR)) or _ARCHIVE_NAME.search(path)) or (
+    if not (is_tar or head.startswith(_CONTAINERS) or _ARCHIVE_NAME.search(path)) or (
         is_litter(path) or _DOCUMENT.search(path)
     ):
         yield member
@@ -128,11 +120,9 @@ def _open(member: Member, depth: int, alone: bool, share: tuple[int, int] = (0, 
             for name, inner in members:
                 name = _inside(name)
                 yield from _open(Member(f"{origin}/{name}", folder + name, inner), depth + 1, alone=False)
-    elif head.startswith(_COMPRESSED):
-        decompress = next(opener for magic, opener in _DECOMPRESSORS.items() if head.startswith(magic))
+    elif head.startswith(COMPRESSED):
         # A tar's limit is on each of its members, so the limit here is lifted once that is known.
-        plain = _Limited(decompress(stream))
-        with reading(origin):
+        with reading(origin), Decompressed(stream, head) as plain:
             buffered = io.BufferedReader(plain, 1 << 20)
             plain.limited = _head(buffered)[257:262] != b"ustar"
             yield from _open(Member(origin, _COMPRESSION_SUFFIX.sub("", path), buffered), depth + 1, alone)
@@ -157,11 +147,6 @@ def _inside(name: str) -> str:
     return unicodedata.normalize("NFC", "/".join(steps))
 
 
-def _check_size(size: int, name: str) -> None:
-    if size > MAX_MEMBER_BYTES:
-        raise LakeError(f"{name} is past the limit of {MAX_MEMBER_BYTES >> 30} GiB for one member", "Split it.")
-
-
 def _untar(stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
     # Plain mode reads headers twice as fast as stream mode, and seeks only forwards when read in order.
     with tarfile.open(fileobj=stream, mode="r:", errors="backslashreplace") as archive:
@@ -173,7 +158,7 @@ def _untar(stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
                 # A link has no bytes of its own. As an empty file it is still accounted for.
                 yield info.name, io.BytesIO()
                 continue
-            _check_size(info.size, info.name)
+            check_size(info.size, info.name)
             if info.size <= _SMALL and not info.issparse():
                 yield info.name, io.BytesIO(stream.read(info.size))
             else:
@@ -191,7 +176,7 @@ def _untar(stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
 
 def _unrar(stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
     with on_disk(stream) as path:
-        yield from rar.members(path, _check_size)
+        yield from rar.members(path, check_size)
 
 
 def _unzip(stream: IO[bytes], share: tuple[int, int], spool: bool) -> Iterator[tuple[str, IO[bytes]]]:
@@ -203,44 +188,10 @@ def _unzip(stream: IO[bytes], share: tuple[int, int], spool: bool) -> Iterator[t
             members = [info for info in archive.infolist() if not info.filename.endswith(("/", "\\"))]
             index, count = share
             for info in members[len(members) * index // count : len(members) * (index + 1) // count]:
-                _check_size(info.file_size, info.filename)
+                check_size(info.file_size, info.filename)
                 with archive.open(info) as inner:
                     yield info.filename, inner
         except UnicodeDecodeError:
             raise LakeError("its members' names are not UTF-8", "Unpack it, and use the folder.") from None
         except RuntimeError as error:  # Encrypted, or a compression method that Python lacks.
             raise LakeError(f"it cannot be read ({error})", "Unpack it, and use the folder.") from None
-
-
-class _Limited(io.RawIOBase):
-    """A decompressed stream, which states no length up front and so is measured as it is read."""
-
-    def __init__(self, stream: IO[bytes]) -> None:
-        self.stream = stream
-        self.position = 0
-        self.limited = False
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def tell(self) -> int:
-        return self.position
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        target = offset if whence == io.SEEK_SET else self.position + offset
-        if whence == io.SEEK_END or target < self.position:
-            raise io.UnsupportedOperation("a compressed stream is read forwards")
-        while self.position < target and self.read(min(target - self.position, 1 << 20)):
-            pass
-        return self.position
-
-    def readinto(self, buffer: Any) -> int:
-        data = self.stream.read(len(buffer))
-        buffer[: len(data)] = data
-        self.position += len(data)
-        if self.limited:
-            _check_size(self.position, "decompressed, it")
-        return len(data)

@@ -1,0 +1,59 @@
+from itertools import count
+
+import pytest
+
+from hasy_lake import load_arrays
+from hasy_lake.lake import lease
+from hasy_lake.storage import Location
+from tests.support.files import class_folders, put, zipped
+from tests.support.running import own, tree
+
+
+@pytest.fixture(autouse=True)
+def short_leases(monkeypatch):
+    monkeypatch.setattr(lease, "RENEWAL", 0.1)
+    monkeypatch.setattr(lease, "EXPIRY", 2.0)
+
+
+def test_a_lake_on_s3_has_the_bytes_of_one_on_disk_even_if_requests_fail(bench, s3):
+    archive = zipped(class_folders({"1": 6, "2": 4}))
+    put(bench.folder, {"a.zip": archive})
+    bench.configure({"a": own("a.zip")}).build()
+    s3.put("in/a.zip", archive)
+    requests, lake = count(), s3.uri("lake")
+
+    s3.fails = lambda method, path: next(requests) % 15 == 0
+    bench.configure({"a": own(s3.uri("in/a.zip"))}).build("--lake", lake)
+    assert s3.tree("lake/published/mine") == tree(bench.published())
+
+    s3.fails = lambda method, path: method == "PUT" and path.endswith("README.md")
+    bench.configure({"a": own(s3.uri("in/a.zip"))}, split={"test_share": 0.5})
+    assert "README.md" in bench.refusal("build", "--lake", lake)
+    assert len(load_arrays(s3.uri("lake/published/mine"))[1]) == 8
+
+    s3.fails = lambda method, path: False
+    bench.build("--lake", lake)
+    bench.build()
+    assert s3.tree("lake") == {path: data for path, data in tree(bench.folder / "lake").items() if ".work" not in path}
+
+
+def test_a_live_lease_refuses_another_machine(s3, tmp_path):
+    file = Location.parse(s3.uri("lake/.work/lease"))
+    with lease.leased(file, tmp_path / "here"), pytest.raises(lease.Taken), lease.leased(file, tmp_path / "there"):
+        pass
+    assert s3.tree("lake") == {}
+
+
+@pytest.mark.parametrize("same_machine", [True, False])
+def test_a_killed_builds_lease_is_taken_over(s3, tmp_path, monkeypatch, same_machine):
+    s3.put("lake/.work/lease", b"killed 1")
+    if same_machine:
+        (tmp_path / "memo").write_text("killed")
+        monkeypatch.setattr(lease, "time", None)  # There is nothing to wait for.
+    with lease.leased(Location.parse(s3.uri("lake/.work/lease")), tmp_path / "memo"):
+        assert not s3.tree("lake")[".work/lease"].startswith(b"killed")
+
+
+def test_a_missing_bucket_is_named(bench, s3):
+    bench.configure({"a": own("a.zip")})
+    assert "NoSuchBucket" in bench.refusal("build", "--lake", s3.uri("lake").replace(s3.bucket, "absent"))
