@@ -4,6 +4,8 @@
 vars:
   # The master and other Spark settings come from MASTER and SPARK_CONF_DIR, so they are no change to DVC.
   - submit: spark-submit --conf spark.driver.defaultJavaOptions=@jobs/jvm.options
+  # So that params.yaml may leave these out.
+  - {train: {}, embed: {}}
 
 stages:
   plan:
@@ -62,3 +64,38 @@ stages:
       outs:
         - ${lake}/published/${key}: {persist: true}
         - ${lake}/stamps/${key}.json: {persist: true}
+
+  train:
+    foreach: ${train}
+    do:
+      cmd: python jobs/train.py ${key}
+      params:
+        - train.${key}
+      deps:
+        - ${lake}/plans/train/${key}.json
+        - ${lake}/published/${item.dataset}
+      outs:
+        - ${lake}/models/${key}/runs: {persist: true}
+        - ${lake}/models/${key}/predictions.parquet: {persist: true}
+        - ${lake}/models/${key}/classes.json: {persist: true}
+      metrics:
+        - ${lake}/models/${key}/metrics.json: {persist: true}
+      plots:
+        - ${lake}/models/${key}/history.json: {persist: true, x: epoch, y: validation_accuracy}
+
+  embed:
+    foreach: ${embed}
+    do:
+      cmd: python jobs/embed.py ${key}
+      params:
+        - embed.${key}
+      deps:
+        - ${lake}/plans/embed/${key}.json
+        - ${lake}/published/${item.dataset}
+      outs:
+        - ${lake}/maps/${key}/reference: {persist: true}
+        - ${lake}/maps/${key}/map.parquet: {persist: true}
+      metrics:
+        - ${lake}/maps/${key}/metrics.json: {persist: true}
+      plots:
+        - ${lake}/maps/${key}/pictures: {persist: true}

@@ -32,3 +32,9 @@ datasets:
   mnist-mix:
     sources: [ardis, cmaterdb-arabic, cmaterdb-bangla, cmaterdb-devanagari, cmaterdb-telugu,
               emnist, hoda, kannada, madbase, tibetan, urdu]
+
+# Each entry is one more stage of `dvc repro`. The keys are the flags of `hasy-lake train` and `hasy-lake embed`.
+# train:
+#   hasy: {dataset: hasy, model: default, fold: 1}
+# embed:
+#   urdu: {dataset: mnist-mix, source: urdu}

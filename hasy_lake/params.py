@@ -33,7 +33,7 @@ def _lower(value: Any) -> Any:
 
 
 def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
+    return [value] if isinstance(value, str | int) else value
 
 
 AnyCase = BeforeValidator(_lower)
@@ -43,6 +43,7 @@ Sha256 = Annotated[str, AnyCase, Field(pattern=r"^[0-9a-f]{64}$")]
 Ink = Annotated[Literal["dark", "light"], AnyCase]
 Split = Annotated[Literal["train", "validation", "test"], AnyCase]
 RecipeName = Annotated[Literal["resize", "center"], AnyCase]
+Distance = Literal["pixels", "concat", "sum", "product", "pca", "autoencoder"]
 LabelScheme = Annotated[Literal["natural", "symbols", "language-digit"], AnyCase]
 
 
@@ -111,11 +112,45 @@ class DatasetParams(Settings):
     split: SplitParams | None = None
 
 
+class TrainParams(Settings):
+    """One entry of `train`, or the flags of `hasy-lake train`."""
+
+    dataset: str
+    model: Annotated[str, AnyCase] = "default"
+    task: Annotated[Literal["classification", "verification"], AnyCase] = "classification"
+    config: str | None = None
+    fold: Annotated[list[int], BeforeValidator(_listed)] = Field(default_factory=list)
+    epochs: int | None = Field(None, ge=1)
+    seed: int = Field(0, ge=0, lt=2**31)
+    base: str | None = None
+
+
+class EmbedParams(Settings):
+    """One entry of `embed`, or the flags of `hasy-lake embed`."""
+
+    dataset: str
+    source: str | None = None
+    classes: Texts = Field(default_factory=list)
+    distance: Annotated[Distance, AnyCase] = "sum"
+    alpha: float = Field(0.5, gt=0, lt=1)
+    models: Texts = Field(default_factory=list)
+    perplexity: float = Field(70, ge=2, le=500)
+    dimensions: Literal[2, 3] = 2
+    preset: Annotated[Literal["default", "paper"], AnyCase] = "default"
+    sample: int = Field(5000, ge=1)
+    everything: bool = False
+    compare: bool = False
+    sweep: bool = False
+    seed: int = Field(0, ge=0, lt=2**31)
+
+
 class Params(Settings):
     lake: str = "lake"
     split: SplitParams = Field(default_factory=SplitParams)
     sources: dict[Name, SourceParams]
     datasets: dict[Name, DatasetParams] = Field(default_factory=dict)
+    train: dict[Name, TrainParams] = Field(default_factory=dict)
+    embed: dict[Name, EmbedParams] = Field(default_factory=dict)
 
     @validator(mode="after")
     def _datasets_use_listed_sources(self) -> Self:

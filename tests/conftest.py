@@ -82,6 +82,14 @@ def built(tmp_path_factory, spark):
     return small_lake(tmp_path_factory.mktemp("built"))
 
 
+@pytest.fixture(scope="session")
+def digits(tmp_path_factory, spark):
+    """A lake of real digits, which a model can learn and a map can part."""
+    from tests.support.lakes import digits_lake
+
+    return digits_lake(tmp_path_factory.mktemp("digits"))
+
+
 @pytest.fixture
 def copy(built, tmp_path):
     """That lake, to change."""

@@ -12,18 +12,25 @@ from hasy_lake.lake.daemon import prefer_installed_pyspark
 def run(step: str) -> None:
     """Run one step on the names, `--params` and `--lake` of the command line."""
     prefer_installed_pyspark()
-    from hasy_lake.steps import pipeline
     from hasy_lake.steps.project import Project
 
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
     @app.command(help=f"Run the {step} step.")
     def job(
-        names: Annotated[list[str] | None, typer.Argument(help="Sources or datasets. By default, all.")] = None,
+        names: Annotated[list[str] | None, typer.Argument(help="Names from the params file. By default, all.")] = None,
         params: ParamsFile = PARAMS,
         lake: LakeUri = None,
     ) -> None:
         with terminal():
-            pipeline.run_step(step, Project.load(params, lake), names)
+            project = Project.load(params, lake)
+            if step in ("train", "embed"):
+                from hasy_lake.steps import studies
+
+                getattr(studies, step)(project, names)
+            else:
+                from hasy_lake.steps import pipeline
+
+                pipeline.run_step(step, project, names)
 
     app()

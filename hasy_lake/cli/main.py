@@ -2,7 +2,7 @@
 
 import typer
 
-from hasy_lake.cli import building, inspecting, releasing
+from hasy_lake.cli import building, inspecting, learning, mapping, releasing
 
 app = typer.Typer(
     help="Turn handwriting collections into versioned Hugging Face datasets.",
@@ -13,3 +13,5 @@ app = typer.Typer(
 app.add_typer(building.commands)
 app.add_typer(inspecting.commands)
 app.add_typer(releasing.commands)
+app.add_typer(learning.commands)
+app.add_typer(mapping.commands)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from hasy_lake.cli.display import columns, err, out, terminal
-from hasy_lake.cli.options import PARAMS, LakeUri, ParamsFile, open_version
+from hasy_lake.cli.options import PARAMS, VERSION_FORMS, LakeUri, ParamsFile, open_version
 from hasy_lake.errors import LakeError
 
 if TYPE_CHECKING:
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
-_VERSION = "DATASET, DATASET@GIT-REVISION, a published folder, or USER/NAME[@REVISION] on the Hub."
 _EXAMPLES = 10
 
 
@@ -59,7 +58,7 @@ def push(
 
 @commands.command()
 def diff(
-    old: Annotated[str, typer.Argument(help=_VERSION)],
+    old: Annotated[str, typer.Argument(help=VERSION_FORMS)],
     new: Annotated[str, typer.Argument(help="As OLD.")],
     everything: Annotated[bool, typer.Option("--all", help=f"List every change, not the first {_EXAMPLES}.")] = False,
     params: ParamsFile = PARAMS,
@@ -74,7 +73,7 @@ def diff(
 
 @commands.command()
 def verify(
-    targets: Annotated[list[str] | None, typer.Argument(help=f"{_VERSION} By default, the whole lake.")] = None,
+    targets: Annotated[list[str] | None, typer.Argument(help=f"{VERSION_FORMS} By default, the whole lake.")] = None,
     params: ParamsFile = PARAMS,
     lake: LakeUri = None,
 ) -> None:
@@ -97,7 +96,7 @@ def verify(
 
 @commands.command()
 def export(
-    dataset: Annotated[str, typer.Argument(help=_VERSION)],
+    dataset: Annotated[str, typer.Argument(help=VERSION_FORMS)],
     format: Annotated[Literal["idx", "npz"], typer.Option(case_sensitive=False)],
     folder: Annotated[Path, typer.Option("--out", metavar="DIR")],
     config: Annotated[str | None, typer.Option(help="A fold, language or source.")] = None,

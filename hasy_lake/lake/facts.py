@@ -81,6 +81,7 @@ class SplitFacts(BaseModel):
 class PublishedSource(BaseModel):
     about: About
     language: str | None
+    ink: Ink
     copy_read: Copy
     accounts: Accounts
     split: SplitSource

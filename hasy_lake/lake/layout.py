@@ -29,6 +29,12 @@ class Lake:
     def published(self, dataset: str) -> Table[PublishedFacts]:
         return published_at(self.root / "published" / dataset)
 
+    def models(self, run: str) -> Location:
+        return self.root / "models" / run
+
+    def maps(self, name: str) -> Location:
+        return self.root / "maps" / name
+
     def stamp(self, dataset: str) -> Location:
         """A published folder's fingerprint. Kept apart, so that new code alone changes no published byte."""
         return self.root / "stamps" / f"{dataset}.json"

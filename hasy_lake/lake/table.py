@@ -155,15 +155,32 @@ class Table(Generic[Facts]):
         return Shard(path=path, part=part, source=source, side=side, rows=len(rows), bytes=len(data), sha256=sha256)
 
     def read(self, shard: Shard, columns: Sequence[str] | None = None) -> pa.Table:
-        file = self.folder / shard.path
+        return self.open(shard).read(columns, use_threads=False)
+
+    def open(self, shard: Shard) -> pq.ParquetFile:
+        return pq.ParquetFile(pa.BufferReader(self.checked(shard.path, shard.sha256)))
+
+    def checked(self, path: str, sha256: str) -> bytes:
+        file = self.folder / path
         data = file.read() if file.exists() else None
-        if data is None or hashlib.sha256(data).hexdigest() != shard.sha256:
+        if data is None or hashlib.sha256(data).hexdigest() != sha256:
             raise LakeError(
-                "the shard is missing" if data is None else "the shard is damaged: its SHA-256 differs",
+                "the file is missing" if data is None else "the file is damaged: its SHA-256 differs",
                 f"Delete {self.folder / MANIFEST} and build again, or `dvc pull`.",
                 str(file),
             )
-        return pq.ParquetFile(pa.BufferReader(data)).read(columns, use_threads=False)
+        return data
+
+    def attach(self, data: bytes, stem: str, suffix: str) -> dict[str, str]:
+        """Write a file that is not a shard, named as they are. Returns its entry for `commit`'s `files`."""
+        sha256 = hashlib.sha256(data).hexdigest()
+        path = f"{stem}-{sha256[:16]}{suffix}"
+        (self.folder / path).write(data)
+        return {path: sha256}
+
+    def attached(self, manifest: Manifest[Facts], stem: str) -> bytes | None:
+        found = (self.checked(path, sha256) for path, sha256 in manifest.files.items() if path.startswith(f"{stem}-"))
+        return next(found, None)
 
     def commit(
         self,
@@ -238,4 +255,4 @@ class _Versioned(BaseModel):
 
 def _is_ours(path: str) -> bool:
     """A draft, or a file named by its content. A user's own notes, or a `.git` folder, stay."""
-    return re.search(r"(-[0-9a-f]{16}\.(parquet|png)|(^|/)\.[0-9a-f]{32}\.tmp)$", path) is not None
+    return re.search(r"(-[0-9a-f]{16}\.(parquet|png|keras|npz)|(^|/)\.[0-9a-f]{32}\.tmp)$", path) is not None

@@ -9,11 +9,13 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
@@ -24,6 +26,8 @@ from hasy_lake.lake.table import Shard
 from hasy_lake.releases.version import Version
 from hasy_lake.storage import Location
 
+_BATCH_ROWS = 1024
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -32,7 +36,7 @@ class Rows:
 
     @property
     def labels(self) -> NDArray[np.int64]:
-        return np.array(self.columns["label"])
+        return _numbers(self.columns["label"])
 
 
 def load(version: Version, config: str | None, split: str, columns: Sequence[str] = ()) -> Rows:
@@ -62,20 +66,32 @@ def _fill_from_lake(
     assert version.folder is not None
     table = Lake(version.folder.parent.parent).normalized(version.folder.name)
     try:
-        shards = table.manifest().part()
-        known = pa.concat_tables(pool.map(lambda shard: table.read(shard, ["content_hash", "pixels"]), shards))
+        files = list(pool.map(table.open, table.manifest().part()))
     except LakeError:
         return False
+    known = pa.concat_tables(file.read(["content_hash"], use_threads=False) for file in files)
     places = pc.index_in(hashes, known["content_hash"])
     if places.null_count:
         return False
-    flat, wanted, start = images.reshape(len(images), -1), places.to_numpy(), 0
-    for chunk in known["pixels"].chunks:
-        pixels = np.frombuffer(chunk.buffers()[2], np.uint8, len(chunk) * flat.shape[1]).reshape(len(chunk), -1)
-        rows = np.flatnonzero((wanted >= start) & (wanted < start + len(chunk)))
-        flat[rows] = pixels[wanted[rows] - start]
-        start += len(chunk)
+    flat, wanted = images.reshape(len(images), -1), _numbers(places)
+    order = np.argsort(wanted)
+    wanted = wanted[order]
+
+    def scatter(file: pq.ParquetFile, start: int) -> None:
+        # In small batches the pixels stay in the processor's cache on their way.
+        for batch in file.iter_batches(_BATCH_ROWS, columns=["pixels"], use_threads=False):
+            pixels = np.frombuffer(batch[0].buffers()[2], np.uint8, len(batch) * flat.shape[1]).reshape(len(batch), -1)
+            low, high = np.searchsorted(wanted, [start, start + len(batch)])
+            flat[order[low:high]] = pixels[wanted[low:high] - start]
+            start += len(batch)
+
+    list(pool.map(scatter, files, accumulate((file.metadata.num_rows for file in files), initial=0)))
     return True
+
+
+def _numbers(column: pa.ChunkedArray) -> NDArray[np.int64]:
+    """pyarrow's own way to NumPy imports pandas, which takes as long as all the rest."""
+    return np.concatenate([np.from_dlpack(chunk) for chunk in column.chunks], dtype=np.int64)
 
 
 def _fill(version: Version, shard: Shard, target: NDArray[np.uint8], columns: list[str]) -> pa.Table:

@@ -21,11 +21,11 @@ from hasy_lake.formats.core.containers import Part
 from hasy_lake.formats.core.reader import Reader, choose
 from hasy_lake.formats.core.record import Record, open_side_table
 from hasy_lake.lake import schemas, tasks
+from hasy_lake.lake.code import code_digest
 from hasy_lake.lake.engine import Engine
 from hasy_lake.lake.facts import RawFacts
 from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.table import Provenance, Shard, Table
-from hasy_lake.steps.code import code_digest
 from hasy_lake.steps.inputs import Inputs, find_inputs
 from hasy_lake.steps.project import readers
 from hasy_lake.steps.tally import Tally

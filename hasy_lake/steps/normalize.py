@@ -14,11 +14,11 @@ from hasy_lake.formats.core.assemble import conceal
 from hasy_lake.formats.core.encoded import Encoded
 from hasy_lake.imaging.recipes import Recipe
 from hasy_lake.lake import schemas, tasks
+from hasy_lake.lake.code import code_digest
 from hasy_lake.lake.engine import Engine
 from hasy_lake.lake.facts import NormalizedFacts, NormalizedSource, RawFacts
 from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.table import Manifest, Provenance, Shard, Table
-from hasy_lake.steps.code import code_digest
 from hasy_lake.steps.labels import classes_of
 
 

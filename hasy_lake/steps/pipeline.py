@@ -13,7 +13,7 @@ from hasy_lake.lake.engine import Engine
 from hasy_lake.lake.java import require_java
 from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.lock import sole_writer
-from hasy_lake.steps import fetch, ingest, normalize, publish, split
+from hasy_lake.steps import fetch, ingest, normalize, publish, split, studies
 from hasy_lake.steps.inputs import find_inputs
 from hasy_lake.steps.project import Project
 
@@ -51,7 +51,7 @@ def write_plans(project: Project) -> None:
     """One small file a stage, which changes exactly when the stage's settings, code or own files do."""
     require_java()
     lake = project.lake
-    plans = {}
+    plans = studies.plans(project)
     for name, source in project.sources.items():
         with blame(source=name):
             plans["fetch", name] = fetch.plan(source)

@@ -10,7 +10,7 @@ from hasy_lake.catalog.resolve import Dataset, Source, missing_setting, resolve_
 from hasy_lake.errors import LakeError, blame
 from hasy_lake.formats.core.reader import Reader
 from hasy_lake.lake.layout import Lake
-from hasy_lake.params import load_params, nearest
+from hasy_lake.params import Params, load_params, nearest
 from hasy_lake.storage import Location
 
 Named = TypeVar("Named")
@@ -21,6 +21,9 @@ class Project:
     lake: Lake
     sources: dict[str, Source]
     datasets: dict[str, Dataset]
+    params: Params
+    folder: Path
+    """Where the params file lies, which its relative paths start from."""
 
     @classmethod
     def load(cls, file: Path, lake: str | None = None) -> Self:
@@ -36,13 +39,13 @@ class Project:
                 name: resolve_dataset(name, entry, sources, params.split) for name, entry in params.datasets.items()
             }
             root = Location.parse(lake) if lake else Location.parse(params.lake, file.parent)
-        return cls(Lake(root), sources, datasets)
+        return cls(Lake(root), sources, datasets, params, file.parent)
 
     def pick_sources(self, names: Sequence[str] | None) -> list[Source]:
-        return _pick("sources", self.sources, names)
+        return pick("sources", self.sources, names)
 
     def pick_datasets(self, names: Sequence[str] | None) -> list[Dataset]:
-        return _pick("datasets", self.datasets, names)
+        return pick("datasets", self.datasets, names)
 
 
 def readers(source: Source) -> list[Reader]:
@@ -57,7 +60,7 @@ def readers(source: Source) -> list[Reader]:
     return found
 
 
-def _pick(kind: str, listed: Mapping[str, Named], names: Sequence[str] | None) -> list[Named]:
+def pick(kind: str, listed: Mapping[str, Named], names: Sequence[str] | None) -> list[Named]:
     """Those named, or all if none is."""
     for name in names or ():
         if name not in listed:

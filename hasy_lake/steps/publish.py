@@ -17,12 +17,12 @@ from hasy_lake.hub import features
 from hasy_lake.hub.repository import documents
 from hasy_lake.imaging import gray, montage
 from hasy_lake.lake import schemas, tasks
+from hasy_lake.lake.code import code_digest
 from hasy_lake.lake.engine import Engine
 from hasy_lake.lake.facts import NormalizedFacts, PublishedFacts, PublishedSource, RawFacts, SplitFacts
 from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.table import Manifest, Provenance, Shard
 from hasy_lake.steps import normalize, split
-from hasy_lake.steps.code import code_digest
 
 SHARD_PIXELS = 128 << 20
 PICTURE_CLASSES = 120
@@ -160,10 +160,7 @@ class _Job:
         firsts = np.unique(labels, return_index=True)[1]
         shown = firsts[:: math.ceil(len(firsts) / PICTURE_CLASSES)]
         data = gray.encode_png(montage.tile([gray.decode(png[int(row)].as_py(), "dark") for row in shown], 20))
-        sha256 = hashlib.sha256(data).hexdigest()
-        path = f"samples/{source}-{sha256[:16]}.png"
-        (self.lake.published(self.facts.name).folder / path).write(data)
-        return {path: sha256}
+        return self.lake.published(self.facts.name).attach(data, f"samples/{source}", ".png")
 
 
 def _verification(dataset: Dataset, lake: Lake, raw: dict[str, Manifest[RawFacts]]) -> Iterator[Shard]:
@@ -192,6 +189,7 @@ def _facts(
         read, label = raw[source.name].facts, next(iter(normalized.sources[source.name].labels))
         return PublishedSource(
             language=normalized.languages[label // 10] if normalized.languages else source.about.language,
+            ink=read.ink,
             copy_read=read.copy_read,
             accounts=read.accounts,
             split=splits.facts.sources[source.name],

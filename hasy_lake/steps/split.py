@@ -15,12 +15,12 @@ from pyspark.sql import functions as F
 
 from hasy_lake.catalog.resolve import Dataset
 from hasy_lake.lake import schemas, tasks
+from hasy_lake.lake.code import code_digest
 from hasy_lake.lake.engine import Engine
 from hasy_lake.lake.facts import NormalizedFacts, SplitFacts, SplitSource
 from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.table import Manifest, Provenance, Shard, Table
 from hasy_lake.steps import normalize, sides
-from hasy_lake.steps.code import code_digest
 
 _COLUMNS = [name for name in schemas.NORMALIZED.names if name not in ("origin", "pixels")]
 _ROWS = pa.schema([*map(schemas.NORMALIZED.field, _COLUMNS), ("shard", pa.int32())])

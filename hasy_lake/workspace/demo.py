@@ -1,6 +1,8 @@
 """The real pipeline, offline, on sample data."""
 
+import logging
 from importlib.resources import as_file, files
+from importlib.util import find_spec
 from pathlib import Path
 
 from hasy_lake.errors import LakeError
@@ -8,6 +10,8 @@ from hasy_lake.lake.java import require_java
 from hasy_lake.steps.project import Project
 from hasy_lake.workspace import samples
 from hasy_lake.workspace.create import create, dvc
+
+log = logging.getLogger(__name__)
 
 _MARKER = ".hasy-lake-demo"
 
@@ -22,5 +26,9 @@ def run_demo(folder: Path, params: Path | None = None, lake: str | None = None) 
     samples.write_symbols(folder / "data" / "synthetic-symbols.tar.bz2")
     with as_file(files(__package__) / "demo.yaml") as default:
         create(folder, params or default, lake, overwrite=True)
+    if params is None and find_spec("tensorflow") is None:
+        log.warning("TensorFlow is not installed, so the demo trains a random forest in place of its network.")
+        settings = folder / "params.yaml"
+        settings.write_text(settings.read_text().replace("model: default, epochs: 6", "model: random-forest"))
     dvc(folder, "repro")
     return Project.load(folder / "params.yaml")

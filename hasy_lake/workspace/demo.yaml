@@ -21,3 +21,9 @@ sources:
 datasets:
   digits: {sources: [digits]}
   synthetic-symbols: {sources: [synthetic-symbols], size: 32, ink: dark, labels: symbols, folds: 10}
+
+train:
+  digits: {dataset: digits, model: default, epochs: 6}
+
+embed:
+  digits: {dataset: digits, perplexity: 30}

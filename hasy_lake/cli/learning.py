@@ -1,0 +1,99 @@
+"""The commands that train a model and use it."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from hasy_lake.cli.display import columns, out, terminal
+from hasy_lake.cli.options import PARAMS, VERSION_FORMS, InkFlag, LakeUri, ParamsFile, open_lake, open_version
+from hasy_lake.errors import LakeError
+
+commands = typer.Typer()
+
+_SCORES = ("accuracy", "top3", "weighted_f1", "balanced_accuracy")
+_CLASSES_SHOWN = 5
+
+
+@commands.command()
+def train(
+    dataset: Annotated[str, typer.Argument(help=VERSION_FORMS)],
+    model: Annotated[str, typer.Option(metavar="NAME", help="See docs/training.md.")] = "default",
+    fold: Annotated[list[int] | None, typer.Option(metavar="N", help="May be repeated. By default, all.")] = None,
+    folder: Annotated[str | None, typer.Option("--out", metavar="DIR", help="By default, in the lake.")] = None,
+    config: Annotated[str | None, typer.Option(help="One language or source.")] = None,
+    task: Literal["classification", "verification"] = "classification",
+    epochs: Annotated[int | None, typer.Option(help="By default, the model's own.")] = None,
+    seed: int = 0,
+    base: Annotated[str | None, typer.Option(metavar="DIR", help="The saved model that `frozen` builds on.")] = None,
+    params: ParamsFile = PARAMS,
+    lake: LakeUri = None,
+) -> None:
+    """Train a classifier, and score it on the test rows. Run it again to resume."""
+    from hasy_lake.params import TrainParams, validate
+    from hasy_lake.storage import Location
+    from hasy_lake.training import train
+
+    with terminal():
+        chosen = {"model": model, "fold": fold or [], "config": config, "task": task, "epochs": epochs, "seed": seed}
+        settings = validate(TrainParams, {"dataset": dataset, **chosen})
+        version = open_version(dataset, params, lake)
+        name = "-".join(filter(None, [version.facts.name, config, settings.model, task.removeprefix("classification")]))
+        target = Location.parse(folder) if folder else open_lake(params, lake).models(name)
+        metrics = train.train(version, settings, target, Location.parse(base) if base else None)
+        _show(metrics)
+        out.print(f"\nThe scores and predictions are in {target}.")
+
+
+@commands.command()
+def predict(
+    model: Annotated[str, typer.Argument(metavar="MODEL_DIR", help="The --out of `train`, or one of its runs.")],
+    files: Annotated[list[Path] | None, typer.Argument(help="Images, or strokes as .json or .jsonl.")] = None,
+    top: Annotated[int, typer.Option(min=1, help="How many labels to show.")] = 3,
+    ink: InkFlag = None,
+    dataset: Annotated[str | None, typer.Option(help="Score it on this dataset's test rows.")] = None,
+    config: Annotated[str | None, typer.Option(help="That dataset's fold, language or source.")] = None,
+    params: ParamsFile = PARAMS,
+    lake: LakeUri = None,
+) -> None:
+    """Print each file's likeliest labels and their probabilities, parted by tabs."""
+    from hasy_lake.storage import Location
+
+    with terminal():
+        if bool(files) == bool(dataset):
+            raise LakeError("it takes either files or --dataset", "Name one of the two.")
+        from hasy_lake.training import predict
+        from hasy_lake.training.saved import Classifier
+
+        classifier = Classifier.load(Location.parse(model))
+        if dataset:
+            metrics = predict.evaluate(classifier, open_version(dataset, params, lake), config)
+            _show(metrics)
+            out.print(f"\n{metrics['seen']:,} of these images were among those it was trained on.")
+        else:
+            for name, guesses in predict.predict(classifier, files or [], ink, top):
+                print(name, *(f"{label}\t{probability:.4f}" for label, probability in guesses), sep="\t")
+
+
+def _show(metrics: dict[str, Any]) -> None:
+    def line(name: str, scores: dict[str, Any], keys: tuple[str, ...]) -> list[str]:
+        return [
+            name,
+            *(format(scores[k], ",d" if isinstance(scores[k], int) else ".2%") if k in scores else "" for k in keys),
+        ]
+
+    out.print()
+    if "v3" in metrics:
+        keys: tuple[str, ...] = ("rows", "accuracy", "tp", "tn", "fp", "fn")
+        tests = {f"{v} ({'official' if metrics[v]['official'] else 'drawn'})": metrics[v] for v in ("v1", "v2", "v3")}
+    else:
+        keys = ("rows", *_SCORES, *(key for key in ("min_accuracy", "max_accuracy") if key in metrics))
+        tests = {"test": metrics}
+    lines = [[line(n, s, keys), line("  without leaked", s["without_leaked"], keys)] for n, s in tests.items()]
+    columns([("", *keys), *(row for pair in lines for row in pair)])
+    if classes := metrics.get("classes"):
+        easiest = sorted(classes, key=lambda scores: (-scores["accuracy"], -scores["rows"]))
+        for heading, listed in (("hardest", classes), ("easiest", easiest)):
+            out.print()
+            rows = [[*line(c["name"], c, keys[:2]), c["confused_with"] or ""] for c in listed[:_CLASSES_SHOWN]]
+            columns([(heading, "rows", "accuracy", "confused with"), *rows])

@@ -1,0 +1,71 @@
+"""The commands that draw a map, and place new images on it."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from hasy_lake.cli.display import columns, out, terminal
+from hasy_lake.cli.options import PARAMS, VERSION_FORMS, InkFlag, LakeUri, ParamsFile, open_lake, open_version
+
+commands = typer.Typer()
+
+_SCORES = ("neighbour_accuracy", "silhouette", "trustworthiness")
+Texts = list[str] | None
+
+
+@commands.command()
+def embed(
+    dataset: Annotated[str, typer.Argument(help=VERSION_FORMS)],
+    source: Annotated[str | None, typer.Option(metavar="NAME")] = None,
+    classes: Annotated[Texts, typer.Option("--class", metavar="NAME", help="May be repeated.")] = None,
+    distance: Literal["pixels", "concat", "sum", "product", "pca", "autoencoder"] = "sum",
+    folder: Annotated[str | None, typer.Option("--out", metavar="DIR", help="By default, in the lake.")] = None,
+    alpha: Annotated[float, typer.Option(help="The weight of the pixels.")] = 0.5,
+    models: Annotated[Texts, typer.Option("--model", metavar="DIR", help="Fuse its features too.")] = None,
+    perplexity: float = 70,
+    dimensions: Annotated[int, typer.Option(help="2 or 3.")] = 2,
+    preset: Annotated[Literal["default", "paper"], typer.Option(help="The optimizer's settings.")] = "default",
+    sample: Annotated[int, typer.Option(help="The most images to take.")] = 5000,
+    everything: Annotated[bool, typer.Option("--all", help="Take every row.")] = False,
+    compare: Annotated[bool, typer.Option("--compare", help="Also map by every other method.")] = False,
+    sweep: Annotated[bool, typer.Option("--sweep", help="Also map at the paper's four perplexities.")] = False,
+    seed: int = 0,
+    params: ParamsFile = PARAMS,
+    lake: LakeUri = None,
+) -> None:
+    """Map a dataset's images with t-SNE, on fused pixel and structure distances."""
+    flags = {name: value for name, value in locals().items() if value is not None}
+    from hasy_lake.maps import embed
+    from hasy_lake.params import EmbedParams, validate
+    from hasy_lake.storage import Location
+
+    with terminal():
+        settings = validate(EmbedParams, {name: flags[name] for name in EmbedParams.model_fields if name in flags})
+        version = open_version(dataset, params, lake)
+        name = "-".join(filter(None, [version.facts.name, source, distance]))
+        target = Location.parse(folder) if folder else open_lake(params, lake).maps(name)
+        metrics = embed.embed(version, settings, target, [Location.parse(model) for model in settings.models])
+
+        made = {distance: metrics} | metrics.get("methods", {}) | metrics.get("perplexities", {})
+        rows = [(name, *("" if s[key] is None else f"{s[key]:.3f}" for key in _SCORES)) for name, s in made.items()]
+        columns([("", *_SCORES), *rows])
+        out.print(f"\nThe map of {metrics['rows']:,} rows and its pictures are in {target}.")
+
+
+@commands.command()
+def place(
+    folder: Annotated[str, typer.Argument(metavar="MAP_DIR", help="The --out of `embed`.")],
+    files: Annotated[list[Path], typer.Argument(help="Images, or strokes as .json or .jsonl.")],
+    ink: InkFlag = None,
+    params: ParamsFile = PARAMS,
+    lake: LakeUri = None,
+) -> None:
+    """Print where new images fall on a saved map, and the map's nearest image, parted by tabs."""
+    from hasy_lake.maps import stored
+    from hasy_lake.storage import Location
+
+    with terminal():
+        placed = stored.place(Location.parse(folder), files, ink).round(3)
+        for row in (placed.columns, *placed.itertuples(index=False)):
+            print(*row, sep="\t")

@@ -1,0 +1,103 @@
+"""A map as PNG files: a labelled scatter, several side by side, and one drawn with the images themselves."""
+
+import io
+import math
+import warnings
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib import colormaps, patheffects
+from matplotlib.axes import Axes
+from matplotlib.colors import hsv_to_rgb
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+from PIL import Image
+from scipy.spatial import KDTree
+
+from hasy_lake.imaging.gray import Pixels
+from hasy_lake.maps.layout import Points
+from hasy_lake.training.samples import Indices
+
+MOSAIC_PIXELS = 2400
+_FEW_CLASSES = 30
+
+
+def colours(labels: Indices) -> NDArray[np.float64]:
+    """One for each row. Past ten classes, hues step by the golden angle, so that next ones differ most."""
+    classes, places = np.unique(labels, return_inverse=True)
+    if len(classes) <= 10:
+        return np.array(colormaps["tab10"](places))[:, :3]
+    return hsv_to_rgb(np.stack([places * 0.618034 % 1, 0.9 - 0.3 * (places % 2), 0.85 - 0.15 * (places % 3)], axis=1))
+
+
+def scatter(points: Points, labels: Indices, names: Sequence[str], title: str) -> bytes:
+    inches = 8 if len(np.unique(labels)) <= _FEW_CLASSES else 16
+    figure = Figure((inches, inches), layout="constrained")
+    _draw(figure.subplots(), points, labels, names, title, inches)
+    return _png(figure)
+
+
+def side_by_side(maps: Mapping[str, Points], labels: Indices, names: Sequence[str]) -> bytes:
+    across = 2 if len(maps) == 4 else min(3, len(maps))
+    down, inches = math.ceil(len(maps) / across), 4.5 if len(np.unique(labels)) <= _FEW_CLASSES else 7
+    figure = Figure((inches * across, inches * down), layout="constrained")
+    for number, (title, points) in enumerate(maps.items(), 1):
+        _draw(figure.add_subplot(down, across, number), points, labels, names, title, inches)
+    return _png(figure)
+
+
+def mosaic(points: Points, labels: Indices, light: Pixels) -> bytes:
+    """The paper's Figure 10. Each cell of a grid shows the image nearest its middle, so that none hides another."""
+    size = light.shape[1]
+    cells = max(8, min(MOSAIC_PIXELS // size, round(1.2 * math.sqrt(len(points)))))
+    places = _unit(points) * [1, -1] % 1 * cells
+    corners = places.astype(int)
+    order = np.argsort(np.linalg.norm(places - corners - 0.5, axis=1))
+    shown = order[np.unique(corners[order] @ [1, cells], return_index=True)[1]]
+    page = np.full((cells, size, cells, size, 3), 255, np.uint8)
+    tinted = 255 - light[shown, ..., None] * (1 - colours(labels)[shown, None, None] * 0.85)
+    page[corners[shown, 1], :, corners[shown, 0]] = tinted.astype(np.uint8)
+    file = io.BytesIO()
+    Image.fromarray(page.reshape(cells * size, cells * size, 3)).save(file, "PNG")
+    return file.getvalue()
+
+
+def _unit(points: Points) -> Points:
+    """The first two dimensions, just inside the unit square."""
+    flat = points[:, :2]
+    return 0.01 + 0.98 * (flat - flat.min(axis=0)) / np.ptp(flat, axis=0).clip(1e-9)
+
+
+def _draw(axes: Axes, points: Points, labels: Indices, names: Sequence[str], title: str, inches: float) -> None:
+    unit, tints = _unit(points), colours(labels)
+    # In a seeded order, or the last class would cover the others.
+    order = np.random.default_rng(0).permutation(len(unit))
+    dot = min(max(600 * inches**2 / len(unit), 0.7), 25)
+    axes.scatter(unit[order, 0], unit[order, 1], s=dot, c=tints[order], linewidths=0, alpha=0.8)
+    axes.set_title(title, parse_math=False)
+    axes.set(xticks=[], yticks=[], xlim=(-0.03, 1.03), ylim=(-0.02, 1.02))
+
+    classes, counts = np.unique(labels, return_counts=True)
+    font = 11 if len(classes) <= _FEW_CLASSES else 7
+    height, taken = font / 72 / inches, np.empty((0, 3))
+    for label in classes[np.argsort(-counts, kind="stable")]:
+        own, name = unit[labels == label], names[label][:24]
+        # Where the class is densest. Its mean may lie between two of its clusters.
+        reach = KDTree(own).query(own, [min(len(own), 2 + min(len(own) // 4, 100))])[0]
+        x, y = own[reach.argmin()]
+        width = 0.62 * height * len(name)
+        for shift in (0, 1.2 * height, -1.2 * height):
+            if not np.any(
+                (abs(taken[:, 0] - x) < (taken[:, 2] + width) / 2) & (abs(taken[:, 1] - y - shift) < 1.1 * height)
+            ):
+                taken = np.vstack([taken, [x, y + shift, width]])
+                halo = [patheffects.withStroke(linewidth=font / 4, foreground="white")]
+                axes.text(x, y + shift, name, size=font, ha="center", va="center", parse_math=False, path_effects=halo)
+                break
+
+
+def _png(figure: Figure) -> bytes:
+    file = io.BytesIO()
+    with warnings.catch_warnings(action="ignore"):  # The font lacks most scripts.
+        figure.savefig(file, dpi=130, metadata={"Software": None})
+    return file.getvalue()

@@ -1,0 +1,40 @@
+"""How well a map parts the classes, and how true it is to the distances that it was made from."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.stats import mode
+from sklearn.metrics import silhouette_score
+from sklearn.neighbors import NearestNeighbors
+
+from hasy_lake.maps.distances import Fusion
+from hasy_lake.maps.layout import Points
+from hasy_lake.training.samples import Indices
+
+NEIGHBOURS = 10
+SAMPLE = 5000
+
+
+def score(points: Points, labels: Indices, fusion: Fusion) -> dict[str, float | None]:
+    """The last two compare every pair, so a larger map gives them on a sample."""
+    count = min(NEIGHBOURS, (len(points) - 1) // 2)
+    near = NearestNeighbors(n_neighbors=count).fit(points).kneighbors(return_distance=False)
+    sample = np.random.default_rng(0).permutation(len(points))[:SAMPLE]
+    has_clusters = 1 < len(np.unique(labels[sample])) < len(sample)
+    return {
+        "neighbour_accuracy": float(np.mean(mode(labels[near], axis=1).mode == labels)),
+        "silhouette": float(silhouette_score(points[sample], labels[sample])) if has_clusters else None,
+        "trustworthiness": _trustworthiness(near, sample, fusion),
+    }
+
+
+def _trustworthiness(near: Indices, sample: NDArray[np.intp], fusion: Fusion) -> float:
+    """Venna and Kaski's. scikit-learn's own needs the n x n matrix."""
+    total, count = near.shape
+
+    def intrusion(rows: NDArray[np.intp]) -> int:
+        distances = fusion.from_own(rows)
+        own = np.take_along_axis(distances, near[rows], axis=1)
+        ranks = 1 + np.array([np.count_nonzero(distances < column[:, None], axis=1) for column in own.T])
+        return int((ranks - count).clip(0).sum())
+
+    return 1 - 2 * sum(fusion.in_blocks(sample, intrusion)) / (len(sample) * count * (2 * total - 3 * count - 1))

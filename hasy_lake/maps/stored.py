@@ -1,0 +1,68 @@
+"""What a finished map keeps, so that new images can be placed on it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pydantic import BaseModel
+
+from hasy_lake.errors import LakeError
+from hasy_lake.formats.core.queries import read_queries
+from hasy_lake.imaging.recipes import Recipe
+from hasy_lake.lake.table import Table
+from hasy_lake.maps import layout, spaces
+from hasy_lake.maps.distances import fuse
+from hasy_lake.params import EmbedParams, Ink
+from hasy_lake.storage import Location
+from hasy_lake.training.runs import Inputs, find_run
+from hasy_lake.training.samples import Samples
+
+AXES = ("x", "y", "z")
+
+
+class MapFacts(BaseModel):
+    settings: EmbedParams
+    inputs: Inputs
+    names: list[str]
+    models: dict[str, str]
+    """The digest of each fused model, by its folder."""
+
+
+def reference_at(out: Location) -> Table[MapFacts]:
+    return Table(out / "reference", MapFacts, "embed")
+
+
+def reference_rows(rows: Samples, points: layout.Points) -> pa.Table:
+    pixels = [image.tobytes() for image in rows.images]
+    return pa.table(
+        {"id": rows.rows["id"], "label": rows.labels, "pixels": pixels} | dict(zip(AXES, points.T, strict=False))
+    )
+
+
+def place(out: Location, files: Sequence[Path], ink: Ink | None) -> pd.DataFrame:
+    """Each file's coordinates on the map in `out`, and the map's most similar image."""
+    table = reference_at(out)
+    manifest = table.manifest()
+    settings, inputs = manifest.facts.settings, manifest.facts.inputs
+    if settings.distance in ("pca", "autoencoder"):
+        raise LakeError(f"the map is by {settings.distance}, not t-SNE", "Make one with another --distance.", str(out))
+    models = [Location.parse(folder) for folder in manifest.facts.models]
+    for model, digest in zip(models, manifest.facts.models.values(), strict=True):
+        if find_run(model).manifest().digest != digest:
+            raise LakeError("this model has changed since the map was made", "Run `embed` again.", str(model))
+    names, new = read_queries(
+        files, Recipe(inputs.recipe, inputs.size, inputs.ink), [ink] if ink else inputs.source_inks
+    )
+
+    known = table.read(manifest.shards[0]).to_pandas()
+    images = np.frombuffer(b"".join(known["pixels"]), np.uint8).reshape(-1, inputs.size, inputs.size)
+    vectors, standard = spaces.measure(images, inputs, models)
+    fusion = fuse(vectors, settings.distance, settings.alpha)
+    queries = fuse(spaces.measure(new, inputs, models, standard)[0], settings.distance, settings.alpha).spaces
+    axes = list(AXES[: settings.dimensions])
+    points, closest = layout.place(fusion, np.ascontiguousarray(known[axes]), list(queries))
+    return pd.DataFrame({"file": names} | dict(zip(axes, points.T, strict=True))).assign(
+        nearest=known["id"].to_numpy()[closest], label=[manifest.facts.names[n] for n in known["label"][closest]]
+    )

@@ -1,0 +1,62 @@
+"""Keras, and the device that it runs on."""
+
+import logging
+import os
+import platform
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+from hasy_lake.errors import LakeError
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+_BACKEND = os.environ.setdefault("KERAS_BACKEND", "tensorflow")
+
+if find_spec("keras") is None or find_spec(_BACKEND) is None:
+    raise LakeError(
+        f"a network needs Keras and {_BACKEND}, and one of them is not installed",
+        "Run `pip install 'PATH_TO_THE_CLONE[tensorflow]'` (`[cuda]` for a GPU), or set KERAS_BACKEND.",
+    )
+
+import keras  # noqa: E402  It reads the variables above.
+
+__all__ = ["Device", "find_device", "keras"]
+
+logging.getLogger("tensorflow").setLevel(logging.ERROR)
+
+
+@dataclass(frozen=True)
+class Device:
+    name: str
+    backend: str
+    policy: str
+
+
+def find_device() -> Device:
+    backend = keras.backend.backend()
+    if gpu := _gpu_name(backend):
+        return Device(gpu, backend, "mixed_float16")
+    # Without instructions of its own for it, bfloat16 is far slower than float32.
+    info = Path("/proc/cpuinfo")
+    has_bfloat16 = backend == "tensorflow" and info.exists() and "avx512_bf16" in info.read_text()
+    return Device(
+        f"{os.cpu_count()} {platform.machine()} cores", backend, "mixed_bfloat16" if has_bfloat16 else "float32"
+    )
+
+
+def _gpu_name(backend: str) -> str | None:
+    if backend == "tensorflow":
+        import tensorflow as tf
+
+        gpus = tf.config.list_physical_devices("GPU")
+        return tf.config.experimental.get_device_details(gpus[0]).get("device_name", "GPU") if gpus else None
+    if backend == "jax":
+        import jax
+
+        return jax.devices()[0].device_kind if jax.default_backend() == "gpu" else None
+    if backend == "torch":
+        import torch
+
+        return torch.cuda.get_device_name() if torch.cuda.is_available() else None
+    return None

@@ -1,0 +1,86 @@
+"""The architectures. Each takes 8-bit pixels as published, and ends in the layers `features` and `logits`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from hasy_lake.params import Ink
+from hasy_lake.training.backend import keras
+
+layers = keras.layers
+Layers = list[keras.Layer]
+
+
+def _pooled(filters: int, kernel: int = 3) -> Layers:
+    return [layers.Conv2D(filters, kernel, padding="same", activation="relu"), layers.MaxPool2D(padding="same")]
+
+
+def _hasy(*widths: int) -> Layers:
+    """The HASY paper's 2-, 3- and 4-layer networks."""
+    return [*(layer for width in widths for layer in _pooled(width)), layers.Flatten()]
+
+
+def _tf_cnn() -> Layers:
+    return [*_hasy(32, 64), layers.Dense(1024, activation="tanh"), layers.Dropout(0.5)]
+
+
+def _lenet() -> Layers:
+    """The MNIST-MIX paper gives no widths. These are the ones that LeNet usually has in Keras and Caffe."""
+    return [*_pooled(20, 5), *_pooled(50, 5), layers.Flatten(), layers.Dense(500, activation="relu")]
+
+
+def _normalized(layer: keras.Layer) -> Layers:
+    return [layer, layers.BatchNormalization(momentum=0.9), layers.ReLU()]
+
+
+def _default() -> Layers:
+    stack = []
+    for widths in ([32], [64, 64], [128, 128]):
+        for width in widths:
+            stack += _normalized(layers.Conv2D(width, 3, padding="same", use_bias=False))
+        stack.append(layers.MaxPool2D(padding="same"))
+    return [
+        *stack,
+        layers.Flatten(),
+        layers.Dropout(0.2),
+        *_normalized(layers.Dense(512, use_bias=False)),
+        layers.Dropout(0.2),
+    ]
+
+
+@dataclass(frozen=True)
+class Network:
+    body: Callable[[], Layers]
+    epochs: int = 40
+    rate: float = 1e-3
+    modern: bool = False
+    """AdamW on a one-cycle schedule, with augmentation and balancing. Otherwise the papers' Adam, stopped early."""
+
+    def build(self, size: int, ink: Ink, classes: int, policy: str = "float32") -> keras.Model:
+        keras.config.set_dtype_policy(policy)
+        try:
+            ink_is_one = layers.Rescaling(1 / 255) if ink == "light" else layers.Rescaling(-1 / 255, offset=1)
+            stack = [ink_is_one, layers.Reshape((size, size, 1)), *self.body(), layers.Identity(name="features")]
+            return keras.Sequential([keras.Input((size, size), dtype="uint8"), *stack, output_layer(classes)])
+        finally:
+            keras.config.set_dtype_policy("float32")
+
+
+def output_layer(classes: int) -> keras.Layer:
+    return layers.Dense(classes, name="logits", dtype="float32")
+
+
+def feature_part(model: keras.Model) -> keras.Model:
+    return keras.Model(model.inputs[0], model.get_layer("features").output)
+
+
+NETWORKS = {
+    "default": Network(_default, epochs=16, rate=3e-3, modern=True),
+    "2-layer": Network(partial(_hasy, 32)),
+    "3-layer": Network(partial(_hasy, 32, 64)),
+    "4-layer": Network(partial(_hasy, 32, 64, 128)),
+    "tf-cnn": Network(_tf_cnn),
+    "lenet": Network(_lenet),
+}
+FROZEN = Network(list, epochs=100)
+"""How a new output layer is trained on another network's features."""

@@ -1,0 +1,128 @@
+import json
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from hasy_lake.training import feeding, fitting
+from hasy_lake.training.networks import NETWORKS
+from tests.support.files import encoded, put
+from tests.support.lakes import real_digits
+from tests.support.running import shell
+
+QUICK = ("--model", "2-layer", "--epochs", 6)
+
+
+def metrics(folder):
+    return json.loads((folder / "metrics.json").read_text())
+
+
+@pytest.fixture(scope="module")
+def trained(digits, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("model")
+    digits.run("train", "digits", "--fold", 2, "--epochs", 6, "--out", folder)
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("name", "count"), [("2-layer", 3_023_537), ("3-layer", 1_530_609), ("4-layer", 848_753), ("tf-cnn", 4_592_369)]
+)
+def test_hasys_networks_have_the_papers_parameters(name, count):
+    assert NETWORKS[name].build(32, "dark", 369).count_params() == count
+
+
+def test_the_default_model_learns_and_its_score_is_that_of_its_predictions(digits, trained):
+    test = digits.load("digits", "fold-2", split="test")
+    predicted = pd.read_parquet(trained / "predictions.parquet").set_index("id")["predicted"]
+    accuracy = np.mean(predicted[list(test["id"])] == list(test["label"]))
+    assert accuracy > 0.9 and metrics(trained)["accuracy"] == pytest.approx(accuracy)
+
+
+def test_shuffled_labels_score_near_chance(digits, tmp_path):
+    digits.run("train", "shuffled", *QUICK, "--out", tmp_path)
+    assert metrics(tmp_path)["accuracy"] < 0.17
+
+
+def test_an_interrupted_run_leaves_no_result_and_resumes_to_the_same_one(digits, trained, tmp_path, monkeypatch):
+    command, save = ("train", "digits", "--fold", 2, "--epochs", 6, "--out", tmp_path), fitting.Checkpoint.save
+
+    def interrupted(checkpoint, variables, best, history):
+        if len(history) == 4:
+            raise KeyboardInterrupt
+        save(checkpoint, variables, best, history)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(fitting.Checkpoint, "save", interrupted)
+        digits.run(*command, status=130)
+    assert "no finished model" in digits.refusal("predict", tmp_path, "a.png")
+    assert "Resuming after epoch 3" in digits.run(*command)
+    pd.testing.assert_frame_equal(*(pd.read_parquet(run / "predictions.parquet") for run in (tmp_path, trained)))
+    assert "up to date" in digits.run(*command) and not list(tmp_path.rglob("checkpoint*"))
+
+
+@pytest.mark.parametrize("model", ["random-forest", "mlp", "lda", "qda", "knn-3", "tree", "naive-bayes", "adaboost"])
+def test_a_baseline_is_scored_on_every_fold(digits, tmp_path, model):
+    digits.run("train", "digits", "--model", model, "--out", tmp_path)
+    found = metrics(tmp_path)
+    folds = [fold["accuracy"] for fold in found["folds"].values()]
+    assert (found["rows"], len(folds)) == (1797, 3) and found["top3"] > found["accuracy"] > 0.4
+    assert [found[f"{key}accuracy"] for key in ("min_", "", "max_")] == pytest.approx(
+        [min(folds), np.mean(folds), max(folds)]
+    )
+
+
+def test_a_frozen_model_keeps_its_features_and_counts_what_its_base_has_seen(digits, trained, tmp_path):
+    from hasy_lake.storage import Location
+    from hasy_lake.training.saved import Classifier
+
+    digits.run("train", "digits", "--fold", 1, "--model", "frozen", "--base", trained, "--epochs", 8, "--out", tmp_path)
+    images = np.random.default_rng(0).integers(0, 256, (3, 16, 16), np.uint8)
+    assert np.array_equal(*(Classifier.load(Location(str(run))).features(images) for run in (trained, tmp_path)))
+    assert metrics(tmp_path)["accuracy"] > 0.9 and metrics(tmp_path)["by_source"]["digits"]["seen_by_base"] == 599
+
+
+def test_verification_never_trains_on_an_unseen_symbol(digits, tmp_path):
+    digits.run("train", "digits", "--task", "verification", *QUICK, "--out", tmp_path)
+    found = metrics(tmp_path)
+    assert [found[test]["official"] for test in ("v1", "v2", "v3")] == [False, False, True]
+    assert sum(found["v3"][cell] for cell in ("tp", "tn", "fp", "fn")) == 300 and found["v1"]["accuracy"] > 0.7
+    assert max(json.loads((tmp_path / "runs/verification/manifest.json").read_text())["facts"]["classes"]) < 8
+
+
+def test_predict_normalizes_images_of_either_ink_and_strokes(digits, trained, tmp_path):
+    images, labels = real_digits()
+    circle = [[[20 * np.sin(turn), 32 * np.cos(turn)] for turn in np.linspace(0, 6.3, 20)]]
+    put(tmp_path, {"a.png": encoded(images[4]), "b.png": encoded(~images[4]), "c.json": json.dumps(circle).encode()})
+    light = digits.run("predict", trained, tmp_path / "a.png", tmp_path / "c.json", "--top", 10).splitlines()
+    dark = digits.run("predict", trained, tmp_path / "b.png", "--ink", "dark", "--top", 10).splitlines()
+    assert light[0].split("\t")[1] == f"d{labels[4]}" and light[0].split("\t")[1:] == dark[0].split("\t")[1:]
+    assert sum(map(float, light[1].split("\t")[2::2])) == pytest.approx(1, abs=0.01)
+    assert "set --ink" in digits.run("predict", trained, tmp_path / "b.png")
+
+
+def test_what_cannot_be_trained_or_scored_is_explained(digits, built, trained, tmp_path):
+    def refusal(bench, *arguments):
+        return bench.refusal("train", *arguments, "--out", tmp_path)
+
+    assert "from 1 to 3" in refusal(digits, "digits", "--fold", 4)
+    assert "`tf-cnn`" in refusal(digits, "digits", "--model", "tfcnn")
+    assert "no split named `test`" in refusal(built, "wide")
+    assert "no class has the 5" in refusal(built, "mnist-mix")
+    assert "16 x 16" in refusal(built, "hasy", "--model", "frozen", "--base", trained)
+    assert "labels are not the dataset's" in digits.refusal("predict", trained, "--dataset", "shuffled")
+    assert not (tmp_path / "metrics.json").exists()
+
+
+def test_without_keras_a_baseline_runs_and_a_network_names_the_extra(digits, tmp_path):
+    code = "import sys; sys.modules.update(keras=None, pyspark=None); from hasy_lake.cli.main import app; app()"
+    command = [sys.executable, "-c", code, "train", digits.published("shuffled"), "--out", tmp_path]
+    assert "accuracy" in shell(tmp_path, *command, "--model", "lda")
+    assert "[tensorflow]" in shell(tmp_path, *command, status=1)
+
+
+def test_balancing_takes_the_skew_out_where_that_costs_nothing():
+    counts = np.array([1000, 10])
+    logits = np.array([[3.0, 0.0], [0.0, 3.0]]) + np.log(counts)
+    assert list(logits.argmax(axis=1)) == [0, 0]
+    assert list((logits + feeding.balancing_bias(logits, np.array([0, 1]), counts, counts)).argmax(axis=1)) == [0, 1]
