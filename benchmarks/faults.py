@@ -133,6 +133,7 @@ def worker(trial: Trial) -> None:
 
 def task(trial: Trial) -> None:
     hook = str(put(trial.folder.parent / "hook", {"sitecustomize.py": FAILING_TASKS.encode()}))
+    hook = os.pathsep.join([hook, str(Path(__file__).parents[1])])
     measure(trial.folder, *BUILD, "--master", "local[2,2]", PYTHONPATH=hook)
     assert trial.lake() == trial.undisturbed and "planted" in (trial.folder / "lake/.work/spark.log").read_text()
     trial.judge("every writing task failed once, and was retried")

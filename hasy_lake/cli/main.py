@@ -2,7 +2,7 @@
 
 import typer
 
-from hasy_lake.cli import building, inspecting, learning, mapping, releasing
+from hasy_lake.cli import building, collecting, inspecting, learning, mapping, releasing
 
 app = typer.Typer(
     help="Turn handwriting collections into versioned Hugging Face datasets.",
@@ -12,6 +12,7 @@ app = typer.Typer(
 )
 app.add_typer(building.commands)
 app.add_typer(inspecting.commands)
+app.add_typer(collecting.commands)
 app.add_typer(releasing.commands)
 app.add_typer(learning.commands)
 app.add_typer(mapping.commands)

@@ -3,7 +3,8 @@
 import io
 import re
 import warnings
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, cast
 
 import cv2
@@ -17,7 +18,7 @@ Pixels = NDArray[np.uint8]
 
 MAX_PIXELS = 25_000_000
 # Naming the decoders keeps Pillow from handing a file to Ghostscript because its bytes look like EPS.
-_DECODERS = ("PNG", "JPEG", "BMP", "TIFF", "GIF", "WEBP", "PPM")
+DECODERS = ("PNG", "JPEG", "BMP", "TIFF", "GIF", "WEBP", "PPM")
 # Under 256 pixels a side, 8-bit gray or RGB, and the pixels straight after the header.
 _PLAIN_PNG = re.compile(rb"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0.\0\0\0.\x08[\0\x02]\0\0\0.{8}IDAT", re.DOTALL)
 _PNG_OVERHEAD = 8 + 25 + 12 + 12  # The signature, IHDR, what frames one IDAT, and IEND.
@@ -42,15 +43,22 @@ def decode(data: bytes, ink: Ink) -> Pixels:
         raise BadSample("the file is empty")
     if (pixels := _decode_plain_png(data)) is not None:
         return pixels
+    with decoding(MAX_PIXELS):
+        return _decode(data, ink)
+
+
+@contextmanager
+def decoding(limit: int) -> Iterator[None]:
+    """Turn whatever goes wrong in a decoder into a `BadSample`."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            return _decode(data, ink)
+            yield
     except BadSample:
         raise
     except UnidentifiedImageError:
         raise BadSample("the file is not an image") from None
     except Image.DecompressionBombError:
-        raise BadSample(f"the image is past the limit of {MAX_PIXELS:,} pixels") from None
+        raise BadSample(f"the image is past the limit of {limit:,} pixels") from None
     except Exception as error:  # Pillow's decoders raise nearly every built-in type on damaged input.
         raise BadSample(f"the image is damaged ({error})") from None
 
@@ -68,7 +76,7 @@ def _decode_plain_png(data: bytes) -> Pixels | None:
 
 
 def _decode(data: bytes, ink: Ink) -> Pixels:
-    image: Image.Image = Image.open(io.BytesIO(data), formats=_DECODERS)
+    image: Image.Image = Image.open(io.BytesIO(data), formats=DECODERS)
     if image.width * image.height > MAX_PIXELS:
         raise Image.DecompressionBombError
     if image.format in ("TIFF", "GIF") and getattr(image, "is_animated", False):
@@ -76,13 +84,17 @@ def _decode(data: bytes, ink: Ink) -> Pixels:
     # Pillow heeds TIFF's WhiteIsZero up to 8 bits only.
     deep = image.format == "TIFF" and image.mode.startswith("I;16")
     inverted = deep and image.getexif().get(ExifTags.Base.PhotometricInterpretation) == 0
+    pixels = from_image(upright(image), ink)
+    return ~pixels if inverted else pixels
+
+
+def upright(image: Image.Image) -> Image.Image:
     image.load()
     # Damaged EXIF says nothing about the pixels, which are then taken as stored.
     with suppress(Exception):
         if turn := _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1)):
-            image = image.transpose(turn)
-    pixels = from_image(image, ink)
-    return ~pixels if inverted else pixels
+            return image.transpose(turn)
+    return image
 
 
 def from_image(image: Image.Image, ink: Ink) -> Pixels:

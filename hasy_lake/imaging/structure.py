@@ -44,6 +44,10 @@ def describe(light: Pixels) -> dict[str, float]:
     ink = glyph > 127
     skeleton = skeletonize(ink)
     ends, junctions = _ends_and_junctions(skeleton)
+    # Thinning gives a sharp point a short spur, which is no stroke of its own.
+    spurs = ends & _grown(junctions, 5)
+    cusps = _cusps(skeleton, ends | junctions) | _grown(spurs, 7)
+    ends, junctions = ends & ~spurs, junctions & ~_grown(spurs, 15)
     pieces = cv2.connectedComponents(ink.view(np.uint8))[0] - 1
     shape = {"pieces": pieces, "width": box[0], "height": box[1], "stroke_length": skeleton.sum() / SIDE}
     holes = _holes(ink)
@@ -53,7 +57,7 @@ def describe(light: Pixels) -> dict[str, float]:
             *_arcs(ink, holes),
             *_regions("ends", ends, 1, spread=True),
             *_regions("junctions", junctions, 1),
-            *_regions("cusps", _cusps(skeleton, ends | junctions), 1),
+            *_regions("cusps", cusps, 1),
             *_lines(glyph),
         ]
     )

@@ -27,6 +27,7 @@ from hasy_lake.lake.facts import RawFacts
 from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.table import Provenance, Shard, Table
 from hasy_lake.steps.inputs import Inputs, find_inputs
+from hasy_lake.steps.preview import save_page
 from hasy_lake.steps.project import readers
 from hasy_lake.steps.tally import Tally
 
@@ -68,9 +69,9 @@ def ingest(source: Source, lake: Lake, engine: Engine) -> bool:
         # The input alone decides the number of shards, so that the bytes do not depend on the cluster.
         count = max(2, math.ceil(sum(inputs.sizes.values()) / SHARD_INPUT_BYTES))
 
-        records = tasks.spread(engine.spark, parts, partial(_scan, reader), _RECORDS)
+        records = tasks.spread(engine.spark, reader.share_out(parts), partial(_scan, reader), _RECORDS)
         records = records.withColumn("shard", F.pmod(F.xxhash64("key"), F.lit(count)).cast("int"))
-        tally = Tally.total(tasks.for_each_shard(records, count, partial(_write, source.name, reader, table), Tally))
+        tally = Tally.total(tasks.for_each_shard(records, count, partial(_write, source.name, reader, lake), Tally))
 
         tally.check(source, reader)
         table.commit(tally.facts(reader, inputs.describe(source, reader.hides_names)), tally.shards, provenance)
@@ -89,7 +90,8 @@ def _scan(reader: Reader, part: Part) -> Iterator[pa.Table]:
     yield _to_arrow(batch, _RECORDS)
 
 
-def _write(source: str, reader: Reader, table: Table[RawFacts], number: int, records: pa.Table) -> Tally:
+def _write(source: str, reader: Reader, lake: Lake, number: int, records: pa.Table) -> Tally:
+    table = lake.raw(source)
     assembly = assemble(map(Record, *(column.to_pylist() for column in records.columns)), reader)
     assembly.kept.sort(key=attrgetter("name"))
     shards = [_write_side_table(source, table, record) for record in assembly.tables if record.name != "classes"]
@@ -98,7 +100,11 @@ def _write(source: str, reader: Reader, table: Table[RawFacts], number: int, rec
         shards.append(table.write(_to_arrow(assembly.kept, schemas.RAW, id=ids), f"rows-{number:05d}", source))
     if assembly.rejected or assembly.ignored:
         shards.append(table.write(_rejects(assembly), f"rejects-{number:05d}", source, "rejects"))
-    return Tally.of(assembly, shards)
+    tally = Tally.of(assembly, shards)
+    for page in assembly.pictures:
+        if page.reason:
+            tally.refused.append((page.origin, page.reason, str(save_page(page, lake.previews, source))))
+    return tally
 
 
 def _rejects(assembly: Assembly) -> pa.Table:

@@ -1,9 +1,10 @@
 """A look at a source before it is built: a row of samples for each class, as released and as normalized. No Spark."""
 
+import re
 import time
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,6 +24,7 @@ from hasy_lake.imaging.recipes import Recipe
 from hasy_lake.params import Ink
 from hasy_lake.steps.inputs import find_inputs
 from hasy_lake.steps.project import Project, readers
+from hasy_lake.steps.tally import REFUSAL_FIX
 from hasy_lake.storage import Location
 
 PER_CLASS = 10
@@ -39,16 +41,33 @@ class Preview:
 
 
 def preview(project: Project, source: Source, folder: Location | None = None) -> Preview:
+    folder = folder or project.lake.previews
+    scans: list[Location] = []
+    warnings: list[str] = []
+
+    def saving_pages(records: Iterable[Record]) -> Iterator[Record]:
+        for record in records:
+            if record.kind != Kind.PICTURE:
+                yield record
+                continue
+            scans.append(save_page(record, folder, source.name))
+            if record.reason:
+                warnings.append(f"{record.origin} is refused: {record.reason}. See {scans[-1]}")
+
     with blame(source=source.name):
         parts = find_inputs(source, project.lake).parts()
         reader = choose(readers(source), parts)
-        records, whole = _gather(record for part in parts for record in reader.scan(part))
+        found = saving_pages(record for part in parts for record in reader.scan(part))
+        records, whole = _gather(found, may_stop=lambda: not scans)
         assembly = assemble(_a_few_of_each_class(records), reader)
-        if not assembly.kept and not assembly.rejected:
+        if not (assembly.kept or assembly.rejected or warnings):
             raise nothing_found([reader])
-        warnings = [f"{sample.origin} is rejected: {sample.reason}" for sample in assembly.rejected[:3]]
+        warnings += [f"{sample.origin} is rejected: {sample.reason}" for sample in assembly.rejected[:3]]
         if not assembly.kept:
-            raise LakeError("no sample could be used. " + "; ".join(warnings), "Check the source's settings.")
+            raise LakeError(
+                "no sample could be used. " + "; ".join(warnings),
+                REFUSAL_FIX if scans else "Check the source's settings.",
+            )
 
     recipe, names = _recipe(project, source), class_names(assembly.tables)
     rows: defaultdict[str, list[tuple[Pixels, Pixels]]] = defaultdict(list)
@@ -65,10 +84,18 @@ def preview(project: Project, source: Source, folder: Location | None = None) ->
 
     order, pages = natsorted(rows), []
     for page, start in enumerate(range(0, len(order), CLASSES_PER_PAGE), 1):
-        pages.append((folder or project.lake.previews) / f"{source.name}-{page}.png")
+        pages.append(folder / f"{source.name}-{page}.png")
         shown = {label: rows[label] for label in order[start : start + CLASSES_PER_PAGE]}
         pages[-1].write(gray.encode_png(montage.before_and_after(shown, f"{source.name}, as released", recipe.method)))
-    return Preview(pages, len(order), warnings)
+    return Preview(scans + pages, len(order), warnings)
+
+
+def save_page(picture: Record, folder: Location, source: str) -> Location:
+    # The checksum tells apart names that differ only in what a path cannot hold.
+    plain = re.sub(r"[^A-Za-z0-9]+", "-", picture.name)[-60:].strip("-")
+    file = folder / source / f"{plain}-{_draw(picture.name):08x}.png"
+    file.write(picture.data or b"")
+    return file
 
 
 def _recipe(project: Project, source: Source) -> Recipe:
@@ -82,7 +109,7 @@ def _draw(key: str) -> int:
     return zlib.crc32(key.encode())
 
 
-def _gather(records: Iterable[Record]) -> tuple[list[Record], bool]:
+def _gather(records: Iterable[Record], may_stop: Callable[[], bool]) -> tuple[list[Record], bool]:
     """An even share of the records that fits in memory, and whether the source was read to its end.
 
     The share is chosen by key, so a sample and its label are both in it or both out.
@@ -100,7 +127,7 @@ def _gather(records: Iterable[Record]) -> tuple[list[Record], bool]:
             held = [kept for kept in held if kept.kind == Kind.TABLE or _draw(kept.key) < bar]
             size //= 2
         # Labels that are kept apart may come last, so only samples that bring their own can end the read early.
-        if labelled and time.monotonic() > deadline:
+        if labelled and time.monotonic() > deadline and may_stop():
             return held, False
     return held, True
 

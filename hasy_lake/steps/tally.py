@@ -15,6 +15,7 @@ from hasy_lake.lake.facts import Accounts, Copy, RawFacts
 from hasy_lake.lake.table import Shard
 
 EXAMPLES = 3
+REFUSAL_FIX = "Check `grid` and `labels`, give the grid's four `corners`, scan the page again, or `exclude` it."
 
 
 class Tally(BaseModel):
@@ -27,6 +28,8 @@ class Tally(BaseModel):
     first_names: dict[str, str] = Field(default_factory=dict)
     classes: dict[str, str] = Field(default_factory=dict)
     rejects: list[str] = Field(default_factory=list)
+    refused: list[tuple[str, str, str]] = Field(default_factory=list)
+    """Pages, each with the cause and the path of its picture."""
 
     @classmethod
     def of(cls, assembly: Assembly, shards: list[Shard]) -> Self:
@@ -49,6 +52,7 @@ class Tally(BaseModel):
         for tally in tallies:
             total.shards += tally.shards
             total.rejects += tally.rejects
+            total.refused += tally.refused
             total.classes |= tally.classes
             for counter in ("outcomes", "labels", "splits", "folds", "writers"):
                 getattr(total, counter).update(getattr(tally, counter))
@@ -59,6 +63,12 @@ class Tally(BaseModel):
 
     def check(self, source: Source, reader: Reader) -> None:
         kept, rejected = self.outcomes["kept"], self.outcomes["rejected"]
+        if self.refused:
+            (page, cause, picture), others = min(self.refused), len(self.refused) - 1
+            more = f". {others} more of the pages were refused too: `hasy-lake preview` names them" if others else ""
+            raise LakeError(
+                f"the page cannot be cut with confidence: {cause}{more}", f"Look at {picture}. {REFUSAL_FIX}", page
+            )
         if not kept + rejected:
             raise nothing_found([reader])
         if not kept or rejected / (kept + rejected) > source.params.max_rejected:

@@ -19,7 +19,15 @@ if find_spec("keras") is None or find_spec(_BACKEND) is None:
         "Run `pip install 'PATH_TO_THE_CLONE[tensorflow]'` (`[cuda]` for a GPU), or set KERAS_BACKEND.",
     )
 
-import keras  # noqa: E402  It reads the variables above.
+# TensorFlow's C++ writes notices straight to the terminal as it loads, whatever the level set above.
+with Path(os.devnull).open("w") as _nowhere:
+    _terminal = os.dup(2)
+    os.dup2(_nowhere.fileno(), 2)
+    try:
+        import keras
+    finally:
+        os.dup2(_terminal, 2)
+        os.close(_terminal)
 
 __all__ = ["Device", "find_device", "keras"]
 

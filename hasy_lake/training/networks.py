@@ -25,27 +25,28 @@ def _tf_cnn() -> Layers:
 
 
 def _lenet() -> Layers:
-    """The MNIST-MIX paper gives no widths. These are the ones that LeNet usually has in Keras and Caffe."""
+    """The MNIST-MIX paper gives no widths. These are the ones in its author's notebooks."""
     return [*_pooled(20, 5), *_pooled(50, 5), layers.Flatten(), layers.Dense(500, activation="relu")]
-
-
-def _normalized(layer: keras.Layer) -> Layers:
-    return [layer, layers.BatchNormalization(momentum=0.9), layers.ReLU()]
 
 
 def _default() -> Layers:
     stack = []
-    for widths in ([32], [64, 64], [128, 128]):
-        for width in widths:
-            stack += _normalized(layers.Conv2D(width, 3, padding="same", use_bias=False))
-        stack.append(layers.MaxPool2D(padding="same"))
+    for width, pools in ((32, True), (64, True), (128, False), (128, True)):
+        stack.append(layers.Conv2D(width, 3, padding="same", use_bias=False))
+        # Pooling first leaves a quarter of the values to normalize, which on a processor is most of a layer's time.
+        stack += [layers.MaxPool2D(padding="same")] * pools + _normalized()
     return [
         *stack,
         layers.Flatten(),
         layers.Dropout(0.2),
-        *_normalized(layers.Dense(512, use_bias=False)),
+        layers.Dense(512, use_bias=False),
+        *_normalized(),
         layers.Dropout(0.2),
     ]
+
+
+def _normalized() -> Layers:
+    return [layers.BatchNormalization(momentum=0.9), layers.ReLU()]
 
 
 @dataclass(frozen=True)
@@ -75,12 +76,10 @@ def feature_part(model: keras.Model) -> keras.Model:
 
 
 NETWORKS = {
-    "default": Network(_default, epochs=16, rate=3e-3, modern=True),
+    "default": Network(_default, epochs=12, rate=3e-3, modern=True),
     "2-layer": Network(partial(_hasy, 32)),
     "3-layer": Network(partial(_hasy, 32, 64)),
     "4-layer": Network(partial(_hasy, 32, 64, 128)),
     "tf-cnn": Network(_tf_cnn),
     "lenet": Network(_lenet),
 }
-FROZEN = Network(list, epochs=100)
-"""How a new output layer is trained on another network's features."""

@@ -3,14 +3,17 @@
 import io
 import logging
 import tempfile
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 from scipy.special import softmax
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
 
 from hasy_lake.errors import LakeError
 from hasy_lake.lake.table import Table
@@ -72,37 +75,57 @@ def train_classifier(
     names: list[str],
     parts: tuple[Samples, Samples],
     checkpoint: fitting.Checkpoint,
-    base: Classifier | None = None,
 ) -> Classifier:
-    """`parts` are the training and validation rows. With a `base`, only a new output layer on it is trained."""
-    device = find_device()
+    """`parts` are the training and validation rows."""
+    device, network = find_device(), networks.NETWORKS[settings.model]
     classes = np.unique(parts[0].labels)
     parts = parts[0], parts[1][np.isin(parts[1].labels, classes)]
     keras.utils.set_random_seed(settings.seed)
-    if base:
-        network, policy = networks.FROZEN, "float32"
-        fed: list[NDArray[Any]] = [base.features(part.images) for part in parts]
-        model = keras.Sequential([keras.Input(fed[0].shape[1:]), networks.output_layer(len(classes))])
-    else:
-        network, policy = networks.NETWORKS[settings.model], device.policy
-        fed = [part.images for part in parts]
-        model = network.build(inputs.size, inputs.ink, len(classes), policy)
-    log.info("Training on %s with %s, in %s.", device.name, device.backend, policy)
-    train, validation = ((x, np.searchsorted(classes, part.labels)) for x, part in zip(fed, parts, strict=True))
-    schedule = {"epochs": settings.epochs, "seed": settings.seed, "paper": 0 if inputs.ink == "light" else 255}
-    history = fitting.fit(model, network, train, validation, checkpoint=checkpoint, **schedule)  # type: ignore[arg-type]
+    model = network.build(inputs.size, inputs.ink, len(classes), device.policy)
+    log.info("Training on %s with %s, in %s.", device.name, device.backend, device.policy)
+    train, validation = ((part.images, np.searchsorted(classes, part.labels)) for part in parts)
+    paper = 0 if inputs.ink == "light" else 255
+    history = fitting.fit(
+        model,
+        network,
+        train,
+        validation,
+        paper=paper,
+        epochs=settings.epochs,
+        seed=settings.seed,
+        checkpoint=checkpoint,
+    )
 
-    if base:
-        body = networks.feature_part(base.model)
-        final = keras.Model(body.input, model.get_layer("logits")(body.output))
-    else:  # In float32, which is quick on every processor.
-        final = network.build(inputs.size, inputs.ink, len(classes))
-        final.set_weights(model.get_weights())
+    final = network.build(inputs.size, inputs.ink, len(classes))  # In float32, which is quick on every processor.
+    final.set_weights(model.get_weights())
     trained = Trained(
-        device=device.name, backend=device.backend, precision=policy, parameters=final.count_params(), history=history
+        device=device.name,
+        backend=device.backend,
+        precision=device.policy,
+        parameters=final.count_params(),
+        history=history,
     )
     facts = RunFacts(model=settings.model, inputs=inputs, names=names, classes=classes.tolist(), trained=trained)
     return Classifier(final, facts, np.unique(np.concatenate([_hashes(part) for part in parts])))
+
+
+def train_on_frozen(base: Classifier, inputs: Inputs, names: list[str], train: Samples) -> Classifier:
+    """A new output layer on `base`. That is a logistic regression, and a solver takes it further than Adam does."""
+    device, features = find_device(), base.features(train.images)
+    log.info("Fitting an output layer on %s with %s.", device.name, device.backend)
+    mean = features.mean(axis=0)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        solved = LogisticRegression(C=0.3, max_iter=200).fit(features - mean, train.labels)
+    weights, bias = solved.coef_.T, solved.intercept_ - solved.coef_ @ mean
+    if len(solved.classes_) == 2:  # scikit-learn then keeps the second class's scores only.
+        weights, bias = np.pad(weights, ((0, 0), (1, 0))), np.pad(bias, (1, 0))
+
+    body, head = networks.feature_part(base.model), networks.output_layer(len(bias))
+    model = keras.Model(body.input, head(body.output))
+    head.set_weights([weights, bias])
+    trained = Trained(device=device.name, backend=device.backend, parameters=model.count_params())
+    facts = RunFacts(model="frozen", inputs=inputs, names=names, classes=solved.classes_.tolist(), trained=trained)
+    return Classifier(model, facts, np.union1d(base.seen, _hashes(train)))
 
 
 def _hashes(samples: Samples) -> NDArray[np.bytes_]:

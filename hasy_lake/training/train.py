@@ -147,9 +147,15 @@ class _Run:
     def _fit(self, train: Samples, validation: Samples | None = None) -> "Classifier":
         # Imported here, so that the baselines from scikit-learn run without Keras.
         from hasy_lake.training.fitting import Checkpoint
-        from hasy_lake.training.saved import train_classifier
+        from hasy_lake.training.saved import train_classifier, train_on_frozen
 
         names = self.version.facts.names
+        if len(np.unique(train.labels)) < 2:
+            raise LakeError(
+                "its training rows are all of one class", "Use a dataset or config with more.", self.version.name
+            )
+        if self.base:
+            return train_on_frozen(self.base, inputs_of(self.version), names, train)
         parts = (train, validation) if validation else hold_out(train, names, self.settings.seed)
         checkpoint = Checkpoint(self.table.folder / CHECKPOINT, self.provenance.fingerprint)
-        return train_classifier(self.settings, inputs_of(self.version), names, parts, checkpoint, self.base)
+        return train_classifier(self.settings, inputs_of(self.version), names, parts, checkpoint)

@@ -18,20 +18,20 @@ class Assembly:
     rejected: list[Record] = field(default_factory=list)
     ignored: list[Record] = field(default_factory=list)
     tables: list[Record] = field(default_factory=list)
+    pictures: list[Record] = field(default_factory=list)
 
 
 def assemble(records: Iterable[Record], reader: Reader) -> Assembly:
     """`records` must hold every record of each key that it holds at all. Their order does not matter."""
     result = Assembly()
     samples: defaultdict[str, list[Record]] = defaultdict(list)
-    notes = []
+    notes: list[Record] = []
+    others = {Kind.NOTE: notes, Kind.IGNORED: result.ignored, Kind.TABLE: result.tables, Kind.PICTURE: result.pictures}
     for record in sorted(records, key=lambda record: (record.name, record.origin)):
         if record.kind == Kind.SAMPLE:
             samples[record.key].append(record)
-        elif record.kind == Kind.NOTE:
-            notes.append(record)
         else:
-            (result.ignored if record.kind == Kind.IGNORED else result.tables).append(record)
+            others[Kind(record.kind)].append(record)
     for namesakes in (*samples.values(), result.tables):
         _refuse_repeats(namesakes)
     for note in notes:

@@ -55,6 +55,8 @@ class Part:
     alone: bool
     """The source is this one file, whose name is then no part of its members' paths."""
     slice: tuple[int, int] = (0, 1)
+    turn: tuple[int, int] = (0, 1)
+    """Which of how many tasks this is, where all of them read these files and take turns at the pages."""
 
 
 def is_litter(path: str) -> bool:

@@ -3,7 +3,7 @@
 import fnmatch
 import re
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from typing import ClassVar, Self
 
@@ -53,15 +53,22 @@ class Reader(Settings):
         """Whether labels are numbers that a `symbols.csv` has to name."""
         return False
 
+    def share_out(self, parts: list[Part]) -> list[Part]:
+        """One for each task."""
+        return parts
+
     def scan(self, part: Part) -> Iterator[Record]:
+        return self.scan_with(part, self.read, others=True)
+
+    def scan_with(self, part: Part, read: Callable[[Member], Iterator[Record]], others: bool) -> Iterator[Record]:
+        """With `others`, the files that are not read are accounted for as well."""
         for member in walk(part):
-            if is_litter(member.path):
-                yield ignored(member.origin, "system litter")
-            elif not self.wants(member.path):
-                yield ignored(member.origin, "not one of the source's files")
-            else:
+            litter = is_litter(member.path)
+            if not litter and self.wants(member.path):
                 with reading(member.origin):
-                    yield from self.read(member)
+                    yield from read(member)
+            elif others:
+                yield ignored(member.origin, "system litter" if litter else "not one of the source's files")
 
 
 def choose(forms: Sequence[Reader], parts: Sequence[Part]) -> Reader:

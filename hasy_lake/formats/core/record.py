@@ -17,6 +17,8 @@ class Kind(IntEnum):
     IGNORED = 2
     TABLE = 3
     """A small table that belongs to the whole source, such as its list of classes."""
+    PICTURE = 4
+    """A PNG of how a page was cut. With a reason, the page was refused, and the source fails."""
 
 
 @dataclass(slots=True)

@@ -1,0 +1,44 @@
+"""A picture of what was found on a page."""
+
+from collections.abc import Mapping
+
+import cv2
+import numpy as np
+
+from hasy_lake.imaging.sheets.grid import Grid
+from hasy_lake.imaging.sheets.page import Array, Page
+
+_GREEN, _RED, _BLUE = (60, 160, 0), (40, 40, 230), (220, 110, 0)
+
+
+def refused(page: Page, lines: Array) -> bytes:
+    """The marks that were taken for ink, and the rows and columns that were counted."""
+    picture = _faded(page)
+    picture[page.marks > 0] = 0
+    cv2.polylines(picture, list(np.rint(lines).astype(np.int32)), False, _RED, 3, cv2.LINE_AA)
+    return _png(picture)
+
+
+def found(page: Page, grid: Grid, labels: Mapping[tuple[int, int], str], spoilt: set[tuple[int, int]]) -> bytes:
+    """Every cell in blue, those that were kept in green with their label, and the rejects in red."""
+    picture, boxes = _faded(page), grid.boxes
+    outlines = np.rint(grid.view.to_page(boxes[..., [[0, 1], [2, 1], [2, 3], [0, 3]]])).astype(np.int32)
+    cv2.polylines(picture, list(outlines.reshape(-1, 4, 2)), True, _BLUE, 2)
+    cv2.polylines(picture, [outlines[place] for place in labels], True, _GREEN, 2)
+    cv2.polylines(picture, [outlines[place] for place in spoilt], True, _RED, 6)
+    scale = min(float(np.median(boxes[..., 3] - boxes[..., 1])) / 110, 1.2)
+    for place, label in labels.items():
+        x, y = outlines[place][0].tolist()
+        text = label.encode("ascii", "backslashreplace").decode()[:8]
+        cv2.putText(
+            picture, text, (x + 3, y + round(26 * scale)), cv2.FONT_HERSHEY_SIMPLEX, scale, _RED, 2, cv2.LINE_AA
+        )
+    return _png(picture)
+
+
+def _faded(page: Page) -> Array:
+    return cv2.cvtColor(page.gray // 4 * 3 + 63, cv2.COLOR_GRAY2BGR)
+
+
+def _png(picture: Array) -> bytes:
+    return cv2.imencode(".png", cv2.resize(picture, None, fx=2 / 3, fy=2 / 3))[1].tobytes()

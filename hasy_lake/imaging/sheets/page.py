@@ -1,0 +1,98 @@
+"""A page as the amount of ink on it, whatever the light and the paper."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, Self
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from hasy_lake.imaging.gray import Pixels
+
+Array = NDArray[Any]
+Pen = Literal["black", "red", "green", "blue"]
+
+SIDE = 2400
+"""Every page is worked on with this many pixels along its longer side. Lengths in this package are in those."""
+_FAINTEST = 24
+_COLOURS = ("red", "green", "blue")
+
+
+class Refusal(ValueError):
+    """The page cannot be cut with confidence. `lines` are what was found, as pairs of points on the page."""
+
+    def __init__(self, cause: str, lines: Array | None = None) -> None:
+        super().__init__(cause)
+        self.lines = np.empty((0, 2, 2)) if lines is None else lines
+
+
+@dataclass(frozen=True)
+class Page:
+    rgb: Pixels
+    scale: float
+    """From the file's pixels to those of `rgb`."""
+
+    @classmethod
+    def of(cls, rgb: Pixels) -> Self:
+        scale = SIDE / max(rgb.shape)
+        size = [max(1, round(side * scale)) for side in rgb.shape[1::-1]]
+        resized: Array = cv2.resize(rgb, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
+        return cls(resized, scale)
+
+    @cached_property
+    def gray(self) -> Array:
+        return cv2.cvtColor(self.rgb, cv2.COLOR_RGB2GRAY)
+
+    @cached_property
+    def darkness(self) -> Array:
+        """How much of the light that falls on each pixel is absorbed, from 0 to 255."""
+        darkness = _absorbed(cv2.GaussianBlur(self.gray, (0, 0), 0.6)) * self._paper()
+        return cv2.subtract(darkness, np.full_like(darkness, np.median(darkness[::4, ::4])))
+
+    @cached_property
+    def noise(self) -> float:
+        """The darkness that the grain of the paper stays under."""
+        return max(_FAINTEST, 5 * float(np.percentile(self.darkness[::4, ::4], 65)) / 0.39)
+
+    def ink_level(self, darkness: Array) -> float:
+        """How dark the middle of a stroke is."""
+        inked = darkness[darkness > self.noise]
+        return float(np.percentile(inked, 80)) if inked.size else 255.0
+
+    @cached_property
+    def marks(self) -> Array:
+        """1 wherever anything is written or printed. Black ruling must not hide pencil, so the bar is low."""
+        bar = max(self.noise, min(0.35 * self.ink_level(self.darkness), 55))
+        return (self.darkness > bar).view(np.uint8)
+
+    def written_with(self, pen: Pen) -> Array:
+        """Where the ink has this colour, which is the one that it absorbs least."""
+        absorbed = cv2.GaussianBlur(_absorbed(self.rgb), (0, 0), 2).astype(np.int16)
+        red, green, blue = np.moveaxis(absorbed, 2, 0)
+        most, least = np.maximum(np.maximum(red, green), blue), np.minimum(np.minimum(red, green), blue)
+        is_coloured = 5 * (most - least) > most
+        return ~is_coloured if pen == "black" else is_coloured & (absorbed[..., _COLOURS.index(pen)] == least)
+
+    def _paper(self) -> Array:
+        """1 on the sheet, and 0 on a darker table around it."""
+        small = cv2.morphologyEx(self.rgb[::8, ::8].min(axis=2), cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
+        bright = cv2.threshold(small, 0, 1, cv2.THRESH_OTSU)[1]
+        if outlines := cv2.findContours(bright, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+            hull = cv2.convexHull(max(outlines, key=cv2.contourArea))
+            inside = cv2.fillConvexPoly(np.zeros_like(small), hull, (1,)) > 0
+            # What a shadow leaves bright reaches the picture's edges.
+            edges = sum(edge.any() for edge in (inside[0], inside[-1], inside[:, 0], inside[:, -1]))
+            if edges <= 1 and inside.mean() > 0.15 and small[~inside].mean() < 0.7 * small[inside].mean():
+                sheet = cv2.fillConvexPoly(np.zeros_like(self.gray), hull * 8, (1,))
+                return cv2.erode(sheet, np.ones((25, 25), np.uint8))
+        return np.ones_like(self.gray)
+
+
+def _absorbed(image: Array) -> Array:
+    """Against the paper near by: the image with everything narrower than a thirtieth of the page closed over."""
+    small = cv2.resize(
+        cv2.dilate(image, np.ones((3, 3), np.uint8)), None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA
+    )
+    paper = cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((21, 21), np.uint8))
+    return cv2.bitwise_not(cv2.divide(image, cv2.resize(paper, image.shape[1::-1]).clip(1), scale=255))
