@@ -99,3 +99,26 @@ stages:
         - ${lake}/maps/${key}/metrics.json: {persist: true}
       plots:
         - ${lake}/maps/${key}/pictures: {persist: true}
+
+  audit:
+    foreach: ${datasets}
+    do:
+      cmd: ${submit} jobs/audit.py ${key}
+      deps:
+        - ${lake}/plans/audit/${key}.json
+        - ${lake}/normalized/${key}
+        - ${lake}/splits/${key}
+        - ${lake}/models
+      outs:
+        - ${lake}/reports/audits/${key}: {persist: true}
+
+  report:
+    cmd: hasy-lake report
+    deps:
+      - ${lake}/plans/report/all.json
+      - ${lake}/raw
+      - ${lake}/reports/audits
+      - ${lake}/models
+      - ${lake}/maps
+    outs:
+      - ${lake}/reports/report.html

@@ -71,6 +71,9 @@ class Settings(BaseModel):
             refuse_unknown(data, cls.model_fields)
         return {} if data is None else data
 
+    def overridden(self, by: Self | None) -> Self:
+        return self.model_copy(update=by.model_dump(exclude_unset=True)) if by else self
+
 
 class SourceParams(Settings):
     """One entry of `sources`. Further keys belong to the source's format, which checks them."""
@@ -99,6 +102,26 @@ class SplitParams(Settings):
     test_share: float = Field(0.2, gt=0, lt=1)
 
 
+Share = Annotated[float | None, Field(ge=0, le=1)]
+
+
+class AuditParams(Settings):
+    """Limits past which a build fails."""
+
+    max_duplicated: Share = None
+    max_near_duplicates: Share = None
+    max_leaked: Share = None
+    max_conflicting: Share = None
+    max_blank: Share = None
+    max_shared_writers: Share = None
+    max_imbalance: float | None = Field(None, ge=1)
+
+
+class CorrectionsParams(Settings):
+    path: str
+    credit: str = Field(min_length=1)
+
+
 class DatasetParams(Settings):
     """One entry of `datasets`. What is left unset comes from the catalogue, or from `Dataset`'s defaults."""
 
@@ -110,6 +133,8 @@ class DatasetParams(Settings):
     labels: LabelScheme | None = None
     folds: int | None = Field(None, ge=2, le=100)
     split: SplitParams | None = None
+    audit: AuditParams | None = None
+    corrections: CorrectionsParams | None = None
 
 
 class TrainParams(Settings):
@@ -147,6 +172,7 @@ class EmbedParams(Settings):
 class Params(Settings):
     lake: str = "lake"
     split: SplitParams = Field(default_factory=SplitParams)
+    audit: AuditParams = Field(default_factory=AuditParams)
     sources: dict[Name, SourceParams]
     datasets: dict[Name, DatasetParams] = Field(default_factory=dict)
     train: dict[Name, TrainParams] = Field(default_factory=dict)

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from hasy_lake.catalog import entries, licenses
 from hasy_lake.catalog.entries import About, DatasetEntry, Download, SourceEntry
 from hasy_lake.errors import LakeError
-from hasy_lake.params import DatasetParams, SourceParams, SplitParams, nearest
+from hasy_lake.params import AuditParams, Params, SourceParams, SplitParams, nearest
 from hasy_lake.storage import Location
 
 
@@ -32,11 +32,19 @@ class Source:
 
 
 @dataclass(frozen=True)
+class CorrectionsFile:
+    path: Location
+    credit: str
+
+
+@dataclass(frozen=True)
 class Dataset:
     name: str
     spec: DatasetEntry
     sources: tuple[Source, ...]
     split: SplitParams
+    limits: AuditParams
+    corrections: CorrectionsFile | None
 
 
 def resolve_source(name: str, params: SourceParams, folder: Path) -> Source:
@@ -49,12 +57,19 @@ def resolve_source(name: str, params: SourceParams, folder: Path) -> Source:
     return Source(name, params, entry, _about(entry.about, params), path, downloads, _forms(entry, params))
 
 
-def resolve_dataset(name: str, params: DatasetParams, sources: dict[str, Source], split: SplitParams) -> Dataset:
+def resolve_dataset(name: str, params: Params, sources: dict[str, Source], folder: Path) -> Dataset:
+    own = params.datasets[name]
     entry = entries.dataset_entry(name) or DatasetEntry(title=name)
-    chosen = params.model_dump(exclude={"sources", "split"}, exclude_none=True)
-    if params.split:
-        split = split.model_copy(update=params.split.model_dump(exclude_unset=True))
-    return Dataset(name, entry.model_copy(update=chosen), tuple(sources[s] for s in params.sources), split)
+    chosen = own.model_dump(exclude={"sources", "split", "audit", "corrections"}, exclude_none=True)
+    listed = own.corrections
+    return Dataset(
+        name,
+        entry.model_copy(update=chosen),
+        tuple(sources[source] for source in own.sources),
+        params.split.overridden(own.split),
+        params.audit.overridden(own.audit),
+        CorrectionsFile(Location.parse(listed.path, folder), listed.credit) if listed else None,
+    )
 
 
 def missing_setting(source: Source, key: str) -> LakeError:

@@ -40,6 +40,7 @@ def demo(
     with terminal():
         project = run_demo(folder, params, lake)
         _show(project, list(project.datasets))
+        out.print(f"\nThe report, with the audit, the training and the map: {project.lake.report}", style="bold")
 
 
 @commands.command()

@@ -2,7 +2,7 @@
 
 import typer
 
-from hasy_lake.cli import building, collecting, inspecting, learning, mapping, releasing
+from hasy_lake.cli import auditing, building, collecting, inspecting, learning, mapping, releasing
 
 app = typer.Typer(
     help="Turn handwriting collections into versioned Hugging Face datasets.",
@@ -16,3 +16,4 @@ app.add_typer(collecting.commands)
 app.add_typer(releasing.commands)
 app.add_typer(learning.commands)
 app.add_typer(mapping.commands)
+app.add_typer(auditing.commands)

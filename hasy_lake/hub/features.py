@@ -21,6 +21,8 @@ MEANINGS = {
     "writer": "An opaque name for the writer, where one is known.",
     "duplicate_group": "A hash of the pixels, shared by rows with identical images.",
     "leaked": "Whether an identical image is in another split or fold.",
+    "suggested_label": "For a row in a list of corrections, the class that the list gives it. `label` stays official.",
+    "suggested_by": "Who made that list.",
 }
 
 
@@ -30,6 +32,8 @@ def columns(facts: PublishedFacts) -> list[str]:
         "fold": bool(facts.spec.folds),
         "digit": facts.spec.labels == "language-digit",
         "language": facts.spec.labels == "language-digit",
+        "suggested_label": bool(facts.corrections),
+        "suggested_by": bool(facts.corrections),
     }
     return [name for name in schemas.PUBLISHED.names if present.get(name, True)]
 
@@ -38,7 +42,8 @@ def schema(facts: PublishedFacts) -> pa.Schema:
     """Features go in the Parquet alone. A second copy in the card would silently win if the two ever differed."""
     fields = [schemas.PUBLISHED.field(name) for name in columns(facts)]
     features: dict[str, object] = {field.name: {"dtype": str(field.type), "_type": "Value"} for field in fields}
-    features |= {"image": {"_type": "Image"}, "label": {"names": facts.names, "_type": "ClassLabel"}}
+    features |= {"image": {"_type": "Image"}}
+    features |= {name: {"names": facts.names, "_type": "ClassLabel"} for name in features if name.endswith("label")}
     return pa.schema(fields, {"huggingface": json.dumps({"info": {"features": features}})})
 
 

@@ -1,6 +1,6 @@
 """What each table's manifest says of the table as a whole, so that later steps need not scan it."""
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from hasy_lake.catalog.entries import About, DatasetEntry
 from hasy_lake.params import Ink
@@ -92,6 +92,11 @@ class PublishedSource(BaseModel):
     own_address: bool
 
 
+class CorrectionsFacts(BaseModel):
+    credit: str
+    sha256: str
+
+
 class PublishedFacts(BaseModel):
     """All that the card is written from."""
 
@@ -103,3 +108,52 @@ class PublishedFacts(BaseModel):
     sources: dict[str, PublishedSource]
     withheld: list[str] = []
     """Sources that were built, and are left out of this release for their terms."""
+    corrections: CorrectionsFacts | None = Field(None, exclude_if=lambda value: value is None)
+
+
+class ClassFacts(BaseModel):
+    label: int
+    name: str
+    rows: int
+    ink: float
+
+
+class Counts(BaseModel):
+    """Of rows, unless the name says groups, pairs or writers. A group is the rows that have one image."""
+
+    groups: int
+    duplicated: int
+    conflicting_groups: int
+    conflicting: int
+    leaked_groups: int
+    leaked: int
+    leaked_test: int
+    groups_across_sources: int
+    near_pairs: int
+    conflicting_near_pairs: int
+    leaked_near_pairs: int
+    writers: int
+    shared_writers: int
+    blank: int
+    suspects: int
+
+
+class AuditFacts(BaseModel):
+    rows: int
+    ink: float
+    classes: list[ClassFacts]
+    components: dict[int, int]
+    """By the percentage of the variance that they explain."""
+    counts: Counts
+    model: str | None
+    judged: int
+    """The rows that `model` made a prediction for."""
+
+    @property
+    def distinct(self) -> int:
+        return self.rows - self.counts.duplicated + self.counts.groups
+
+    @property
+    def imbalance(self) -> float:
+        sizes = [each.rows for each in self.classes]
+        return max(sizes) / min(sizes)

@@ -5,7 +5,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from hasy_lake.lake.facts import FetchFacts, NormalizedFacts, PublishedFacts, RawFacts, SplitFacts
+from hasy_lake.lake.facts import AuditFacts, FetchFacts, NormalizedFacts, PublishedFacts, RawFacts, SplitFacts
 from hasy_lake.lake.table import Table
 from hasy_lake.storage import Location
 
@@ -29,11 +29,22 @@ class Lake:
     def published(self, dataset: str) -> Table[PublishedFacts]:
         return published_at(self.root / "published" / dataset)
 
-    def models(self, run: str) -> Location:
-        return self.root / "models" / run
+    def audit(self, dataset: str) -> Table[AuditFacts]:
+        return Table(self.audits / dataset, AuditFacts, "audit")
 
-    def maps(self, name: str) -> Location:
-        return self.root / "maps" / name
+    @property
+    def audits(self) -> Location:
+        return self.root / "reports" / "audits"
+
+    def models(self, name: str | None = None) -> Location:
+        return self.root / "models" / name if name else self.root / "models"
+
+    def maps(self, name: str | None = None) -> Location:
+        return self.root / "maps" / name if name else self.root / "maps"
+
+    @property
+    def report(self) -> Location:
+        return self.root / "reports" / "report.html"
 
     def stamp(self, dataset: str) -> Location:
         """A published folder's fingerprint. Kept apart, so that new code alone changes no published byte."""

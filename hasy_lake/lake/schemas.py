@@ -74,9 +74,32 @@ PUBLISHED = pa.schema(
         ("writer", pa.string()),
         ("duplicate_group", pa.string()),
         ("leaked", pa.bool_()),
+        ("suggested_label", pa.int64()),
+        ("suggested_by", pa.string()),
     ]
 )
-"""A dataset has `symbol_id`, `fold`, `digit` and `language` only where they mean something."""
+"""A dataset has `symbol_id`, `fold`, `digit`, `language` and the suggestions only where they mean something."""
+
+_ROW = [("id", pa.string()), ("source", pa.string()), ("side", pa.string()), ("label", pa.int32())]
+_ACROSS = [("conflicting", pa.bool_()), ("leaked", pa.bool_()), ("across_sources", pa.bool_())]
+FINDINGS = {
+    "duplicates": pa.schema([("duplicate_group", pa.string()), *_ROW, ("copies", pa.int64()), *_ACROSS]),
+    "near-duplicates": pa.schema(
+        [*((name + end, kind) for name, kind in _ROW for end in "12"), ("difference", pa.float64()), *_ACROSS]
+    ),
+    "writers": pa.schema([("writer", pa.string()), ("rows", pa.int64()), ("sides", pa.list_(pa.string()))]),
+    "blank": pa.schema(_ROW),
+    "suspects": pa.schema(
+        [
+            ("rank", pa.int64()),
+            *_ROW,
+            ("suggested", pa.int32()),
+            ("probability", pa.float32()),
+            ("label_probability", pa.float32()),
+        ]
+    ),
+}
+"""The parts of an audit. Each is sorted by its first two columns."""
 
 ALL = {
     "raw": RAW,
@@ -86,6 +109,7 @@ ALL = {
     "normalized": NORMALIZED,
     "splits": SPLITS,
     "published": PUBLISHED,
+    **{f"audit-{part}": schema for part, schema in FINDINGS.items()},
 }
 
 

@@ -1,6 +1,8 @@
 """Running plain Python over Arrow batches in Spark's tasks, with errors that stay readable."""
 
 import json
+import math
+import operator
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,9 +19,11 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from hasy_lake.errors import LakeError
 
 Item = TypeVar("Item")
+Summand = TypeVar("Summand")
 Result = TypeVar("Result", bound=BaseModel)
 
 _RESULT = pa.schema([("result", pa.string())])
+_TERMS_PER_TASK = 2
 _MARK = "hasy-lake-error:"
 
 
@@ -62,13 +66,34 @@ def for_each_shard(
     return _collect(rows.repartitionById(count, "shard").mapInArrow(task, from_arrow_schema(_RESULT)), result)
 
 
+def total(spark: SparkSession, items: Sequence[Item], work: Callable[[Item], Summand]) -> Summand:
+    """The sum of what `work` gives for each item. Executors add up most of it, so the driver holds a few terms."""
+
+    def task(item: Item) -> Summand:
+        with _sent_to_driver():
+            return work(item)
+
+    with _from_tasks():
+        return (
+            spark.sparkContext.parallelize(items, math.ceil(len(items) / _TERMS_PER_TASK))
+            .map(task)
+            .treeReduce(operator.add)
+        )
+
+
 def _as_row(result: BaseModel) -> pa.Table:
     return pa.table([[result.model_dump_json()]], _RESULT)
 
 
 def _collect(results: DataFrame, result: type[Result]) -> list[Result]:
-    try:
+    with _from_tasks():
         return [result.model_validate_json(row.result) for row in results.collect()]
+
+
+@contextmanager
+def _from_tasks() -> Iterator[None]:
+    try:
+        yield
     except (PySparkException, Py4JError) as error:
         if found := re.search(f"{_MARK}([0-9a-f]+)", str(error)):
             raise LakeError(*json.loads(bytes.fromhex(found[1]))) from None

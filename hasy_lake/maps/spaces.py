@@ -33,7 +33,10 @@ class Standard(BaseModel):
 
     def apply(self, features: Vectors) -> Vectors:
         # Clipped, or a rare feature would outweigh all the others wherever it occurs.
-        return ((features - self.means) / self.deviations).clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS).astype(np.float32)
+        scaled = ((features - self.means) / self.deviations).clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+        # A count jumps when one pixel closes a loop, and a line's direction does not, so lines weigh double.
+        weights = np.array([1 + name.startswith("lines") for name in structure.describe(np.zeros((1, 1), np.uint8))])
+        return (scaled * weights / np.sqrt(np.mean(weights**2))).astype(np.float32)
 
 
 def measure(

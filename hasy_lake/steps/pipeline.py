@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 
 from hasy_lake.catalog.resolve import Dataset, Source
 from hasy_lake.errors import blame
@@ -13,15 +14,16 @@ from hasy_lake.lake.engine import Engine
 from hasy_lake.lake.java import require_java
 from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.lock import sole_writer
-from hasy_lake.steps import fetch, ingest, normalize, publish, split, studies
+from hasy_lake.steps import audit, fetch, ingest, normalize, publish, split, studies
 from hasy_lake.steps.inputs import find_inputs
 from hasy_lake.steps.project import Project
+from hasy_lake.storage import Location
 
 log = logging.getLogger(__name__)
 
 SOURCE_STEPS = ("fetch", "ingest")
 SOURCES_AT_ONCE = 8
-DATASET_STEPS = {"normalize": normalize.normalize, "split": split.split, "publish": publish.publish}
+DATASET_STEPS = {"normalize": normalize, "split": split, "audit": audit, "publish": publish}
 
 
 def build(project: Project, names: Sequence[str] | None = None, master: str | None = None) -> list[Dataset]:
@@ -33,7 +35,19 @@ def build(project: Project, names: Sequence[str] | None = None, master: str | No
             _run_on_sources(step, list(sources.values()), project, engine)
         for dataset in datasets:
             for step in DATASET_STEPS:
-                _run_on_dataset(step, dataset, project, engine)
+                # With limits, the audit stands before publish, so a dataset that fails them replaces nothing.
+                if step != "audit" or dataset.limits.model_dump(exclude_none=True):
+                    _run_on_dataset(step, dataset, project, engine)
+    return datasets
+
+
+def run_audit(
+    project: Project, names: Sequence[str] | None, master: str | None, model: Location | None
+) -> list[Dataset]:
+    datasets = project.pick_datasets(names)
+    with _writing(project, master) as engine:
+        for dataset in datasets:
+            _timed("audit", dataset.name, partial(audit.audit, dataset, project.lake, engine, model))
     return datasets
 
 
@@ -57,11 +71,12 @@ def write_plans(project: Project) -> None:
             plans["fetch", name] = fetch.plan(source)
             plans["ingest", name] = ingest.plan(source, find_inputs(source, lake) if source.path else None)
     for name, dataset in project.datasets.items():
-        plans["normalize", name] = normalize.plan(dataset)
-        plans["split", name] = split.plan(dataset)
-        plans["publish", name] = publish.plan(dataset)
+        plans |= {(step, name): module.plan(dataset) for step, module in DATASET_STEPS.items()}
     for (step, name), plan in plans.items():
         lake.plan(step, name).write(plan.model_dump_json(indent=1).encode())
+    # The audit and the report depend on these folders, which no stage may fill, and DVC requires a dependency to exist.
+    for folder in (lake.models(), lake.maps(), lake.audits) if not lake.root.bucket else ():
+        Path(folder.path).mkdir(parents=True, exist_ok=True)
 
 
 @contextmanager
@@ -105,7 +120,7 @@ def _ingest(source: Source, lake: Lake, engine: Engine) -> None:
 
 
 def _run_on_dataset(step: str, dataset: Dataset, project: Project, engine: Engine) -> None:
-    _timed(step, dataset.name, partial(DATASET_STEPS[step], dataset, project.lake, engine))
+    _timed(step, dataset.name, partial(getattr(DATASET_STEPS[step], step), dataset, project.lake, engine))
 
 
 def _timed(step: str, name: str, work: Callable[[], bool]) -> bool:

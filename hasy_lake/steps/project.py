@@ -35,9 +35,7 @@ class Project:
                 with blame(source=name):
                     sources[name] = resolve_source(name, entry, file.parent)
                     readers(sources[name])
-            datasets = {
-                name: resolve_dataset(name, entry, sources, params.split) for name, entry in params.datasets.items()
-            }
+            datasets = {name: resolve_dataset(name, params, sources, file.parent) for name in params.datasets}
             root = Location.parse(lake) if lake else Location.parse(params.lake, file.parent)
         return cls(Lake(root), sources, datasets, params, file.parent)
 

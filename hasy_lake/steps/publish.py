@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -13,16 +14,25 @@ from pydantic import BaseModel
 from pyspark.sql import functions as F
 
 from hasy_lake.catalog.resolve import Dataset, Source
+from hasy_lake.errors import LakeError
 from hasy_lake.hub import features
 from hasy_lake.hub.repository import documents
 from hasy_lake.imaging import gray, montage
 from hasy_lake.lake import schemas, tasks
 from hasy_lake.lake.code import code_digest
 from hasy_lake.lake.engine import Engine
-from hasy_lake.lake.facts import NormalizedFacts, PublishedFacts, PublishedSource, RawFacts, SplitFacts
+from hasy_lake.lake.facts import (
+    CorrectionsFacts,
+    NormalizedFacts,
+    PublishedFacts,
+    PublishedSource,
+    RawFacts,
+    SplitFacts,
+)
 from hasy_lake.lake.layout import Lake
-from hasy_lake.lake.table import Manifest, Provenance, Shard
+from hasy_lake.lake.table import Manifest, Provenance, Shard, digest
 from hasy_lake.steps import normalize, split
+from hasy_lake.steps.corrections import Corrections
 
 SHARD_PIXELS = 128 << 20
 PICTURE_CLASSES = 120
@@ -47,8 +57,8 @@ def plan(dataset: Dataset) -> Provenance:
             "split": dataset.split,
             "sources": {source.name: _stated(source) for source in dataset.sources},
         },
-        inputs={},
-        code=code_digest("steps/publish.py", "hub", "imaging", "catalog/licenses.py"),
+        inputs={"corrections": digest(listed)} if (listed := _listed(dataset)) else {},
+        code=code_digest("steps/publish.py", "steps/corrections.py", "hub", "imaging", "catalog/licenses.py"),
     )
 
 
@@ -69,7 +79,8 @@ def publish(dataset: Dataset, lake: Lake, engine: Engine) -> bool:
         if old and stamp.exists() and stamp.read() == stamp_for(old) and table.is_whole(old):
             return False
         facts = _facts(dataset, raw, normalized.facts, splits)
-        job = _Job(lake, facts, normalized.facts, _outputs(splits.facts, normalized.facts.size))
+        corrections = Corrections.read(dataset.corrections, facts.names) if dataset.corrections else None
+        job = _Job(lake, facts, normalized.facts, _outputs(splits.facts, normalized.facts.size), corrections)
 
         rows = tasks.spread(
             engine.spark, list(zip(normalized.part(), splits.part(), strict=True)), job.encode, _ENCODED
@@ -77,6 +88,8 @@ def publish(dataset: Dataset, lake: Lake, engine: Engine) -> bool:
         shard = F.col("first_shard") + F.pmod(F.xxhash64("id"), F.col("shards")).cast("int")
         rows = rows.withColumn("shard", shard).drop("first_shard", "shards")
         written = tasks.for_each_shard(rows, len(job.outputs), job.write, _Written)
+        if corrections:
+            corrections.require_one_row_each(Counter(id for result in written for id in result.corrected))
 
         shards = [result.shard for result in written] + list(_verification(dataset, lake, raw))
         files = {path: sha256 for result in written for path, sha256 in result.pictures.items()}
@@ -92,6 +105,7 @@ def publish(dataset: Dataset, lake: Lake, engine: Engine) -> bool:
 class _Written(BaseModel):
     shard: Shard
     pictures: dict[str, str]
+    corrected: list[str]
 
 
 def _outputs(splits: SplitFacts, size: int) -> list[tuple[str, str]]:
@@ -110,6 +124,7 @@ class _Job:
     facts: PublishedFacts
     classes: NormalizedFacts
     outputs: list[tuple[str, str]]
+    corrections: Corrections | None
 
     def encode(self, twins: tuple[Shard, Shard]) -> Iterator[pa.Table]:
         rows = self.lake.normalized(self.facts.name).read(twins[0])
@@ -144,6 +159,11 @@ class _Job:
             columns["language"] = pa.array(self.classes.languages).take(pc.divide(labels, 10))
         if self.facts.spec.folds:
             columns["fold"] = pa.repeat(int(side.removeprefix("fold-")), len(rows))
+        corrected: list[str] = []
+        if self.corrections and self.facts.corrections:
+            suggested, corrected = self.corrections.apply(rows["id"].to_pylist(), labels.to_pylist())
+            columns["suggested_label"] = suggested
+            columns["suggested_by"] = [None if label is None else self.facts.corrections.credit for label in suggested]
         schema = features.schema(self.facts)
         published = pa.table({name: columns[name] for name in schema.names}).cast(schema)
 
@@ -153,6 +173,7 @@ class _Job:
         return _Written(
             shard=table.write(published, stem, source, side=side, **_PARQUET),
             pictures=self._picture(source, labels.to_numpy(), png) if is_first else {},
+            corrected=corrected,
         )
 
     def _picture(self, source: str, labels: Any, png: pa.Array) -> dict[str, str]:
@@ -170,6 +191,16 @@ def _verification(dataset: Dataset, lake: Lake, raw: dict[str, Manifest[RawFacts
             if shard.part.startswith("verification") and not manifest.facts.hides_names:
                 rows = lake.raw(source).read(shard)
                 yield lake.published(dataset.name).write(rows, f"data/{source}/{shard.part}", source, shard.part)
+
+
+def _listed(dataset: Dataset) -> CorrectionsFacts | None:
+    if (listed := dataset.corrections) is None:
+        return None
+    if listed.path.size() is None:
+        raise LakeError(
+            "there is no such file", "Correct `corrections.path`; it starts at the params file.", str(listed.path)
+        )
+    return CorrectionsFacts(credit=listed.credit, sha256=listed.path.sha256())
 
 
 def _stated(source: Source) -> dict[str, Any]:
@@ -203,4 +234,5 @@ def _facts(
         test_share=dataset.split.test_share,
         names=normalized.names,
         sources={source.name: describe(source) for source in dataset.sources},
+        corrections=_listed(dataset),
     )

@@ -13,7 +13,8 @@ from hasy_lake.storage import Location
 def plans(project: Project) -> dict[tuple[str, str], Provenance]:
     """DVC follows these stages' settings by itself, so that `dvc exp` shows them. Their code is what it cannot see."""
     kinds = {"train": ([*project.params.train], ["training"]), "embed": ([*project.params.embed], ["maps", "imaging"])}
-    return {
+    listed = {"sources": list(project.sources), "datasets": list(project.datasets)}
+    return {("report", "all"): Provenance(settings=listed, inputs={}, code=code_digest("report"))} | {
         (step, name): Provenance(settings={}, inputs={}, code=code_digest(*code))
         for step, (entries, code) in kinds.items()
         for name in entries

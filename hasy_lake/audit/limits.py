@@ -1,0 +1,25 @@
+"""The thresholds in params.yaml, which fail a build."""
+
+from hasy_lake.errors import LakeError
+from hasy_lake.lake.facts import AuditFacts
+from hasy_lake.params import AuditParams
+from hasy_lake.storage import Location
+
+
+def enforce(limits: AuditParams, facts: AuditFacts, folder: Location) -> None:
+    counts = facts.counts
+    shares = {
+        "max_duplicated": counts.duplicated / facts.rows,
+        "max_near_duplicates": counts.near_pairs / facts.rows,
+        "max_leaked": counts.leaked / facts.rows,
+        "max_conflicting": counts.conflicting / facts.rows,
+        "max_blank": counts.blank / facts.rows,
+        "max_shared_writers": counts.shared_writers / max(counts.writers, 1),
+        "max_imbalance": facts.imbalance,
+    }
+    stated = limits.model_dump(exclude_none=True)
+    if passed := [
+        f"`{key}` is {limit:g}, and it has {shares[key]:.4g}" for key, limit in stated.items() if shares[key] > limit
+    ]:
+        fix = "Look at the findings with `hasy-lake report`, then mend the source or raise the limit under `audit`."
+        raise LakeError(f"the audit is past a limit: {'; '.join(passed)}", fix, str(folder))

@@ -1,0 +1,141 @@
+"""Near-duplicates, without comparing all pairs.
+
+A tree of cuts, grown on a sample, sends each image's signature to a block of a few thousand, and to both sides of a cut
+that it lies close to. Within a block, each image's nearest signatures are then compared pixel by pixel.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import from_arrow_schema
+
+from hasy_lake.audit.images import Images, is_blank
+from hasy_lake.imaging import likeness
+from hasy_lake.imaging.likeness import Vectors
+from hasy_lake.lake import tasks
+from hasy_lake.lake.table import Shard
+
+MOST_DIFFERENCE = 0.1
+_BLOCK_ROWS = 2000
+_SAMPLE_PER_BLOCK = 40
+_SPILL = 0.015
+_REACH = 0.3
+_CANDIDATES = 2
+_AT_ONCE = 4096
+_TASK_BYTES = 32 << 20
+
+_ROUTED = pa.schema([("block", pa.int64()), ("hash", pa.string()), ("signature", pa.binary()), ("pixels", pa.binary())])
+_PAIRS = pa.schema([("hash1", pa.string()), ("hash2", pa.string()), ("difference", pa.float64())])
+
+Rows = NDArray[np.intp]
+
+
+def pairs(spark: SparkSession, images: Images, shards: Sequence[Shard]) -> DataFrame:
+    """`hash1`, `hash2` and `difference`, of distinct images that are not blank."""
+    rows = sum(shard.rows for shard in shards)
+    depth = max(0, math.ceil(math.log2(rows / _BLOCK_ROWS)))
+    tree = None
+    if depth:
+        every = max(1, rows // (_SAMPLE_PER_BLOCK << depth))
+        sample = tasks.total(spark, shards, lambda shard: [likeness.signatures(images.read(shard)[1][::every])])
+        ordered = np.unique(np.concatenate(sample), axis=0)  # Tasks end in any order.
+        tree = _grow(ordered, depth)
+    routed = tasks.spread(spark, shards, partial(_route, images, tree), _ROUTED)
+    count = max(2, math.ceil(rows * images.size**2 / _TASK_BYTES))
+
+    def compare(block: pa.Table) -> pa.Table:
+        return _compare(images, block)
+
+    found = routed.repartition(count, "block").groupBy("block").applyInArrow(compare, from_arrow_schema(_PAIRS))
+    return found.groupBy("hash1", "hash2").agg(F.round(F.min("difference"), 3).alias("difference"))
+
+
+@dataclass(frozen=True)
+class _Cut:
+    direction: Vectors
+    at: float
+    sides: tuple["_Cut | None", "_Cut | None"]
+
+
+def _grow(sample: Vectors, depth: int) -> _Cut | None:
+    """Each cut halves its part across the direction in which that spreads most, where the fewest images lie near it."""
+    if not depth or len(sample) < 4:
+        return None
+    direction = np.linalg.eigh(np.cov(sample.T))[1][:, -1].astype(np.float32)
+    along = sample @ direction
+    middle = float(np.median(along))
+    return _Cut(
+        direction, middle, (_grow(sample[along < middle], depth - 1), _grow(sample[along >= middle], depth - 1))
+    )
+
+
+def _blocks(cut: _Cut | None, signatures: Vectors, rows: Rows, number: int = 1) -> Iterator[tuple[int, Rows]]:
+    if cut is None or not len(rows):
+        yield number, rows
+        return
+    along = signatures[rows] @ cut.direction - cut.at
+    yield from _blocks(cut.sides[0], signatures, rows[along < _SPILL], 2 * number)
+    yield from _blocks(cut.sides[1], signatures, rows[along > -_SPILL], 2 * number + 1)
+
+
+def _route(images: Images, tree: _Cut | None, shard: Shard) -> Iterator[pa.Table]:
+    rows, light = images.read(shard)
+    # One image that fills half a dataset is sent once a shard.
+    distinct = _firsts(rows["content_hash"])
+    distinct = distinct[~is_blank(light[distinct])]
+    for start in range(0, len(distinct), _AT_ONCE):
+        chosen = distinct[start : start + _AT_ONCE]
+        signatures = likeness.signatures(light[chosen])
+        numbers, members = zip(*_blocks(tree, signatures, np.arange(len(chosen))), strict=True)
+        sent = np.concatenate(members)
+        yield pa.table(
+            {
+                "block": np.repeat(numbers, list(map(len, members))),
+                "hash": rows["content_hash"].take(chosen[sent]),
+                "signature": [signature.tobytes() for signature in signatures[sent]],
+                "pixels": rows["pixels"].take(chosen[sent]),
+            }
+        )
+
+
+def _compare(images: Images, block: pa.Table) -> pa.Table:
+    block = block.take(_firsts(block["hash"]))
+    signatures = np.frombuffer(b"".join(block["signature"].to_pylist()), np.float32).reshape(len(block), -1)
+    candidates = np.unique(np.sort(np.concatenate(list(_candidates(signatures))), axis=1), axis=0)
+    light = images.light(block["pixels"])
+    parts = np.array_split(candidates, 1 + len(candidates) // 256)
+    differences = np.concatenate([likeness.differences(light[part[:, 0]], light[part[:, 1]]) for part in parts])
+    first, second = candidates[differences < MOST_DIFFERENCE].T
+    return pa.table(
+        [
+            block["hash"].take(first),
+            block["hash"].take(second),
+            differences[differences < MOST_DIFFERENCE].astype(float),
+        ],
+        _PAIRS,
+    )
+
+
+def _candidates(signatures: Vectors) -> Iterator[Rows]:
+    """A block that no cut could part is taken a window at a time, so the work stays in proportion to the rows."""
+    order = np.argsort(signatures[:, signatures.var(axis=0).argmax()], kind="stable")
+    for start in range(0, len(order), _AT_ONCE // 2):
+        own, others = order[start : start + _AT_ONCE // 2], order[max(0, start - _AT_ONCE) : start + _AT_ONCE * 3 // 2]
+        cosines, places = signatures[own] @ signatures[others].T, np.arange(len(own))
+        cosines[places, places + min(start, _AT_ONCE)] = -1
+        for _ in range(_CANDIDATES):
+            nearest = cosines.argmax(axis=1)
+            yield np.stack([own, others[nearest]], axis=1)[cosines[places, nearest] > 1 - _REACH**2 / 2]
+            cosines[places, nearest] = -1
+
+
+def _firsts(hashes: pa.ChunkedArray) -> Rows:
+    """A row for each hash, in the order of the hashes."""
+    return np.unique(np.array(hashes.to_pylist()), return_index=True)[1]

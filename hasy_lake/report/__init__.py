@@ -1,0 +1,1 @@
+"""One page for people, and the story of one row. No Spark."""

@@ -1,0 +1,77 @@
+"""Somebody's list of wrong labels. It is published beside the official labels, and never in their place."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+from hasy_lake.catalog.resolve import CorrectionsFile
+from hasy_lake.errors import LakeError, blame
+from hasy_lake.formats.core import text
+from hasy_lake.params import nearest
+
+MAX_LINES = 100_000
+
+
+def short_forms(id: str) -> Iterator[str]:
+    """How a person may write an id: whole or from any slash on, and with or without its extension."""
+    while id:
+        yield id
+        if (stem := id.rpartition(".")[0]) and "/" not in id[len(stem) :]:
+            yield stem
+        id = id.partition("/")[2]
+
+
+class _Line(NamedTuple):
+    number: int
+    given: str
+    suggested: int
+
+
+@dataclass(frozen=True)
+class Corrections:
+    file: str
+    lines: dict[str, _Line]
+    names: Sequence[str]
+
+    @classmethod
+    def read(cls, listed: CorrectionsFile, names: Sequence[str]) -> Self:
+        labels = {name: label for label, name in enumerate(names)}
+        lines: dict[str, _Line] = {}
+        required = {
+            "id": ["id", "file", "path"],
+            "suggestion": ["suggested", "suggested_label", "corrected", "correct"],
+        }
+        with blame(file=str(listed.path)), listed.path.open() as stream:
+            for number, (id, suggested, given) in text.rows(stream, required, {"label": ["given", "label"]}):
+                if suggested not in labels:
+                    cause = f"line {number}: the dataset has no label `{suggested}`"
+                    raise LakeError(cause, f"The nearest is `{nearest(suggested, names)}`.")
+                earlier = lines.setdefault(id, line := _Line(number, given, labels[suggested]))
+                if earlier.suggested != line.suggested:
+                    raise LakeError(f"lines {earlier.number} and {number} disagree about `{id}`", "Remove one of them.")
+                if len(lines) > MAX_LINES:
+                    raise LakeError(f"it is past the limit of {MAX_LINES:,} lines", "Publish such labels as a source.")
+        return cls(str(listed.path), lines, names)
+
+    def apply(self, ids: Sequence[str], labels: Sequence[int]) -> tuple[list[int | None], list[str]]:
+        """Each row's suggested label, and the ids of the lines that were used."""
+        suggested: list[int | None] = []
+        used = []
+        for id, label in zip(ids, labels, strict=True):
+            keys = [key for key in short_forms(id) if key in self.lines]
+            for line in map(self.lines.__getitem__, keys):
+                if line.given and line.given != self.names[label]:
+                    cause = f"line {line.number} says that `{id}` is `{line.given}`, and it is `{self.names[label]}`"
+                    raise LakeError(cause, "Check that the list was made for this dataset.", self.file)
+                if line.suggested != self.lines[keys[0]].suggested:
+                    raise LakeError(f"two lines disagree about `{id}`", f"Remove line {line.number}.", self.file)
+            suggested.append(self.lines[keys[0]].suggested if keys else None)
+            used += keys
+        return suggested, used
+
+    def require_one_row_each(self, used: Counter[str]) -> None:
+        for id, line in self.lines.items():
+            if used[id] != 1:
+                cause = f"line {line.number}: `{id}` fits {used[id] or 'no'} rows"
+                raise LakeError(cause, "Give the row's id as it is published, or remove the line.", self.file)
