@@ -24,7 +24,7 @@ from scripts.local_cluster import cluster
 from tests.support.files import idx, noise, put
 from tests.support.running import Bench, environment, shell, tree
 
-BUILD, REPRO = ("hasy-lake", "build"), ("dvc", "repro")
+BUILD, REPRO = ("hasy-lake", "build"), ("dvc", "repro", "publish@mine")
 KILLS = {BUILD: 14, REPRO: 6}
 LAYERS = ("raw", "normalized", "splits", "published", "stamps")
 # Python runs this at its start. A task's first attempt then fails after it has written its shard.
@@ -106,17 +106,21 @@ def kills(trial: Trial) -> None:
     draw = random.Random(0)
     for command, count in KILLS.items():
         for part in range(count):
-            # One moment in each equal part of the run, leaving out a build's first third, which writes nothing.
+            # One moment in each equal part of the run, leaving out a build's first half, which writes nothing.
             share = (part + draw.random()) / count
-            moment = trial.seconds[command] * (share if command == REPRO else (1 + 2 * share) / 3)
-            trial.reset()
-            process = trial.begin(*command)
-            time.sleep(moment)
-            ended = process.poll() is not None
+            while True:
+                moment = trial.seconds[command] * (share if command == REPRO else (1 + share) / 2)
+                trial.reset()
+                start, process = time.perf_counter(), trial.begin(*command)
+                try:
+                    process.wait(moment)
+                except psutil.TimeoutExpired:
+                    break
+                trial.seconds[command] = time.perf_counter() - start  # It was quicker this time, and is aimed at again.
             # A build's JVM and workers are left to notice by themselves. DVC's stage is the driver, and dies too.
-            kill(process, *(process.children(recursive=True) if command == REPRO and not ended else []))
+            kill(process, *(process.children(recursive=True) if command == REPRO else []))
             process.wait()
-            trial.judge(f"{' '.join(command)} {'had ended' if ended else 'killed'} at {moment:.1f} s", command)
+            trial.judge(f"{' '.join(command)} killed at {moment:.1f} s", command)
 
 
 def worker(trial: Trial) -> None:

@@ -94,3 +94,11 @@ def digits(tmp_path_factory, spark):
 def copy(built, tmp_path):
     """That lake, to change."""
     return type(built)(shutil.copytree(built.folder, tmp_path / "copy"))
+
+
+@pytest.fixture(scope="session")
+def flawed(tmp_path_factory, spark):
+    """A lake with planted flaws, in which every step has run."""
+    from tests.support.flawed import flawed_lake
+
+    return flawed_lake(tmp_path_factory.mktemp("flawed"))

@@ -40,7 +40,9 @@ class Moments:
         blocks = (flat[start : start + _BLOCK].astype(np.float64) for start in range(0, len(flat), _BLOCK))
         products = sum((block.T @ block for block in blocks), np.zeros((flat.shape[1],) * 2))
         counts = np.bincount(labels, minlength=classes).astype(np.float64)
-        return cls(counts, np.bincount(labels, ink, classes).astype(np.float64), flat.sum(axis=0, dtype=np.float64), products)
+        return cls(
+            counts, np.bincount(labels, ink, classes).astype(np.float64), flat.sum(axis=0, dtype=np.float64), products
+        )
 
     def __add__(self, other: Self) -> Self:
         return type(self)(

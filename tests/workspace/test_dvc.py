@@ -34,6 +34,8 @@ def test_the_demo_ends_with_python_that_loads_what_it_built(demo):
     line = next(line for line in output.splitlines() if "load_dataset" in line and "digits" in line)
     assert "1437" in shell(folder, sys.executable, "-c", f"{line.strip()}; print(len(data['train']))")
     assert len(load_dataset(str(folder / "lake/published/synthetic-symbols"), "fold-10", split="test")) == 48
+    assert output.rstrip().endswith(str(report := folder / "lake/reports/report.html"))
+    assert all(mark in report.read_text() for mark in ("<h3>Findings", 'id="training"', 'id="maps"'))
     assert not re.search(r" (INFO|WARN) \w+:", output)
 
 

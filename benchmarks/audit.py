@@ -1,0 +1,77 @@
+"""The audit: how many planted near-duplicates it finds, and its time on HASY and on ten times as many rows.
+
+python -m benchmarks.audit LAKE planted|scale
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.measuring import measure
+from hasy_lake import load_arrays
+from hasy_lake.training.feeding import distort
+from tests.support.flawed import recompressed, shifted
+from tests.support.running import Bench
+
+PLANTED = 1000
+
+
+def audited(folder: Path, parts: list[tuple[np.ndarray, np.ndarray]]) -> pd.DataFrame:
+    """Of light images, a source for each part."""
+    sources = {f"s{number}": {"path": f"s{number}", "format": "arrays", "ink": "light"} for number in range(len(parts))}
+    for name, (images, labels) in zip(sources, parts, strict=True):
+        (folder / name).mkdir()
+        np.savez(folder / name / "a.npz", X=images, y=labels)
+    Bench(folder).configure(sources, {"mine": {"sources": list(sources), "size": parts[0][0].shape[1]}})
+    for step in ("ingest", "normalize", "split"):
+        measure(folder, sys.executable, Path(__file__).parents[1] / f"jobs/{step}.py")
+    taken = measure(folder, "hasy-lake", "audit")
+    print(f"{sum(len(labels) for _, labels in parts):,} rows in {taken.seconds:.0f} s", flush=True)
+    return pd.concat(map(pd.read_parquet, folder.glob("lake/reports/audits/mine/near-*")))
+
+
+def planted(lake: Path) -> None:
+    random = np.random.default_rng(0)
+    steps = [(down, right) for down in (-1, 0, 1) for right in (-1, 0, 1) if down or right]
+    ways = {
+        "recompressed": lambda image: recompressed(image, int(random.integers(50, 91))),
+        "shifted": lambda image: shifted(image, *random.choice(steps)),
+        "both": lambda image: ways["recompressed"](ways["shifted"](image)),
+    }
+    for dataset in ("hasy", "mnist"):
+        images, labels = load_arrays(lake / "published" / dataset, split="train+test")
+        images = ~images if dataset == "hasy" else images
+        chosen = random.permutation(len(images))[: PLANTED * len(ways)].reshape(len(ways), -1)
+        twins = [
+            (np.array([way(image) for image in images[rows]]), labels[rows])
+            for way, rows in zip(ways.values(), chosen, strict=True)
+        ]
+        with tempfile.TemporaryDirectory() as folder:
+            pairs = audited(Path(folder), [(images, labels), *twins])
+        found = {
+            frozenset((id.partition("/")[0], int(id.rpartition("/")[2])) for id in pair)
+            for pair in pairs[["id1", "id2"]].to_numpy()
+        }
+        for number, (way, rows) in enumerate(zip(ways, chosen, strict=True), 1):
+            hits = [frozenset([("s0", row), (f"s{number}", place)]) in found for place, row in enumerate(rows)]
+            print(f"{dataset}, {way}: {np.mean(hits):.1%}", flush=True)
+
+
+def scale(lake: Path) -> None:
+    """Each further copy of HASY is distorted, so that the rows are new images and not exact duplicates."""
+    images, labels = load_arrays(lake / "published/hasy", split="train+test")
+    parts = [(~images, labels)]
+    for seed in range(9):
+        parts.append((~images, labels))
+        for again in range(3):
+            distort(parts[-1][0], 0, np.random.default_rng([seed, again]))
+    for count in (1, 10):
+        with tempfile.TemporaryDirectory() as folder:
+            audited(Path(folder), parts[:count])
+
+
+if __name__ == "__main__":
+    {"planted": planted, "scale": scale}[sys.argv[2]](Path(sys.argv[1]).absolute())

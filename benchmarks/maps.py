@@ -1,0 +1,76 @@
+"""The maps' scores, and their speed. Each mode prints what docs/maps.md shows.
+
+python -m benchmarks.maps LAKE scores|speed|all
+"""
+
+import json
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from sklearn.manifold import TSNE
+
+from benchmarks.measuring import measure
+from hasy_lake.maps import choosing, quality, spaces
+from hasy_lake.maps.distances import Fusion, fuse
+from hasy_lake.maps.embed import METHODS
+from hasy_lake.params import EmbedParams
+from hasy_lake.releases.version import Version
+from hasy_lake.storage import Location
+from hasy_lake.training.train import inputs_of
+
+SUBJECTS = {"urdu": ("mnist-mix", "--source", "urdu"), "hoda": ("mnist-mix", "--source", "hoda"), "hasy": ("hasy",)}
+SEEDS = {"urdu": 3, "hoda": 1, "hasy": 1}
+SCORES = ("neighbour_accuracy", "silhouette", "trustworthiness")
+
+
+def fused(lake: Path, **settings: object) -> tuple[Fusion, np.ndarray]:
+    chosen = EmbedParams(**settings)
+    version = Version.at(Location(str(lake / "published" / chosen.dataset)))
+    rows = choosing.distinct(choosing.choose(version, chosen))
+    return fuse(spaces.measure(rows.images, inputs_of(version), [])[0], "sum", 0.5), rows.labels
+
+
+def scores(lake: Path) -> None:
+    for name, subject in SUBJECTS.items():
+        runs = []
+        for seed in range(SEEDS[name]):
+            out = lake / "maps" / f"{name}-{seed}"
+            measure(lake, "hasy-lake", "embed", *subject, "--compare", "--seed", seed, "--lake", lake, "--out", out)
+            runs.append(json.loads((out / "metrics.json").read_text())["methods"])
+        for method in METHODS:
+            means = (np.mean([run[method][score] for run in runs]) for score in SCORES)
+            print(name, method, *(f"{mean:.4f}" for mean in means), flush=True)
+
+
+def speed(lake: Path) -> None:
+    with tempfile.TemporaryDirectory() as out:
+        taken = measure(lake, "hasy-lake", "embed", *SUBJECTS["urdu"], "--lake", lake, "--out", out)
+    print(f"hasy-lake embed, the whole process: {taken.seconds:.1f} s; {taken.output}")
+    fusion, labels = fused(lake, dataset="mnist-mix", source="urdu")
+    start = time.perf_counter()
+    dense = fusion.block(fusion.spaces)
+    np.fill_diagonal(dense, 0)
+    points = TSNE(perplexity=70, metric="precomputed", init="random", random_state=0, n_jobs=-1).fit_transform(dense)
+    seconds = time.perf_counter() - start
+    print(f"scikit-learn, the dense matrix and t-SNE alone: {seconds:.1f} s; {quality.score(points, labels, fusion)}")
+
+
+def everything(lake: Path) -> None:
+    taken = measure(
+        lake, "hasy-lake", "embed", "hasy", "--all", "--lake", lake, "--out", lake / "maps/hasy-all", memory=True
+    )
+    print(f"{taken.seconds:.0f} s, {taken.peak_mb:.0f} MB; {taken.output}", flush=True)
+    fusion, _ = fused(lake, dataset="hasy", everything=True)
+    sample = np.random.default_rng(0).choice(len(fusion), 50)
+    found = fusion.neighbours(211, [space[sample] for space in fusion.spaces])[0]
+    exact = sum(cdist(space[sample], space) / scale for space, scale in zip(fusion.spaces, fusion.scales, strict=True))
+    shared = [np.isin(row, np.argsort(distances)[:211]).mean() for row, distances in zip(found, exact, strict=True)]
+    print(f"{np.mean(shared):.2%} of the neighbours that SciPy finds in double precision")
+
+
+if __name__ == "__main__":
+    {"scores": scores, "speed": speed, "all": everything}[sys.argv[2]](Path(sys.argv[1]).absolute())

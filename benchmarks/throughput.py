@@ -1,0 +1,37 @@
+"""Images a second: the product's epochs, with augmentation, validation and checkpoints, beside a bare `model.fit`.
+
+python -m benchmarks.throughput LAKE/published/hasy
+"""
+
+import sys
+import tempfile
+import time
+
+from hasy_lake.releases.version import Version
+from hasy_lake.storage import Location
+from hasy_lake.training import fitting
+from hasy_lake.training.backend import find_device
+from hasy_lake.training.networks import NETWORKS
+from hasy_lake.training.samples import Samples, hold_out
+
+EVERY = 5
+
+if __name__ == "__main__":
+    version, network = Version.at(Location.parse(sys.argv[1])), NETWORKS["default"]
+    rows = Samples.load(version, None, "train")
+    train, validation = (
+        (part.images, part.labels) for part in hold_out(rows[rows.ranks(0) % EVERY == 0], version.facts.names, 0)
+    )
+    model = network.build(32, "dark", len(version.facts.names), find_device().policy)
+    with tempfile.TemporaryDirectory() as folder:
+        checkpoint = fitting.Checkpoint(Location(f"{folder}/checkpoint.npz"), "")
+        save, ends = fitting.Checkpoint.save, []
+        fitting.Checkpoint.save = lambda *arguments: (save(*arguments), ends.append(time.perf_counter()))
+        history = fitting.fit(model, network, train, validation, paper=255, epochs=4, seed=0, checkpoint=checkpoint)
+    # The first epoch also compiles the model, and the last has no augmentation to prepare.
+    ours = 2 * history[0].images / (ends[2] - ends[0])
+    model.fit(train[0][:256], train[1][:256], batch_size=fitting.BATCH, verbose=0)
+    start = time.perf_counter()
+    model.fit(*train, batch_size=fitting.BATCH, epochs=2, verbose=0)
+    bare = 2 * len(train[0]) / (time.perf_counter() - start)
+    print(f"hasy-lake {ours:.0f}, bare {bare:.0f} images a second: {ours / bare:.0%}")

@@ -1,0 +1,114 @@
+import json
+import shutil
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from sklearn.decomposition import PCA
+
+from hasy_lake.audit import near, suspects
+from tests.support.files import npz, put
+from tests.support.flawed import MARKUP, glyphs, recompressed, shifted
+from tests.support.running import Bench, tree
+
+
+def part(bench, name):
+    shards = [shard for shard in bench.manifest("reports/audits/mine")["shards"] if shard["part"] == name]
+    return pd.concat(pd.read_parquet(bench.folder / "lake/reports/audits/mine" / shard["path"]) for shard in shards)
+
+
+@pytest.fixture
+def changed(flawed, tmp_path):
+    """A copy of the lake, and a way to add to its dataset's settings."""
+    bench = Bench(shutil.copytree(flawed.folder, tmp_path / "copy"))
+    sources = json.loads((bench.folder / "params.yaml").read_text())["sources"]
+    return lambda **settings: bench.configure(sources, {"mine": {"sources": list(sources), **settings}})
+
+
+def test_each_planted_flaw_is_found_as_its_kind(flawed):
+    same = part(flawed, "duplicates")
+    assert set(same.query("conflicting")["id"]) == {"a/000.png", "a/conflict.png"}
+    assert set(same.query("leaked")["id"]) == {"a/001.png", "a/leak.png"}
+    assert set(same.query("across_sources")["id"]) == {"a/005.png", "b/5/copy.png"} and len(same) == 6
+    pairs = {frozenset((row.id1, row.id2)): row.leaked for row in part(flawed, "near-duplicates").itertuples()}
+    assert pairs == {frozenset(("a/002.png", "a/jpeg.png")): True, frozenset(("a/003.png", "a/shift.png")): False}
+    assert list(part(flawed, "blank")["id"]) == ["a/blank.png"]
+    assert [row.rows for row in part(flawed, "writers").itertuples() if len(row.sides) > 1] == [50]
+
+
+def test_the_statistics_are_those_of_the_whole_array(flawed):
+    facts, rows = flawed.manifest("reports/audits/mine")["facts"], flawed.rows().values()
+    pixels = np.array([np.frombuffer(row["image"], np.uint8) for row in rows]) / 255
+    assert facts["ink"] == pytest.approx(pixels.mean())
+    [marked] = [each for each in facts["classes"] if each["name"] == MARKUP]
+    assert marked["ink"] == pytest.approx(pixels[[row["name"] == MARKUP for row in rows]].mean())
+    assert facts["components"] == {
+        str(n): PCA(n / 100, svd_solver="full").fit(pixels).n_components_ for n in (90, 95, 99)
+    }
+
+
+def test_near_duplicates_are_found_across_many_blocks(bench, monkeypatch):
+    monkeypatch.setattr(near, "_BLOCK_ROWS", 40)
+    (images, labels), random = glyphs(), np.random.default_rng(0)
+    twins = [recompressed(shifted(image, *random.integers(-1, 2, 2))) for image in images]
+    put(bench.folder, {"a.npz": npz(X=np.concatenate([images, twins]), y=np.tile(labels, 2))})
+    bench.configure({"a": {"path": "a.npz", "format": "arrays", "ink": "light"}}).build()
+    bench.run("audit")
+    rows = part(bench, "near-duplicates")[["id1", "id2"]].map(lambda id: int(id.rpartition("/")[2]))
+    assert (abs(rows["id1"] - rows["id2"]) == len(images)).sum() >= 0.95 * max(len(images), len(rows))
+
+
+def test_the_least_plausible_label_ranks_first():
+    labels = np.arange(60) % 3
+    predicted, own, best = labels.copy(), np.full(60, 0.8), np.full(60, 0.8)
+    predicted[[4, 9, 20]], own[[4, 9, 20]], best[[4, 9, 20]] = (2, 1, 0), (0.1, 0.01, 0.4), (0.85, 0.98, 0.5)
+    columns = {"label": labels, "predicted": predicted, "label_probability": own, "probability": best}
+    ranked = suspects.rank(pa.table({"id": list(map(str, range(60))), **columns}), 3)
+    assert ranked.select(["rank", "id", "suggested"]).to_pydict() == {
+        "rank": [1, 2],
+        "id": ["9", "4"],
+        "suggested": [1, 2],
+    }
+
+
+def test_a_limit_fails_the_build_before_anything_is_published(changed):
+    bench = changed(audit={"max_leaked": 0.001, "max_blank": 0.5}, title="New")
+    before = tree(bench.published())
+    message = bench.refusal()
+    assert "`max_leaked` is 0.001" in message and "max_blank" not in message and tree(bench.published()) == before
+    changed(audit={"max_leaked": 0.01}, title="New").build()
+    assert tree(bench.published()) != before
+
+
+def test_corrections_stand_beside_the_official_label(changed):
+    bench = changed(corrections={"path": "errata.csv", "credit": "A <reader>"})
+    put(
+        bench.folder,
+        {"errata.csv": "\ufeffErrata\r\n\r\nID;Given;Suggested\r\n016;3;6\r\na/leak.png;;<b>&\r\n".encode()},
+    )
+    bench.build()
+    rows, names = bench.rows(), bench.load(split="train").features["suggested_label"].names
+    found = {
+        id: (row["name"], names[row["suggested_label"]], row["suggested_by"])
+        for id, row in rows.items()
+        if row["suggested_by"]
+    }
+    assert found == {"a/016.png": ("3", "6", "A <reader>"), "a/leak.png": ("1", MARKUP, "A <reader>")}
+    assert (
+        rows["a/017.png"]["suggested_label"] is None
+        and "A &lt;reader&gt;" in (bench.published() / "README.md").read_text()
+    )
+    assert "6, by A <reader>" in bench.run("explain", "016")
+
+    for line, cause in {"999,3,6": "fits no rows", "016,5,6": "and it is `3`", "016,3,six": "no label `six`"}.items():
+        put(bench.folder, {"errata.csv": f"id,given,suggested\n{line}".encode()})
+        assert cause in bench.refusal()
+    assert bench.rows() == rows
+
+
+def test_explain_tells_a_rows_story(flawed):
+    story = " ".join(flawed.run("explain", "a/001.png").split())
+    assert "origin 001.png" in story and "split train leaked yes" in story and "same image a/leak.png (test)" in story
+    assert "near-duplicate a/002.png" in " ".join(flawed.run("explain", "jpeg").split())
+    assert "no row has the id" in flawed.refusal("explain", "a/nothing.png")
