@@ -29,9 +29,8 @@ if __name__ == "__main__":
         data, start = (Path(sys.argv[1]) / name).read_bytes(), time.perf_counter()
         with tempfile.TemporaryDirectory() as folder:
             result = read(Path(folder), {name: data}, **settings)
-        print(
-            f"{name}: {len(result.kept)} kept and {len(result.rejected)} rejected of {written}, {time.perf_counter() - start:.1f} s"
-        )
+        seconds = time.perf_counter() - start
+        print(f"{name}: {len(result.kept)} kept, {len(result.rejected)} rejected of {written} in {seconds:.1f} s")
         if config:
             images, labels = load_arrays(Path(sys.argv[2]) / "published/mnist-mix", config)
             known = np.random.default_rng(0).permutation(len(images))[:4000]
@@ -44,6 +43,4 @@ if __name__ == "__main__":
                 lambda own: own.mode()[0]
             )
             agreed = f"{(said['guess'] == said['label']).mean():.1%} of the cells"
-            print(
-                f"  agrees on {agreed}, and on the majority of {(rows['guess'] == rows['label']).sum()} of {len(rows)} rows"
-            )
+            print(f"  agrees on {agreed}, and by vote on {(rows['guess'] == rows['label']).sum()} of {len(rows)} rows")

@@ -16,6 +16,7 @@ from PIL import Image
 from ruamel.yaml import YAML
 
 from tests.support.reading import pixels, read
+from tests.support.real_sheets import SHEETS
 from tests.support.running import Bench
 
 
@@ -125,3 +126,40 @@ def test_exported_mnist_is_the_original(lake, real_data, tmp_path):
     for original in originals:
         ours, theirs = (gzip.decompress(file.read_bytes()) for file in (tmp_path / original.name, original))
         assert ours == theirs and len(idx2numpy.convert_from_string(ours)) in (60_000, 10_000)
+
+
+def test_the_audit_of_hasy_has_the_papers_figures(lake):
+    lake.run("audit", "hasy")
+    facts = lake.manifest("reports/audits/hasy")["facts"]
+    by_ink, sizes = (
+        sorted(facts["classes"], key=lambda each: each["ink"]),
+        sorted(each["rows"] for each in facts["classes"]),
+    )
+    assert round(facts["ink"], 3) == 0.167 and facts["components"] == {"90": 332, "95": 552, "99": 883}
+    assert [(each["name"], round(each["ink"], 3)) for each in (by_ink[0], by_ink[-1])] == [
+        ("\\dotsc", 0.037),
+        ("\\blacksquare", 0.593),
+    ]
+    assert sum(sizes[-10:]) == 26_780 and sum(size > 1000 for size in sizes) == 47
+    assert [facts["counts"][name] for name in ("groups", "duplicated", "conflicting_groups", "leaked_groups")] == [
+        502,
+        2292,
+        132,
+        461,
+    ]
+
+
+def test_the_audit_finds_urdus_leak(bench, real_data):
+    bench.configure({"urdu": {"path": str(real_data / "urdu")}}).build()
+    output = " ".join(bench.run("audit").split())
+    assert "distinct 7,014" in output and "leaked test 487" in output and "blank 3" in output
+
+
+@pytest.mark.parametrize("name", SHEETS)
+def test_a_real_page_is_cut(real_data, tmp_path, name):
+    settings, written, _ = SHEETS[name]
+    assert (
+        0.98 * written
+        <= len(read(tmp_path, {name: (real_data / "sheets" / name).read_bytes()}, **settings).kept)
+        <= written
+    )

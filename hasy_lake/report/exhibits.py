@@ -30,12 +30,12 @@ def choose(table: Table[AuditFacts], names: list[str]) -> dict[str, list[Exhibit
         return (table.read(shards[0]) if shards else pa.Table.from_batches([], schemas.FINDINGS[part])).to_pandas()
 
     def groups(rows: pd.DataFrame, differing: str) -> Iterator[Exhibit]:
-        largest = rows.drop_duplicates("duplicate_group").nlargest(SHOWN, "copies")["duplicate_group"]
+        largest = rows.drop_duplicates("duplicate_group").nlargest(SHOWN // 2, "copies")["duplicate_group"]
         for group in largest:
             own = rows[rows["duplicate_group"] == group]
             shown = own.iloc[own.groupby(differing).cumcount().argsort(kind="stable")[:_PER_GROUP]]
             yield Exhibit(
-                [(row.id, f"{names[row.label]} \N{MIDDLE DOT} {row.side}") for row in shown.itertuples()],
+                [(row.id, f"{names[row.label]}\n{row.side}") for row in shown.itertuples()],
                 f"{len(own):,} copies",
             )
 

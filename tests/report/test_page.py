@@ -21,7 +21,7 @@ def test_the_page_works_offline_and_shows_labels_as_text(flawed, tmp_path):
         page.goto((tmp_path / "report.html").as_uri())
 
         text = page.inner_text("body")
-        assert f"{MARKUP} \N{MIDDLE DOT} train" in text and "<i>x.txt" in text and "knn-3" in text
+        assert f"{MARKUP}\ntrain" in text and "<i>x.txt" in text and "knn-3" in text
         assert page.locator("b, i").count() == 0 and MARKUP in page.locator(".annotation-text").all_text_contents()
 
         chart = page.locator(".chart").last
