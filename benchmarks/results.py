@@ -1,0 +1,64 @@
+"""The trainings behind docs/results.md, which is made of their scores in benchmarks/results/.
+
+python -m benchmarks.results train LAKE [NAME...]
+python -m benchmarks.results page
+"""
+
+import json
+import sys
+from pathlib import Path
+
+import jinja2
+
+from benchmarks.measuring import measure
+from hasy_lake.report import papers
+from hasy_lake.training.classical import ESTIMATORS
+
+HERE = Path(__file__).parent
+SOURCES = ("hoda", "urdu", "cmaterdb-bangla", "cmaterdb-arabic", "cmaterdb-devanagari", "cmaterdb-telugu")
+PARTIAL_SOURCES = ("emnist", "kannada", "madbase", "tibetan")
+FROZEN = "--model frozen --base models/mnist-lenet"
+RUNS = {
+    "hasy-default": "hasy --fold 1",
+    "hasy-ten-folds": "hasy --epochs 3",
+    **{
+        f"hasy-{model}": f"hasy --fold 1 --model {model}"
+        for model in ("tf-cnn", "4-layer", "3-layer", "2-layer", *ESTIMATORS)
+    },
+    "hasy-verification": "hasy --task verification --epochs 2",
+    "mnist-lenet": "mnist --model lenet",
+    **{f"frozen-{source}": f"mnist-mix --config {source} {FROZEN}" for source in SOURCES + PARTIAL_SOURCES},
+    "mix-frozen": f"mnist-mix {FROZEN}",
+    "mix-default": "mnist-mix --epochs 3",
+}
+CLASSES_KEPT = 6
+
+
+def train(lake: Path, names: list[str]) -> None:
+    for name in names or RUNS:
+        measure(lake, "hasy-lake", "train", *RUNS[name].split(), "--lake", ".", "--out", f"models/{name}")
+        keep(name, lake / "models" / name)
+
+
+def keep(name: str, folder: Path) -> None:
+    metrics, classes = (json.loads((folder / file).read_text()) for file in ("metrics.json", "classes.json"))
+    if name == "hasy-default":
+        easiest = sorted(classes, key=lambda scores: (-scores["accuracy"], -scores["rows"]))
+        metrics |= {"hardest": classes[:CLASSES_KEPT], "easiest": easiest[:CLASSES_KEPT]}
+    (HERE / "results").mkdir(exist_ok=True)
+    (HERE / f"results/{name}.json").write_text(json.dumps(metrics) + "\n")
+
+
+def page() -> str:
+    files = {name: HERE / f"results/{name}.json" for name in RUNS}
+    runs = {name: json.loads(file.read_text()) for name, file in files.items() if file.exists()}
+    environment = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
+    environment.filters |= {"n": "{:,}".format, "p": "{:.2%}".format, "minutes": lambda seconds: f"{seconds / 60:.1f}"}
+    template = environment.from_string((HERE / "results.md.jinja").read_text())
+    return template.render(runs=runs, commands=RUNS, papers=papers, partial=PARTIAL_SOURCES)
+
+
+if __name__ == "__main__":
+    if sys.argv[1] == "train":
+        train(Path(sys.argv[2]).absolute(), sys.argv[3:])
+    (HERE.parent / "docs/results.md").write_text(page())
