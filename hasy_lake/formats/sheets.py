@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from itertools import count
-from typing import Self
+from itertools import combinations, count
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -18,7 +18,7 @@ from hasy_lake.formats.core.layouts import Exclusion, FilesLayout, Layout
 from hasy_lake.formats.core.reader import Reader, matches
 from hasy_lake.formats.core.record import Kind, Record, ignored
 from hasy_lake.imaging.gray import BadSample, Pixels, encode_png
-from hasy_lake.params import Ink
+from hasy_lake.params import AnyCase, Ink
 
 TASKS_PER_PART = 8
 MAX_FILE_BYTES = 1 << 30
@@ -31,12 +31,16 @@ class SheetsReader(Reader, Layout):
     exclude: list[Exclusion] = Field(default_factory=list)
     writers: dict[str, str] = Field(default_factory=dict)
     """By a pattern of file names. Any other file is a writer of its own."""
+    writer_per: Annotated[Literal["file", "page"], AnyCase] = "file"
 
     @model_validator(mode="after")
     def _complete_layouts(self) -> Self:
         self.layouts[:] = [layout.over(self) for layout in self.layouts]
         for layout in self.layouts:
             layout.cell_labels()
+        for earlier, later in combinations(self.layouts, 2):
+            if all(_fits(earlier, name, page) for name in later.files for page in later.pages or [0]):
+                raise ValueError(f"the layout of `{later.files[0]}` is never used: put it before `{earlier.files[0]}`")
         if not self.layouts:
             self.cell_labels()
         return self
@@ -80,6 +84,12 @@ class SheetsReader(Reader, Layout):
             if len(data) > MAX_FILE_BYTES:
                 raise BadSample(f"the file is past the limit of {MAX_FILE_BYTES >> 30} GiB")
             pages = documents.pages(data, self.ink)
+        entries: list[Exclusion | FilesLayout] = [*self.layouts, *self.exclude]
+        for entry in entries:
+            is_named = any(matches(glob.escape(name), member.path) for name in entry.files)
+            if is_named and entry.pages and min(entry.pages) > len(pages):
+                cause = f"there is no page {min(entry.pages)}: it has {len(pages)}"
+                raise LakeError(cause, "Correct `layouts` or `exclude`.", member.origin)
         for number, page in enumerate(pages, 1):
             if is_own():
                 yield from self._page(member, number, len(pages) > 1, page)
@@ -109,7 +119,8 @@ class SheetsReader(Reader, Layout):
         if cut.refusal:
             return
 
-        writer = next((writer for pattern, writer in self.writers.items() if _names(pattern, member.path)), member.path)
+        unnamed = name if self.writer_per == "page" else member.path
+        writer = next((writer for pattern, writer in self.writers.items() if _names(pattern, member.path)), unnamed)
         for place in np.ndindex(layout.shape):
             cell_name, cell_origin = "{}/r{}c{}".format(name, *place), "{}, row {}, column {}".format(origin, *place)
             if cell := cut.cells.get(place):

@@ -1,12 +1,15 @@
 import io
 from collections import Counter
+from pathlib import Path
 
 import cv2
+import matplotlib
 import numpy as np
 import pytest
 from PIL import Image
 
 from hasy_lake.errors import LakeError
+from hasy_lake.formats.core.layouts import Layout
 from hasy_lake.params import parse_yaml
 from tests.support.files import put
 from tests.support.pages import distorted, filled_form, page
@@ -72,6 +75,14 @@ def test_a_page_that_lies_on_its_side_is_turned(tmp_path):
     drawn = distorted(page(), 3, quarter_turns=-1)
     assert "8 rows and 12 columns" in refusal(cut(tmp_path, drawn))
     drawn.check(cut(tmp_path, drawn, turn=90).kept)
+    drawn.check(cut(tmp_path, drawn, turn=90, corners=np.roll(drawn.corners, -1, axis=0).tolist()).kept)
+
+
+@pytest.mark.parametrize(("rows", "skipped", "expected"), [(4, 0, "abc"), (6, 1, "acabc"), (5, 4, "abca")])
+def test_a_skipped_heading_takes_no_label_and_a_spoilt_row_does(rows, skipped, expected):
+    labels = {"by": "row", "cycle": list("abc")}
+    layout = Layout(grid={"rows": rows, "columns": 1}, labels=labels, skip=[{"row": skipped}])
+    assert "".join(layout.cell_labels().values()) == expected
 
 
 def test_a_stroke_over_a_line_stays_whole_and_a_blot_is_rejected(tmp_path):
@@ -105,10 +116,19 @@ def test_pages_of_a_tiff_and_a_pdf_have_their_own_layouts_writers_and_exclusions
         layouts=[layout | {"files": "one.tif", "page": 2}, layout | {"files": "*.pdf"}],
         exclude=[{"file": "two.pdf", "page": 2}, {"file": "one.tif", "page": 1, "rows": "0-1", "column": 7}],
         writers={"one.*": "anna"},
+        writer_per="page",
     )
-    assert Counter(sample.writer for sample in result.kept) == {"anna": 94 + 9, "b/two.pdf": 9}
+    assert Counter(sample.writer for sample in result.kept) == {"anna": 94 + 9, "b/two.pdf/p1": 9}
     assert Counter(sample.label for sample in result.kept)["NA"] == 10
     assert Counter(record.reason for record in result.ignored) == {"excluded": 3, "skipped": 6}
+    with pytest.raises(LakeError, match="no page 3"):
+        read(tmp_path, files, **FORM, exclude=[{"file": "one.tif", "page": 3}])
+
+
+def test_a_font_that_lacks_the_script_is_refused(bench):
+    font = Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf")
+    assert "has no `ก`" in bench.refusal("form", "--labels", "ก,ข", "--font", font)
+    assert "nope.ttf" in bench.refusal("form", "--font", "nope.ttf")
 
 
 @pytest.mark.parametrize(
@@ -119,6 +139,11 @@ def test_pages_of_a_tiff_and_a_pdf_have_their_own_layouts_writers_and_exclusions
         ({"labels": DIGITS | {"by": "column"}}, "10 labels for 8 columns"),
         ({"corners": [[0, 0], [0, 9], [9, 9], [9, 0]]}, "in that order"),
         ({"exclude": [{"file": "b.png"}]}, "no file fits `b.png`"),
+        ({"skip": [{"row": 0}]}, "whether a skipped row uses up a label"),
+        ({"labels": {"by": "row", "cycle": ["0-9"]}}, "would be one label"),
+        ({"labels": {"by": "row", "cycle": ["a b c"]}}, "would be one label"),
+        ({"layouts": [{"file": "a.png", "page": 0}]}, "no page 0"),
+        ({"layouts": [{"file": "*.png"}, {"file": "a.png", "turn": 180}]}, "never used"),
         ({}, "not an image"),
     ],
 )
@@ -131,7 +156,7 @@ def test_a_printed_form_in_any_orientation_becomes_an_eleventh_language(bench):
     printed = parse_yaml(bench.run("form", "--out", bench.folder / "form.pdf", "--columns", 4))["sources"]["forms"]
     filled = filled_form((bench.folder / "form.pdf").read_bytes(), 10, 4)
     photos = [distorted(filled, turns, photo=True, quarter_turns=turns) for turns in range(4)]
-    settings = {key: value for key, value in printed.items() if key != "path"} | {"ink": "dark"}
+    settings = {key: value for key, value in printed.items() if key not in ("path", "max_rejected")} | {"ink": "dark"}
     photos[2].check(read(bench.folder, {"a.png": photos[2].png()}, **settings).kept)
     assert "10 rows and 4 columns" in refusal(cut(bench.folder, filled))
 

@@ -1,9 +1,10 @@
 """What is where on a scanned form. Rows and columns count from 0, and pages from 1."""
 
+import itertools
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from hasy_lake.params import AnyCase, Settings, Texts
 
@@ -22,7 +23,14 @@ def _numbers(value: Any) -> Any:
     return numbers
 
 
+def _from_one(pages: list[int]) -> list[int]:
+    if 0 in pages:
+        raise ValueError("there is no page 0: pages count from 1")
+    return pages
+
+
 Numbers = Annotated[list[int], BeforeValidator(_numbers)]
+Pages = Annotated[Numbers, AfterValidator(_from_one)]
 
 
 class GridSize(Settings):
@@ -34,6 +42,28 @@ class Labels(Settings):
     by: Annotated[Literal["row", "column", "cell"], AnyCase]
     cycle: list[str | None] = Field(min_length=1)
     """Repeated as often as it takes. `null` skips its row, column or cell."""
+
+    @field_validator("cycle")
+    @classmethod
+    def _listed_one_by_one(cls, cycle: list[str | None]) -> list[str | None]:
+        if len(cycle) == 1 and re.fullmatch(r"\w ?(-|\N{EN DASH}|\.\.+) ?\w|\d+-\d+|\S+([ ;,]+\S){2,}", cycle[0] or ""):
+            raise ValueError(f"{cycle[0]!r} would be one label: list each, with commas between them")
+        return cycle
+
+    def along(self, count: int, written: list[int]) -> dict[int, str | None]:
+        """The label of each written row or column, out of `count`.
+
+        A skipped heading takes no label, and a spoilt row does. The cycle's length tells which is meant.
+        """
+        counted = {line: self.cycle[line % len(self.cycle)] for line in written}
+        passed_over = dict(zip(written, itertools.cycle(self.cycle), strict=False))
+        fits_all, fits_written = (lines % len(self.cycle) == 0 for lines in (count, len(written)))
+        if counted != passed_over and fits_all == fits_written:
+            raise ValueError(
+                f"it is unclear whether a skipped {self.by} uses up a label: "
+                f"give `labels.cycle` all {count} {self.by}s, with `null` for the skipped ones"
+            )
+        return counted if fits_all else passed_over
 
 
 class _Plurals(Settings):
@@ -62,7 +92,7 @@ class Cells(_Plurals):
 
 class Exclusion(Cells):
     files: Texts
-    pages: Numbers | None = None
+    pages: Pages | None = None
 
 
 class Layout(Settings):
@@ -114,10 +144,11 @@ class Layout(Settings):
         count = {"row": rows, "column": columns, "cell": len(places)}[by]
         if len(cycle) > count:
             raise ValueError(f"`labels.cycle` has {len(cycle)} labels for {count} {by}s")
-        steps = range(len(places)) if by == "cell" else [place[by == "column"] for place in places]
-        return {place: label for place, step in zip(places, steps, strict=True) if (label := cycle[step % len(cycle)])}
+        steps = range(count) if by == "cell" else [place[by == "column"] for place in places]
+        labels = self.labels.along(count, sorted(set(steps)))
+        return {place: label for place, step in zip(places, steps, strict=True) if (label := labels[step])}
 
 
 class FilesLayout(_Plurals, Layout):
     files: Texts
-    pages: Numbers | None = None
+    pages: Pages | None = None

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from fontTools.ttLib import TTFont, TTLibError
 from PIL import Image, ImageDraw, ImageFont
 
+from hasy_lake.errors import LakeError
 from hasy_lake.imaging.sheets.page import Array, Page, Refusal
 
 PAPERS = {"a4": (210, 297), "letter": (215.9, 279.4)}
@@ -58,6 +60,18 @@ def draw(labels: Sequence[str], columns: int, title: str, paper: str, font: Path
     file = io.BytesIO()
     sheet.save(file, "PDF", resolution=_DPI, quality=95, title=title)
     return file.getvalue()
+
+
+def require_letters(text: str, font: Path | None) -> None:
+    """A font draws an empty box for a letter that it lacks."""
+    try:
+        known = TTFont(font, fontNumber=0).getBestCmap() or {} if font else range(128)
+    except (OSError, TTLibError):
+        raise LakeError("it cannot be read as a font", "Name a .ttf or .otf file.", str(font)) from None
+    for letter in text:
+        if ord(letter) not in known:
+            cause = f"{font or 'the built-in font'} has no `{letter}`"
+            raise LakeError(cause, "Name a font that has this script with --font.")
 
 
 def locate(page: Page, shape: tuple[int, int]) -> tuple[Array, float] | None:

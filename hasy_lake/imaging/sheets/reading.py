@@ -35,6 +35,9 @@ def read_page(
     page = Page.of(np.ascontiguousarray(np.rot90(rgb, -turn // 90)))
     try:
         outline = None if corners is None else _turned(np.array(corners), rgb.shape, turn) * page.scale
+        if outline is not None and turn:
+            # They may start at the top left of the file or of the turned page, and must not turn it back.
+            outline = np.roll(outline, -outline.sum(axis=1).argmin(), axis=0)
         grid = find_grid(page, shape, outline, markers)
         cells = {(cell.row, cell.column): cell for cell in cut(page, grid, pen) if (cell.row, cell.column) in labels}
         if not cells:
