@@ -74,12 +74,15 @@ class _Lease:
             raise Taken
 
     def keep(self, done: threading.Event) -> None:
+        # A put may hang for longer than the lease lasts, so the time is kept on another thread.
+        watchdog = _watchdog()
         while not done.wait(RENEWAL):
             with suppress(BotoCoreError, ClientError):
                 if not self._put(self.etag):
-                    # Even tidying up would now delete the other writer's shards. Dying is safe at any moment.
-                    log.error("Another build took this lake over while S3 could not be reached. Stopping.")
-                    os._exit(1)
+                    _stop("Another build took this lake over.")
+                watchdog.cancel()
+                watchdog = _watchdog()
+        watchdog.cancel()
 
     def release(self) -> None:
         with suppress(BotoCoreError, ClientError):  # Then it expires.
@@ -106,6 +109,19 @@ class _Lease:
                 return False
             self.etag = seen[1]
         return True
+
+
+def _watchdog() -> threading.Timer:
+    timer = threading.Timer(EXPIRY - RENEWAL, _stop, ["The lake's lease could not be renewed on S3."])
+    timer.daemon = True
+    timer.start()
+    return timer
+
+
+def _stop(cause: str) -> None:
+    # Even tidying up could now delete another writer's shards. Dying is safe at any moment.
+    log.error("%s Stopping.", cause)
+    os._exit(1)
 
 
 def _client(file: Location) -> Any:

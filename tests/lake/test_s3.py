@@ -1,3 +1,4 @@
+import threading
 from itertools import count
 
 import pytest
@@ -12,7 +13,6 @@ from tests.support.running import own, tree
 @pytest.fixture(autouse=True)
 def short_leases(monkeypatch):
     monkeypatch.setattr(lease, "RENEWAL", 0.1)
-    monkeypatch.setattr(lease, "EXPIRY", 2.0)
 
 
 def test_a_lake_on_s3_has_the_bytes_of_one_on_disk_even_if_requests_fail(bench, s3):
@@ -47,11 +47,22 @@ def test_a_live_lease_refuses_another_machine(s3, tmp_path):
 @pytest.mark.parametrize("same_machine", [True, False])
 def test_a_killed_builds_lease_is_taken_over(s3, tmp_path, monkeypatch, same_machine):
     s3.put("lake/.work/lease", b"killed 1")
+    monkeypatch.setattr(lease, "EXPIRY", 3.0)
     if same_machine:
         (tmp_path / "memo").write_text("killed")
         monkeypatch.setattr(lease, "time", None)  # There is nothing to wait for.
     with lease.leased(Location.parse(s3.uri("lake/.work/lease")), tmp_path / "memo"):
         assert not s3.tree("lake")[".work/lease"].startswith(b"killed")
+
+
+def test_a_build_that_cannot_renew_its_lease_stops(s3, tmp_path, monkeypatch):
+    stopped = threading.Event()
+    monkeypatch.setattr(lease, "EXPIRY", 0.5)
+    monkeypatch.setattr(lease, "_stop", lambda cause: stopped.set())
+    with lease.leased(Location.parse(s3.uri("lake/.work/lease")), tmp_path / "memo"):
+        s3.fails = lambda method, path: True
+        assert stopped.wait(30)
+        s3.fails = lambda method, path: False
 
 
 def test_a_missing_bucket_is_named(bench, s3):
