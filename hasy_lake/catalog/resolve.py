@@ -49,7 +49,9 @@ class Dataset:
 
 def resolve_source(name: str, params: SourceParams, folder: Path) -> Source:
     """`folder` is where params.yaml lies, which relative paths start from."""
-    entry = entries.source_entry(name) or SourceEntry(about=About(title=name))
+    terms = {"terms": licenses.terms_of(params.license)} if params.license else {}
+    # A catalogue source keeps its makers' terms, whatever `license` says. Only their `permission` lifts those.
+    entry = entries.source_entry(name) or SourceEntry(about=About(title=name).model_copy(update=terms))
     if params.path is not None and params.url:
         raise LakeError("both `path` and `url` are set", "Keep one of them.")
     path = None if params.path is None else Location.parse(params.path, folder)
@@ -84,10 +86,6 @@ def missing_setting(source: Source, key: str) -> LakeError:
 
 def _about(about: About, params: SourceParams) -> About:
     stated = params.model_dump(include=set(About.model_fields), exclude_none=True)
-    if params.license:
-        terms = licenses.terms_of(params.license)
-        # Naming a licence does not lift the makers' ban. Only their `permission` does.
-        stated["terms"] = about.terms if about.terms.redistribution == "forbidden" else terms
     return about.model_copy(update=stated)
 
 

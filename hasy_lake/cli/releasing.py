@@ -39,6 +39,7 @@ def push(
     with terminal():
         project = Project.load(params, lake)
         [chosen] = project.pick_datasets([dataset])
+        project.require_read_as_stated(chosen)
         stated = {name: source.about for name, source in project.sources.items()}
         release = gate.release(Version.at(project.lake.published(chosen.name).folder), stated, permitted_only)
         outcome = push.push(release, repository, tag, private, dry_run)

@@ -10,6 +10,7 @@ from hasy_lake.catalog.resolve import Dataset, Source, missing_setting, resolve_
 from hasy_lake.errors import LakeError, blame
 from hasy_lake.formats.core.reader import Reader
 from hasy_lake.lake.layout import Lake
+from hasy_lake.lake.table import digest
 from hasy_lake.params import Params, load_params, nearest
 from hasy_lake.storage import Location
 
@@ -44,6 +45,14 @@ class Project:
 
     def pick_datasets(self, names: Sequence[str] | None) -> list[Dataset]:
         return pick("datasets", self.datasets, names)
+
+    def require_read_as_stated(self, dataset: Dataset) -> None:
+        """Before an upload. A `private: true` that was added after the build has not hidden anything yet."""
+        for source in dataset.sources:
+            raw, stated = self.lake.raw(source.name).find(), [reader.model_dump() for reader in readers(source)]
+            if raw and raw.provenance and digest(raw.provenance.settings["forms"]) != digest(stated):
+                cause = "its settings have changed since it was read"
+                raise LakeError(cause, f"Run `hasy-lake build {dataset.name}` first.", source=source.name)
 
 
 def readers(source: Source) -> list[Reader]:

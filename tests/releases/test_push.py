@@ -3,6 +3,8 @@ import json
 import pytest
 from datasets import load_dataset
 
+from hasy_lake.catalog.resolve import resolve_source
+from hasy_lake.params import SourceParams
 from tests.support.files import HASY_SYMBOLS
 from tests.support.hub import READ_TOKEN, TOKEN, HangUp, Refusal
 from tests.support.lakes import DATASETS, SOURCES
@@ -137,6 +139,17 @@ def test_permitted_only_releases_nothing_of_the_others_and_says_so(copy, hub):
     assert list(json.loads(files["manifest.json"])["facts"]["sources"]) == ["mnist", "thai"]
     assert set(load_dataset("user/mix", split="train+test")["source"]) == {"mnist", "thai"}
     assert "ok " in copy.run("verify", "user/mix")
+
+
+def test_a_licence_of_the_users_does_not_replace_the_makers_terms(tmp_path):
+    urdu = resolve_source("urdu", SourceParams(license="MIT"), tmp_path)
+    assert urdu.about.terms.redistribution == "unknown"
+
+
+def test_a_source_made_private_after_the_build_is_not_pushed(copy, hub):
+    copy.configure(SOURCES | {"mnist": SOURCES["mnist"] | {"private": True}}, DATASETS)
+    assert "changed since it was read" in copy.refusal("push", "mnist-mix", "user/mix", "--permitted-only")
+    assert not hub.repos
 
 
 @pytest.mark.parametrize("answer", ["no", False, ""])
