@@ -38,8 +38,7 @@ def form(
         if rows > form.MOST_ROWS or columns > form.MOST_COLUMNS:
             cause = f"a form holds at most {form.MOST_ROWS} rows and {form.MOST_COLUMNS} columns"
             raise LakeError(cause, "Make several forms, and give each an entry in `layouts`.")
-        if not (font or "".join([title, *shown]).isascii()):
-            raise LakeError("the built-in font has ASCII only", "Name one that has this script with --font.")
+        form.require_letters("".join([title, *shown]), font)
         if file.exists():
             raise LakeError("it would be overwritten", "Name another file with --out.", str(file))
         pdf = form.draw([shown[row % len(shown)] for row in range(rows)], columns, title, paper, font)
@@ -53,5 +52,6 @@ def form(
             "    markers: true",
             f"    grid: {{rows: {rows}, columns: {columns}}}",
             f"    labels: {{by: row, cycle: {json.dumps(cycle, ensure_ascii=False)}}}",
+            "    max_rejected: 0.05  # blotted and struck-out cells",
             sep="\n",
         )

@@ -55,7 +55,8 @@ def embed(version: Version, settings: EmbedParams, out: Location, models: Sequen
     # Identical images would be each other's only neighbours. One is mapped, and the others share its place.
     rows, inputs, names = choosing.choose(version, settings), inputs_of(version), version.facts.names
     mapped = choosing.distinct(rows)
-    layout.require_points(len(mapped), max(settings.perplexity, *SWEEP) if settings.sweep else settings.perplexity)
+    perplexity = settings.perplexity if settings.compare or settings.distance not in ("pca", "autoencoder") else 1
+    layout.require_points(len(mapped), max(perplexity, *SWEEP) if settings.sweep else perplexity)
     log.debug("measuring %d images", len(mapped))
     maker = _Maker(spaces.measure(mapped.images, inputs, models)[0], mapped.labels, settings)
     points, scores = maker.make()

@@ -1,4 +1,4 @@
-"""The spaces in which images are compared. None of them sees a label."""
+"""The spaces in which images are compared. Only a model's features know of labels."""
 
 from collections.abc import Sequence
 from typing import Self

@@ -47,6 +47,7 @@ def render(
         sources=read,
         datasets=[section for name in datasets if (section := _dataset(lake, name))],
         trainings=trainings,
+        digests=[manifest.digest for name in datasets if (manifest := lake.published(name).find())],
         maps=[(run, charts.scatter(_map_points(run.folder, points))) for run in drawn],
         papers=papers,
         plotly=get_plotlyjs(),

@@ -36,7 +36,7 @@ def audit(dataset: Dataset, lake: Lake, engine: Engine, model: Location | None =
     """Write `reports/audits/<dataset>`, unless it is up to date, and hold it against the limits."""
     table, normalized = lake.audit(dataset.name), normalize.current(dataset, lake)
     splits = split.current(dataset, lake, normalized)
-    trained = best_for(dataset.name, lake, model)
+    trained = best_for(dataset.name, normalized.facts.names, lake, model)
     read = {"normalized": normalized.digest, "splits": splits.digest}
     provenance = _provenance().reading(read | ({trained.name: trained.predictions.sha256()} if trained else {}))
     with table.tidy():

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 from typing import NamedTuple, Self
 
 from hasy_lake.catalog.resolve import CorrectionsFile
@@ -11,6 +12,14 @@ from hasy_lake.formats.core import text
 from hasy_lake.params import nearest
 
 MAX_LINES = 100_000
+_REQUIRED = {
+    "id": ["id", "file", "path"],
+    "suggestion": ["suggested", "suggested_label", "corrected", "corrected_label", "correct_label"],
+}
+_OPTIONAL = {
+    "label": ["given", "given_label", "original", "original_label", "current", "current_label", "label"],
+    "file": ["file", "path"],
+}
 
 
 def short_forms(id: str) -> Iterator[str]:
@@ -20,6 +29,11 @@ def short_forms(id: str) -> Iterator[str]:
         if (stem := id.rpartition(".")[0]) and "/" not in id[len(stem) :]:
             yield stem
         id = id.partition("/")[2]
+
+
+def bare_name(typed: str) -> str:
+    """HASY's ids are its files' names with no folder or extension, and a person may write the whole path."""
+    return PurePosixPath(typed).stem if typed.lower().endswith(".png") else ""
 
 
 class _Line(NamedTuple):
@@ -38,12 +52,10 @@ class Corrections:
     def read(cls, listed: CorrectionsFile, names: Sequence[str]) -> Self:
         labels = {name: label for label, name in enumerate(names)}
         lines: dict[str, _Line] = {}
-        required = {
-            "id": ["id", "file", "path"],
-            "suggestion": ["suggested", "suggested_label", "corrected", "correct"],
-        }
         with blame(file=str(listed.path)), listed.path.open() as stream:
-            for number, (id, suggested, given) in text.rows(stream, required, {"label": ["given", "label"]}):
+            for number, (id, suggested, given, file) in text.rows(stream, _REQUIRED, _OPTIONAL):
+                if file and set(short_forms(id)).isdisjoint(short_forms(file)):
+                    raise LakeError(f"line {number} names both `{id}` and `{file}`", "Remove one of those columns.")
                 if suggested not in labels:
                     cause = f"line {number}: the dataset has no label `{suggested}`"
                     raise LakeError(cause, f"The nearest is `{nearest(suggested, names)}`.")
@@ -58,8 +70,9 @@ class Corrections:
         """Each row's suggested label, and the ids of the lines that were used."""
         suggested: list[int | None] = []
         used = []
+        paths = {bare_name(key): key for key in self.lines}
         for id, label in zip(ids, labels, strict=True):
-            keys = [key for key in short_forms(id) if key in self.lines]
+            keys = [key for key in (*short_forms(id), paths.get(id.partition("/")[2])) if key in self.lines]
             for line in map(self.lines.__getitem__, keys):
                 if line.given and line.given != self.names[label]:
                     cause = f"line {line.number} says that `{id}` is `{line.given}`, and it is `{self.names[label]}`"

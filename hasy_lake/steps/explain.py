@@ -8,7 +8,7 @@ from hasy_lake.formats.core.encoded import Encoded
 from hasy_lake.imaging.gray import Pixels
 from hasy_lake.lake.layout import Lake
 from hasy_lake.report.lookup import Row, image_of, rows_with
-from hasy_lake.steps.corrections import short_forms
+from hasy_lake.steps.corrections import bare_name, short_forms
 from hasy_lake.steps.project import Project
 
 _TWINS_SHOWN = 5
@@ -51,7 +51,8 @@ def _whole_id(project: Project, text: str) -> str:
     tables = [project.lake.raw(name) for name in ([named] if named in project.sources else project.sources)]
     shards = ((table, shard) for table in tables if (manifest := table.find()) for shard in manifest.part())
     ids = (id for table, shard in shards for id in table.read(shard, ["id"])["id"].to_pylist())
-    found = [id for id in ids if text in id and text in short_forms(id)]
+    bare = bare_name(text)
+    found = [id for id in ids if (text in id and text in short_forms(id)) or id.partition("/")[2] == bare]
     if text in found or len(found) == 1:
         return text if text in found else found[0]
     if found:

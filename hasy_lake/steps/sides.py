@@ -53,7 +53,8 @@ def sides_of_writers(dataset: Dataset, source: Source, facts: NormalizedSource) 
     if len(counts) < (folds or 2):
         raise LakeError(
             f"it is to be split by writer, and has {len(counts)} known writers",
-            "Name the writers (a `writer` group in `labels.pattern`, or a `writer` column), or remove `split_by`.",
+            "Name the writers (a `writer` column, a `writer` group in `labels.pattern`, or for forms in one file "
+            "`writer_per: page`), or remove `split_by`.",
             source=source.name,
         )
     order = sorted(counts, key=lambda writer: hashlib.sha256(f"{dataset.split.seed}:{writer}".encode()).digest())

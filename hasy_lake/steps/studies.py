@@ -11,14 +11,19 @@ from hasy_lake.storage import Location
 
 
 def plans(project: Project) -> dict[tuple[str, str], Provenance]:
-    """DVC follows these stages' settings by itself, so that `dvc exp` shows them. Their code is what it cannot see."""
-    kinds = {"train": ([*project.params.train], ["training"]), "embed": ([*project.params.embed], ["maps", "imaging"])}
+    """DVC follows these stages' settings by itself. It cannot see their code, or the models that they use."""
+
+    def plan(models: Sequence[str | None], *code: str) -> Provenance:
+        files = {model: Location.parse(model, project.folder) / "metrics.json" for model in models if model}
+        inputs = {model: file.sha256() for model, file in files.items() if file.exists()}
+        return Provenance(settings={}, inputs=inputs, code=code_digest(*code))
+
     listed = {"sources": list(project.sources), "datasets": list(project.datasets)}
-    return {("report", "all"): Provenance(settings=listed, inputs={}, code=code_digest("report"))} | {
-        (step, name): Provenance(settings={}, inputs={}, code=code_digest(*code))
-        for step, (entries, code) in kinds.items()
-        for name in entries
-    }
+    return (
+        {("report", "all"): Provenance(settings=listed, inputs={}, code=code_digest("report"))}
+        | {("train", name): plan([entry.base], "training") for name, entry in project.params.train.items()}
+        | {("embed", name): plan(entry.models, "maps", "imaging") for name, entry in project.params.embed.items()}
+    )
 
 
 def train(project: Project, names: Sequence[str] | None) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 from hasy_lake.errors import LakeError
 from hasy_lake.lake.layout import Lake
 from hasy_lake.storage import Location
+from hasy_lake.training.runs import run_at, runs_scored
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,10 @@ class Finished:
     def predictions(self) -> Location:
         return self.folder / "predictions.parquet"
 
+    @property
+    def class_names(self) -> list[str]:
+        return run_at(runs_scored(self.folder, self.metrics)[0]).manifest().facts.names
+
 
 def find(parent: Location, named: Sequence[Location], key: str) -> list[Finished]:
     """Those directly under `parent` and those `named`. Their metrics have `key`, which tells a model from a map."""
@@ -32,12 +37,15 @@ def find(parent: Location, named: Sequence[Location], key: str) -> list[Finished
     return [_open(folder, key) for folder in dict.fromkeys([*named, *own])]
 
 
-def best_for(dataset: str, lake: Lake, named: Location | None) -> Finished | None:
+def best_for(dataset: str, class_names: list[str], lake: Lake, named: Location | None) -> Finished | None:
     """The classifier that has judged the most of a dataset's rows, and of those the most accurate."""
     runs = [_open(named, "task")] if named else find(lake.models(), [], "task")
     usable = [run for run in runs if (run.metrics["dataset"], run.metrics["task"]) == (dataset, "classification")]
+    usable = [run for run in usable if run.class_names == class_names]
     if named and not usable:
-        raise LakeError(f"it is not a classifier of `{dataset}`", "Name the --out of one that is.", str(named))
+        raise LakeError(
+            f"it is not a classifier of `{dataset}` with today's classes", "Name the --out of one that is.", str(named)
+        )
     return max(usable, key=lambda run: (run.metrics["rows"], run.metrics["accuracy"]), default=None)
 
 

@@ -1,5 +1,8 @@
 """One trained model with its predictions, stored as a table: its manifest is written last, so it is whole or absent."""
 
+import json
+from typing import Any
+
 from pydantic import BaseModel
 
 from hasy_lake.errors import LakeError
@@ -50,12 +53,22 @@ def run_at(folder: Location) -> Table[RunFacts]:
     return Table(folder, RunFacts, "train")
 
 
+def runs_scored(folder: Location, metrics: dict[str, Any]) -> list[Location]:
+    """Those behind the `metrics.json` in `folder`. Runs of earlier commands may lie beside them."""
+    alone = "verification" if metrics["task"] == "verification" else metrics.get("config", "default")
+    return [folder / "runs" / name for name in metrics.get("folds", [alone])]
+
+
 def find_run(folder: Location) -> Table[RunFacts]:
     """`folder` is a run, or the output of a `train` that made just one."""
-    found = [path for path in folder.files() if path.endswith(MANIFEST) and path.count("/") in (0, 2)]
-    runs = [(folder / path).parent for path in found if path == MANIFEST or path.startswith("runs/")]
-    if len(runs) == 1:
-        return run_at(runs[0])
-    if runs:
+    try:
+        runs = [folder]
+        if not (folder / MANIFEST).exists():
+            runs = runs_scored(folder, json.loads((folder / "metrics.json").read()))
+        run_at(runs[0]).manifest()
+    except (OSError, KeyError, ValueError, LakeError):
+        fix = "Name the --out of a `hasy-lake train` that ended."
+        raise LakeError("there is no finished model here", fix, str(folder)) from None
+    if len(runs) > 1:
         raise LakeError(f"it holds {len(runs)} models", f"Name one, such as {runs[0]}.", str(folder))
-    raise LakeError("there is no finished model here", "Name the --out of a `hasy-lake train` that ended.", str(folder))
+    return run_at(runs[0])

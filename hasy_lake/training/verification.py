@@ -102,8 +102,12 @@ def draw_pairs(labels: Indices, rows: Indices, others: Indices, random: np.rando
     while (clash := own == foreign).any():
         own[clash], foreign[clash] = random.choice(symbols, clash.sum()), random.choice(other_symbols, clash.sum())
     is_same = random.random(PAIRS) < 0.5
-    second = np.where(is_same, members(rows, own), members(others, foreign))
-    return pd.DataFrame({"first": members(rows, own), "second": second, "is_same": is_same})
+    first, partner = members(rows, own), members(rows, own)
+    # An image beside itself would be a free hit. That is left only to a symbol with one image.
+    while (again := (first == partner) & (np.bincount(labels[rows])[own] > 1)).any():
+        partner[again] = members(rows, own[again])
+    second = np.where(is_same, partner, members(others, foreign))
+    return pd.DataFrame({"first": first, "second": second, "is_same": is_same})
 
 
 def score(verdicts: pd.DataFrame) -> Scores:

@@ -1,5 +1,6 @@
 import json
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,11 @@ import pytest
 from sklearn.decomposition import PCA
 
 from hasy_lake.audit import near, suspects
+from hasy_lake.errors import LakeError
+from hasy_lake.lake.layout import Lake
+from hasy_lake.steps.corrections import Corrections
+from hasy_lake.storage import Location
+from hasy_lake.training.finished import best_for
 from tests.support.files import npz, put
 from tests.support.flawed import MARKUP, glyphs, recompressed, shifted
 from tests.support.running import Bench, tree
@@ -104,7 +110,23 @@ def test_corrections_stand_beside_the_official_label(changed):
     for line, cause in {"999,3,6": "fits no rows", "016,5,6": "and it is `3`", "016,3,six": "no label `six`"}.items():
         put(bench.folder, {"errata.csv": f"id,given,suggested\n{line}".encode()})
         assert cause in bench.refusal()
+    put(bench.folder, {"errata.csv": b"id,file,suggested\n016,017.png,6"})
+    assert "names both" in bench.refusal()
     assert bench.rows() == rows
+
+
+def test_a_correction_may_name_the_file_that_an_id_is_made_from(tmp_path):
+    put(tmp_path, {"errata.csv": b"path,given_label,suggested_label\nhasy-data/v2-00001.png,b,a"})
+    corrections = Corrections.read(SimpleNamespace(path=Location(str(tmp_path / "errata.csv"))), ["a", "b"])
+    assert corrections.apply(["hasy/v2-00000", "hasy/v2-00001"], [1, 1])[0] == [None, 0]
+    with pytest.raises(LakeError, match="and it is `a`"):
+        corrections.apply(["hasy/v2-00001"], [0])
+
+
+def test_a_model_of_other_classes_names_no_suspects(flawed):
+    lake = Lake(Location(str(flawed.folder / "lake")))
+    names = lake.normalized("mine").manifest().facts.names
+    assert best_for("mine", names, lake, None) and not best_for("mine", names[1:], lake, None)
 
 
 def test_explain_tells_a_rows_story(flawed):
