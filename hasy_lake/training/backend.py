@@ -11,6 +11,9 @@ from hasy_lake.errors import LakeError
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+if platform.machine() == "x86_64":
+    # TensorFlow turns oneDNN on only beside AVX-512, but with AVX2 too it trains about twice as fast.
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 _BACKEND = os.environ.setdefault("KERAS_BACKEND", "tensorflow")
 
 if find_spec("keras") is None or find_spec(_BACKEND) is None:

@@ -76,7 +76,7 @@ def feature_part(model: keras.Model) -> keras.Model:
 
 
 NETWORKS = {
-    "default": Network(_default, epochs=12, rate=3e-3, modern=True),
+    "default": Network(_default, epochs=10, rate=3e-3, modern=True),
     "2-layer": Network(partial(_hasy, 32)),
     "3-layer": Network(partial(_hasy, 32, 64)),
     "4-layer": Network(partial(_hasy, 32, 64, 128)),
