@@ -1,6 +1,7 @@
 import os
 import shutil
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -42,6 +43,19 @@ def spark(tmp_path_factory):
     engine = Engine(Lake(Location(str(tmp_path_factory.mktemp("spark")))), "local[2]")
     yield engine.spark
     engine.stop()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def demo_under_way(request, tmp_path_factory):
+    """The demo takes minutes of one core, so it runs beside the tests that come before its own."""
+    from tests.support.running import shell
+
+    def run(folder):
+        return folder / "hasy-lake-demo", shell(folder, "hasy-lake", "demo", MASTER="local[1]")
+
+    wanted = any("demo" in test.fixturenames for test in request.session.items)
+    with ThreadPoolExecutor(1) as pool:
+        yield pool.submit(run, tmp_path_factory.mktemp("demo")) if wanted else None
 
 
 @pytest.fixture

@@ -74,6 +74,7 @@ def environment(**variables):
 
 def shell(folder, *command, status=0, **variables):
     words = list(map(str, command))
-    result = subprocess.run(words, cwd=folder, env=environment(**variables), capture_output=True, text=True)
-    assert result.returncode == status, result.stdout + result.stderr
-    return result.stdout + result.stderr
+    output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    result = subprocess.run(words, cwd=folder, env=environment(**variables), **output)
+    assert result.returncode == status, result.stdout
+    return result.stdout

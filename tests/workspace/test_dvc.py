@@ -14,9 +14,8 @@ GIT = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
 
 
 @pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("demo")
-    return folder / "hasy-lake-demo", shell(folder, "hasy-lake", "demo", MASTER="local[1]")
+def demo(demo_under_way):
+    return demo_under_way.result()
 
 
 @pytest.fixture
