@@ -39,7 +39,7 @@ if __name__ == "__main__":
                 Encoded.of(sample).normalized("dark", False, Recipe("center", 28, "light")) for sample in result.kept
             ]
             said = pd.DataFrame({"guess": model.predict(features(crops)), "label": [int(s.label) for s in result.kept]})
-            rows = said.groupby([sample.name.rpartition("c")[0] for sample in result.kept]).agg(
+            rows = said.groupby([sample.origin.partition(", column")[0] for sample in result.kept]).agg(
                 lambda own: own.mode()[0]
             )
             agreed = f"{(said['guess'] == said['label']).mean():.1%} of the cells"
