@@ -48,14 +48,16 @@ def side_by_side(maps: Mapping[str, Points], labels: Indices, names: Sequence[st
 
 def mosaic(points: Points, labels: Indices, light: Pixels) -> bytes:
     """The paper's Figure 10. Each cell of a grid shows the image nearest its middle, so that none hides another."""
-    size = light.shape[1]
+    gap = light.shape[1] // 10  # Or strokes that reach the edge run into their neighbours'.
+    size = light.shape[1] + 2 * gap
     cells = max(8, min(MOSAIC_PIXELS // size, round(1.2 * math.sqrt(len(points)))))
     places = _unit(points) * [1, -1] % 1 * cells
     corners = places.astype(int)
     order = np.argsort(np.linalg.norm(places - corners - 0.5, axis=1))
     shown = order[np.unique(corners[order] @ [1, cells], return_index=True)[1]]
     page = np.full((cells, size, cells, size, 3), 255, np.uint8)
-    tinted = 255 - light[shown, ..., None] * (1 - colours(labels)[shown, None, None] * 0.85)
+    spaced = np.pad(light[shown], ((0, 0), (gap, gap), (gap, gap)))
+    tinted = 255 - spaced[..., None] * (1 - colours(labels)[shown, None, None] * 0.85)
     page[corners[shown, 1], :, corners[shown, 0]] = tinted.astype(np.uint8)
     file = io.BytesIO()
     Image.fromarray(page.reshape(cells * size, cells * size, 3)).save(file, "PNG")
