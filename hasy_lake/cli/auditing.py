@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hasy_lake.cli.display import columns, out, terminal
-from hasy_lake.cli.options import PARAMS, LakeUri, ParamsFile
+from hasy_lake.cli.options import PARAMS, LakeUri, Master, ParamsFile
 
 if TYPE_CHECKING:
     from hasy_lake.imaging.gray import Pixels
@@ -21,7 +21,7 @@ def audit(
     model: Annotated[
         str | None, typer.Option(metavar="DIR", help="Whose predictions. By default, the lake's best.")
     ] = None,
-    master: Annotated[str | None, typer.Option(metavar="URL", help="Spark's master. By default, all cores.")] = None,
+    master: Master = None,
     params: ParamsFile = PARAMS,
     lake: LakeUri = None,
 ) -> None:

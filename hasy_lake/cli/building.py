@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hasy_lake.cli.display import out, terminal
-from hasy_lake.cli.options import PARAMS, LakeUri, ParamsFile
+from hasy_lake.cli.options import PARAMS, LakeUri, Master, ParamsFile
 
 if TYPE_CHECKING:
     from hasy_lake.steps.project import Project
@@ -25,7 +25,7 @@ def init(
 
     with terminal():
         create(folder, params, lake)
-        out.print(f"Made a workspace in {folder}. Edit its params.yaml, then run `dvc repro` there.")
+        out.print(f"Made a workspace in {folder.resolve()}. Edit its params.yaml, then run `dvc repro` there.")
 
 
 @commands.command()
@@ -46,7 +46,7 @@ def demo(
 @commands.command()
 def build(
     datasets: Annotated[list[str] | None, typer.Argument(help="By default, all.")] = None,
-    master: Annotated[str | None, typer.Option(metavar="URL", help="Spark's master. By default, all cores.")] = None,
+    master: Master = None,
     params: ParamsFile = PARAMS,
     lake: LakeUri = None,
 ) -> None:

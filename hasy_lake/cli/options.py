@@ -1,4 +1,4 @@
-"""The options that every command takes."""
+"""The options that commands share."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -15,6 +15,7 @@ ParamsFile = Annotated[Path, typer.Option("--params", metavar="FILE", help="The 
 LakeUri = Annotated[
     str | None, typer.Option("--lake", metavar="URI", help="A folder or s3:// URI, in place of the settings' lake.")
 ]
+Master = Annotated[str | None, typer.Option(metavar="URL", help="Spark's master. By default, all cores.")]
 InkFlag = Annotated[
     Literal["dark", "light"] | None,
     typer.Option("--ink", case_sensitive=False, help="Of the image files. By default, that of the dataset's sources."),

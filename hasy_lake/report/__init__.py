@@ -1,1 +1,1 @@
-"""One page for people, and the story of one row. No Spark."""
+"""One page for people, about all that a lake holds. No Spark."""

@@ -1,1 +1,1 @@
-"""The pipeline: fetch, ingest, normalize, split, publish."""
+"""One function for each step of the pipeline, and for each command that looks into a lake."""
