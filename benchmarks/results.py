@@ -25,7 +25,7 @@ RUNS = {
         f"hasy-{model}": f"hasy --fold 1 --model {model}"
         for model in ("tf-cnn", "4-layer", "3-layer", "2-layer", *ESTIMATORS)
     },
-    "hasy-verification": "hasy --task verification --epochs 2",
+    "hasy-verification": "hasy --task verification",
     "mnist-lenet": "mnist --model lenet",
     **{f"frozen-{source}": f"mnist-mix --config {source} {FROZEN}" for source in SOURCES + PARTIAL_SOURCES},
     "mix-frozen": f"mnist-mix {FROZEN}",
