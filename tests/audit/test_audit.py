@@ -2,6 +2,7 @@ import json
 import shutil
 from types import SimpleNamespace
 
+import cv2
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -10,6 +11,7 @@ from sklearn.decomposition import PCA
 
 from hasy_lake.audit import near, suspects
 from hasy_lake.errors import LakeError
+from hasy_lake.imaging import likeness
 from hasy_lake.lake.layout import Lake
 from hasy_lake.steps.corrections import Corrections
 from hasy_lake.storage import Location
@@ -63,6 +65,15 @@ def test_near_duplicates_are_found_across_many_blocks(bench, monkeypatch):
     bench.run("audit")
     rows = part(bench, "near-duplicates")[["id1", "id2"]].map(lambda id: int(id.rpartition("/")[2]))
     assert (abs(rows["id1"] - rows["id2"]) == len(images)).sum() >= 0.95 * max(len(images), len(rows))
+
+
+def test_a_twin_that_lost_a_line_over_the_edge_is_still_alike():
+    boxes = (image[np.ix_(image.max(axis=1) > 128, image.max(axis=0) > 128)] for image in glyphs()[0])
+    images = np.array([cv2.resize(box, (32, 32)) for box in boxes])
+    twins = np.array([shifted(image, 1, -1) for image in images])
+    own, theirs = likeness.signatures(images), likeness.signatures(twins)
+    assert np.median(np.linalg.norm(own - theirs, axis=1)) < 0.02
+    assert likeness.differences(images, twins).max() < 0.01
 
 
 def test_the_least_plausible_label_ranks_first():
