@@ -29,14 +29,12 @@ def duplicates(rows: DataFrame) -> DataFrame:
     groups = repeated.groupBy("duplicate_group").agg(
         _varies("label").alias("conflicting"), _varies("source").alias("across_sources")
     )
-    return repeated.join(groups.hint("merge"), "duplicate_group")
+    return repeated.join(groups, "duplicate_group")
 
 
 def near_duplicates(rows: DataFrame, pairs: DataFrame) -> DataFrame:
     """An image that has exact copies stands under the first of their ids."""
     firsts = rows.groupBy("duplicate_group").agg(F.min(F.struct("id", "label", "side", "source")).alias("row"))
-    # Spark judges a cached table by its compressed size, and would broadcast millions of rows through the driver.
-    firsts = firsts.hint("merge")
     for end in ("1", "2"):
         named = [F.col(f"row.{name}").alias(name + end) for name in ("id", "label", "side", "source")]
         pairs = pairs.join(firsts.select(F.col("duplicate_group").alias(f"hash{end}"), *named), f"hash{end}")

@@ -75,8 +75,7 @@ def _write(
         predictions = read_parquet(trained.predictions)
         judged = len(predictions)
         # The join drops a row that has gone or has another label since the model was trained.
-        ranked = spark.createDataFrame(suspects.rank(predictions, len(names)))
-        found["suspects"] = ranked.join(rows.hint("merge"), ["id", "label"])
+        found["suspects"] = spark.createDataFrame(suspects.rank(predictions, len(names))).join(rows, ["id", "label"])
     total = int(moments.rows.sum())
     try:
         shards = _store(table, dataset.name, found, math.ceil(total / SHARD_ROWS))
