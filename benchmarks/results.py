@@ -5,6 +5,7 @@ python -m benchmarks.results page
 """
 
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -25,7 +26,7 @@ RUNS = {
         f"hasy-{model}": f"hasy --fold 1 --model {model}"
         for model in ("tf-cnn", "4-layer", "3-layer", "2-layer", *ESTIMATORS)
     },
-    "hasy-verification": "hasy --task verification",
+    "hasy-verification": "hasy --task verification --epochs 2",
     "mnist-lenet": "mnist --model lenet",
     **{f"frozen-{source}": f"mnist-mix --config {source} {FROZEN}" for source in SOURCES + PARTIAL_SOURCES},
     "mix-frozen": f"mnist-mix {FROZEN}",
@@ -42,6 +43,7 @@ def train(lake: Path, names: list[str]) -> None:
 
 def keep(name: str, folder: Path) -> None:
     metrics, classes = (json.loads((folder / file).read_text()) for file in ("metrics.json", "classes.json"))
+    metrics["processor"] = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[0]
     if name == "hasy-default":
         easiest = sorted(classes, key=lambda scores: (-scores["accuracy"], -scores["rows"]))
         metrics |= {"hardest": classes[:CLASSES_KEPT], "easiest": easiest[:CLASSES_KEPT]}
