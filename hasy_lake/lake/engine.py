@@ -23,8 +23,8 @@ _DEFAULTS = {
     "spark.ui.enabled": "false",
     "spark.sql.artifact.isolation.enabled": "false",
     "spark.python.sql.dataFrameDebugging.enabled": "false",
-    # Our tables come out of a range of shard numbers, so Spark takes each for a few bytes and would broadcast it through
-    # the driver. It may still do so once it has seen that a table is small.
+    # Our tables come out of a range of shard numbers, so Spark takes each for a few bytes and would broadcast it
+    # through the driver. It may still do so once it has seen that a table is small.
     "spark.sql.autoBroadcastJoinThreshold": "-1",
     "spark.sql.adaptive.autoBroadcastJoinThreshold": "2m",
 }
