@@ -45,12 +45,12 @@ def planted(lake: Path) -> None:
         images, labels = load_arrays(lake / "published" / dataset, split="train+test")
         images = ~images if dataset == "hasy" else images
         chosen = random.permutation(len(images))[: PLANTED * len(ways)].reshape(len(ways), -1)
-        twins = [
+        copies = [
             (np.array([way(image) for image in images[rows]]), labels[rows])
             for way, rows in zip(ways.values(), chosen, strict=True)
         ]
         with tempfile.TemporaryDirectory() as folder:
-            pairs = audited(Path(folder), [(images, labels), *twins])
+            pairs = audited(Path(folder), [(images, labels), *copies])
         found = {
             frozenset((id.partition("/")[0], int(id.rpartition("/")[2])) for id in pair)
             for pair in pairs[["id1", "id2"]].to_numpy()

@@ -30,7 +30,7 @@ LAYERS = ("raw", "normalized", "splits", "published", "stamps")
 # Python runs this at its start. A task's first attempt then fails after it has written its shard.
 FAILING_TASKS = """
 import sys
-if "hasy_lake.lake.daemon" in sys.orig_argv:
+if "hasy_lake.engine.daemon" in sys.orig_argv:
     import pyarrow.parquet, os
     replace = os.replace
     def failing(draft, target):

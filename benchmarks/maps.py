@@ -20,7 +20,7 @@ from hasy_lake.maps.embed import METHODS
 from hasy_lake.params import EmbedParams
 from hasy_lake.releases.version import Version
 from hasy_lake.storage import Location
-from hasy_lake.training.train import inputs_of
+from hasy_lake.training.runs import Inputs
 
 SUBJECTS = {"urdu": ("mnist-mix", "--source", "urdu"), "hoda": ("mnist-mix", "--source", "hoda"), "hasy": ("hasy",)}
 SEEDS = {"urdu": 3, "hoda": 1, "hasy": 1}
@@ -31,7 +31,7 @@ def fused(lake: Path, **settings: object) -> tuple[Fusion, np.ndarray]:
     chosen = EmbedParams(**settings)
     version = Version.at(Location(str(lake / "published" / chosen.dataset)))
     rows = choosing.distinct(choosing.choose(version, chosen))
-    return fuse(spaces.measure(rows.images, inputs_of(version), [])[0], "sum", 0.5), rows.labels
+    return fuse(spaces.measure(rows.images, Inputs.of(version), [])[0], "sum", 0.5), rows.labels
 
 
 def scores(lake: Path) -> None:

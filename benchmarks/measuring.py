@@ -30,12 +30,14 @@ class Measure:
     """The largest sum, over the process tree, of proportional set sizes: a shared page counts once."""
     driver_mb: float
     jvm_mb: float
+    worker_mb: float
+    """The largest of the Python processes that run tasks."""
     output: str
 
 
 def measure(folder: Path, *command: object, memory: bool = False, **variables: str) -> Measure:
     """Sampling memory takes processor time, so it is done only when asked for."""
-    peaks = {"all": 0, "driver": 0, "jvm": 0}
+    peaks = {"all": 0, "driver": 0, "jvm": 0, "worker": 0}
     with tempfile.TemporaryFile("w+") as log:
         start = time.perf_counter()
         process = psutil.Popen(
@@ -43,16 +45,18 @@ def measure(folder: Path, *command: object, memory: bool = False, **variables: s
         )
         while True:
             with suppress(psutil.TimeoutExpired, subprocess.TimeoutExpired):
-                process.wait(1 if memory else None)
+                process.wait(0.25 if memory else None)
                 break
             with suppress(psutil.Error):
                 sizes = {child: child.memory_full_info().pss for child in [process, *process.children(recursive=True)]}
                 jvm = sum(size for child, size in sizes.items() if child.name() == "java")
                 now = {"all": sum(sizes.values()), "driver": sizes[process], "jvm": jvm}
+                workers = (size for child, size in sizes.items() if child != process and child.name() != "java")
+                now["worker"] = max(workers, default=0)
                 peaks = {name: max(peaks[name], now[name]) for name in peaks}
         seconds = time.perf_counter() - start
         log.seek(0)
         output = log.read()
     if process.returncode:
         raise SystemExit(output)
-    return Measure(seconds, peaks["all"] / 1e6, peaks["driver"] / 1e6, peaks["jvm"] / 1e6, output)
+    return Measure(seconds, *(peak / 1e6 for peak in peaks.values()), output)

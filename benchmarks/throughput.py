@@ -20,9 +20,9 @@ if __name__ == "__main__":
     version, network = Version.at(Location.parse(sys.argv[1])), NETWORKS["default"]
     rows = Samples.load(version, None, "train")
     train, validation = (
-        (part.images, part.labels) for part in hold_out(rows[rows.ranks(0) % EVERY == 0], version.facts.names, 0)
+        (part.images, part.labels) for part in hold_out(rows[rows.ranks(0) % EVERY == 0], version.summary.names, 0)
     )
-    model = network.build(32, "dark", len(version.facts.names), find_device().policy)
+    model = network.build(32, "dark", len(version.summary.names), find_device().policy)
     with tempfile.TemporaryDirectory() as folder:
         checkpoint = fitting.Checkpoint(Location(f"{folder}/checkpoint.npz"), "")
         save, ends = fitting.Checkpoint.save, []

@@ -1,6 +1,6 @@
 """The one exception that a user is meant to see."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 
@@ -23,6 +23,18 @@ class LakeError(Exception):
     def __str__(self) -> str:
         lines = {"source": self.source, "file": self.file, "cause": self.cause, "fix": self.fix}
         return "\n".join(f"{name + ':':<8}{text}" for name, text in lines.items() if text)
+
+
+class Failures(LakeError):
+    """All that went wrong in one run, which went on with whatever it could."""
+
+    def __init__(self, errors: Sequence[LakeError], unmade: Sequence[str]) -> None:
+        super().__init__(errors[0].cause, errors[0].fix, errors[0].file, errors[0].source)
+        self.errors = errors
+        self.unmade = unmade
+
+    def __str__(self) -> str:
+        return "\n\n".join([*map(str, self.errors), *[f"Not finished: {', '.join(self.unmade)}"] * bool(self.unmade)])
 
 
 @contextmanager

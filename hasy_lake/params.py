@@ -2,7 +2,8 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -194,9 +195,15 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def validate(model: type[Model], data: Any, where: str = "") -> Model:
-    """Check `data`, found at the dotted key `where`, and say in plain words what is wrong with it."""
-    try:
+    with checked(where):
         return model.model_validate(data)
+
+
+@contextmanager
+def checked(where: str = "") -> Iterator[None]:
+    """Say in plain words what is wrong with the settings that the block makes, at the dotted key `where`."""
+    try:
+        yield
     except ValidationError as error:
         first = error.errors()[0]
         # Pydantic also puts the branch of a union, such as `list[str]`, into the location.

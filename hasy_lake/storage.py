@@ -3,6 +3,8 @@
 import hashlib
 import io
 import os
+import shutil
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -91,6 +93,17 @@ class Location:
         with self.open() as file:
             return file.read()
 
+    def fetch(self, name: str) -> bytes | None:
+        """The file of that name in this folder, if there is one."""
+        try:
+            return (self / name).read()
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+    def touched(self) -> object:
+        """Differs after any write. A program can set a file's time of modification back, but not its time of change."""
+        return self.fs.get_file_info(self.path).mtime_ns if self.bucket else Path(self.path).stat().st_ctime_ns
+
     def sha256(self) -> str:
         with self.open() as file:
             return hashlib.file_digest(cast(io.BufferedReader, file), "sha256").hexdigest()
@@ -99,8 +112,12 @@ class Location:
     def create(self) -> Iterator[BinaryIO]:
         """Open for writing. Readers see the old file or the whole new one."""
         if self.bucket:
-            with self.fs.open_output_stream(self.path, compression=None) as upload:
-                yield upload
+            # Closing pyarrow's stream completes the upload, even after an error, so it is opened only for a whole file.
+            with tempfile.TemporaryFile() as whole:
+                yield whole
+                whole.seek(0)
+                with self.fs.open_output_stream(self.path, compression=None) as upload:
+                    shutil.copyfileobj(whole, upload)
             return
         target = Path(self.path)
         target.parent.mkdir(parents=True, exist_ok=True)

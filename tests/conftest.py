@@ -36,13 +36,12 @@ settings.load_profile("quick")
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
     """The one session. A build in this process finds it active, and leaves it running."""
-    from hasy_lake.lake.engine import Engine
+    from hasy_lake.engine.session import Engine
     from hasy_lake.lake.layout import Lake
     from hasy_lake.storage import Location
 
-    engine = Engine(Lake(Location(str(tmp_path_factory.mktemp("spark")))), "local[2]")
-    yield engine.spark
-    engine.stop()
+    with Engine(Lake(Location(str(tmp_path_factory.mktemp("spark")))), "local[2]") as engine:
+        yield engine.spark
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from hasy_lake.errors import LakeError
-from hasy_lake.steps.project import Project
+from hasy_lake.pipeline.project import Project
 
 OWN = "path: x, format: images, ink: dark"
 

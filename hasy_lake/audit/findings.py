@@ -1,27 +1,30 @@
 """Each kind of finding as a table, and the counts that sum it up."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from hasy_lake.audit.images import Images, is_blank
-from hasy_lake.lake import schemas, tasks
-from hasy_lake.lake.facts import SplitFacts
-from hasy_lake.lake.table import Shard, Table
+from hasy_lake.engine import tasks
+from hasy_lake.lake import schemas
+from hasy_lake.lake.rows import DatasetRows
 
-_OWN = ["id", "source", "label", "writer"]
-_FLAGS = ["side", "duplicate_group", "copies", "leaked"]
-_ROWS = pa.schema([*map(schemas.NORMALIZED.field, _OWN), *map(schemas.SPLITS.field, _FLAGS), ("blank", pa.bool_())])
+_COLUMNS = ["id", "source", "label", "writer", "side", "duplicate_group", "copies", "leaked"]
 
 
-def rows_of(
-    spark: SparkSession, images: Images, splits: Table[SplitFacts], twins: list[tuple[Shard, Shard]]
-) -> DataFrame:
-    """Every row with its side and flags, and no pixels."""
-    return tasks.spread(spark, twins, partial(_read, images, splits), _ROWS)
+def rows_of(spark: SparkSession, rows: DatasetRows) -> DataFrame:
+    """Every row with its assignment and flags, and no pixels."""
+    return tasks.spread(spark, rows.shards, lambda number: [rows.read(number, _COLUMNS)], rows.schema(_COLUMNS))
+
+
+def blank(spark: SparkSession, images: Images) -> DataFrame:
+    def find(number: int) -> Iterator[pa.Table]:
+        rows, light = images.read(number, schemas.FINDINGS["blank"].names)
+        yield rows.filter(is_blank(light))
+
+    return tasks.spread(spark, images.rows.shards, find, schemas.FINDINGS["blank"])
 
 
 def duplicates(rows: DataFrame) -> DataFrame:
@@ -43,45 +46,33 @@ def near_duplicates(rows: DataFrame, pairs: DataFrame) -> DataFrame:
 
 
 def writers(rows: DataFrame) -> DataFrame:
-    sides = F.array_sort(F.collect_set("side")).alias("sides")
-    return rows.where(F.col("writer").isNotNull()).groupBy("writer").agg(F.count("*").alias("rows"), sides)
+    assignments = F.array_sort(F.collect_set("side")).alias("sides")
+    return rows.where(F.col("writer").isNotNull()).groupBy("writer").agg(F.count("*").alias("rows"), assignments)
 
 
-def counts(tables: dict[str, DataFrame]) -> dict[str, int]:
-    """One number for each field of `Counts`."""
-
-    def groups(flag: str) -> Column:
-        return F.count_distinct(F.when(F.col(flag), F.col("duplicate_group")))
-
-    wanted = {
-        "duplicates": {
-            "duplicated": F.count("*"),
-            "leaked": F.count_if("leaked"),
-            "leaked_test": F.count_if(F.col("leaked") & (F.col("side") == "test")),
-            "conflicting": F.count_if("conflicting"),
-            "groups": F.count_distinct("duplicate_group"),
-            "conflicting_groups": groups("conflicting"),
-            "leaked_groups": groups("leaked"),
-            "groups_across_sources": groups("across_sources"),
-        },
-        "near-duplicates": {
-            "near_pairs": F.count("*"),
-            "leaked_near_pairs": F.count_if("leaked"),
-            "conflicting_near_pairs": F.count_if("conflicting"),
-        },
-        "writers": {"writers": F.count("*"), "shared_writers": F.count_if(F.size("sides") > 1)},
-    }
-    totals = (
-        tables[table].agg(*(value.alias(name) for name, value in asked.items())) for table, asked in wanted.items()
-    )
-    return {name: value for total in totals for name, value in total.collect()[0].asDict().items()}
+def counts(part: str, findings: pa.Table) -> dict[str, int]:
+    """What one shard of findings adds to the fields of `Counts`."""
+    rows = findings.to_pandas()
+    if part == "duplicates":
+        groups = rows.drop_duplicates("duplicate_group")
+        found = {
+            "duplicated": len(rows),
+            "groups": len(groups),
+            "groups_across_sources": groups["across_sources"].sum(),
+        }
+        found["leaked_test"] = (rows["leaked"] & (rows["side"] == "test")).sum()
+        for flag in ("leaked", "conflicting"):
+            found |= {flag: rows[flag].sum(), f"{flag}_groups": groups[flag].sum()}
+    elif part == "near-duplicates":
+        found = {"near_pairs": len(rows)} | {
+            f"{flag}_near_pairs": rows[flag].sum() for flag in ("leaked", "conflicting")
+        }
+    elif part == "writers":
+        found = {"writers": len(rows), "shared_writers": (rows["sides"].map(len) > 1).sum()}
+    else:
+        found = {part: len(rows)}
+    return {name: int(count) for name, count in found.items()}
 
 
 def _varies(column: str) -> Column:
     return F.min(column) != F.max(column)
-
-
-def _read(images: Images, splits: Table[SplitFacts], twins: tuple[Shard, Shard]) -> Iterator[pa.Table]:
-    rows, flags = images.table.read(twins[0], [*_OWN, "pixels"]), splits.read(twins[1], _FLAGS)
-    columns = {name: rows[name] for name in _OWN} | {name: flags[name] for name in _FLAGS}
-    yield pa.table(columns | {"blank": is_blank(images.light(rows["pixels"]))})

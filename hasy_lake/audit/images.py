@@ -1,29 +1,36 @@
-"""A normalized shard as arrays."""
+"""A dataset's images as arrays, a shard at a time, with light ink."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 import pyarrow as pa
 
 from hasy_lake.imaging.gray import Pixels
-from hasy_lake.lake.facts import NormalizedFacts
-from hasy_lake.lake.table import Shard, Table
+from hasy_lake.lake.rows import DatasetRows, images_in
 from hasy_lake.params import Ink
 
 
 @dataclass(frozen=True)
 class Images:
-    table: Table[NormalizedFacts]
-    size: int
+    rows: DatasetRows
     ink: Ink
 
-    def read(self, shard: Shard) -> tuple[pa.Table, Pixels]:
-        rows = self.table.read(shard, ["id", "label", "content_hash", "pixels"])
-        return rows, self.light(rows["pixels"])
+    @property
+    def size(self) -> int:
+        return self.rows.normalized.summary.size
 
-    def light(self, pixels: pa.ChunkedArray) -> Pixels:
-        images = np.frombuffer(b"".join(pixels.to_pylist()), np.uint8).reshape(-1, self.size, self.size)
-        return images if self.ink == "light" else ~images
+    def read(self, number: int, columns: Sequence[str] = ()) -> tuple[pa.Table, Pixels]:
+        rows = self.rows.read(number, [*columns, "pixels"])
+        images = images_in(rows["pixels"], self.size)
+        return rows.select(columns), images if self.ink == "light" else ~images
+
+
+def shrunk(images: Pixels, largest: int) -> Pixels:
+    if images.shape[1] <= largest:
+        return images
+    return np.array([cv2.resize(image, (largest, largest), interpolation=cv2.INTER_AREA) for image in images])
 
 
 def is_blank(light: Pixels) -> np.typing.NDArray[np.bool_]:

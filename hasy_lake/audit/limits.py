@@ -1,21 +1,21 @@
 """The thresholds in params.yaml, which fail a build."""
 
 from hasy_lake.errors import LakeError
-from hasy_lake.lake.facts import AuditFacts
+from hasy_lake.lake.summaries import AuditSummary
 from hasy_lake.params import AuditParams
 from hasy_lake.storage import Location
 
 
-def enforce(limits: AuditParams, facts: AuditFacts, folder: Location) -> None:
-    counts = facts.counts
+def enforce(limits: AuditParams, summary: AuditSummary, folder: Location) -> None:
+    counts = summary.counts
     shares = {
-        "max_duplicated": counts.duplicated / facts.rows,
-        "max_near_duplicates": counts.near_pairs / facts.rows,
-        "max_leaked": counts.leaked / facts.rows,
-        "max_conflicting": counts.conflicting / facts.rows,
-        "max_blank": counts.blank / facts.rows,
+        "max_duplicated": counts.duplicated / summary.rows,
+        "max_near_duplicates": counts.near_pairs / summary.rows,
+        "max_leaked": counts.leaked / summary.rows,
+        "max_conflicting": counts.conflicting / summary.rows,
+        "max_blank": counts.blank / summary.rows,
         "max_shared_writers": counts.shared_writers / max(counts.writers, 1),
-        "max_imbalance": facts.imbalance,
+        "max_imbalance": summary.imbalance,
     }
     stated = limits.model_dump(exclude_none=True)
     if passed := [

@@ -5,7 +5,7 @@ that it lies close to. Within a block, each image's nearest signatures are then 
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -14,15 +14,16 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import from_arrow_schema
 
-from hasy_lake.audit.images import Images, is_blank
+from hasy_lake.audit.images import Images, is_blank, shrunk
+from hasy_lake.engine import tasks
 from hasy_lake.imaging import likeness
 from hasy_lake.imaging.likeness import Vectors
-from hasy_lake.lake import tasks
-from hasy_lake.lake.table import Shard
+from hasy_lake.lake.rows import images_in
 
 MOST_DIFFERENCE = 0.1
+LARGEST_SIDE = 64
+"""Larger images are shrunk to this, so that a block fits in memory."""
 _BLOCK_ROWS = 2000
 _SAMPLE_PER_BLOCK = 40
 _SPILL = 0.015
@@ -31,37 +32,35 @@ _CANDIDATES = 2
 _AT_ONCE = 4096
 _TASK_BYTES = 32 << 20
 
-_ROUTED = pa.schema([("block", pa.int64()), ("hash", pa.string()), ("signature", pa.binary()), ("pixels", pa.binary())])
+_ROUTED = pa.schema([("block", pa.int32()), ("hash", pa.string()), ("signature", pa.binary()), ("pixels", pa.binary())])
 _PAIRS = pa.schema([("hash1", pa.string()), ("hash2", pa.string()), ("difference", pa.float64())])
 
 Rows = NDArray[np.intp]
 
 
-def pairs(spark: SparkSession, images: Images, shards: Sequence[Shard]) -> DataFrame:
+def pairs(spark: SparkSession, images: Images) -> DataFrame:
     """`hash1`, `hash2` and `difference`, of distinct images that are not blank."""
-    rows = sum(shard.rows for shard in shards)
+    rows, size = images.rows.splits.summary.total_rows, min(images.size, LARGEST_SIDE)
     depth = max(0, math.ceil(math.log2(rows / _BLOCK_ROWS)))
     tree = None
     if depth:
         every = max(1, rows // (_SAMPLE_PER_BLOCK << depth))
-        sample = tasks.total(spark, shards, lambda shard: [likeness.signatures(images.read(shard)[1][::every])])
-        ordered = np.unique(np.concatenate(sample), axis=0)  # Tasks end in any order.
-        tree = _grow(ordered, depth)
-    routed = tasks.spread(spark, shards, partial(_route, images, tree), _ROUTED)
-    count = max(2, math.ceil(rows * images.size**2 / _TASK_BYTES))
-
-    def compare(block: pa.Table) -> pa.Table:
-        return _compare(images, block)
-
-    found = routed.repartition(count, "block").groupBy("block").applyInArrow(compare, from_arrow_schema(_PAIRS))
+        sample = tasks.arrays(spark, images.rows.shards, partial(_sample, images, every))
+        tree = _grow(np.unique(np.concatenate(sample), axis=0), depth)
+    routed = tasks.spread(spark, images.rows.shards, partial(_route, images, tree), _ROUTED)
+    found = tasks.by_group(routed, "block", math.ceil(rows * size**2 / _TASK_BYTES), partial(_compare, size), _PAIRS)
     return found.groupBy("hash1", "hash2").agg(F.round(F.min("difference"), 3).alias("difference"))
+
+
+def _sample(images: Images, every: int, number: int) -> Vectors:
+    return likeness.signatures(shrunk(images.read(number)[1][::every], LARGEST_SIDE))
 
 
 @dataclass(frozen=True)
 class _Cut:
     direction: Vectors
     at: float
-    sides: tuple["_Cut | None", "_Cut | None"]
+    halves: tuple["_Cut | None", "_Cut | None"]
 
 
 def _grow(sample: Vectors, depth: int) -> _Cut | None:
@@ -81,12 +80,13 @@ def _blocks(cut: _Cut | None, signatures: Vectors, rows: Rows, number: int = 1) 
         yield number, rows
         return
     along = signatures[rows] @ cut.direction - cut.at
-    yield from _blocks(cut.sides[0], signatures, rows[along < _SPILL], 2 * number)
-    yield from _blocks(cut.sides[1], signatures, rows[along > -_SPILL], 2 * number + 1)
+    yield from _blocks(cut.halves[0], signatures, rows[along < _SPILL], 2 * number)
+    yield from _blocks(cut.halves[1], signatures, rows[along > -_SPILL], 2 * number + 1)
 
 
-def _route(images: Images, tree: _Cut | None, shard: Shard) -> Iterator[pa.Table]:
-    rows, light = images.read(shard)
+def _route(images: Images, tree: _Cut | None, number: int) -> Iterator[pa.Table]:
+    rows, light = images.read(number, ["content_hash"])
+    light = shrunk(light, LARGEST_SIDE)
     # One image that fills half a dataset is sent once a shard.
     distinct = _firsts(rows["content_hash"])
     distinct = distinct[~is_blank(light[distinct])]
@@ -100,16 +100,16 @@ def _route(images: Images, tree: _Cut | None, shard: Shard) -> Iterator[pa.Table
                 "block": np.repeat(numbers, list(map(len, members))),
                 "hash": rows["content_hash"].take(chosen[sent]),
                 "signature": [signature.tobytes() for signature in signatures[sent]],
-                "pixels": rows["pixels"].take(chosen[sent]),
+                "pixels": [image.tobytes() for image in light[chosen[sent]]],
             }
         )
 
 
-def _compare(images: Images, block: pa.Table) -> pa.Table:
+def _compare(size: int, block: pa.Table) -> pa.Table:
     block = block.take(_firsts(block["hash"]))
     signatures = np.frombuffer(b"".join(block["signature"].to_pylist()), np.float32).reshape(len(block), -1)
     candidates = np.unique(np.sort(np.concatenate(list(_candidates(signatures))), axis=1), axis=0)
-    light = images.light(block["pixels"])
+    light = images_in(block["pixels"], size)
     parts = np.array_split(candidates, 1 + len(candidates) // 256)
     differences = np.concatenate([likeness.differences(light[part[:, 0]], light[part[:, 1]]) for part in parts])
     first, second = candidates[differences < MOST_DIFFERENCE].T

@@ -1,16 +1,13 @@
 """The HASY paper's statistics, from sums that each task takes over its own shard."""
 
-from dataclasses import dataclass
-from typing import Self
+import math
 
-import cv2
 import numpy as np
 from matplotlib import colormaps
 from numpy.typing import NDArray
 
-from hasy_lake.audit.images import Images
+from hasy_lake.audit.images import Images, shrunk
 from hasy_lake.imaging.gray import Pixels
-from hasy_lake.lake.table import Shard
 
 LARGEST_SIDE = 32
 """Larger images are shrunk to this for the covariance, which grows with the fourth power of the side."""
@@ -20,34 +17,23 @@ _BLOCK = 8192
 Sums = NDArray[np.float64]
 
 
-@dataclass(frozen=True)
 class Moments:
-    """Whole numbers below 2**53, so they add up to the same in any order."""
+    """Made from one flat array of sums. They are whole numbers below 2**53, so they add up the same in any order."""
 
-    rows: Sums
-    ink: Sums
-    """Both by label."""
-    pixels: Sums
-    products: Sums
+    def __init__(self, sums: Sums, classes: int) -> None:
+        # By label, the rows, the pixels and the ink. Then each pixel's sum, and that of its product with each other.
+        (self.rows, area, ink), rest = sums[: 3 * classes].reshape(3, -1), sums[3 * classes :]
+        self.ink = ink / (255 * area.sum() / self.rows.sum())
+        self.pixels, self.products = rest[: (count := math.isqrt(len(rest)))], rest[count:].reshape(count, count)
 
-    @classmethod
-    def of(cls, images: Images, classes: int, shard: Shard) -> Self:
-        rows, light = images.read(shard)
-        labels, ink = rows["label"].to_numpy(), light.sum(axis=(1, 2))
-        if images.size > LARGEST_SIDE:
-            light = np.array([cv2.resize(image, (LARGEST_SIDE,) * 2, interpolation=cv2.INTER_AREA) for image in light])
-        flat = light.reshape(len(light), -1)
+    @staticmethod
+    def sums_of(images: Images, classes: int, number: int) -> Sums:
+        rows, light = images.read(number, ["label"])
+        measures = np.ones(len(light)), np.full(len(light), images.size**2), light.sum(axis=(1, 2))
+        by_label = [np.bincount(rows["label"].to_numpy(), measure, classes) for measure in measures]
+        flat = shrunk(light, LARGEST_SIDE).reshape(len(light), -1)
         blocks = (flat[start : start + _BLOCK].astype(np.float64) for start in range(0, len(flat), _BLOCK))
-        products = sum((block.T @ block for block in blocks), np.zeros((flat.shape[1],) * 2))
-        counts = np.bincount(labels, minlength=classes).astype(np.float64)
-        return cls(
-            counts, np.bincount(labels, ink, classes).astype(np.float64), flat.sum(axis=0, dtype=np.float64), products
-        )
-
-    def __add__(self, other: Self) -> Self:
-        return type(self)(
-            *(own + others for own, others in zip(vars(self).values(), vars(other).values(), strict=True))
-        )
+        return np.concatenate([*by_label, flat.sum(axis=0), np.ravel(sum(block.T @ block for block in blocks))])
 
     @property
     def covariance(self) -> Sums:

@@ -56,20 +56,20 @@ class SourceEntry(Settings):
     """How to get a source that has no address to download from."""
     checksums: tuple[Sha256, ...] = ()
     """Of further files that were released, besides the downloads."""
-    forms: tuple[dict[str, Any], ...] = ()
+    layouts: tuple[dict[str, Any], ...] = ()
     """Each way in which the source is found, the makers' own first, as settings of a format."""
     mnist_mix_file: str | None = None
-    """The source's npz in the MNIST-MIX author's release, which is one more form of it."""
+    """The source's npz in the MNIST-MIX author's release, which is one more layout of it."""
     shared_writers: tuple[str, ...] = ()
     """Writer ids that stand for many people."""
     unconfirmed: tuple[str, ...] = ()
 
     @property
-    def all_forms(self) -> tuple[dict[str, Any], ...]:
+    def all_layouts(self) -> tuple[dict[str, Any], ...]:
         if (file := self.mnist_mix_file) is None:
-            return self.forms
+            return self.layouts
         sets = {s: {"images": f"{file}/X_{s}.npy", "labels": f"{file}/y_{s}.npy"} for s in ("train", "test")}
-        return (*self.forms, {"format": "arrays", "ink": "light", "sets": sets})
+        return (*self.layouts, {"format": "arrays", "ink": "light", "sets": sets})
 
     @property
     def total_rows(self) -> int | None:

@@ -20,7 +20,7 @@ class Source:
     about: About
     path: Location | None
     downloads: tuple[Download, ...]
-    forms: tuple[dict[str, Any], ...]
+    layouts: tuple[dict[str, Any], ...]
 
     @property
     def official_checksums(self) -> set[str]:
@@ -56,7 +56,7 @@ def resolve_source(name: str, params: SourceParams, folder: Path) -> Source:
         raise LakeError("both `path` and `url` are set", "Keep one of them.")
     path = None if params.path is None else Location.parse(params.path, folder)
     downloads = () if path else _downloads(entry, params)
-    return Source(name, params, entry, _about(entry.about, params), path, downloads, _forms(entry, params))
+    return Source(name, params, entry, _about(entry.about, params), path, downloads, _layouts(entry, params))
 
 
 def resolve_dataset(name: str, params: Params, sources: dict[str, Source], folder: Path) -> Dataset:
@@ -89,11 +89,11 @@ def _about(about: About, params: SourceParams) -> About:
     return about.model_copy(update=stated)
 
 
-def _forms(entry: SourceEntry, params: SourceParams) -> tuple[dict[str, Any], ...]:
+def _layouts(entry: SourceEntry, params: SourceParams) -> tuple[dict[str, Any], ...]:
     own = params.model_extra or {}
-    if "format" in own or not entry.all_forms:
+    if "format" in own or not entry.all_layouts:
         return (own,)
-    return tuple(form | own for form in entry.all_forms)
+    return tuple(layout | own for layout in entry.all_layouts)
 
 
 def _downloads(entry: SourceEntry, params: SourceParams) -> tuple[Download, ...]:

@@ -1,11 +1,12 @@
 """The commands that show what is in a dataset, and what is wrong with it."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hasy_lake.cli.display import columns, out, terminal
-from hasy_lake.cli.options import PARAMS, LakeUri, Master, ParamsFile
+from hasy_lake.cli.display import columns, out
+from hasy_lake.cli.options import PARAMS, LakeUri, Master, Names, ParamsFile, open_graph
 
 if TYPE_CHECKING:
     from hasy_lake.imaging.gray import Pixels
@@ -17,7 +18,7 @@ Folders = list[str] | None
 
 @commands.command()
 def audit(
-    datasets: Annotated[list[str] | None, typer.Argument(help="By default, all.")] = None,
+    datasets: Names = None,
     model: Annotated[
         str | None, typer.Option(metavar="DIR", help="Whose predictions. By default, the lake's best.")
     ] = None,
@@ -26,24 +27,25 @@ def audit(
     lake: LakeUri = None,
 ) -> None:
     """Find duplicates, leaks, conflicts, blanks and doubtful labels, and take the dataset's statistics."""
-    from hasy_lake.steps import pipeline
-    from hasy_lake.steps.project import Project
+    from hasy_lake.pipeline import runner
     from hasy_lake.storage import Location
 
-    with terminal():
-        project = Project.load(params, lake)
-        for dataset in pipeline.run_audit(project, datasets, master, Location.parse(model) if model else None):
-            table = project.lake.audit(dataset.name)
-            facts = table.manifest().facts
-            counts = {"rows": facts.rows, "distinct": facts.distinct} | facts.counts.model_dump()
-            out.print()
-            columns([(dataset.name, ""), *((name.replace("_", " "), f"{count:,}") for name, count in counts.items())])
-            out.print(f"\nThe tables are in {table.folder}. `hasy-lake report` shows them with the images.")
+    graph = open_graph(params, lake)
+    steps = [replace(step, model=model and Location.parse(model)) for step in graph.select("audit", datasets)]  # type: ignore[call-arg]
+    graph.require_current([before for step in steps for before in graph.before(step)])
+    runner.run(graph, steps, master)
+    for dataset in steps:
+        table = graph.project.lake.audit(dataset.name)
+        summary = table.open().summary
+        counts = {"rows": summary.rows, "distinct": summary.distinct} | summary.counts.model_dump()
+        out.print()
+        columns([(dataset.name, ""), *((name.replace("_", " "), f"{count:,}") for name, count in counts.items())])
+        out.print(f"\nThe tables are in {table.folder}. `hasy-lake report` shows them with the images.")
 
 
 @commands.command()
 def report(
-    datasets: Annotated[list[str] | None, typer.Argument(help="By default, all.")] = None,
+    datasets: Names = None,
     file: Annotated[str | None, typer.Option("--out", metavar="FILE", help="By default, in the lake.")] = None,
     models: Annotated[Folders, typer.Option("--model", metavar="DIR", help="A training outside the lake.")] = None,
     maps: Annotated[Folders, typer.Option("--map", metavar="DIR", help="A map outside the lake.")] = None,
@@ -51,18 +53,21 @@ def report(
     lake: LakeUri = None,
 ) -> None:
     """Write one self-contained HTML page about all that has been made."""
-    from hasy_lake.report import page
-    from hasy_lake.steps.project import Project
+    from hasy_lake.pipeline import runner
+    from hasy_lake.report.page import render
     from hasy_lake.storage import Location
 
-    with terminal():
-        project = Project.load(params, lake)
+    graph = open_graph(params, lake)
+    project, target = graph.project, Location.parse(file) if file else graph.project.lake.report
+    if datasets or file or models or maps:  # This is not the page that the report step stands for.
         chosen = project.pick_datasets(datasets)
         sources = dict.fromkeys(s.name for dataset in chosen for s in dataset.sources) if datasets else project.sources
-        target = Location.parse(file) if file else project.lake.report
+        stale = {dataset.name: graph.staleness(graph.select("publish", [dataset.name])) for dataset in chosen}
         outside = ([Location.parse(folder) for folder in folders or []] for folders in (models, maps))
-        target.write(page.render(project.lake, list(sources), [dataset.name for dataset in chosen], *outside).encode())
-        out.print(f"The report is {target}")
+        target.write(render(project.lake, list(sources), stale, *outside))
+    else:
+        runner.run(graph, graph.select("report"))
+    out.print(f"The report is {target}")
 
 
 @commands.command()
@@ -72,13 +77,12 @@ def explain(
     lake: LakeUri = None,
 ) -> None:
     """Show a row's origin, its image at each step, its split and its flags."""
-    from hasy_lake.steps import explain
-    from hasy_lake.steps.project import Project
+    from hasy_lake.pipeline.project import Project
+    from hasy_lake.views import explain
 
-    with terminal():
-        for stage in explain.explain(Project.load(params, lake), id):
-            columns([(stage.title, "{1} x {0} pixels".format(*stage.image.shape)), *stage.facts])
-            out.print(_as_text(stage.image), end="\n\n")
+    for stage in explain.explain(Project.load(params, lake), id):
+        columns([(stage.title, "{1} x {0} pixels".format(*stage.image.shape)), *stage.lines])
+        out.print(_as_text(stage.image), end="\n\n")
 
 
 def _as_text(image: "Pixels") -> str:

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hasy_lake.cli.display import out, terminal
-from hasy_lake.cli.options import PARAMS, LakeUri, Master, ParamsFile
+from hasy_lake.cli.display import columns, out
+from hasy_lake.cli.options import PARAMS, LakeUri, Master, Names, ParamsFile, open_graph
 
 if TYPE_CHECKING:
-    from hasy_lake.steps.project import Project
+    from hasy_lake.pipeline.project import Project
 
 commands = typer.Typer()
 
@@ -23,9 +23,8 @@ def init(
     """Start a DVC workspace in DIR."""
     from hasy_lake.workspace.create import create
 
-    with terminal():
-        create(folder, params, lake)
-        out.print(f"Made a workspace in {folder.resolve()}. Edit its params.yaml, then run `dvc repro` there.")
+    create(folder, params, lake)
+    out.print(f"Made a workspace in {folder.resolve()}. Edit its params.yaml, then run `dvc repro` there.")
 
 
 @commands.command()
@@ -37,58 +36,53 @@ def demo(
     """Run the whole pipeline offline on sample data, in a workspace of its own."""
     from hasy_lake.workspace.demo import run_demo
 
-    with terminal():
-        project = run_demo(folder, params, lake)
-        _show(project, list(project.datasets))
-        out.print(f"\nThe report, with the audit, the training and the map: {project.lake.report}", style="bold")
+    project = run_demo(folder, params, lake)
+    _show(project, list(project.datasets))
+    out.print(f"\nThe report, with the audit, the training and the map: {project.lake.report}", style="bold")
 
 
 @commands.command()
-def build(
-    datasets: Annotated[list[str] | None, typer.Argument(help="By default, all.")] = None,
-    master: Master = None,
-    params: ParamsFile = PARAMS,
-    lake: LakeUri = None,
-) -> None:
+def build(datasets: Names = None, master: Master = None, params: ParamsFile = PARAMS, lake: LakeUri = None) -> None:
     """Fetch, ingest, normalize, split and publish, in one Spark session."""
-    from hasy_lake.steps import pipeline
-    from hasy_lake.steps.project import Project
+    from hasy_lake.pipeline import runner
 
-    with terminal():
-        project = Project.load(params, lake)
-        _show(project, [dataset.name for dataset in pipeline.build(project, datasets, master)])
+    graph = open_graph(params, lake)
+    runner.run(graph, graph.to_build(datasets), master)
+    _show(graph.project, [dataset.name for dataset in graph.project.pick_datasets(datasets)])
 
 
 @commands.command()
-def fetch(
-    sources: Annotated[list[str] | None, typer.Argument(help="By default, all.")] = None,
-    params: ParamsFile = PARAMS,
-    lake: LakeUri = None,
-) -> None:
+def fetch(sources: Names = None, params: ParamsFile = PARAMS, lake: LakeUri = None) -> None:
     """Download and verify sources, and no more."""
-    from hasy_lake.steps import pipeline
-    from hasy_lake.steps.project import Project
+    from hasy_lake.pipeline import runner
 
-    with terminal():
-        pipeline.run_step("fetch", Project.load(params, lake), sources)
+    graph = open_graph(params, lake)
+    runner.run(graph, graph.select("fetch", sources))
+
+
+@commands.command()
+def status(params: ParamsFile = PARAMS, lake: LakeUri = None) -> None:
+    """Say for each step that it is current, or why it is not."""
+    graph = open_graph(params, lake)
+    found = dict(graph.status(graph.steps))
+    lines = [(s.kind, s.name, "; ".join(map(str, found[s][:3])) or "current") for s in graph.steps if not s.is_silent]
+    columns([("step", "of", "state"), *lines])
 
 
 @commands.command(hidden=True)
 def plan(params: ParamsFile = PARAMS, lake: LakeUri = None) -> None:
     """Write the files that DVC's stages depend on."""
-    from hasy_lake.steps import pipeline
-    from hasy_lake.steps.project import Project
+    from hasy_lake.pipeline.plans import write_plans
 
-    with terminal():
-        pipeline.write_plans(Project.load(params, lake))
+    write_plans(open_graph(params, lake))
 
 
 def _show(project: "Project", names: list[str]) -> None:
     for name in names:
         table = project.lake.published(name)
-        manifest = table.manifest()
-        facts, rows = manifest.facts, sum(shard.rows for shard in manifest.part())
+        manifest = table.open().manifest
+        summary, rows = manifest.summary, sum(shard.rows for shard in manifest.part())
         out.print(
-            f"\n{name}: {rows:,} images, {len(facts.names)} labels, from {', '.join(facts.sources)}", style="bold"
+            f"\n{name}: {rows:,} images, {len(summary.names)} labels, from {', '.join(summary.sources)}", style="bold"
         )
         out.print(f"  from datasets import load_dataset; data = load_dataset({str(table.folder)!r})")

@@ -6,7 +6,6 @@ from typing import Annotated, Literal
 
 import typer
 
-from hasy_lake.cli.display import terminal
 from hasy_lake.cli.options import PARAMS, LakeUri, ParamsFile
 from hasy_lake.errors import LakeError
 
@@ -30,28 +29,27 @@ def form(
     from hasy_lake.imaging.sheets import form
     from hasy_lake.storage import Location
 
-    with terminal():
-        cycle, shown = ([part.strip() for part in text.split(",")] for text in (labels, prompts or labels))
-        rows = rows or len(cycle)
-        if not all(cycle) or len(shown) != len(cycle) or rows < len(cycle):
-            raise LakeError("every label needs a name, a prompt and a row", "Correct --labels, --prompts or --rows.")
-        if rows > form.MOST_ROWS or columns > form.MOST_COLUMNS:
-            cause = f"a form holds at most {form.MOST_ROWS} rows and {form.MOST_COLUMNS} columns"
-            raise LakeError(cause, "Make several forms, and give each an entry in `layouts`.")
-        form.require_letters("".join([title, *shown]), font)
-        if file.exists():
-            raise LakeError("it would be overwritten", "Name another file with --out.", str(file))
-        pdf = form.draw([shown[row % len(shown)] for row in range(rows)], columns, title, paper, font)
-        Location.parse(str(file)).write(pdf)
-        print(
-            f"# Print {json.dumps(str(file))}, put the scans or photos in scans/, and add this to params.yaml.",
-            "sources:",
-            "  forms:",
-            "    path: scans",
-            "    format: sheets",
-            "    markers: true",
-            f"    grid: {{rows: {rows}, columns: {columns}}}",
-            f"    labels: {{by: row, cycle: {json.dumps(cycle, ensure_ascii=False)}}}",
-            "    max_rejected: 0.05  # blotted and struck-out cells",
-            sep="\n",
-        )
+    cycle, shown = ([part.strip() for part in text.split(",")] for text in (labels, prompts or labels))
+    rows = rows or len(cycle)
+    if not all(cycle) or len(shown) != len(cycle) or rows < len(cycle):
+        raise LakeError("every label needs a name, a prompt and a row", "Correct --labels, --prompts or --rows.")
+    if rows > form.MOST_ROWS or columns > form.MOST_COLUMNS:
+        cause = f"a form holds at most {form.MOST_ROWS} rows and {form.MOST_COLUMNS} columns"
+        raise LakeError(cause, "Make several forms, and give each an entry in `layouts`.")
+    form.require_letters("".join([title, *shown]), font)
+    if file.exists():
+        raise LakeError("it would be overwritten", "Name another file with --out.", str(file))
+    pdf = form.draw([shown[row % len(shown)] for row in range(rows)], columns, title, paper, font)
+    Location.parse(str(file)).write(pdf)
+    print(
+        f"# Print {json.dumps(str(file))}, put the scans or photos in scans/, and add this to params.yaml.",
+        "sources:",
+        "  forms:",
+        "    path: scans",
+        "    format: sheets",
+        "    markers: true",
+        f"    grid: {{rows: {rows}, columns: {columns}}}",
+        f"    labels: {{by: row, cycle: {json.dumps(cycle, ensure_ascii=False)}}}",
+        "    max_rejected: 0.05  # blotted and struck-out cells",
+        sep="\n",
+    )

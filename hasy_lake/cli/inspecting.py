@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from hasy_lake.cli.display import columns, err, out, terminal
+from hasy_lake.cli.display import columns, err, out
 from hasy_lake.cli.options import PARAMS, LakeUri, ParamsFile
 
 commands = typer.Typer()
@@ -18,17 +18,16 @@ def sources(
     lake: LakeUri = None,
 ) -> None:
     """List the catalogue's sources and your own, with their terms and status."""
-    from hasy_lake.steps.listing import details, listing
-    from hasy_lake.steps.project import Project
+    from hasy_lake.pipeline.project import Project
+    from hasy_lake.views.listing import details, listing
 
-    with terminal():
-        if name:
-            for heading, text in details(name):
-                out.print(f"{heading + ':':<13}{text}")
-            return
-        project = Project.load(params, lake) if params != PARAMS or params.exists() else None
-        columns([("source", "language", "samples", "licence", "redistribution", "status"), *listing(project)])
-        out.print("\n`hasy-lake sources NAME` gives the full terms, the addresses and what is unconfirmed.")
+    if name:
+        for heading, text in details(name):
+            out.print(f"{heading + ':':<13}{text}")
+        return
+    project = Project.load(params, lake) if params != PARAMS or params.exists() else None
+    columns([("source", "language", "samples", "licence", "redistribution", "status"), *listing(project)])
+    out.print("\n`hasy-lake sources NAME` gives the full terms, the addresses and what is unconfirmed.")
 
 
 @commands.command()
@@ -39,14 +38,13 @@ def preview(
     lake: LakeUri = None,
 ) -> None:
     """Draw contact sheets of a source, before and after normalization."""
-    from hasy_lake.steps import preview
-    from hasy_lake.steps.project import Project
+    from hasy_lake.pipeline.project import Project
     from hasy_lake.storage import Location
+    from hasy_lake.views import preview
 
-    with terminal():
-        project = Project.load(params, lake)
-        [chosen] = project.pick_sources([source])
-        result = preview.preview(project, chosen, Location.parse(str(folder)) if folder else None)
-        out.print(f"{source}: {result.classes} classes", *map(str, result.pages), sep="\n")
-        for warning in result.warnings:
-            err.print(f"Warning: {warning}", style="yellow")
+    project = Project.load(params, lake)
+    [chosen] = project.pick_sources([source])
+    result = preview.preview(project, chosen, Location.parse(str(folder)) if folder else None)
+    out.print(f"{source}: {result.classes} classes", *map(str, result.pages), sep="\n")
+    for warning in result.warnings:
+        err.print(f"Warning: {warning}", style="yellow")

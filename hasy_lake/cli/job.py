@@ -1,36 +1,32 @@
 """What each script in jobs/ calls."""
 
-from typing import Annotated
+import os
 
 import typer
 
 from hasy_lake.cli.display import terminal
-from hasy_lake.cli.options import PARAMS, LakeUri, ParamsFile
-from hasy_lake.lake.daemon import prefer_installed_pyspark
+from hasy_lake.cli.options import PARAMS, LakeUri, Names, ParamsFile, open_graph
+from hasy_lake.engine.daemon import prefer_installed_pyspark
 
 
 def run(step: str) -> None:
     """Run one step on the names, `--params` and `--lake` of the command line."""
     prefer_installed_pyspark()
-    from hasy_lake.steps.project import Project
+    from hasy_lake.pipeline import runner
+    from hasy_lake.pipeline.freshness import is_certain
 
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
     @app.command(help=f"Run the {step} step.")
-    def job(
-        names: Annotated[list[str] | None, typer.Argument(help="Names from the params file. By default, all.")] = None,
-        params: ParamsFile = PARAMS,
-        lake: LakeUri = None,
-    ) -> None:
+    def job(names: Names = None, params: ParamsFile = PARAMS, lake: LakeUri = None) -> None:
         with terminal():
-            project = Project.load(params, lake)
-            if step in ("train", "embed"):
-                from hasy_lake.steps import studies
-
-                getattr(studies, step)(project, names)
+            graph = open_graph(params, lake)
+            steps = graph.select(step, names)
+            before = [up for each in steps for up in graph.before(each) if up not in steps]
+            if "DVC_ROOT" in os.environ:  # DVC does not know every link between the stages: see `write_plans`.
+                steps = [up for up, causes in graph.status(before) if any(map(is_certain, causes))] + steps
             else:
-                from hasy_lake.steps import pipeline
-
-                pipeline.run_step(step, project, names)
+                graph.require_current(before)
+            runner.run(graph, steps)
 
     app()

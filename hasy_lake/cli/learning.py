@@ -1,12 +1,22 @@
 """The commands that train a model and use it."""
 
+import json
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
-from hasy_lake.cli.display import columns, out, terminal
-from hasy_lake.cli.options import PARAMS, VERSION_FORMS, InkFlag, LakeUri, ParamsFile, open_lake, open_version
+from hasy_lake.cli.display import columns, out
+from hasy_lake.cli.options import (
+    PARAMS,
+    VERSION_FORMS,
+    InkFlag,
+    LakeUri,
+    ParamsFile,
+    graph_around,
+    open_lake,
+    published,
+)
 from hasy_lake.errors import LakeError
 
 commands = typer.Typer()
@@ -31,18 +41,22 @@ def train(
 ) -> None:
     """Train a classifier, and score it on the test rows. Run it again to resume."""
     from hasy_lake.params import TrainParams, validate
+    from hasy_lake.pipeline import runner
+    from hasy_lake.steps.train import Train
     from hasy_lake.storage import Location
-    from hasy_lake.training import train
+    from hasy_lake.training.runs import SavedModel
 
-    with terminal():
-        chosen = {"model": model, "fold": fold or [], "config": config, "task": task, "epochs": epochs, "seed": seed}
-        settings = validate(TrainParams, {"dataset": dataset, **chosen})
-        version = open_version(dataset, params, lake)
-        name = "-".join(filter(None, [version.facts.name, config, settings.model, task.removeprefix("classification")]))
-        target = Location.parse(folder) if folder else open_lake(params, lake).models(name)
-        metrics = train.train(version, settings, target, Location.parse(base) if base else None)
-        _show(metrics)
-        out.print(f"\nThe scores and predictions are in {target}.")
+    chosen = {"model": model, "fold": fold or [], "config": config, "task": task, "epochs": epochs, "seed": seed}
+    settings, version = validate(TrainParams, {"dataset": dataset, **chosen}), published(dataset, params, lake)
+    name = "-".join(
+        filter(None, [version.open().summary.name, config, settings.model, task.removeprefix("classification")])
+    )
+    target = Location.parse(folder) if folder else open_lake(params, lake).models(name)
+    graph, saved = graph_around(version, params, lake), SavedModel(Location.parse(base)) if base else None
+    runner.run(graph, [Train(graph.project.lake, name, settings, version, target, saved)])
+    metrics, classes = (json.loads((target / file).read()) for file in ("metrics.json", "classes.json"))
+    _show(metrics | {"classes": classes})
+    out.print(f"\nThe scores and predictions are in {target}.")
 
 
 @commands.command()
@@ -59,20 +73,19 @@ def predict(
     """Print each file's likeliest labels and their probabilities, parted by tabs."""
     from hasy_lake.storage import Location
 
-    with terminal():
-        if bool(files) == bool(dataset):
-            raise LakeError("it takes either files or --dataset", "Name one of the two.")
-        from hasy_lake.training import predict
-        from hasy_lake.training.saved import Classifier
+    if bool(files) == bool(dataset):
+        raise LakeError("it takes either files or --dataset", "Name one of the two.")
+    from hasy_lake.training import predict
+    from hasy_lake.training.saved import Classifier
 
-        classifier = Classifier.load(Location.parse(model))
-        if dataset:
-            metrics = predict.evaluate(classifier, open_version(dataset, params, lake), config)
-            _show(metrics)
-            out.print(f"\n{metrics['seen']:,} of these images were among those it was trained on.")
-        else:
-            for name, guesses in predict.predict(classifier, files or [], ink, top):
-                print(name, *(f"{label}\t{probability:.4f}" for label, probability in guesses), sep="\t")
+    classifier = Classifier.load(Location.parse(model))
+    if dataset:
+        metrics = predict.evaluate(classifier, published(dataset, params, lake).open(), config)
+        _show(metrics)
+        out.print(f"\n{metrics['seen']:,} of these images were among those it was trained on.")
+    else:
+        for name, guesses in predict.predict(classifier, files or [], ink, top):
+            print(name, *(f"{label}\t{probability:.4f}" for label, probability in guesses), sep="\t")
 
 
 def _show(metrics: dict[str, Any]) -> None:

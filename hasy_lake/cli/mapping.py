@@ -1,12 +1,22 @@
 """The commands that draw a map, and place new images on it."""
 
+import json
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from hasy_lake.cli.display import columns, out, terminal
-from hasy_lake.cli.options import PARAMS, VERSION_FORMS, InkFlag, LakeUri, ParamsFile, open_lake, open_version
+from hasy_lake.cli.display import columns, out
+from hasy_lake.cli.options import (
+    PARAMS,
+    VERSION_FORMS,
+    InkFlag,
+    LakeUri,
+    ParamsFile,
+    graph_around,
+    open_lake,
+    published,
+)
 
 commands = typer.Typer()
 
@@ -35,22 +45,40 @@ def embed(
     lake: LakeUri = None,
 ) -> None:
     """Map a dataset's images with t-SNE, on fused pixel and structure distances."""
-    flags = {name: value for name, value in locals().items() if value is not None}
-    from hasy_lake.maps import embed
-    from hasy_lake.params import EmbedParams, validate
+    from hasy_lake.params import EmbedParams, checked
+    from hasy_lake.pipeline import runner
+    from hasy_lake.steps.embed import Embed
     from hasy_lake.storage import Location
+    from hasy_lake.training.runs import SavedModel
 
-    with terminal():
-        settings = validate(EmbedParams, {name: flags[name] for name in EmbedParams.model_fields if name in flags})
-        version = open_version(dataset, params, lake)
-        name = "-".join(filter(None, [version.facts.name, source, distance]))
-        target = Location.parse(folder) if folder else open_lake(params, lake).maps(name)
-        metrics = embed.embed(version, settings, target, [Location.parse(model) for model in settings.models])
+    with checked():
+        settings = EmbedParams(
+            dataset=dataset,
+            source=source,
+            classes=classes or [],
+            distance=distance,
+            alpha=alpha,
+            models=models or [],
+            perplexity=perplexity,
+            dimensions=dimensions,
+            preset=preset,
+            sample=sample,
+            everything=everything,
+            compare=compare,
+            sweep=sweep,
+            seed=seed,
+        )
+    version = published(dataset, params, lake)
+    name = "-".join(filter(None, [version.open().summary.name, source, distance]))
+    target = Location.parse(folder) if folder else open_lake(params, lake).maps(name)
+    graph, saved = graph_around(version, params, lake), [SavedModel(Location.parse(model)) for model in settings.models]
+    runner.run(graph, [Embed(graph.project.lake, name, settings, version, target, saved)])
 
-        made = {distance: metrics} | metrics.get("methods", {}) | metrics.get("perplexities", {})
-        rows = [(name, *("" if s[key] is None else f"{s[key]:.3f}" for key in _SCORES)) for name, s in made.items()]
-        columns([("", *_SCORES), *rows])
-        out.print(f"\nThe map of {metrics['rows']:,} rows and its pictures are in {target}.")
+    metrics = json.loads((target / "metrics.json").read())
+    made = {distance: metrics} | metrics.get("methods", {}) | metrics.get("perplexities", {})
+    rows = [(name, *("" if s[key] is None else f"{s[key]:.3f}" for key in _SCORES)) for name, s in made.items()]
+    columns([("", *_SCORES), *rows])
+    out.print(f"\nThe map of {metrics['rows']:,} rows and its pictures are in {target}.")
 
 
 @commands.command()
@@ -65,7 +93,6 @@ def place(
     from hasy_lake.maps import stored
     from hasy_lake.storage import Location
 
-    with terminal():
-        placed = stored.place(Location.parse(folder), files, ink).round(3)
-        for row in (placed.columns, *placed.itertuples(index=False)):
-            print(*row, sep="\t")
+    placed = stored.place(Location.parse(folder), files, ink).round(3)
+    for row in (placed.columns, *placed.itertuples(index=False)):
+        print(*row, sep="\t")

@@ -1,5 +1,6 @@
-"""The options that commands share."""
+"""The options that commands share, and what they open."""
 
+import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -7,7 +8,8 @@ import typer
 
 if TYPE_CHECKING:
     from hasy_lake.lake.layout import Lake
-    from hasy_lake.releases.version import Version
+    from hasy_lake.pipeline.graph import Graph
+    from hasy_lake.releases.locate import Published
 
 PARAMS = Path("params.yaml")
 
@@ -20,6 +22,7 @@ InkFlag = Annotated[
     Literal["dark", "light"] | None,
     typer.Option("--ink", case_sensitive=False, help="Of the image files. By default, that of the dataset's sources."),
 ]
+Names = Annotated[list[str] | None, typer.Argument(help="By default, all.")]
 VERSION_FORMS = "DATASET, DATASET@GIT-REVISION, a published folder, or USER/NAME[@REVISION] on the Hub."
 
 
@@ -34,8 +37,27 @@ def open_lake(params: Path, lake: str | None) -> "Lake":
         return Lake(Location.parse(lake) if lake else Location.parse(load_params(params).lake, params.parent))
 
 
-def open_version(text: str, params: Path, lake: str | None) -> "Version":
-    """A published dataset, in any form that `locate` knows."""
-    from hasy_lake.releases.locate import locate
+def open_graph(params: Path, lake: str | None) -> "Graph":
+    from hasy_lake.pipeline.project import Project
+    from hasy_lake.steps import graph_of
 
-    return locate(text, lambda: open_lake(params, lake))
+    return graph_of(Project.load(params, lake))
+
+
+def published(text: str, params: Path, lake: str | None) -> "Published":
+    from hasy_lake.releases.locate import Published
+
+    return Published(text, lambda: open_lake(params, lake))
+
+
+def graph_around(dataset: "Published", params: Path, lake: str | None) -> "Graph":
+    """For a command that works on any published dataset, and so may have no params. It warns of a stale dataset."""
+    from hasy_lake.pipeline.project import Project
+    from hasy_lake.steps import graph_of
+
+    if not (dataset.location and params.exists()):
+        return graph_of(Project.empty(lake))
+    graph = open_graph(params, lake)
+    if cause := graph.staleness(filter(None, [graph.writer(dataset)])):
+        logging.getLogger(__name__).warning("%s is used as it is, although %s.", dataset.text, cause)
+    return graph

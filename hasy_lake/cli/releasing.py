@@ -1,13 +1,12 @@
 """The commands that take a finished dataset: upload it, compare it, check it, export it."""
 
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from hasy_lake.cli.display import columns, err, out, terminal
-from hasy_lake.cli.options import PARAMS, VERSION_FORMS, LakeUri, ParamsFile, open_version
+from hasy_lake.cli.display import columns, err, out
+from hasy_lake.cli.options import PARAMS, VERSION_FORMS, LakeUri, ParamsFile, open_graph, open_lake, published
 from hasy_lake.errors import LakeError
 
 if TYPE_CHECKING:
@@ -32,29 +31,27 @@ def push(
     lake: LakeUri = None,
 ) -> None:
     """Upload a published dataset to the Hugging Face Hub, as one commit."""
+    from hasy_lake.pipeline.freshness import Cause
     from hasy_lake.releases import gate, push
     from hasy_lake.releases.version import Version
-    from hasy_lake.steps.project import Project
 
-    with terminal():
-        project = Project.load(params, lake)
-        [chosen] = project.pick_datasets([dataset])
-        project.require_read_as_stated(chosen)
-        stated = {name: source.about for name, source in project.sources.items()}
-        release = gate.release(Version.at(project.lake.published(chosen.name).folder), stated, permitted_only)
-        outcome = push.push(release, repository, tag, private, dry_run)
+    graph = open_graph(params, lake)
+    graph.require_current(graph.select("publish", [dataset]), lambda cause: cause != Cause("setting", "terms"))
+    stated = {name: source.about for name, source in graph.project.sources.items()}
+    release = gate.release(Version.at(graph.project.lake.published(dataset).folder), stated, permitted_only)
+    outcome = push.push(release, repository, tag, private, dry_run)
 
-        for action, paths in vars(outcome.changes).items():
-            for path in paths:
-                out.print(f"{action:<8}{path}")
-        if withheld := release.manifest.facts.withheld:
-            out.print(f"Left out for their terms: {', '.join(withheld)}.")
-        if not outcome.changes:
-            out.print(f"Nothing changed: {repository} already holds this version.")
-        if dry_run:
-            out.print("This was a dry run: nothing was sent.")
-        else:
-            out.print(f"  load_dataset({repository!r}, revision={tag or outcome.commit!r})")
+    for action, paths in vars(outcome.changes).items():
+        for path in paths:
+            out.print(f"{action:<8}{path}")
+    if withheld := release.manifest.summary.withheld:
+        out.print(f"Left out for their terms: {', '.join(withheld)}.")
+    if not outcome.changes:
+        out.print(f"Nothing changed: {repository} already holds this version.")
+    if dry_run:
+        out.print("This was a dry run: nothing was sent.")
+    else:
+        out.print(f"  load_dataset({repository!r}, revision={tag or outcome.commit!r})")
 
 
 @commands.command()
@@ -68,8 +65,7 @@ def diff(
     """Count the rows added, removed, relabelled, changed in pixels and moved between splits."""
     from hasy_lake.releases.diff import diff
 
-    with terminal():
-        _show(diff(open_version(old, params, lake), open_version(new, params, lake)), everything)
+    _show(diff(published(old, params, lake).open(), published(new, params, lake).open()), everything)
 
 
 @commands.command()
@@ -79,20 +75,18 @@ def verify(
     lake: LakeUri = None,
 ) -> None:
     """Check every file against its manifest."""
-    from hasy_lake.steps.project import Project
-    from hasy_lake.steps.verify import verify
+    from hasy_lake.views.verify import verify
 
-    with terminal():
-        faults = 0
-        for verdict in verify(targets or [], cache(lambda: Project.load(params, lake))):
-            faults += len(verdict.faults)
-            for path, fault in verdict.faults.items():
-                out.print(f"damaged  {verdict.name}/{path}: {fault}", style="red")
-            if not verdict.faults:
-                out.print(f"ok       {verdict.name} ({verdict.files} files)")
-        if faults:
-            cause = f"{faults} {'file differs' if faults == 1 else 'files differ'} from the manifest"
-            raise LakeError(cause, "Build again, or restore them (`dvc pull`, or push again).")
+    faults = 0
+    for verdict in verify(targets or [], lambda: open_lake(params, lake)):
+        faults += len(verdict.faults)
+        for path, fault in verdict.faults.items():
+            out.print(f"damaged  {verdict.name}/{path}: {fault}", style="red")
+        if not verdict.faults:
+            out.print(f"ok       {verdict.name} ({verdict.files} files)")
+    if faults:
+        cause = f"{faults} {'file differs' if faults == 1 else 'files differ'} from the manifest"
+        raise LakeError(cause, "Build again, or restore them (`dvc pull`, or push again).")
 
 
 @commands.command()
@@ -109,14 +103,13 @@ def export(
     """Write MNIST's four IDX files, or the MNIST-MIX author's npz files."""
     from hasy_lake.releases import export
 
-    with terminal():
-        version = open_version(dataset, params, lake)
-        files = export.idx_files(version, config, compress) if format == "idx" else export.npz_files(version, config)
-        export.save(files, folder, force)
-        out.print(*(str(folder / name) for name in files), sep="\n")
-        if any("-idx1-int" in name for name in files):
-            count = len(version.facts.names)
-            err.print(f"{count} labels do not fit a byte, so they are 32-bit integers (IDX type 0x0C).", style="yellow")
+    version = published(dataset, params, lake).open()
+    files = export.idx_files(version, config, compress) if format == "idx" else export.npz_files(version, config)
+    export.save(files, folder, force)
+    out.print(*(str(folder / name) for name in files), sep="\n")
+    if any("-idx1-int" in name for name in files):
+        count = len(version.summary.names)
+        err.print(f"{count} labels do not fit a byte, so they are 32-bit integers (IDX type 0x0C).", style="yellow")
 
 
 def _show(difference: "Difference", everything: bool) -> None:

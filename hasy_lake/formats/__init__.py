@@ -12,30 +12,30 @@ from hasy_lake.params import SourceParams, nearest, refuse_unknown, validate
 NAMES = [module.name.replace("_", "-") for module in pkgutil.iter_modules(__path__) if not module.ispkg]
 
 
-def reader(form: Mapping[str, Any], where: str) -> Reader:
-    """The reader for one form of a source, whose settings stand at the dotted key `where`."""
-    name = str(form["format"]).lower()
+def reader(layout: Mapping[str, Any], where: str) -> Reader:
+    """The reader for one layout of a source, whose settings stand at the dotted key `where`."""
+    name = str(layout["format"]).lower()
     if name not in NAMES:
         raise LakeError(
             f"{where}.format: unknown format `{name}`; the nearest is `{nearest(name, NAMES)}`",
             f"Use one of: {', '.join(NAMES)}.",
         )
     model = _model(name)
-    _check_keys(form, list(model.model_fields), where)
-    return validate(model, {**form, "format": name}, where)
+    _check_keys(layout, list(model.model_fields), where)
+    return validate(model, {**layout, "format": name}, where)
 
 
-def check_spelling(form: Mapping[str, Any], where: str) -> None:
+def check_spelling(layout: Mapping[str, Any], where: str) -> None:
     """For a source with no `format`, which may itself be the misspelt key."""
-    _check_keys(form, [key for name in NAMES for key in _model(name).model_fields], where)
+    _check_keys(layout, [key for name in NAMES for key in _model(name).model_fields], where)
 
 
 def _model(name: str) -> type[Reader]:
     return importlib.import_module(f"{__name__}.{name.replace('-', '_')}").READER
 
 
-def _check_keys(form: Mapping[str, Any], keys: list[str], where: str) -> None:
+def _check_keys(layout: Mapping[str, Any], keys: list[str], where: str) -> None:
     try:
-        refuse_unknown(form, [*SourceParams.model_fields, *keys])
+        refuse_unknown(layout, [*SourceParams.model_fields, *keys])
     except ValueError as error:
         raise LakeError(f"{where}: {error}", "Correct that setting.") from None

@@ -18,7 +18,7 @@ from hasy_lake.params import Settings, Split, Texts
 _EXTENSION = re.compile(r"\.(png|jpe?g|jfif|bmp|tiff?|gif|webp|p[bgpn]m|heic|avif)$", re.IGNORECASE)
 
 
-class Labels(Settings):
+class ImageLabels(Settings):
     pattern: str | None = None
     """Searched for in each file's name (its path, if it has a slash). Groups: `label`, `split`, `writer`."""
     table: str | None = None
@@ -46,7 +46,7 @@ class Labels(Settings):
 
 
 class ImagesReader(Reader):
-    labels: Labels = Field(default_factory=Labels)
+    labels: ImageLabels = Field(default_factory=ImageLabels)
     only: str | None = None
     """A regular expression. Images whose path it is not found in are ignored."""
     split: Split | None = None
@@ -66,6 +66,10 @@ class ImagesReader(Reader):
     @property
     def hides_names(self) -> bool:
         return "(?P<writer>" in (self.labels.pattern or "") if self.private is None else self.private
+
+    @property
+    def may_name_writers(self) -> bool:
+        return "(?P<writer>" in (self.labels.pattern or "") or self.labels.table is not None
 
     def wants(self, path: str) -> bool:
         return self._is_image(path) or self._is_table(path)

@@ -29,7 +29,7 @@ _FEWEST_PIXELS = 4
 _ADD_HEADER = "If the labels are one of its columns, head that column `label`."
 
 
-class Labels(Settings):
+class ColumnLabels(Settings):
     column: str | None = None
     """A heading, `first` or `last`."""
     one_hot: int | None = Field(default=None, ge=2)
@@ -45,7 +45,7 @@ class _Columns:
 
 
 class PixelTableReader(NumbersReader):
-    labels: Labels = Field(default_factory=Labels)
+    labels: ColumnLabels = Field(default_factory=ColumnLabels)
 
     file_name: ClassVar[str] = r"\.(csv|tsv|txt|data?)$"
 

@@ -14,7 +14,7 @@ from pydantic import Field, model_validator
 
 from hasy_lake.errors import LakeError
 from hasy_lake.formats.core.containers import Member, Part
-from hasy_lake.formats.core.layouts import Exclusion, FilesLayout, Layout
+from hasy_lake.formats.core.grids import Exclusion, FilesLayout, Layout
 from hasy_lake.formats.core.reader import Reader, matches
 from hasy_lake.formats.core.record import Kind, Record, ignored
 from hasy_lake.imaging.gray import BadSample, Pixels, encode_png

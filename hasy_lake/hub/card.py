@@ -9,16 +9,17 @@ import jinja2
 from ruamel.yaml import YAML
 
 from hasy_lake.catalog import licenses
-from hasy_lake.hub import configs, features
+from hasy_lake.hub import configs
 from hasy_lake.lake import schemas
-from hasy_lake.lake.facts import PublishedFacts
-from hasy_lake.lake.table import Shard, digest
+from hasy_lake.lake.columns import columns_of
+from hasy_lake.lake.manifest import Shard, digest
+from hasy_lake.lake.summaries import PublishedSummary
 
 _SIZES = ["n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M", "10M<n<100M", "100M<n<1B", "1B<n<10B"]
 
 
-def render(facts: PublishedFacts, shards: Sequence[Shard], pictures: Sequence[str]) -> str:
-    images, pairs = configs.image_configs(facts, shards), configs.verification_configs(shards)
+def render(summary: PublishedSummary, shards: Sequence[Shard], pictures: Sequence[str]) -> str:
+    images, pairs = configs.image_configs(summary, shards), configs.verification_configs(shards)
     rows = sum(shard.rows for shard in shards if shard.part == "rows")
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
@@ -29,26 +30,26 @@ def render(facts: PublishedFacts, shards: Sequence[Shard], pictures: Sequence[st
     )
     environment.filters |= {"text": _as_text, "block": _as_block, "n": "{:,}".format, "py": repr}
     page = environment.get_template("card.md.jinja").render(
-        facts=facts,
-        spec=facts.spec,
+        summary=summary,
+        spec=summary.spec,
         rows=rows,
         images=images,
         pairs=pairs,
-        sides=schemas.in_order(side for source in facts.sources.values() for side in source.split.rows),
-        columns={name: features.MEANINGS[name] for name in features.columns(facts)},
+        assignments=schemas.in_order(name for source in summary.sources.values() for name in source.split.rows),
+        columns={column.name: column.meaning for column in columns_of(summary)},
         pictures={picture_source(path): path for path in pictures},
-        absent=[name for name in facts.spec.complete if name not in (*facts.sources, *facts.withheld)],
-        added=[name for name in facts.sources if facts.spec.complete and name not in facts.spec.complete],
+        absent=[name for name in summary.spec.complete if name not in (*summary.sources, *summary.withheld)],
+        added=[name for name in summary.sources if summary.spec.complete and name not in summary.spec.complete],
         digest=digest(shards),
     )
-    return f"---\n{_front_matter(facts, images | pairs, rows)}---\n\n{page}"
+    return f"---\n{_front_matter(summary, images | pairs, rows)}---\n\n{page}"
 
 
 def picture_source(path: str) -> str:
     return path.removeprefix("samples/").rpartition("-")[0]
 
 
-def _front_matter(facts: PublishedFacts, all_configs: dict[str, configs.Config], rows: int) -> str:
+def _front_matter(summary: PublishedSummary, all_configs: dict[str, configs.Config], rows: int) -> str:
     # Each file is listed by name, and a name holds its content's digest. So `datasets`, which keys its cache on
     # this block, cannot serve the rows of an earlier build.
     listed: list[dict[str, Any]] = [
@@ -60,8 +61,8 @@ def _front_matter(facts: PublishedFacts, all_configs: dict[str, configs.Config],
     ]
     listed[0]["default"] = True
     metadata = {
-        "pretty_name": facts.spec.title,
-        "license": licenses.combined([source.about.terms for source in facts.sources.values()]),
+        "pretty_name": summary.spec.title,
+        "license": licenses.combined([source.about.terms for source in summary.sources.values()]),
         "task_categories": ["image-classification"],
         "size_categories": [_SIZES[min(max(len(str(rows)) - 3, 0), len(_SIZES) - 1)]],
         "tags": ["handwriting", "hasy-lake"],

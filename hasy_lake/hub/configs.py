@@ -4,26 +4,26 @@ import re
 from collections.abc import Sequence
 
 from hasy_lake.lake import schemas
-from hasy_lake.lake.facts import PublishedFacts
-from hasy_lake.lake.table import Shard
+from hasy_lake.lake.manifest import Shard
+from hasy_lake.lake.summaries import PublishedSummary
 
 Config = dict[str, list[Shard]]
 """The shards of each split."""
 
 
-def image_configs(facts: PublishedFacts, shards: Sequence[Shard]) -> dict[str, Config]:
+def image_configs(summary: PublishedSummary, shards: Sequence[Shard]) -> dict[str, Config]:
     """The first is the default."""
     rows = [shard for shard in shards if shard.part == "rows"]
-    if facts.spec.folds:
-        return {fold: _fold(fold, rows) for fold in _by_side(rows)}
-    configs = {"default": _by_side(rows)}
-    if facts.spec.labels == "language-digit":
-        languages = [source.language or "" for source in facts.sources.values()]
+    if summary.spec.folds:
+        return {fold: _fold(fold, rows) for fold in _by_assignment(rows)}
+    configs = {"default": _by_assignment(rows)}
+    if summary.spec.labels == "language-digit":
+        languages = [source.language or "" for source in summary.sources.values()]
         for language in sorted(set(languages)):
-            chosen = [shard for shard in rows if facts.sources[shard.source].language == language]
+            chosen = [shard for shard in rows if summary.sources[shard.source].language == language]
             _add(configs, "language", re.sub(r"\W+", "-", language.lower()).strip("-") or "unnamed", chosen)
-    if facts.spec.labels == "language-digit" or len(facts.sources) > 1:
-        for source in facts.sources:
+    if summary.spec.labels == "language-digit" or len(summary.sources) > 1:
+        for source in summary.sources:
             _add(configs, "source", source, [shard for shard in rows if shard.source == source])
     return configs
 
@@ -39,19 +39,19 @@ def verification_configs(shards: Sequence[Shard]) -> dict[str, Config]:
     return dict(sorted(configs.items()))
 
 
-def _by_side(shards: Sequence[Shard]) -> Config:
-    sides = schemas.in_order(shard.side or "" for shard in shards)
-    return {side: [shard for shard in shards if shard.side == side] for side in sides}
+def _by_assignment(shards: Sequence[Shard]) -> Config:
+    names = schemas.in_order(shard.assignment or "" for shard in shards)
+    return {name: [shard for shard in shards if shard.assignment == name] for name in names}
 
 
 def _fold(fold: str, shards: Sequence[Shard]) -> Config:
-    config = {"train": [s for s in shards if s.side != fold], "test": [s for s in shards if s.side == fold]}
+    config = {"train": [s for s in shards if s.assignment != fold], "test": [s for s in shards if s.assignment == fold]}
     return {split: chosen for split, chosen in config.items() if chosen}
 
 
 def _add(configs: dict[str, Config], kind: str, name: str, shards: Sequence[Shard]) -> None:
     """The language `urdu` and the source `urdu` are one config, until their rows differ."""
-    config = _by_side(shards)
+    config = _by_assignment(shards)
     while name.startswith("verification") or configs.get(name, config) != config:
         name = f"{kind}-{name}"
     configs[name] = config

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from hasy_lake.catalog import licenses
-from hasy_lake.hub import features
 from hasy_lake.lake import schemas
-from hasy_lake.lake.facts import PublishedFacts
-from hasy_lake.lake.table import Shard, digest
+from hasy_lake.lake.columns import columns_of
+from hasy_lake.lake.manifest import Shard, digest
+from hasy_lake.lake.summaries import PublishedSummary
 
 _TERMS = [
     *("citeAs", "column", "extract", "field", "fileProperty", "fileObject", "fileSet", "format", "includes"),
@@ -33,22 +33,22 @@ _TYPES = {"string": "sc:Text", "int32": "sc:Integer", "int64": "sc:Integer", "bo
 Node = dict[str, Any]
 
 
-def render(facts: PublishedFacts, shards: Sequence[Shard]) -> str:
+def render(summary: PublishedSummary, shards: Sequence[Shard]) -> str:
     parts = list(dict.fromkeys(shard.part for shard in shards))
-    terms = [source.about.terms for source in facts.sources.values()]
-    citations = [facts.spec.citation, *(source.about.citation for source in facts.sources.values())]
+    terms = [source.about.terms for source in summary.sources.values()]
+    citations = [summary.spec.citation, *(source.about.citation for source in summary.sources.values())]
     document = {
         "@context": _CONTEXT,
         "@type": "sc:Dataset",
         "conformsTo": "http://mlcommons.org/croissant/1.0",
-        "name": facts.name,
-        "alternateName": facts.spec.title,
-        "description": f"{facts.spec.summary} README.md has each source's terms and credit.",
+        "name": summary.name,
+        "alternateName": summary.spec.title,
+        "description": f"{summary.spec.summary} README.md has each source's terms and credit.",
         "license": licenses.combined(terms),
         "citeAs": "\n".join(dict.fromkeys(filter(None, citations))) or None,
         "identifier": f"sha256:{digest(shards)}",
         "distribution": [_file_set(part, shards) for part in parts],
-        "recordSet": [_labels(facts), *(_rows(facts) if part == "rows" else _side_table(part) for part in parts)],
+        "recordSet": [_labels(summary), *(_rows(summary) if part == "rows" else _side_table(part) for part in parts)],
     }
     return json.dumps({key: value for key, value in document.items() if value}, indent=1) + "\n"
 
@@ -58,7 +58,7 @@ def _file_set(part: str, shards: Sequence[Shard]) -> Node:
     return _node("FileSet", f"{part}-files", encodingFormat="application/x-parquet", includes=paths)
 
 
-def _labels(facts: PublishedFacts) -> Node:
+def _labels(summary: PublishedSummary) -> Node:
     return _node(
         "RecordSet",
         "labels",
@@ -68,14 +68,13 @@ def _labels(facts: PublishedFacts) -> Node:
             _node("Field", "labels/label", dataType="sc:Integer"),
             _node("Field", "labels/name", dataType="sc:Text"),
         ],
-        data=[{"labels/label": label, "labels/name": name} for label, name in enumerate(facts.names)],
+        data=[{"labels/label": label, "labels/name": name} for label, name in enumerate(summary.names)],
     )
 
 
-def _rows(facts: PublishedFacts) -> Node:
+def _rows(summary: PublishedSummary) -> Node:
     fields: dict[str, Node] = {
-        name: _column("rows", name, str(schemas.PUBLISHED.field(name).type)) | {"description": features.MEANINGS[name]}
-        for name in features.columns(facts)
+        c.name: _column("rows", c.name, str(c.type)) | {"description": c.meaning} for c in columns_of(summary)
     }
     fields["image"]["source"]["transform"] = {"jsonPath": "bytes"}
     from_name = {"extract": {"fileProperty": "filename"}, "transform": {"regex": r"^(.+)-\d+-[0-9a-f]+\.parquet$"}}

@@ -1,15 +1,18 @@
-"""The files of a dataset repository that are written from its facts."""
+"""The files of a dataset repository that are written from its summary."""
 
 from collections.abc import Sequence
 
 from hasy_lake.hub import card, croissant
-from hasy_lake.lake.facts import PublishedFacts
-from hasy_lake.lake.table import Shard
+from hasy_lake.lake.manifest import Shard
+from hasy_lake.lake.summaries import PublishedSummary
+from hasy_lake.lake.table import CARD
 
-CARD = "README.md"
 CROISSANT = "croissant.json"
 
 
-def documents(facts: PublishedFacts, shards: Sequence[Shard], pictures: Sequence[str]) -> dict[str, bytes]:
-    """By path, with the card last."""
-    return {CROISSANT: croissant.render(facts, shards).encode(), CARD: card.render(facts, shards, pictures).encode()}
+def documents(summary: PublishedSummary, shards: Sequence[Shard], pictures: Sequence[str]) -> dict[str, bytes]:
+    """By path. The card comes last: it is the commit point for `load_dataset`, as the manifest is for us."""
+    return {
+        CROISSANT: croissant.render(summary, shards).encode(),
+        CARD: card.render(summary, shards, pictures).encode(),
+    }

@@ -1,1 +1,1 @@
-"""Tables, their schemas and manifests, and the Spark session that writes them."""
+"""Tables, their columns and manifests, where they lie, and the lock. No Spark."""

@@ -5,7 +5,15 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from hasy_lake.lake.facts import AuditFacts, FetchFacts, NormalizedFacts, PublishedFacts, RawFacts, SplitFacts
+from hasy_lake.lake.rows import DatasetRows
+from hasy_lake.lake.summaries import (
+    AuditSummary,
+    FetchSummary,
+    NormalizedSummary,
+    PublishedSummary,
+    RawSummary,
+    SplitSummary,
+)
 from hasy_lake.lake.table import Table
 from hasy_lake.storage import Location
 
@@ -14,23 +22,26 @@ from hasy_lake.storage import Location
 class Lake:
     root: Location
 
-    def downloads(self, source: str) -> Table[FetchFacts]:
-        return Table(self.root / "downloads" / source, FetchFacts, "fetch")
+    def downloads(self, source: str) -> Table[FetchSummary]:
+        return Table(self.root / "downloads" / source, FetchSummary)
 
-    def raw(self, source: str) -> Table[RawFacts]:
-        return Table(self.root / "raw" / source, RawFacts, "ingest")
+    def raw(self, source: str) -> Table[RawSummary]:
+        return Table(self.root / "raw" / source, RawSummary)
 
-    def normalized(self, dataset: str) -> Table[NormalizedFacts]:
-        return Table(self.root / "normalized" / dataset, NormalizedFacts, "normalize")
+    def normalized(self, dataset: str) -> Table[NormalizedSummary]:
+        return Table(self.root / "normalized" / dataset, NormalizedSummary)
 
-    def splits(self, dataset: str) -> Table[SplitFacts]:
-        return Table(self.root / "splits" / dataset, SplitFacts, "split")
+    def splits(self, dataset: str) -> Table[SplitSummary]:
+        return Table(self.root / "splits" / dataset, SplitSummary)
 
-    def published(self, dataset: str) -> Table[PublishedFacts]:
-        return published_at(self.root / "published" / dataset)
+    def rows(self, dataset: str) -> DatasetRows:
+        return DatasetRows(self.normalized(dataset).open(), self.splits(dataset).open())
 
-    def audit(self, dataset: str) -> Table[AuditFacts]:
-        return Table(self.audits / dataset, AuditFacts, "audit")
+    def published(self, dataset: str) -> Table[PublishedSummary]:
+        return Table(self.root / "published" / dataset, PublishedSummary, self.root / "stamps" / f"{dataset}.json")
+
+    def audit(self, dataset: str) -> Table[AuditSummary]:
+        return Table(self.audits / dataset, AuditSummary)
 
     @property
     def audits(self) -> Location:
@@ -46,16 +57,17 @@ class Lake:
     def report(self) -> Location:
         return self.root / "reports" / "report.html"
 
-    def stamp(self, dataset: str) -> Location:
-        """A published folder's fingerprint. Kept apart, so that new code alone changes no published byte."""
-        return self.root / "stamps" / f"{dataset}.json"
-
     def pin(self, url: str) -> Location:
         """The checksum of what an address first served, where none was known."""
         return self.root / "pins" / f"{hashlib.sha256(url.encode()).hexdigest()[:16]}.sha256"
 
     def plan(self, step: str, name: str) -> Location:
         return self.root / "plans" / step / f"{name}.json"
+
+    def names_in(self, *layers: str) -> list[str]:
+        """The sources or datasets that have anything in these top folders."""
+        paths = (path for layer in layers for path in (self.root / layer).files() if not path.startswith("."))
+        return sorted({path.partition("/")[0].removesuffix(".json") for path in paths})
 
     def remove_drafts(self) -> None:
         """What a killed writer left outside the tables, which sweep their own folders."""
@@ -78,7 +90,3 @@ class Lake:
             folder = Path(self.root.path, ".work")
         folder.mkdir(parents=True, exist_ok=True)
         return folder
-
-
-def published_at(folder: Location) -> Table[PublishedFacts]:
-    return Table(folder, PublishedFacts, "publish", second_index="README.md")

@@ -5,7 +5,10 @@ from pathlib import Path
 
 import pyarrow as pa
 
-FORMAT_VERSION = 1
+from hasy_lake.lake.columns import COLUMNS, STATED
+from hasy_lake.lake.manifest import FORMAT_VERSION
+
+_STATED = [(column.name, column.type) for column in STATED]
 
 
 def _required(name: str, kind: pa.DataType) -> pa.Field:
@@ -19,7 +22,7 @@ RAW = pa.schema(
         _required("label", pa.string()),
         ("split", pa.string()),
         ("fold", pa.int32()),
-        ("writer", pa.string()),
+        *_STATED,
         _required("encoding", pa.string()),
         _required("data", pa.binary()),
         ("height", pa.int32()),
@@ -46,7 +49,7 @@ NORMALIZED = pa.schema(
         _required("label", pa.int32()),
         ("official_split", pa.string()),
         ("official_fold", pa.int32()),
-        ("writer", pa.string()),
+        *_STATED,
         _required("content_hash", pa.string()),
         _required("pixels", pa.binary()),
     ]
@@ -60,25 +63,7 @@ SPLITS = pa.schema(
         _required("leaked", pa.bool_()),
     ]
 )
-PUBLISHED = pa.schema(
-    [
-        ("id", pa.string()),
-        ("image", pa.struct([("bytes", pa.binary()), ("path", pa.string())])),
-        ("label", pa.int64()),
-        ("symbol_id", pa.int32()),
-        ("fold", pa.int32()),
-        ("digit", pa.int32()),
-        ("language", pa.string()),
-        ("source", pa.string()),
-        ("origin", pa.string()),
-        ("writer", pa.string()),
-        ("duplicate_group", pa.string()),
-        ("leaked", pa.bool_()),
-        ("suggested_label", pa.int64()),
-        ("suggested_by", pa.string()),
-    ]
-)
-"""A dataset has `symbol_id`, `fold`, `digit`, `language` and the suggestions only where they mean something."""
+PUBLISHED = pa.schema((column.name, column.type) for column in COLUMNS)
 
 _ROW = [("id", pa.string()), ("source", pa.string()), ("side", pa.string()), ("label", pa.int32())]
 _ACROSS = [("conflicting", pa.bool_()), ("leaked", pa.bool_()), ("across_sources", pa.bool_())]
@@ -113,10 +98,10 @@ ALL = {
 }
 
 
-def in_order(sides: Iterable[str]) -> list[str]:
+def in_order(assignments: Iterable[str]) -> list[str]:
     """train, validation, test; or the folds by number."""
     fixed = {"train": 0, "validation": 1, "test": 2}
-    return sorted(set(sides), key=lambda side: fixed[side] if side in fixed else int(side.removeprefix("fold-")))
+    return sorted(set(assignments), key=lambda name: fixed[name] if name in fixed else int(name.removeprefix("fold-")))
 
 
 def as_text(schema: pa.Schema) -> str:

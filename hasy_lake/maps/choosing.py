@@ -1,28 +1,31 @@
 """Which rows go on a map."""
 
 import numpy as np
+import pyarrow as pa
 
 from hasy_lake.errors import LakeError
 from hasy_lake.params import EmbedParams, nearest
+from hasy_lake.releases.arrays import load_some
 from hasy_lake.releases.version import Version
-from hasy_lake.training.samples import Samples
+from hasy_lake.training.samples import Samples, ranks
 
 
 def choose(version: Version, settings: EmbedParams) -> Samples:
     """Every row of the source and classes asked for, or a class-balanced sample of their distinct images."""
-    rows = Samples.load(version, None, "+".join(version.config(None)))
+    shards, columns = version.shards(None, "+".join(version.config(None))), ["id", "source", "label", "duplicate_group"]
+    rows = pa.concat_tables(version.read(shard, columns) for shard in shards).to_pandas()
     if settings.source:
-        _require("source", settings.source, list(version.facts.sources))
-        rows = rows[(rows.rows["source"] == settings.source).to_numpy()]
+        _require("source", settings.source, list(version.summary.sources))
+        rows = rows[rows["source"] == settings.source]
     if settings.classes:
         for name in settings.classes:
-            _require("class", name, version.facts.names)
-        rows = rows[np.isin(rows.labels, [version.facts.names.index(name) for name in settings.classes])]
-    if settings.everything or not len(rows):
-        return rows
-    rows = distinct(rows)
-    # Each class gives its first image, then its second, and so on, so a small class leaves its share to the others.
-    return rows[np.sort(np.argsort(rows.ranks(settings.seed), kind="stable")[: settings.sample])]
+            _require("class", name, version.summary.names)
+        rows = rows[rows["label"].isin(map(version.summary.names.index, settings.classes))]
+    if len(rows) and not settings.everything:
+        rows = rows.drop_duplicates("duplicate_group")
+        # Each class gives its first image, then its second, and so on, so a small class leaves its share to the others.
+        rows = rows.iloc[np.sort(np.argsort(ranks(rows, settings.seed), kind="stable")[: settings.sample])]
+    return Samples(load_some(version, shards, rows.index.to_numpy()), rows.reset_index(drop=True))
 
 
 def distinct(rows: Samples) -> Samples:

@@ -1,7 +1,6 @@
 """Embed: a dataset's images as points, with scores and pictures."""
 
 import base64
-import json
 import logging
 import time
 from collections.abc import Sequence
@@ -12,48 +11,31 @@ import pyarrow as pa
 
 from hasy_lake.errors import LakeError
 from hasy_lake.imaging.gray import encode_png
-from hasy_lake.lake.code import code_digest
-from hasy_lake.lake.loose import write_json, write_parquet
-from hasy_lake.lake.table import Provenance
+from hasy_lake.lake.documents import as_json, as_parquet
+from hasy_lake.lake.manifest import Contents
 from hasy_lake.maps import choosing, layout, pictures, quality, spaces
 from hasy_lake.maps.distances import fuse
-from hasy_lake.maps.stored import AXES, MapFacts, reference_at, reference_rows
+from hasy_lake.maps.stored import AXES, MapSummary, reference_at, reference_rows
 from hasy_lake.params import EmbedParams
 from hasy_lake.releases.version import Version
 from hasy_lake.storage import Location
-from hasy_lake.training.runs import find_run
+from hasy_lake.training.runs import Inputs, SavedModel
 from hasy_lake.training.samples import Indices, Samples
-from hasy_lake.training.train import inputs_of
 
 log = logging.getLogger(__name__)
 
 METHODS = ("pca", "autoencoder", "pixels", "concat", "sum", "product")
 SWEEP = (30, 50, 70, 100)
-_FILES = (
-    "metrics.json",
-    "map.parquet",
-    *(f"pictures/{n}.png" for n in ("scatter", "images", "methods", "perplexities")),
-)
 
 
-def embed(version: Version, settings: EmbedParams, out: Location, models: Sequence[Location] = ()) -> dict[str, Any]:
-    """Fill `out`, unless it is up to date, and return the scores."""
+def embed(version: Version, settings: EmbedParams, out: Location, saved: Sequence[SavedModel]) -> Contents:
+    models = [model.location for model in saved]
     if models and settings.distance not in ("concat", "sum", "product"):
         raise LakeError(
             f"`{settings.distance}` fuses nothing, so it cannot take a model", "Use sum, product or concat."
         )
-    table, digests = reference_at(out), {str(model): find_run(model).manifest().digest for model in models}
-    provenance = Provenance(
-        settings=settings.model_dump(exclude={"dataset"}),
-        inputs={"dataset": version.manifest.digest} | digests,
-        code=code_digest("maps", "imaging/structure.py"),
-    )
-    if table.is_current(provenance) and all((out / name).exists() for name in _FILES[:4]):
-        log.info("%s: up to date", out)
-        return json.loads((out / "metrics.json").read())
-
     # Identical images would be each other's only neighbours. One is mapped, and the others share its place.
-    rows, inputs, names = choosing.choose(version, settings), inputs_of(version), version.facts.names
+    rows, inputs, names = choosing.choose(version, settings), Inputs.of(version), version.summary.names
     mapped = choosing.distinct(rows)
     perplexity = settings.perplexity if settings.compare or settings.distance not in ("pca", "autoencoder") else 1
     layout.require_points(len(mapped), max(perplexity, *SWEEP) if settings.sweep else perplexity)
@@ -61,7 +43,8 @@ def embed(version: Version, settings: EmbedParams, out: Location, models: Sequen
     maker = _Maker(spaces.measure(mapped.images, inputs, models)[0], mapped.labels, settings)
     points, scores = maker.make()
 
-    metrics = {"dataset": version.facts.name, "dataset_digest": version.manifest.digest, "rows": len(rows)}
+    metrics = {"dataset": version.summary.name, "dataset_digest": version.manifest.digest, "rows": len(rows)}
+    metrics |= {"rows_digest": version.rows_digest}
     metrics |= {"points": len(mapped)} | settings.model_dump(exclude={"dataset"}, exclude_defaults=True)
     metrics |= {"distance": settings.distance, "perplexity": settings.perplexity} | scores
     drawn = {
@@ -80,17 +63,13 @@ def embed(version: Version, settings: EmbedParams, out: Location, models: Sequen
             panels = {_caption(name, found): panel for name, (panel, found) in made.items()}
             drawn[f"{kind}.png"] = pictures.side_by_side(panels, mapped.labels, names)
 
-    # The scores go first and come back last, so they never stand beside another map.
-    for name in _FILES:
-        (out / name).delete()
-    with table.tidy():
-        facts = MapFacts(settings=settings, inputs=inputs, names=names, models=digests)
-        table.commit(facts, [table.write(reference_rows(mapped, points), "points", "")], provenance)
-    write_parquet(out / "map.parquet", _map_rows(rows, mapped, points, names))
-    for name, picture in drawn.items():
-        (out / "pictures" / name).write(picture)
-    write_json(out / "metrics.json", metrics)
-    return metrics
+    table, digests = reference_at(out), {str(model.location): model.digest() for model in saved}
+    summary = MapSummary(settings=settings, inputs=inputs, names=names, models=digests)
+    table.commit(Contents(summary, [table.write(reference_rows(mapped, points), "points", "")]))
+    table.sweep()
+    documents = {f"pictures/{name}": picture for name, picture in drawn.items()}
+    documents |= {"map.parquet": as_parquet(_map_rows(rows, mapped, points, names)), "metrics.json": as_json(metrics)}
+    return Contents(documents=documents)
 
 
 class _Maker:

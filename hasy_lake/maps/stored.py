@@ -6,23 +6,23 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pydantic import BaseModel
 
 from hasy_lake.errors import LakeError
 from hasy_lake.formats.core.queries import read_queries
 from hasy_lake.imaging.recipes import Recipe
+from hasy_lake.lake.manifest import Summary
 from hasy_lake.lake.table import Table
 from hasy_lake.maps import layout, spaces
 from hasy_lake.maps.distances import fuse
 from hasy_lake.params import EmbedParams, Ink
 from hasy_lake.storage import Location
-from hasy_lake.training.runs import Inputs, find_run
+from hasy_lake.training.runs import Inputs, SavedModel
 from hasy_lake.training.samples import Samples
 
 AXES = ("x", "y", "z")
 
 
-class MapFacts(BaseModel):
+class MapSummary(Summary):
     settings: EmbedParams
     inputs: Inputs
     names: list[str]
@@ -30,8 +30,8 @@ class MapFacts(BaseModel):
     """The digest of each fused model, by its folder."""
 
 
-def reference_at(out: Location) -> Table[MapFacts]:
-    return Table(out / "reference", MapFacts, "embed")
+def reference_at(out: Location) -> Table[MapSummary]:
+    return Table(out / "reference", MapSummary)
 
 
 def reference_rows(rows: Samples, points: layout.Points) -> pa.Table:
@@ -43,14 +43,14 @@ def reference_rows(rows: Samples, points: layout.Points) -> pa.Table:
 
 def place(out: Location, files: Sequence[Path], ink: Ink | None) -> pd.DataFrame:
     """Each file's coordinates on the map in `out`, and the map's most similar image."""
-    table = reference_at(out)
-    manifest = table.manifest()
-    settings, inputs = manifest.facts.settings, manifest.facts.inputs
+    table = reference_at(out).open()
+    manifest = table.manifest
+    settings, inputs = manifest.summary.settings, manifest.summary.inputs
     if settings.distance in ("pca", "autoencoder"):
         raise LakeError(f"the map is by {settings.distance}, not t-SNE", "Make one with another --distance.", str(out))
-    models = [Location.parse(folder) for folder in manifest.facts.models]
-    for model, digest in zip(models, manifest.facts.models.values(), strict=True):
-        if find_run(model).manifest().digest != digest:
+    models = [Location.parse(folder) for folder in manifest.summary.models]
+    for model, digest in zip(models, manifest.summary.models.values(), strict=True):
+        if SavedModel(model).digest() != digest:
             raise LakeError("this model has changed since the map was made", "Run `embed` again.", str(model))
     names, new = read_queries(
         files, Recipe(inputs.recipe, inputs.size, inputs.ink), [ink] if ink else inputs.source_inks
@@ -64,5 +64,5 @@ def place(out: Location, files: Sequence[Path], ink: Ink | None) -> pd.DataFrame
     axes = list(AXES[: settings.dimensions])
     points, closest = layout.place(fusion, np.ascontiguousarray(known[axes]), list(queries))
     return pd.DataFrame({"file": names} | dict(zip(axes, points.T, strict=True))).assign(
-        nearest=known["id"].to_numpy()[closest], label=[manifest.facts.names[n] for n in known["label"][closest]]
+        nearest=known["id"].to_numpy()[closest], label=[manifest.summary.names[n] for n in known["label"][closest]]
     )

@@ -5,6 +5,7 @@ or the shard's own PNGs.
 """
 
 import os
+import zlib
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -22,7 +23,7 @@ from platformdirs import user_cache_path
 from hasy_lake.errors import LakeError
 from hasy_lake.imaging.png import decode_all
 from hasy_lake.lake.layout import Lake
-from hasy_lake.lake.table import Shard
+from hasy_lake.lake.manifest import Shard
 from hasy_lake.releases.version import Version
 from hasy_lake.storage import Location
 
@@ -41,7 +42,7 @@ class Rows:
 
 def load(version: Version, config: str | None, split: str, columns: Sequence[str] = ()) -> Rows:
     """The images, with `label` and any further `columns`."""
-    shards, size = version.shards(config, split), version.facts.spec.size
+    shards, size = version.shards(config, split), version.summary.spec.size
     images = np.empty((sum(shard.rows for shard in shards), size, size), np.uint8)
     targets = np.split(images, np.cumsum([shard.rows for shard in shards])[:-1])
     wanted = list(dict.fromkeys(["label", *columns]))
@@ -55,6 +56,19 @@ def load(version: Version, config: str | None, split: str, columns: Sequence[str
     return Rows(images, pa.concat_tables(tables))
 
 
+def load_some(version: Version, shards: Sequence[Shard], chosen: NDArray[np.int64]) -> NDArray[np.uint8]:
+    """The images at these ascending places among the shards' rows. No other is decoded."""
+    size = version.summary.spec.size
+    images, start = np.empty((len(chosen), size, size), np.uint8), 0
+    for shard in shards:
+        low, high = np.searchsorted(chosen, [start, start + shard.rows])
+        if high > low:
+            files = pc.struct_field(version.read(shard, ["image"])["image"], "bytes").take(chosen[low:high] - start)
+            decode_all(files.to_pylist(), images[low:high])
+        start += shard.rows
+    return images
+
+
 def _is_in_lake(version: Version) -> bool:
     return version.folder is not None and not version.folder.bucket and version.folder.parent.name == "published"
 
@@ -66,7 +80,8 @@ def _fill_from_lake(
     assert version.folder is not None
     table = Lake(version.folder.parent.parent).normalized(version.folder.name)
     try:
-        files = list(pool.map(table.open, table.manifest().part()))
+        normalized = table.open()
+        files = list(pool.map(normalized.parquet, normalized.manifest.part()))
     except LakeError:
         return False
     known = pa.concat_tables(file.read(["content_hash"], use_threads=False) for file in files)
@@ -95,16 +110,18 @@ def _numbers(column: pa.ChunkedArray) -> NDArray[np.int64]:
 
 
 def _fill(version: Version, shard: Shard, target: NDArray[np.uint8], columns: list[str]) -> pa.Table:
+    # A checksum follows the pixels, so a cache file that was cut or changed is decoded again.
     cached = Location(str(_cache() / f"{shard.sha256}.u8"))
-    if cached.size() == target.nbytes:
-        with Path(cached.path).open("rb") as file:
-            file.readinto(target.data)
-        return version.read(shard, columns)
+    if cached.size() == target.nbytes + 4:
+        with cached.open() as file:
+            file.readinto(target.data)  # type: ignore[attr-defined]
+            if file.read() == zlib.crc32(target.data).to_bytes(4):
+                return version.read(shard, columns)
     rows = version.read(shard, [*columns, "image"])
     decode_all(pc.struct_field(rows["image"], "bytes").to_pylist(), target)
     # A home folder that is full or read-only costs only the next call's speed.
     with suppress(OSError), cached.create() as copy:
-        copy.write(target.data)
+        copy.writelines([target.data, zlib.crc32(target.data).to_bytes(4)])
     return rows.select(columns)
 
 

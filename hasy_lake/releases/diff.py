@@ -29,7 +29,12 @@ def diff(old: Version, new: Version) -> Difference:
         added.assign(kind="added", old="", new=added["label"]),
         removed.assign(kind="removed", old=removed["label"], new=""),
     ]
-    for kind, column in {"relabelled": "label", "pixels": "duplicate_group", "moved": "side", "renamed": "id"}.items():
+    for kind, column in {
+        "relabelled": "label",
+        "pixels": "duplicate_group",
+        "moved": "assignment",
+        "renamed": "id",
+    }.items():
         changed = pairs[pairs[f"{column}_old"] != pairs[column]]
         found.append(changed.assign(kind=kind, old=changed[f"{column}_old"], new=changed[column]))
     changes = pd.concat(frame[["source", "kind", "id", "old", "new"]] for frame in found)
@@ -37,20 +42,24 @@ def diff(old: Version, new: Version) -> Difference:
     explained = changes["id"].isin(changes["id"][changes["kind"].isin(["relabelled", "moved"])])
     explained |= changes["id"].isin(pairs["id"][pairs["numbered"].astype(bool)])
     changes = changes[(changes["kind"] != "renamed") | ~explained].sort_values(["source", "id"], kind="stable")
-    return Difference(list(dict.fromkeys([*old.facts.sources, *new.facts.sources])), changes, _notes(old, new))
+    return Difference(list(dict.fromkeys([*old.summary.sources, *new.summary.sources])), changes, _notes(old, new))
 
 
 def _rows(version: Version, other: Version) -> pd.DataFrame:
     """Without the shards that both have: those hold no change, and need not be downloaded."""
     shared = {(shard.path, shard.sha256) for shard in other.manifest.shards}
     frames = [
-        version.read(shard, _COLUMNS).to_pandas().assign(side=shard.side)
+        version.read(shard, _COLUMNS).to_pandas().assign(assignment=shard.assignment)
         for shard in version.manifest.part()
         if (shard.path, shard.sha256) not in shared
     ]
-    rows = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=[*_COLUMNS, "side"], dtype=object)
+    rows = (
+        pd.concat(frames, ignore_index=True)
+        if frames
+        else pd.DataFrame(columns=[*_COLUMNS, "assignment"], dtype=object)
+    )
     return rows.assign(
-        label=rows["label"].map(dict(enumerate(version.facts.names))).astype(object),
+        label=rows["label"].map(dict(enumerate(version.summary.names))).astype(object),
         numbered=rows["origin"].str.contains(r"#\d+$").astype(bool),
     )
 
@@ -63,7 +72,7 @@ def _pair(old: pd.DataFrame, new: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFr
     rounds = [
         (["id", *_SAME_IMAGE, "label"], False),
         (["id"], True),
-        ([*_SAME_IMAGE, "label", "side"], False),
+        ([*_SAME_IMAGE, "label", "assignment"], False),
         ([*_SAME_IMAGE, "label"], False),
         (_SAME_IMAGE, False),
         (["id"], False),
@@ -85,10 +94,10 @@ def _numbered(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
 
 def _notes(old: Version, new: Version) -> list[str]:
     notes = []
-    if old.facts.spec.size != new.facts.spec.size:
-        notes.append(f"The images' side changed from {old.facts.spec.size} to {new.facts.spec.size}.")
-    numbers = {name: number for number, name in enumerate(new.facts.names)}
-    if renumbered := sum(numbers.get(name, number) != number for number, name in enumerate(old.facts.names)):
+    if old.summary.spec.size != new.summary.spec.size:
+        notes.append(f"The images' size changed from {old.summary.spec.size} to {new.summary.spec.size}.")
+    numbers = {name: number for number, name in enumerate(new.summary.names)}
+    if renumbered := sum(numbers.get(name, number) != number for number, name in enumerate(old.summary.names)):
         notes.append(f"{renumbered} labels have a new number. Rows are compared by the label's name.")
     tables = [{shard.path for shard in v.manifest.shards if shard.part != "rows"} for v in (old, new)]
     if tables[0] != tables[1]:

@@ -24,7 +24,7 @@ Files = dict[str, bytes]
 def idx_files(version: Version, config: str | None, compress: bool) -> Files:
     digits = _is_part_of_mix(version, config)
     # With the usual name, a reader that skips the header would take each wide label for four. So the name differs too.
-    kind, dtype = ("ubyte", ">u1") if digits or len(version.facts.names) <= 256 else ("int", ">i4")
+    kind, dtype = ("ubyte", ">u1") if digits or len(version.summary.names) <= 256 else ("int", ">i4")
     files = {}
     for split in version.config(config):
         rows, prefix = arrays.load(version, config, split), "t10k" if split == "test" else split
@@ -37,12 +37,12 @@ def idx_files(version: Version, config: str | None, compress: bool) -> Files:
 
 def npz_files(version: Version, config: str | None) -> Files:
     """For MNIST-MIX, the whole with its 100 labels and each source with its digits, as the author has them."""
-    facts, is_mix = version.facts, version.facts.spec.labels == "language-digit"
+    summary, is_mix = version.summary, version.summary.spec.labels == "language-digit"
     columns = ["source", "digit"] if is_mix else []
     splits = {split: arrays.load(version, config, split, columns) for split in version.config(config)}
     files = {}
     if not _is_part_of_mix(version, config):
-        name = facts.spec.mnist_mix_file or f"{facts.name}_train_test.npz"
+        name = summary.spec.mnist_mix_file or f"{summary.name}_train_test.npz"
         files[name] = _npz({split: (rows.images, rows.labels) for split, rows in splits.items()})
         files |= _label_names(version)
     if is_mix:
@@ -56,7 +56,7 @@ def npz_files(version: Version, config: str | None) -> Files:
 
 def _is_part_of_mix(version: Version, config: str | None) -> bool:
     """One language or source stands in for MNIST, so its labels are the digits."""
-    return version.facts.spec.labels == "language-digit" and config not in (None, "default")
+    return version.summary.spec.labels == "language-digit" and config not in (None, "default")
 
 
 def save(files: Files, folder: Path, force: bool) -> None:
@@ -98,4 +98,4 @@ def _by_source(splits: dict[str, arrays.Rows]) -> Iterator[tuple[str, Sets]]:
 
 
 def _label_names(version: Version) -> Files:
-    return {LABEL_NAMES: (json.dumps(version.facts.names, ensure_ascii=False, indent=0) + "\n").encode()}
+    return {LABEL_NAMES: (json.dumps(version.summary.names, ensure_ascii=False, indent=0) + "\n").encode()}

@@ -1,6 +1,5 @@
 """The licence gate: which of a dataset's sources may leave the lake, and the files of a release of those."""
 
-import hashlib
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,8 +8,8 @@ from hasy_lake.catalog.entries import About
 from hasy_lake.errors import LakeError
 from hasy_lake.hub.card import picture_source
 from hasy_lake.hub.repository import documents
-from hasy_lake.lake.facts import PublishedFacts, PublishedSource
-from hasy_lake.lake.table import MANIFEST, Manifest, serialize
+from hasy_lake.lake.manifest import MANIFEST, Manifest, sha256
+from hasy_lake.lake.summaries import PublishedSource, PublishedSummary
 from hasy_lake.releases.version import Version
 from hasy_lake.storage import Location
 
@@ -21,7 +20,7 @@ log = logging.getLogger(__name__)
 class Release:
     """All that is uploaded. It is taken from the manifest, so nothing else in the folder can slip in."""
 
-    manifest: Manifest[PublishedFacts]
+    manifest: Manifest[PublishedSummary]
     stored: dict[str, Location]
     """Shards and pictures, whose names hold a digest of their content."""
     documents: dict[str, bytes]
@@ -30,7 +29,7 @@ class Release:
 def release(version: Version, stated: Mapping[str, About], permitted_only: bool) -> Release:
     """`stated` is what params.yaml says of each source now, so a new permission needs no rebuild."""
     assert version.folder is not None
-    sources = {name: _restated(source, stated.get(name)) for name, source in version.facts.sources.items()}
+    sources = {name: _restated(source, stated.get(name)) for name, source in version.summary.sources.items()}
     barred = {name: source.about for name, source in sources.items() if not _may_share(source.about)}
     if barred and (not permitted_only or len(barred) == len(sources)):
         raise _refusal(barred, others=len(barred) < len(sources))
@@ -41,14 +40,14 @@ def release(version: Version, stated: Mapping[str, About], permitted_only: bool)
     for path, fault in version.damaged().items():
         raise LakeError(f"it differs from the manifest: {fault}", "Build it again.", str(version.folder / path))
 
-    facts = version.facts.model_copy(update={"sources": kept, "withheld": list(barred)})
+    summary = version.summary.model_copy(update={"sources": kept, "withheld": list(barred)})
     shards = [shard for shard in version.manifest.shards if shard.source in kept]
-    pictures = {path: sha256 for path, sha256 in version.manifest.files.items() if picture_source(path) in kept}
-    written = documents(facts, shards, list(pictures))
-    hashes = {path: hashlib.sha256(data).hexdigest() for path, data in written.items()}
-    manifest = Manifest[PublishedFacts](facts=facts, shards=shards, files=pictures | hashes)
+    pictures = {path: hashed for path, hashed in version.manifest.files.items() if picture_source(path) in kept}
+    written = documents(summary, shards, list(pictures))
+    hashes = {path: sha256(data) for path, data in written.items()}
+    manifest = Manifest[PublishedSummary](summary=summary, shards=shards, files=pictures | hashes)
     stored = {path: version.folder / path for path in manifest.hashes if path not in written}
-    return Release(manifest, stored, written | {MANIFEST: serialize(manifest)})
+    return Release(manifest, stored, written | {MANIFEST: manifest.serialized()})
 
 
 def _restated(source: PublishedSource, now: About | None) -> PublishedSource:

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 from hasy_lake.errors import LakeError
 from hasy_lake.lake.layout import Lake
-from hasy_lake.lake.table import MANIFEST
+from hasy_lake.lake.manifest import MANIFEST
 from hasy_lake.releases.version import Version
 from hasy_lake.storage import Location
 
@@ -14,13 +15,26 @@ _HUB = re.compile(r"(?:hf://(?:datasets/)?)?(?P<repo>\w[\w.-]*/\w[\w.-]*)(?:@(?P
 _DATASET = re.compile(r"(?P<name>[\w-]+)(?:@(?P<revision>.+))?")
 
 
-def locate(text: str, lake: Callable[[], Lake]) -> Version:
-    """`lake` is called only for a dataset's name, so the other forms need no params.yaml."""
-    found = _DATASET.fullmatch(text)
-    if found is None or Path(text, MANIFEST).exists():
-        return folder_or_hub(text)
-    folder = lake().published(found["name"]).folder
-    return _in_git(folder, found["revision"]) if found["revision"] else Version.at(folder)
+@dataclass(frozen=True)
+class Published:
+    """A version as a user names it. `lake` is called only for a dataset's name, so the others need no params.yaml."""
+
+    text: str
+    lake: Callable[[], Lake]
+
+    @property
+    def location(self) -> Location | None:
+        return self.lake().published(self.text).folder if is_dataset_name(self.text) else None
+
+    def digest(self) -> str:
+        return self.open().manifest.digest
+
+    def open(self) -> Version:
+        found = _DATASET.fullmatch(self.text)
+        if found is None or Path(self.text, MANIFEST).exists():
+            return folder_or_hub(self.text)
+        folder = self.lake().published(found["name"]).folder
+        return _in_git(folder, found["revision"]) if found["revision"] else Version.at(folder)
 
 
 def is_dataset_name(text: str) -> bool:

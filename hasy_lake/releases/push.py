@@ -3,7 +3,6 @@
 Each attempt starts by reading the repository, because a commit can succeed although its reply is lost.
 """
 
-import hashlib
 import logging
 import re
 from dataclasses import dataclass, field
@@ -12,8 +11,8 @@ from huggingface_hub import CommitOperationAdd, CommitOperationDelete, errors, g
 from huggingface_hub.hf_api import RepoFile
 
 from hasy_lake.errors import LakeError
-from hasy_lake.lake.facts import PublishedFacts
-from hasy_lake.lake.table import MANIFEST, parse_manifest
+from hasy_lake.lake.manifest import MANIFEST, parse_manifest, sha256
+from hasy_lake.lake.summaries import PublishedSummary
 from hasy_lake.releases.gate import Release
 from hasy_lake.releases.remote import Repository, status_of
 
@@ -80,7 +79,7 @@ def _changes(repo: Repository, commit: str | None, release: Release, warn: bool 
         if commit and path in release.documents and path in present:
             if (theirs := repo.read(path, commit)) != release.documents[path]:
                 changes.replace.append(path)
-                if warn and path != MANIFEST and hashlib.sha256(theirs or b"").hexdigest() != ours.get(path):
+                if warn and path != MANIFEST and sha256(theirs or b"") != ours.get(path):
                     log.warning("The Hub's %s was not written by hasy-lake. It stays in commit %s.", path, commit[:7])
         elif path in present and not _is_intact(present[path], release):
             changes.replace.append(path)
@@ -89,7 +88,7 @@ def _changes(repo: Repository, commit: str | None, release: Release, warn: bool 
 
 def _listed(repo: Repository, commit: str) -> dict[str, str]:
     try:
-        return parse_manifest(repo.read(MANIFEST, commit) or b"", PublishedFacts, f"{repo.name}/{MANIFEST}").hashes
+        return parse_manifest(repo.read(MANIFEST, commit) or b"", PublishedSummary, f"{repo.name}/{MANIFEST}").hashes
     except LakeError as error:
         error.fix = "It is not overwritten. Upgrade hasy-lake if a newer one wrote it; else rename it on the Hub."
         raise
@@ -104,7 +103,7 @@ def _is_intact(file: RepoFile, release: Release) -> bool:
 def _commit(repo: Repository, parent: str | None, release: Release, changes: Changes) -> str:
     moved = LakeError(
         "someone else committed to the repository during this push, so nothing of it was applied",
-        f"See what differs with `hasy-lake diff {repo.name} {release.manifest.facts.name}`, then push again.",
+        f"See what differs with `hasy-lake diff {repo.name} {release.manifest.summary.name}`, then push again.",
         repo.name,
     )
     if (info := repo.info()) and info.sha and info.sha != parent:
@@ -114,12 +113,12 @@ def _commit(repo: Repository, parent: str | None, release: Release, changes: Cha
     additions = [CommitOperationAdd(path, _content(path, release)) for path in changes.add + changes.replace]
     # Otherwise the repository's .gitignore would drop files from the commit, without an error.
     repo.api.preupload_lfs_files(repo.name, additions, repo_type="dataset", free_memory=False, gitignore_content="#\n")
-    facts, rows = release.manifest.facts, sum(shard.rows for shard in release.manifest.part())
+    summary, rows = release.manifest.summary, sum(shard.rows for shard in release.manifest.part())
     try:
         return repo.api.create_commit(
             repo.name,
             [*additions, *(CommitOperationDelete(path, is_folder=False) for path in changes.delete)],
-            commit_message=f"Publish {facts.name}: {rows:,} images",
+            commit_message=f"Publish {summary.name}: {rows:,} images",
             repo_type="dataset",
             parent_commit=parent,
         ).oid

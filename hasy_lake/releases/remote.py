@@ -15,7 +15,7 @@ from huggingface_hub.hf_api import DatasetInfo, RepoFile
 from huggingface_hub.utils import parse_ratelimit_headers, validate_repo_id
 
 from hasy_lake.errors import LakeError
-from hasy_lake.lake.table import MANIFEST
+from hasy_lake.lake.manifest import MANIFEST
 from hasy_lake.releases.version import Version
 
 log = logging.getLogger(__name__)

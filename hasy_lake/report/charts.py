@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hasy_lake.lake.facts import AuditFacts
+from hasy_lake.lake.summaries import AuditSummary
 from hasy_lake.maps.pictures import colours
 
 Figure = dict[str, Any]
@@ -15,8 +15,8 @@ _LABELLED_CLASSES = 40
 _LAYOUT = {"margin": {"l": 55, "r": 15, "t": 25, "b": 45}, "showlegend": False, "hovermode": "closest"}
 
 
-def by_class(facts: AuditFacts, measure: str, title: str) -> Figure:
-    ordered = sorted(facts.classes, key=lambda each: -getattr(each, measure))
+def by_class(summary: AuditSummary, measure: str, title: str) -> Figure:
+    ordered = sorted(summary.classes, key=lambda each: -getattr(each, measure))
     bars = {
         "type": "bar",
         "x": list(range(1, len(ordered) + 1)),

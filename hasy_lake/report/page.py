@@ -2,19 +2,24 @@
 
 import base64
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import jinja2
 import pandas as pd
+import pyarrow as pa
 from plotly.offline import get_plotlyjs
 
 from hasy_lake.errors import LakeError
 from hasy_lake.imaging import montage
 from hasy_lake.imaging.gray import encode_png
+from hasy_lake.lake.documents import read_parquet
 from hasy_lake.lake.layout import Lake
-from hasy_lake.lake.loose import read_parquet
-from hasy_lake.report import charts, exhibits, lookup, papers
+from hasy_lake.lake.rows import images_in
+from hasy_lake.lake.snapshot import Snapshot
+from hasy_lake.lake.summaries import NormalizedSummary
+from hasy_lake.releases.version import Version
+from hasy_lake.report import charts, examples, papers
 from hasy_lake.storage import Location
 from hasy_lake.training import finished
 
@@ -26,14 +31,21 @@ Section = dict[str, Any]
 
 
 def render(
-    lake: Lake, sources: Sequence[str], datasets: Sequence[str], models: Sequence[Location], maps: Sequence[Location]
-) -> str:
-    """`models` and `maps` are results that lie outside the lake."""
+    lake: Lake,
+    sources: Sequence[str],
+    datasets: Mapping[str, str | None],
+    models: Sequence[Location],
+    maps: Sequence[Location],
+) -> bytes:
+    """`datasets` has the reason why each is stale, if it is. `models` and `maps` lie outside the lake."""
     read = [section for name in sources if (section := _source(lake, name))]
     if not read:
         raise LakeError("nothing has been built here", "Run `hasy-lake build` or `dvc repro` first.", str(lake.root))
-    trainings = [run for run in finished.find(lake.models(), models, "task") if run.metrics["dataset"] in datasets]
-    drawn = [run for run in finished.find(lake.maps(), maps, "points") if run.metrics["dataset"] in datasets]
+    versions = [Version.at(lake.published(name).folder) for name in datasets if lake.published(name).find()]
+    results = finished.find(lake.models(), models, "task") + finished.find(lake.maps(), maps, "points")
+    results = [run for run in results if run.metrics["dataset"] in datasets]
+    current = [run for run in results if any(map(run.is_of, versions))]
+    trainings, drawn = ([run for run in current if key in run.metrics] for key in ("task", "points"))
     points = min(MAP_POINTS, ALL_MAP_POINTS // max(len(drawn), 1))
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
@@ -43,66 +55,65 @@ def render(
         lstrip_blocks=True,
     )
     environment.filters |= {"n": "{:,}".format, "share": "{:.1%}".format, "score": "{:.2%}".format}
-    return environment.get_template("page.html.jinja").render(
-        sources=read,
-        datasets=[section for name in datasets if (section := _dataset(lake, name))],
-        trainings=trainings,
-        digests=[manifest.digest for name in datasets if (manifest := lake.published(name).find())],
-        maps=[(run, charts.scatter(_map_points(run.folder, points))) for run in drawn],
-        papers=papers,
-        plotly=get_plotlyjs(),
+    return (
+        environment.get_template("page.html.jinja")
+        .render(
+            sources=read,
+            datasets=[section for name in datasets if (section := _dataset(lake, name))],
+            trainings=trainings,
+            stale=datasets,
+            outdated=[run.name for run in results if run not in current],
+            maps=[(run, charts.scatter(_map_points(run.folder, points))) for run in drawn],
+            papers=papers,
+            plotly=get_plotlyjs(),
+        )
+        .encode()
     )
 
 
 def _source(lake: Lake, name: str) -> Section | None:
-    table = lake.raw(name)
-    if (manifest := table.find()) is None:
+    if (table := lake.raw(name).find()) is None:
         return None
     reasons: Counter[tuple[str, str]] = Counter()
-    examples: dict[tuple[str, str], str] = {}
-    for shard in manifest.part("rejects"):
+    origins: dict[tuple[str, str], str] = {}
+    for shard in table.manifest.part("rejects"):
         for row in table.read(shard, ["outcome", "reason", "origin"]).to_pylist():
             reasons[key := (row["outcome"], row["reason"])] += 1
             # A report gets passed on, so it keeps the same names back as a published dataset does.
-            examples.setdefault(key, "" if manifest.facts.hides_names else row["origin"])
-    listed = [(*key, count, examples[key]) for key, count in reasons.most_common(8)]
-    return {"name": name, "facts": manifest.facts, "reasons": listed}
+            origins.setdefault(key, "" if table.summary.hides_names else row["origin"])
+    listed = [(*key, count, origins[key]) for key, count in reasons.most_common(8)]
+    return {"name": name, "summary": table.summary, "reasons": listed}
 
 
 def _dataset(lake: Lake, name: str) -> Section | None:
-    normalized, table = lake.normalized(name), lake.audit(name)
-    if (manifest := normalized.find()) is None:
+    if (normalized := lake.normalized(name).find()) is None:
         return None
-    splits = lake.splits(name).find()
-    section = {"name": name, "facts": manifest.facts, "splits": splits, "sheets": _sheets(lake, name), "audit": None}
-    audit = table.find()
-    made_from = {"normalized": manifest.digest, "splits": splits and splits.digest}
-    if not (audit and audit.provenance and made_from.items() <= audit.provenance.inputs.items()):
+    splits, audit = lake.splits(name).find(), lake.audit(name).find()
+    section = {"name": name, "splits": splits, "sheets": _sheets(normalized), "audit": None}
+    made_from = {"normalized": normalized.manifest.digest, "splits": splits and splits.manifest.digest}
+    if not (audit and audit.manifest.provenance and made_from.items() <= audit.manifest.provenance.inputs.items()):
         return section | {"is_stale": audit is not None}
-    shown = exhibits.choose(table, manifest.facts.names)
-    ids = {id for listed in shown.values() for exhibit in listed for id, _ in exhibit.rows}
+    shown = examples.choose(audit, normalized.summary.names)
+    rows = list(normalized.rows_with("id", {id for listed in shown.values() for each in listed for id, _ in each.rows}))
+    images = images_in(pa.array([row["pixels"] for row in rows]), normalized.summary.size)
     return section | {
-        "audit": audit.facts,
-        "exhibits": shown,
-        "images": {
-            row["id"]: _url(encode_png(lookup.image_of(row))) for row in lookup.rows_with(normalized, "id", ids)
-        },
-        "correlation": _url(table.attached(audit, "correlation") or b""),
-        "charts": [charts.by_class(audit.facts, "rows", "rows"), charts.by_class(audit.facts, "ink", "ink")],
+        "audit": audit.summary,
+        "examples": shown,
+        "images": {row["id"]: _url(encode_png(image)) for row, image in zip(rows, images, strict=True)},
+        "correlation": _url(audit.attached("correlation") or b""),
+        "charts": [charts.by_class(audit.summary, "rows", "rows"), charts.by_class(audit.summary, "ink", "ink")],
     }
 
 
-def _sheets(lake: Lake, dataset: str) -> dict[str, str]:
+def _sheets(normalized: Snapshot[NormalizedSummary]) -> dict[str, str]:
     """For each source, as many images of each class as fit, in the order of the labels."""
-    table = lake.normalized(dataset)
-    manifest, sheets = table.manifest(), {}
-    for source, summary in manifest.facts.sources.items():
-        rows = table.read(next(shard for shard in manifest.part() if shard.source == source)).to_pandas()
-        each = max(1, min(9, SHEET_IMAGES // len(summary.labels)))
+    sheets, size = {}, normalized.summary.size
+    for name, source in normalized.summary.sources.items():
+        rows = normalized.read(next(shard for shard in normalized.manifest.part() if shard.source == name)).to_pandas()
+        each = max(1, min(9, SHEET_IMAGES // len(source.labels)))
         chosen = rows.sort_values(["label", "content_hash"]).groupby("label").head(each).head(SHEET_IMAGES)
-        images = [lookup.image_of(row) for row in chosen.to_dict("records")]
-        images = [montage.fit(image) for image in images] if manifest.facts.size > montage.CELL else images
-        sheets[source] = _url(encode_png(montage.tile(images, 30 // each * each)))
+        images = [montage.fit(i) if size > montage.CELL else i for i in images_in(pa.array(chosen["pixels"]), size)]
+        sheets[name] = _url(encode_png(montage.tile(images, 30 // each * each)))
     return sheets
 
 

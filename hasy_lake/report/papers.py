@@ -9,7 +9,7 @@ from hasy_lake.params import parse_yaml
 
 @cache
 def _figures() -> dict[str, dict[str, list[float]]]:
-    return parse_yaml((files("hasy_lake.catalog") / "papers.yaml").read_bytes())
+    return parse_yaml((files(__package__) / "papers.yaml").read_bytes())
 
 
 def reported(metrics: dict[str, Any]) -> str:

@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from hasy_lake.errors import LakeError
 from hasy_lake.lake.layout import Lake
+from hasy_lake.releases.version import Version
 from hasy_lake.storage import Location
-from hasy_lake.training.runs import run_at, runs_scored
 
 
 @dataclass(frozen=True)
@@ -26,9 +27,9 @@ class Finished:
     def predictions(self) -> Location:
         return self.folder / "predictions.parquet"
 
-    @property
-    def class_names(self) -> list[str]:
-        return run_at(runs_scored(self.folder, self.metrics)[0]).manifest().facts.names
+    def is_of(self, version: Version) -> bool:
+        digests = self.metrics.get("rows_digest"), self.metrics.get("dataset_digest")
+        return version.rows_digest in digests or version.manifest.digest in digests
 
 
 def find(parent: Location, named: Sequence[Location], key: str) -> list[Finished]:
@@ -37,16 +38,27 @@ def find(parent: Location, named: Sequence[Location], key: str) -> list[Finished
     return [_open(folder, key) for folder in dict.fromkeys([*named, *own])]
 
 
-def best_for(dataset: str, class_names: list[str], lake: Lake, named: Location | None) -> Finished | None:
-    """The classifier that has judged the most of a dataset's rows, and of those the most accurate."""
+def best_for(dataset: str, lake: Lake, named: Location | None) -> Finished | None:
+    """Of the classifiers of today's rows, the one that has judged the most, and of those the most accurate."""
     runs = [_open(named, "task")] if named else find(lake.models(), [], "task")
-    usable = [run for run in runs if (run.metrics["dataset"], run.metrics["task"]) == (dataset, "classification")]
-    usable = [run for run in usable if run.class_names == class_names]
+    usable = [
+        run for run in runs if run.metrics["task"] == "classification" and (named or run.metrics["dataset"] == dataset)
+    ]
+    version = _as_published(dataset, lake) if usable else None
+    usable = [run for run in usable if version and run.is_of(version)]
     if named and not usable:
-        raise LakeError(
-            f"it is not a classifier of `{dataset}` with today's classes", "Name the --out of one that is.", str(named)
-        )
+        cause = f"it is not a classifier of `{dataset}`, or was trained on another version of it"
+        raise LakeError(cause, f"Run `hasy-lake build {dataset}`, and train it again.", str(named))
     return max(usable, key=lambda run: (run.metrics["rows"], run.metrics["accuracy"]), default=None)
+
+
+def _as_published(dataset: str, lake: Lake) -> Version | None:
+    """The published dataset, unless its rows have been normalized or split anew since."""
+    with suppress(LakeError):
+        tables = {"normalized": lake.normalized(dataset).digest(), "splits": lake.splits(dataset).digest()}
+        if (provenance := lake.published(dataset).made_from()) and tables.items() <= provenance.inputs.items():
+            return Version.at(lake.published(dataset).folder)
+    return None
 
 
 def _open(folder: Location, key: str) -> Finished:

@@ -1,13 +1,18 @@
 """One trained model with its predictions, stored as a table: its manifest is written last, so it is whole or absent."""
 
 import json
-from typing import Any
+from dataclasses import dataclass
+from typing import Self
 
 from pydantic import BaseModel
 
 from hasy_lake.errors import LakeError
-from hasy_lake.lake.table import MANIFEST, Table
+from hasy_lake.lake.documents import Documents
+from hasy_lake.lake.manifest import MANIFEST, Summary
+from hasy_lake.lake.snapshot import Snapshot
+from hasy_lake.lake.table import Table
 from hasy_lake.params import Ink, RecipeName
+from hasy_lake.releases.version import Version
 from hasy_lake.storage import Location
 
 
@@ -26,6 +31,11 @@ class Inputs(BaseModel):
     recipe: RecipeName
     source_inks: list[Ink]
 
+    @classmethod
+    def of(cls, version: Version) -> Self:
+        spec, inks = version.summary.spec, sorted({source.ink for source in version.summary.sources.values()})
+        return cls(size=spec.size, ink=spec.ink, recipe=spec.recipe, source_inks=inks)
+
 
 class Trained(BaseModel):
     """How a model came about."""
@@ -38,7 +48,7 @@ class Trained(BaseModel):
     seconds: float = 0
 
 
-class RunFacts(BaseModel):
+class RunSummary(Summary):
     model: str
     inputs: Inputs
     names: list[str]
@@ -49,26 +59,35 @@ class RunFacts(BaseModel):
     """For verification: the similarity from which two images count as one symbol."""
 
 
-def run_at(folder: Location) -> Table[RunFacts]:
-    return Table(folder, RunFacts, "train")
+def run_at(folder: Location) -> Table[RunSummary]:
+    return Table(folder, RunSummary)
 
 
-def runs_scored(folder: Location, metrics: dict[str, Any]) -> list[Location]:
-    """Those behind the `metrics.json` in `folder`. Runs of earlier commands may lie beside them."""
-    alone = "verification" if metrics["task"] == "verification" else metrics.get("config", "default")
-    return [folder / "runs" / name for name in metrics.get("folds", [alone])]
+def training_at(folder: Location) -> Documents:
+    """The scores and predictions of all its runs together."""
+    return Documents(folder, folder / "runs" / "stamp.json")
 
 
-def find_run(folder: Location) -> Table[RunFacts]:
-    """`folder` is a run, or the output of a `train` that made just one."""
-    try:
-        runs = [folder]
-        if not (folder / MANIFEST).exists():
-            runs = runs_scored(folder, json.loads((folder / "metrics.json").read()))
-        run_at(runs[0]).manifest()
-    except (OSError, KeyError, ValueError, LakeError):
-        fix = "Name the --out of a `hasy-lake train` that ended."
-        raise LakeError("there is no finished model here", fix, str(folder)) from None
-    if len(runs) > 1:
-        raise LakeError(f"it holds {len(runs)} models", f"Name one, such as {runs[0]}.", str(folder))
-    return run_at(runs[0])
+@dataclass(frozen=True)
+class SavedModel:
+    location: Location
+    """A run, or the output of a `train` that made just one."""
+
+    def digest(self) -> str:
+        return self.open().manifest.digest
+
+    def open(self) -> Snapshot[RunSummary]:
+        try:
+            runs = [self.location]
+            if not (self.location / MANIFEST).exists():
+                # Runs of earlier commands may lie beside those that the metrics are of.
+                metrics = json.loads((self.location / "metrics.json").read())
+                alone = "verification" if metrics["task"] == "verification" else metrics.get("config", "default")
+                runs = [self.location / "runs" / name for name in metrics.get("folds", [alone])]
+            run = run_at(runs[0]).open()
+        except (OSError, KeyError, ValueError, LakeError):
+            fix = "Name the --out of a `hasy-lake train` that ended."
+            raise LakeError("there is no finished model here", fix, str(self.location)) from None
+        if len(runs) > 1:
+            raise LakeError(f"it holds {len(runs)} models", f"Name one, such as {runs[0]}.", str(self.location))
+        return run

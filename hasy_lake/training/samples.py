@@ -26,7 +26,7 @@ class Samples:
 
     @classmethod
     def load(cls, version: Version, config: str | None, split: str) -> Self:
-        languages = ["language"] if version.facts.spec.labels == "language-digit" else []
+        languages = ["language"] if version.summary.spec.labels == "language-digit" else []
         found = arrays.load(version, config, split, ["id", "source", "duplicate_group", "leaked", *languages])
         return cls(found.images, found.columns.to_pandas())
 
@@ -41,10 +41,14 @@ class Samples:
         return type(self)(self.images[chosen], self.rows.iloc[chosen].reset_index(drop=True))
 
     def ranks(self, seed: int) -> Indices:
-        """Each row's place in its class, in a seeded order that keeps identical images together."""
-        draws = self.rows["duplicate_group"].map(lambda group: hashlib.sha256(f"{seed}:{group}".encode()).hexdigest())
-        ordered = self.rows["label"].iloc[np.argsort(draws.to_numpy(str), kind="stable")]
-        return ordered.groupby(ordered).cumcount().sort_index().to_numpy()
+        return ranks(self.rows, seed)
+
+
+def ranks(rows: pd.DataFrame, seed: int) -> Indices:
+    """Each row's place in its class, in a seeded order that keeps identical images together."""
+    draws = rows["duplicate_group"].map(lambda group: hashlib.sha256(f"{seed}:{group}".encode()).hexdigest())
+    ordered = rows["label"].iloc[np.argsort(draws.to_numpy(str), kind="stable")]
+    return ordered.groupby(ordered).cumcount().sort_index().to_numpy()
 
 
 def hold_out(train: Samples, names: list[str], seed: int, share: float | None = None) -> tuple[Samples, Samples]:
@@ -59,5 +63,10 @@ def hold_out(train: Samples, names: list[str], seed: int, share: float | None = 
         log.warning(
             "Too small to validate, and only trained on: %s", ", ".join(small[:20]) + " ..." * (len(small) > 20)
         )
-    held = train.ranks(seed) < quotas[train.labels]
+    groups = train.rows["duplicate_group"]
+    drawn = groups.isin(groups[train.ranks(seed) < quotas[train.labels]]).to_numpy()
+    # Identical images stay together. Where that would leave a class nothing to train on, its groups are trained on.
+    emptied = np.bincount(train.labels[~drawn], minlength=len(counts)) == 0
+    if not (held := drawn & ~groups.isin(groups[emptied[train.labels]]).to_numpy()).any():
+        raise LakeError("the training rows are too few distinct images to validate on", "Add samples.")
     return train[~held], train[held]

@@ -21,7 +21,7 @@ from hasy_lake.params import TrainParams
 from hasy_lake.storage import Location
 from hasy_lake.training import fitting, networks
 from hasy_lake.training.backend import find_device, keras
-from hasy_lake.training.runs import Inputs, RunFacts, Trained, find_run
+from hasy_lake.training.runs import Inputs, RunSummary, SavedModel, Trained
 from hasy_lake.training.samples import Samples
 
 log = logging.getLogger(__name__)
@@ -30,23 +30,22 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Classifier:
     model: keras.Model
-    facts: RunFacts
+    summary: RunSummary
     seen: NDArray[np.bytes_]
     """The content hashes of the rows that it was trained and validated on."""
 
     @classmethod
     def load(cls, folder: Location) -> Self:
-        table = find_run(folder)
-        manifest = table.manifest()
-        if (data := table.attached(manifest, "model")) is None:
-            raise LakeError(f"{manifest.facts.model} is scored, but not saved", "Train a network.", str(folder))
+        run = SavedModel(folder).open()
+        if (data := run.attached("model")) is None:
+            raise LakeError(f"{run.summary.model} is scored, but not saved", "Train a network.", str(folder))
         with tempfile.TemporaryDirectory() as scratch:
             Path(scratch, "model.keras").write_bytes(data)
             model = keras.saving.load_model(Path(scratch, "model.keras"), compile=False, safe_mode=True)
-        seen = np.load(io.BytesIO(table.attached(manifest, "seen") or b""), allow_pickle=False)["hashes"]
-        return cls(model, manifest.facts, seen)
+        seen = np.load(io.BytesIO(run.attached("seen") or b""), allow_pickle=False)["hashes"]
+        return cls(model, run.summary, seen)
 
-    def attach_to(self, table: Table[RunFacts]) -> dict[str, str]:
+    def attach_to(self, table: Table[RunSummary]) -> dict[str, str]:
         seen = io.BytesIO()
         np.savez_compressed(seen, hashes=self.seen)
         with tempfile.TemporaryDirectory() as scratch:
@@ -54,7 +53,7 @@ class Classifier:
             return table.attach(file.read_bytes(), "model", ".keras") | table.attach(seen.getvalue(), "seen", ".npz")
 
     def require_inputs(self, inputs: Inputs) -> None:
-        own, given = (f"{side.size} x {side.size} pixels with {side.ink} ink" for side in (self.facts.inputs, inputs))
+        own, given = (f"{each.size} x {each.size} pixels with {each.ink} ink" for each in (self.summary.inputs, inputs))
         if own != given:
             fix = "Use a model that was trained on such images, or build the dataset with the model's `size` and `ink`."
             raise LakeError(f"the model takes images of {own}, and the dataset's are {given}", fix)
@@ -105,8 +104,8 @@ def train_classifier(
         parameters=final.count_params(),
         history=history,
     )
-    facts = RunFacts(model=settings.model, inputs=inputs, names=names, classes=classes.tolist(), trained=trained)
-    return Classifier(final, facts, np.unique(np.concatenate([_hashes(part) for part in parts])))
+    summary = RunSummary(model=settings.model, inputs=inputs, names=names, classes=classes.tolist(), trained=trained)
+    return Classifier(final, summary, np.unique(np.concatenate([_hashes(part) for part in parts])))
 
 
 def train_on_frozen(base: Classifier, inputs: Inputs, names: list[str], train: Samples) -> Classifier:
@@ -124,8 +123,8 @@ def train_on_frozen(base: Classifier, inputs: Inputs, names: list[str], train: S
     model = keras.Model(body.input, head(body.output))
     head.set_weights([weights, bias])
     trained = Trained(device=device.name, backend=device.backend, parameters=model.count_params())
-    facts = RunFacts(model="frozen", inputs=inputs, names=names, classes=solved.classes_.tolist(), trained=trained)
-    return Classifier(model, facts, np.union1d(base.seen, _hashes(train)))
+    summary = RunSummary(model="frozen", inputs=inputs, names=names, classes=solved.classes_.tolist(), trained=trained)
+    return Classifier(model, summary, np.union1d(base.seen, _hashes(train)))
 
 
 def _hashes(samples: Samples) -> NDArray[np.bytes_]:

@@ -1,6 +1,5 @@
-"""Train: one run for each fold asked for, each kept until its settings, data or code change."""
+"""The runs of a training, one for each fold that is asked for."""
 
-import logging
 import os
 import time
 from dataclasses import dataclass
@@ -11,47 +10,21 @@ import numpy as np
 import pyarrow as pa
 
 from hasy_lake.errors import LakeError
-from hasy_lake.lake.code import code_digest
-from hasy_lake.lake.table import Provenance, Table
+from hasy_lake.lake.manifest import Contents
+from hasy_lake.lake.table import Table
 from hasy_lake.params import TrainParams, nearest
 from hasy_lake.releases.version import Version
-from hasy_lake.storage import Location
-from hasy_lake.training import classical, results, scores, verification
-from hasy_lake.training.runs import Inputs, RunFacts, Trained, find_run, run_at
+from hasy_lake.training import classical, scores, verification
+from hasy_lake.training.runs import Inputs, RunSummary, SavedModel, Trained
 from hasy_lake.training.samples import Samples, hold_out
 
 if TYPE_CHECKING:
     from hasy_lake.training.saved import Classifier
 
-log = logging.getLogger(__name__)
-
 MODELS = ("default", "2-layer", "3-layer", "4-layer", "tf-cnn", "lenet", "frozen", *classical.ESTIMATORS)
-CHECKPOINT = "checkpoint.npz"
 
 
-def train(version: Version, settings: TrainParams, out: Location, base: Location | None = None) -> scores.Scores:
-    """Fill `out` with a model for each fold, and with their scores, which are also returned."""
-    _check(settings, base)
-    inputs = {"dataset": version.manifest.digest} | ({"base": find_run(base).manifest().digest} if base else {})
-    runs = {}
-    for name, config in _runs(version, settings).items():
-        chosen = settings.model_dump(include={"model", "task", "epochs", "seed"}) | {"config": config}
-        provenance = Provenance(settings=chosen, inputs=inputs, code=code_digest("training"))
-        runs[name] = run_at(out / "runs" / name)
-        if runs[name].is_current(provenance):
-            log.info("%s: up to date", name)
-        else:
-            log.info("%s: training %s", name, settings.model)
-            _Run(version, settings, config, runs[name], provenance, base).make()
-    return results.write(out, version, settings, runs)
-
-
-def inputs_of(version: Version) -> Inputs:
-    spec, inks = version.facts.spec, sorted({source.ink for source in version.facts.sources.values()})
-    return Inputs(size=spec.size, ink=spec.ink, recipe=spec.recipe, source_inks=inks)
-
-
-def _check(settings: TrainParams, base: Location | None) -> None:
+def _check(settings: TrainParams, base: SavedModel | None) -> None:
     if settings.model not in MODELS:
         cause = f"there is no model `{settings.model}` (the nearest is `{nearest(settings.model, MODELS)}`)"
         raise LakeError(cause, f"Use one of: {', '.join(MODELS)}.")
@@ -66,11 +39,12 @@ def _check(settings: TrainParams, base: Location | None) -> None:
         raise LakeError("both a fold and a config are named", "Keep one: a fold is a config.")
 
 
-def _runs(version: Version, settings: TrainParams) -> dict[str, str | None]:
+def runs_of(version: Version, settings: TrainParams, base: SavedModel | None) -> dict[str, str | None]:
     """The config of each run, by its name."""
+    _check(settings, base)
     if settings.task == "verification":
         return {"verification": None}
-    folds = version.facts.spec.folds or 0
+    folds = version.summary.spec.folds or 0
     for fold in settings.fold:
         if not 1 <= fold <= folds:
             fix = f"Name one from 1 to {folds}." if folds else "It has a test set and no folds: leave the fold out."
@@ -85,63 +59,65 @@ def _runs(version: Version, settings: TrainParams) -> dict[str, str | None]:
 
 
 @dataclass(frozen=True)
-class _Run:
+class Run:
     version: Version
     settings: TrainParams
     config: str | None
-    table: Table[RunFacts]
-    provenance: Provenance
-    base_folder: Location | None
+    table: Table[RunSummary]
+    fingerprint: str
+    saved_base: SavedModel | None
 
-    def make(self) -> None:
+    def make(self) -> Contents:
         start = time.perf_counter()
         if self.settings.model in classical.ESTIMATORS:
-            classifier, (facts, rows) = None, self._classical()
+            classifier, (summary, rows) = None, self._classical()
         else:
             classifier, rows = self._verify() if self.settings.task == "verification" else self._classify()
-            facts = classifier.facts
+            summary = classifier.summary
         # After a resumption, the epochs' own times are the larger.
-        facts.trained.seconds = max(time.perf_counter() - start, sum(epoch.seconds for epoch in facts.trained.history))
-        with self.table.tidy():
-            files = classifier.attach_to(self.table) if classifier else {}
-            self.table.commit(facts, [self.table.write(rows, "predictions", "")], self.provenance, files)
-        (self.table.folder / CHECKPOINT).delete()
+        summary.trained.seconds = max(
+            time.perf_counter() - start, sum(epoch.seconds for epoch in summary.trained.history)
+        )
+        files = classifier.attach_to(self.table) if classifier else {}
+        contents = Contents(summary, [self.table.write(rows, "predictions", "")], files)
+        (self.table.folder / "checkpoint.npz").delete()
+        return contents
 
     @cached_property
     def base(self) -> "Classifier | None":
         from hasy_lake.training.saved import Classifier
 
-        if self.base_folder is None:
+        if self.saved_base is None:
             return None
-        base = Classifier.load(self.base_folder)
-        base.require_inputs(inputs_of(self.version))
+        base = Classifier.load(self.saved_base.location)
+        base.require_inputs(Inputs.of(self.version))
         return base
 
     def _load(self, split: str) -> Samples:
         return Samples.load(self.version, self.config, split)
 
-    def _classical(self) -> tuple[RunFacts, pa.Table]:
-        train, test, inputs = self._load("train"), self._load("test"), inputs_of(self.version)
+    def _classical(self) -> tuple[RunSummary, pa.Table]:
+        train, test, inputs = self._load("train"), self._load("test"), Inputs.of(self.version)
         classes = np.unique(train.labels)
         probabilities = classical.probabilities(self.settings.model, train, test, inputs.ink, self.settings.seed)
         trained = Trained(device=f"{os.cpu_count()} cores", backend="scikit-learn")
-        names = self.version.facts.names
-        facts = RunFacts(
+        names = self.version.summary.names
+        summary = RunSummary(
             model=self.settings.model, inputs=inputs, names=names, classes=classes.tolist(), trained=trained
         )
-        return facts, scores.predictions(test, probabilities, classes)
+        return summary, scores.predictions(test, probabilities, classes)
 
     def _classify(self) -> tuple["Classifier", pa.Table]:
         has_validation = "validation" in self.version.config(self.config)
         classifier = self._fit(self._load("train"), self._load("validation") if has_validation else None)
         test = self._load("test")
-        rows = scores.predictions(test, classifier.probabilities(test.images), np.array(classifier.facts.classes))
+        rows = scores.predictions(test, classifier.probabilities(test.images), np.array(classifier.summary.classes))
         return classifier, rows.append_column("seen_by_base", self.base.has_seen(test)) if self.base else rows
 
     def _verify(self) -> tuple["Classifier", pa.Table]:
         task = verification.Task.of(self.version, self.settings.seed)
         classifier = self._fit(task.train)
-        classifier.facts.threshold, rows = task.judge(classifier.features(task.everything.images), self.settings.seed)
+        classifier.summary.threshold, rows = task.judge(classifier.features(task.everything.images), self.settings.seed)
         return classifier, rows
 
     def _fit(self, train: Samples, validation: Samples | None = None) -> "Classifier":
@@ -149,13 +125,13 @@ class _Run:
         from hasy_lake.training.fitting import Checkpoint
         from hasy_lake.training.saved import train_classifier, train_on_frozen
 
-        names = self.version.facts.names
+        names = self.version.summary.names
         if len(np.unique(train.labels)) < 2:
             raise LakeError(
                 "its training rows are all of one class", "Use a dataset or config with more.", self.version.name
             )
         if self.base:
-            return train_on_frozen(self.base, inputs_of(self.version), names, train)
+            return train_on_frozen(self.base, Inputs.of(self.version), names, train)
         parts = (train, validation) if validation else hold_out(train, names, self.settings.seed)
-        checkpoint = Checkpoint(self.table.folder / CHECKPOINT, self.provenance.fingerprint)
-        return train_classifier(self.settings, inputs_of(self.version), names, parts, checkpoint)
+        checkpoint = Checkpoint(self.table.folder / "checkpoint.npz", self.fingerprint)
+        return train_classifier(self.settings, Inputs.of(self.version), names, parts, checkpoint)

@@ -44,7 +44,7 @@ class Task:
         if shards := version.manifest.part("verification-train"):
             listed = row_of(pa.concat_tables(version.read(shard, ["id"]) for shard in shards)["id"].to_pylist())
         else:
-            listed = row_of(hold_out(everything[~is_unseen], version.facts.names, seed, share=0.05)[0].rows["id"])
+            listed = row_of(hold_out(everything[~is_unseen], version.summary.names, seed, share=0.05)[0].rows["id"])
         may_train = np.isin(np.arange(len(everything)), listed) & ~is_unseen
         for official in tests.values():
             if official is not None:

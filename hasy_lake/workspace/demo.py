@@ -5,9 +5,9 @@ from importlib.resources import as_file, files
 from importlib.util import find_spec
 from pathlib import Path
 
+from hasy_lake.engine.java import require_java
 from hasy_lake.errors import LakeError
-from hasy_lake.lake.java import require_java
-from hasy_lake.steps.project import Project
+from hasy_lake.pipeline.project import Project
 from hasy_lake.workspace import samples
 from hasy_lake.workspace.create import create, dvc
 

@@ -10,12 +10,10 @@ import pytest
 from sklearn.decomposition import PCA
 
 from hasy_lake.audit import near, suspects
+from hasy_lake.audit.corrections import Corrections
 from hasy_lake.errors import LakeError
 from hasy_lake.imaging import likeness
-from hasy_lake.lake.layout import Lake
-from hasy_lake.steps.corrections import Corrections
 from hasy_lake.storage import Location
-from hasy_lake.training.finished import best_for
 from tests.support.files import npz, put
 from tests.support.flawed import MARKUP, glyphs, recompressed, shifted
 from tests.support.running import Bench, tree
@@ -59,21 +57,21 @@ def test_the_statistics_are_those_of_the_whole_array(flawed):
 def test_near_duplicates_are_found_across_many_blocks(bench, monkeypatch):
     monkeypatch.setattr(near, "_BLOCK_ROWS", 40)
     (images, labels), random = glyphs(), np.random.default_rng(0)
-    twins = [recompressed(shifted(image, *random.integers(-1, 2, 2))) for image in images]
-    put(bench.folder, {"a.npz": npz(X=np.concatenate([images, twins]), y=np.tile(labels, 2))})
+    copies = [recompressed(shifted(image, *random.integers(-1, 2, 2))) for image in images]
+    put(bench.folder, {"a.npz": npz(X=np.concatenate([images, copies]), y=np.tile(labels, 2))})
     bench.configure({"a": {"path": "a.npz", "format": "arrays", "ink": "light"}}).build()
     bench.run("audit")
     rows = part(bench, "near-duplicates")[["id1", "id2"]].map(lambda id: int(id.rpartition("/")[2]))
     assert (abs(rows["id1"] - rows["id2"]) == len(images)).sum() >= 0.95 * max(len(images), len(rows))
 
 
-def test_a_twin_that_lost_a_line_over_the_edge_is_still_alike():
+def test_a_copy_that_lost_a_line_over_the_edge_is_still_alike():
     boxes = (image[np.ix_(image.max(axis=1) > 128, image.max(axis=0) > 128)] for image in glyphs()[0])
     images = np.array([cv2.resize(box, (32, 32)) for box in boxes])
-    twins = np.array([shifted(image, 1, -1) for image in images])
-    own, theirs = likeness.signatures(images), likeness.signatures(twins)
+    copies = np.array([shifted(image, 1, -1) for image in images])
+    own, theirs = likeness.signatures(images), likeness.signatures(copies)
     assert np.median(np.linalg.norm(own - theirs, axis=1)) < 0.02
-    assert likeness.differences(images, twins).max() < 0.01
+    assert likeness.differences(images, copies).max() < 0.01
 
 
 def test_the_least_plausible_label_ranks_first():
@@ -134,10 +132,17 @@ def test_a_correction_may_name_the_file_that_an_id_is_made_from(tmp_path):
         corrections.apply(["hasy/v2-00001"], [0])
 
 
-def test_a_model_of_other_classes_names_no_suspects(flawed):
-    lake = Lake(Location(str(flawed.folder / "lake")))
-    names = lake.normalized("mine").manifest().facts.names
-    assert best_for("mine", names, lake, None) and not best_for("mine", names[1:], lake, None)
+@pytest.mark.parametrize(("change", "is_same"), [({"title": "Another card"}, True), ({"recipe": "center"}, False)])
+def test_only_a_model_of_these_very_rows_is_audited_and_reported(changed, change, is_same):
+    bench = changed(**change)
+    bench.build()
+    bench.run("audit")
+    bench.run("report")
+    page = (bench.folder / "lake/reports/report.html").read_text()
+    assert (bench.manifest("reports/audits/mine")["facts"]["model"] is not None) == is_same
+    assert ('id="training"' in page, "another version" in page) == (is_same, not is_same)
+    output = bench.run("audit", "--model", bench.folder / "lake/models/mine-knn-3", status=int(not is_same))
+    assert ("trained on another version" in output) != is_same
 
 
 def test_explain_tells_a_rows_story(flawed):

@@ -1,4 +1,4 @@
-"""Every form of every source gives upright, light-on-black digits with the right labels and splits."""
+"""Every layout of every source gives upright, light-on-black digits with the right labels and splits."""
 
 from collections import Counter
 
@@ -11,10 +11,10 @@ from hasy_lake.formats.core.classes import class_names
 from hasy_lake.formats.core.encoded import Encoded
 from hasy_lake.formats.core.reader import choose
 from hasy_lake.imaging.recipes import Recipe
-from hasy_lake.steps.inputs import find_inputs
-from hasy_lake.steps.project import Project, readers
+from hasy_lake.pipeline.files import Files
+from hasy_lake.pipeline.project import Project, readers
 from tests.support.files import hasy_layout, put, tarred
-from tests.support.forms import FORMS, digit_set
+from tests.support.layouts import LAYOUTS, digit_set
 from tests.support.running import Bench
 
 SETS = digit_set(20, seed=1), digit_set(10, seed=2)
@@ -24,41 +24,48 @@ def read_source(folder, name, files):
     put(folder / "copy", files)
     Bench(folder).configure({name: {"path": f"copy/{next(iter(files))}" if len(files) == 1 else "copy"}})
     project = Project.load(folder / "params.yaml")
-    parts = find_inputs(project.sources[name], project.lake).parts()
+    parts = Files.of(project.sources[name], project.lake).parts()
     reader = choose(readers(project.sources[name]), parts)
     return reader, assemble((record for part in parts for record in reader.scan(part)), reader)
 
 
-@pytest.mark.parametrize(("name", "number"), [(name, n) for name, forms in FORMS.items() for n in range(len(forms))])
-def test_a_form_reads_as_the_digits_that_were_written(tmp_path, name, number):
-    write, splits = FORMS[name][number]
+@pytest.mark.parametrize(
+    ("name", "number"), [(name, n) for name, layouts in LAYOUTS.items() for n in range(len(layouts))]
+)
+def test_a_layout_reads_as_the_digits_that_were_written(tmp_path, name, number):
+    write, splits = LAYOUTS[name][number]
     reader, assembly = read_source(tmp_path, name, write(*SETS))
-    assert reader.format == entries.source_entry(name).all_forms[number]["format"] and not assembly.rejected
+    assert reader.format == entries.source_entry(name).all_layouts[number]["format"] and not assembly.rejected
 
-    def seen(image):
-        return None if reader.format == "strokes" else (image > 127).tobytes()
+    def seen(sample):
+        if reader.format == "strokes":  # The columns that its bar covers.
+            ink = Encoded.of(sample).normalized("dark", False, Recipe("resize", 32, "light"))
+            return tuple(np.flatnonzero(ink.any(axis=0))[[0, -1]])
+        return (
+            Encoded.of(sample).normalized(reader.ink, reader.transposed, Recipe("resize", 28, "light")) > 127
+        ).tobytes()
 
-    names, recipe = class_names(assembly.tables), Recipe("resize", 28, "light")
-    found = Counter(
-        (s.split, names.get(s.label, s.label), seen(Encoded.of(s).normalized(reader.ink, reader.transposed, recipe)))
-        for s in assembly.kept
-    )
-    assert found == Counter(
-        (split, str(digit), seen(image))
+    def written(image, digit):
+        half = (10.5 + digit) / 2
+        return (int(16 - half), int(16 + half)) if reader.format == "strokes" else (image > 127).tobytes()
+
+    names = class_names(assembly.tables)
+    assert Counter((s.split, names.get(s.label, s.label), seen(s)) for s in assembly.kept) == Counter(
+        (split, str(digit), written(image, digit))
         for split, (images, digits) in zip(splits, SETS, strict=False)
         for image, digit in zip(images, digits, strict=True)
     )
 
 
-def test_hasys_one_form_reads(tmp_path):
+def test_hasys_one_layout_reads(tmp_path):
     members, pixels = hasy_layout()
     _, assembly = read_source(tmp_path, "hasy", {"HASYv2.tar.bz2": tarred(members, "bz2")})
     assert np.array_equal([Encoded.of(sample).gray("dark") for sample in assembly.kept], pixels)
 
 
-def test_no_form_in_the_catalogue_goes_untested():
-    tested = {name: len(forms) for name, forms in FORMS.items()} | {"hasy": 1}
-    assert tested == {name: len(entries.source_entry(name).all_forms) for name in entries.names("sources")}
+def test_no_layout_in_the_catalogue_goes_untested():
+    tested = {name: len(layouts) for name, layouts in LAYOUTS.items()} | {"hasy": 1}
+    assert tested == {name: len(entries.source_entry(name).all_layouts) for name in entries.names("sources")}
 
 
 def test_the_mixs_sources_add_up_to_the_papers_table():
@@ -67,7 +74,7 @@ def test_the_mixs_sources_add_up_to_the_papers_table():
 
 
 def test_banglalekhas_names_are_concealed(tmp_path):
-    _, assembly = read_source(tmp_path, "banglalekha", FORMS["banglalekha"][0][0](*SETS))
+    _, assembly = read_source(tmp_path, "banglalekha", LAYOUTS["banglalekha"][0][0](*SETS))
     assert not any("0916_" in sample.name for sample in assembly.kept)
     assert len({sample.writer for sample in assembly.kept}) == 3
 

@@ -37,6 +37,14 @@ def test_a_lake_on_s3_has_the_bytes_of_one_on_disk_even_if_requests_fail(bench, 
     assert s3.tree("lake") == {path: data for path, data in tree(bench.folder / "lake").items() if ".work" not in path}
 
 
+def test_a_write_that_fails_half_way_leaves_the_old_object(s3):
+    s3.put("lake/file", b"old")
+    with pytest.raises(ZeroDivisionError), Location.parse(s3.uri("lake/file")).create() as file:
+        file.write(b"half")
+        raise ZeroDivisionError
+    assert s3.tree("lake") == {"file": b"old"}
+
+
 def test_a_live_lease_refuses_another_machine(s3, tmp_path):
     file = Location.parse(s3.uri("lake/.work/lease"))
     with lease.leased(file, tmp_path / "here"), pytest.raises(lease.Taken), lease.leased(file, tmp_path / "there"):

@@ -5,39 +5,51 @@ import pytest
 
 from hasy_lake.errors import LakeError
 from hasy_lake.lake import schemas
-from hasy_lake.lake.facts import FetchFacts
+from hasy_lake.lake.manifest import Contents
+from hasy_lake.lake.summaries import FetchSummary
 from hasy_lake.lake.table import Table
 from hasy_lake.storage import Location
 
-FACTS = FetchFacts(files=[])
+
+def commit(table, *values):
+    shards = [table.write(pa.table({"n": [n]}), "rows", "source") for n in values]
+    table.commit(Contents(FetchSummary(files=[]), shards))
+    table.sweep()
+    return shards
 
 
 @pytest.fixture
 def table(tmp_path):
-    table = Table(Location(str(tmp_path)), FetchFacts, "test")
-    table.commit(FACTS, [table.write(pa.table({"n": [1]}), "rows", "source")])
+    commit(table := Table(Location(str(tmp_path)), FetchSummary), 1)
     return table
 
 
 def values(table):
-    return [n for shard in table.manifest().shards for n in table.read(shard)["n"].to_pylist()]
+    snapshot = table.open()
+    return [n for shard in snapshot.manifest.shards for n in snapshot.read(shard)["n"].to_pylist()]
 
 
-def test_a_write_that_fails_leaves_the_old_table_and_no_litter(table, tmp_path):
+def test_a_write_that_is_not_committed_leaves_the_old_table_and_no_litter(table, tmp_path):
     before = set(tmp_path.iterdir())
-    with pytest.raises(ZeroDivisionError), table.tidy():
-        table.write(pa.table({"n": [2]}), "more/rows", "source")
-        raise ZeroDivisionError
+    table.write(pa.table({"n": [2]}), "more/rows", "source")
+    table.sweep()
     assert values(table) == [1] and set(tmp_path.iterdir()) == before
 
 
 def test_a_commit_removes_old_shards_and_spares_a_users_file(table, tmp_path):
     (tmp_path / "notes.txt").touch()
-    with table.tidy():
-        new = table.write(pa.table({"n": [2]}), "rows", "source")
-        table.commit(FACTS, [new])
+    [new] = commit(table, 2)
     assert values(table) == [2]
     assert {file.name for file in tmp_path.iterdir()} == {"manifest.json", "notes.txt", new.path}
+
+
+def test_a_reader_that_a_rebuild_overtakes_is_told_so(table):
+    kept, replaced = commit(table, 2, 3)
+    reader = table.open()
+    commit(table, 2, 4)
+    assert reader.read(kept)["n"].to_pylist() == [2]
+    with pytest.raises(LakeError, match="a build replaced this table"):
+        reader.read(replaced)
 
 
 def test_a_damaged_shard_is_named(table, tmp_path):
@@ -50,8 +62,8 @@ def test_a_damaged_shard_is_named(table, tmp_path):
 
 def test_a_newer_format_is_refused_and_left_alone(table, tmp_path):
     (tmp_path / "manifest.json").write_text('{"format_version": 99}')
-    with pytest.raises(LakeError, match="format version 99"), table.tidy():
-        table.manifest()
+    with pytest.raises(LakeError, match="format version 99"):
+        table.sweep()
     assert len(list(tmp_path.glob("*.parquet"))) == 1
 
 

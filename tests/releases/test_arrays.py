@@ -22,6 +22,15 @@ def test_every_way_gives_the_rows_of_load_dataset(built, tmp_path, monkeypatch, 
         assert images.dtype == np.uint8 and images.flags.writeable and (tmp_path / "cache").exists() == cached
 
 
+def test_a_cache_file_of_the_right_size_and_wrong_pixels_is_not_used(built, tmp_path, monkeypatch):
+    monkeypatch.setenv("HASY_LAKE_CACHE", str(tmp_path / "cache"))
+    alone = shutil.copytree(built.published("wide"), tmp_path / "wide")
+    images = load_arrays(alone)[0]
+    [cached] = tmp_path.glob("cache/arrays/*")
+    cached.write_bytes(bytes(cached.stat().st_size))
+    assert np.array_equal(load_arrays(alone)[0], images)
+
+
 def test_a_normalized_table_of_other_pixels_is_not_used(built, copy):
     shutil.rmtree(copy.folder / "lake/normalized/wide")
     shutil.copytree(copy.folder / "lake/normalized/mnist-mix", copy.folder / "lake/normalized/wide")

@@ -49,14 +49,3 @@ def test_diff_reads_hub_revisions(built, hub):
     output = built.run("diff", "user/set@v1", "hf://datasets/user/set")
     assert re.search(r"hasy +0 +50 .*\nmnist +30 +0 ", output) and "and 70 more" in output
     assert "no such dataset or revision" in built.refusal("diff", "user/set@v9", "hasy")
-
-
-def test_verify_names_each_damaged_file(copy):
-    assert "damaged  " not in copy.run("verify")
-    raw, published = next(copy.folder.glob("lake/raw/wide/rows*")), next(copy.published("wide").glob("data/*/*"))
-    raw.write_bytes(raw.read_bytes()[::-1])
-    published.unlink()
-    output = copy.refusal("verify")
-    assert f"{raw}: its SHA-256 differs" in output and f"{published}: missing" in output
-    assert "missing" in copy.refusal("verify", copy.published("wide"))
-    assert "damaged  " not in copy.run("verify", "hasy")

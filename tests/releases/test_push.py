@@ -148,8 +148,28 @@ def test_a_licence_of_the_users_does_not_replace_the_makers_terms(tmp_path):
 
 def test_a_source_made_private_after_the_build_is_not_pushed(copy, hub):
     copy.configure(SOURCES | {"mnist": SOURCES["mnist"] | {"private": True}}, DATASETS)
-    assert "changed since it was read" in copy.refusal("push", "mnist-mix", "user/mix", "--permitted-only")
+    assert "the setting `private` has changed" in copy.refusal("push", "mnist-mix", "user/mix", "--permitted-only")
     assert not hub.repos
+
+
+def test_a_dataset_is_not_pushed_when_another_has_rebuilt_its_source(copy, hub):
+    datasets = {name: {"sources": ["wide"]} for name in ("wide", "other")}
+    copy.configure(SOURCES | {"wide": SOURCES["wide"] | {"private": True}}, datasets).build("other")
+    assert "Run `hasy-lake build wide`" in copy.refusal("push", "wide", "user/wide") and not hub.requests
+
+
+def test_a_dataset_whose_files_have_changed_or_gone_is_not_pushed(copy, hub):
+    (copy.folder / "wide.npz").write_bytes(b"other")
+    assert "`files` has changed" in copy.refusal("push", "wide", "user/wide")
+    (copy.folder / "wide.npz").unlink()
+    assert "`files` is not there" in copy.refusal("push", "wide", "user/wide") and not hub.requests
+
+
+def test_a_dataset_past_its_limits_is_not_pushed(copy, hub):
+    copy.configure(SOURCES, DATASETS | {"mnist-mix": DATASETS["mnist-mix"] | {"audit": {"max_imbalance": 1}}})
+    assert "max_imbalance" in copy.refusal("build", "mnist-mix")
+    assert "`audit` has changed" in copy.refusal("push", "mnist-mix", "user/mix", "--permitted-only")
+    assert not hub.requests
 
 
 @pytest.mark.parametrize("answer", ["no", False, ""])

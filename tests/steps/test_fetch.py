@@ -2,7 +2,7 @@ import hashlib
 
 import pytest
 
-from hasy_lake.steps import download
+from hasy_lake.steps.fetch import download
 from tests.support.files import noise
 from tests.support.running import Bench, tree
 from tests.support.web import Site, serving

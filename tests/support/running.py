@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sysconfig
 from dataclasses import dataclass
@@ -38,6 +39,11 @@ class Bench:
     def refusal(self, *arguments):
         return self.run(*(arguments or ["build"]), status=1)
 
+    def stale(self):
+        """Why each step that `status` does not call current is stale."""
+        lines = (line.split(None, 2) for line in self.run("status").splitlines()[1:])
+        return {f"{step} {name}": state for step, name, state in lines if state != "current"}
+
     def published(self, name="mine"):
         return self.folder / "lake" / "published" / name
 
@@ -58,6 +64,10 @@ class Bench:
 
 def _pixels(row):
     return {"image": np.asarray(row["image"]).tobytes()}
+
+
+def steps_run(output):
+    return set(re.findall(r"^(\w+) +(\S+) +[\d.]+ s$", output, re.MULTILINE))
 
 
 def own(path, **settings):

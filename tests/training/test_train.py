@@ -7,6 +7,7 @@ import pytest
 
 from hasy_lake.training import feeding, fitting
 from hasy_lake.training.networks import NETWORKS
+from hasy_lake.training.samples import Samples, hold_out
 from tests.support.files import encoded, put
 from tests.support.lakes import real_digits
 from tests.support.running import shell
@@ -119,6 +120,13 @@ def test_without_keras_a_baseline_runs_and_a_network_names_the_extra(digits, tmp
     command = [sys.executable, "-c", code, "train", digits.published("shuffled"), "--out", tmp_path]
     assert "accuracy" in shell(tmp_path, *command, "--model", "lda")
     assert "[tensorflow]" in shell(tmp_path, *command, status=1)
+
+
+def test_a_drawn_validation_set_cuts_no_group_of_duplicates():
+    rows = pd.DataFrame({"label": np.arange(210) % 2, "duplicate_group": [f"g{n // 7}" for n in range(210)]})
+    parts = hold_out(Samples(np.zeros((210, 4, 4), np.uint8), rows), ["a", "b"], seed=0)
+    train, validation = (set(part.rows["duplicate_group"]) for part in parts)
+    assert validation and len(train) > 20 and not train & validation
 
 
 def test_balancing_takes_the_skew_out_where_that_costs_nothing():

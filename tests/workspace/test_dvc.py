@@ -45,7 +45,27 @@ def test_dvc_on_one_core_gives_the_bytes_of_build_on_two(workspace, spark):
 
 
 def test_a_second_repro_runs_no_job(workspace):
-    assert "spark-submit" not in shell(workspace, "dvc", "repro")
+    assert re.findall(r"Running stage '(.+)'", shell(workspace, "dvc", "repro")) == ["plan"]
+
+
+def test_a_dataset_past_its_limits_replaces_nothing(workspace):
+    before, params = tree(workspace / "lake/published"), workspace / "params.yaml"
+    params.write_text(params.read_text().replace("[digits]}", "[digits], title: New, audit: {max_imbalance: 1}}"))
+    assert "max_imbalance" in shell(workspace, "dvc", "repro", "publish@digits", status=255)
+    assert tree(workspace / "lake/published") == before
+
+
+def test_one_repro_trains_a_base_and_then_what_builds_on_it(workspace):
+    params, frozen = workspace / "params.yaml", "  frozen: {dataset: digits, model: frozen, base: lake/models/base}\n"
+    text = params.read_text().replace(
+        "train:\n", f"train:\n{frozen}  base: {{dataset: digits, model: 2-layer, epochs: 1}}\n"
+    )
+    scores = []
+    for epochs in (1, 2):
+        params.write_text(text.replace("epochs: 1", f"epochs: {epochs}"))
+        shell(workspace, "dvc", "repro", "train@frozen")
+        scores.append((workspace / "lake/models/frozen/predictions.parquet").read_bytes())
+    assert scores[0] != scores[1] and not {"train base", "train frozen"} & set(Bench(workspace).stale())
 
 
 def test_a_new_seed_starts_at_the_split(workspace):

@@ -13,7 +13,7 @@ rows: {train: 6600, test: 1000}
 downloads:
   - url: https://raw.githubusercontent.com/ARDISDataset/ARDIS/da61a5f15b38725c0a1200b70f47cb31bd5c5733/ARDIS_DATASET_IV.rar
     sha256: bc833da33fa0497a1f32958c5d654e6c7e0396f6beacc7c51f9cc8aeb942e27e
-forms:
+layouts:
   - format: pixel-table
     ink: light
     optional_sets: true

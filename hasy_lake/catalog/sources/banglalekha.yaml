@@ -11,7 +11,7 @@ about:
     redistribution: permitted
 rows: 19748
 manual: Download BanglaLekha-Isolated.zip from https://data.mendeley.com/datasets/hf6sf8zrkc/2.
-forms:
+layouts:
   - format: images
     ink: light
     only: '(^|/)(5[1-9]|60)/[^/]+$'  # Of 84 folders, these are the digits.

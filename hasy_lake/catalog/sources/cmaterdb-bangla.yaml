@@ -15,7 +15,7 @@ downloads:
 checksums:  # Of the npz re-pack.
   - 502957392649eecad013ac425b54fecc6d06dbc06bc647a46b0cfc6b96e2c130
   - d1c9780ba5decc135175a021bd29961cd7316db009f428d8c04b84ba36a6d67a
-forms:
+layouts:
   - format: images
     ink: dark
     only: '\d\.bmp$'

@@ -16,7 +16,7 @@ downloads:
     sha256: 182806a45091da53b4ad98d4425130c0ebbf9bc1bf50fb58b3e5ea65ee33c7c6
 checksums:  # Of the MNIST-MIX author's file.
   - f60db25958731d7c1018a9605661f74c519704a99ae0fbac3046a9d44ec898a1
-forms:
+layouts:
   - format: images
     ink: dark
     only: '\d\.bmp$'

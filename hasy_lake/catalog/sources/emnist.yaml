@@ -9,7 +9,7 @@ rows: {train: 240000, test: 40000}
 downloads:
   - url: https://biometrics.nist.gov/cs_links/EMNIST/gzip.zip
     sha256: fb9bb67e33772a9cc0b895e4ecf36d2cf35be8b709693c3564cea2a019fcda8e
-forms:
+layouts:
   - format: idx
     ink: light
     transposed: true

@@ -16,7 +16,7 @@ rows: 168233
 downloads:
   - url: https://zenodo.org/record/259444/files/HASYv2.tar.bz2
     sha256: 7c3ffe709e8c2b83f6ab7d8afc79f7b5f46421657981b1752d22a0ed0052aa2d
-forms:
+layouts:
   - {format: hasy}
 shared_writers: ["16925"]
 unconfirmed:

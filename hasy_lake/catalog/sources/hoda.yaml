@@ -14,7 +14,7 @@ downloads:
   - url: https://raw.githubusercontent.com/amir-saniyan/HodaDatasetReader/728dd5465fcf38c3c82a1d3fda721da30b2e70ed/DigitDB/Train%2060000.cdb
   - url: https://raw.githubusercontent.com/amir-saniyan/HodaDatasetReader/728dd5465fcf38c3c82a1d3fda721da30b2e70ed/DigitDB/Test%2020000.cdb
     sha256: f947c38071c886677ec212fe5000863fafae0b4ed349d97d51c33abe3c8e2b07
-forms:
+layouts:
   - format: cdb
     optional_sets: true
     sets:  # RemainingSamples.cdb is not part of MNIST-MIX.

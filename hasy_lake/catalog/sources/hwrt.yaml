@@ -13,7 +13,7 @@ rows: {train: 151159, test: 17074}
 downloads:
   - url: https://zenodo.org/record/50022/files/2015-01-28-data.tar  # bzip2, despite its name
     md5: 2bf1d089ce65c0a39e57064516f1bd1c
-forms:
+layouts:
   - format: strokes
     classes: symbols.csv
     optional_sets: true

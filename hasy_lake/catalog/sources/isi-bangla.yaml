@@ -11,7 +11,7 @@ about:
     redistribution: forbidden
 rows: {train: 19392, test: 4000}
 manual: Apply for the Bangla numeral database at https://www.isical.ac.in/~ujjwal/download/database.html.
-forms:
+layouts:
   - format: images
     ink: dark
     only: '(^|/)\d/[^/]+$'

@@ -18,7 +18,7 @@ downloads:
     sha256: abda37c59d3d65ef89505860c18e7b7f7e80bfb2ba361ec1df68949e0c630aaa
   - url: https://raw.githubusercontent.com/vinayprabhu/Kannada_MNIST/f8390ece0c6990551e6f35189ccc42757bb29c43/data/output_tensors/MNIST_format/y_dig_MNIST-idx1-ubyte.gz
     sha256: 321fa413dc0f4bc4342da1f3418c656cd346f91d6d479ea67b1a107e920b907b
-forms:
+layouts:
   - format: idx
     ink: light
     optional_sets: true

@@ -10,7 +10,7 @@ downloads:
     sha256: ae2d5bcd658320eaf054de1ba46aac187a0470830d685258a0a2b0659c8d2eb8
   - url: https://datacenter.aucegypt.edu/shazeem/Files/MAHDBase_TestingSet.rar
     sha256: a8294a266f1843b4c659291dfda6e71620abbfcaec47e4313024c691eb494b1d
-forms:
+layouts:
   - format: images
     ink: dark
     only: 'writer\d+_pass\d+_digit\d\.bmp$'
@@ -29,5 +29,5 @@ forms:
       test: {images: "csvTestImages*.csv", labels: "csvTestLabel*.csv"}
 mnist_mix_file: MADBase_train_test.npz
 unconfirmed:
-  - The BMP and CSV forms have run on stand-in files only. The checksums and the BMPs' ink come from documentation, and
+  - The BMP and CSV layouts have run on stand-in files only. The checksums and the BMPs' ink come from documentation, and
     the CSVs are assumed to be transposed.

@@ -13,7 +13,7 @@ about:
 rows: 17768
 downloads:
   - url: https://github.com/bat67/TibetanMNIST/archive/71789520fb9ea2b6c66aec40d3087b9d819158ad.zip
-forms:
+layouts:
   - format: images
     ink: light
     only: '(^|/)(\d_\d+_[^/]+|6)\.jpe?g$'

@@ -10,7 +10,7 @@ about:
 rows: {train: 6606, test: 1414}
 downloads:
   - url: https://zenodo.org/records/3670611/files/data.zip
-forms:
+layouts:
   - format: images
     ink: light
     only: 'digits[_ ](train|test)[_ ]set/'

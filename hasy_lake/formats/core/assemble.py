@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from hasy_lake.errors import LakeError
 from hasy_lake.formats.core.encoded import Encoded
 from hasy_lake.formats.core.reader import Reader
-from hasy_lake.formats.core.record import Kind, Record
+from hasy_lake.formats.core.record import STATED, Kind, Record
 from hasy_lake.imaging.gray import BadSample
 
 
@@ -86,7 +86,7 @@ def _ends_alike(name: str, listed: str) -> bool:
 
 def _merge(note: Record, sample: Record) -> None:
     sample.reason = sample.reason or note.reason
-    for fact in ("label", "split", "fold", "writer"):
+    for fact in STATED:
         if (stated := getattr(note, fact)) is not None:
             if (known := getattr(sample, fact)) is not None and known != stated:
                 raise LakeError(

@@ -2,6 +2,7 @@
 
 import io
 import lzma
+import math
 import re
 import shutil
 import tarfile
@@ -9,7 +10,7 @@ import tempfile
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +22,8 @@ from hasy_lake.formats.core.streams import COMPRESSED, Decompressed, check_size
 from hasy_lake.storage import Location
 
 MAX_NESTING = 4
+PART_BYTES = 16 << 20
+PART_FILES = 10_000
 _HEAD = 512
 _SMALL = 1 << 16
 
@@ -57,6 +60,25 @@ class Part:
     slice: tuple[int, int] = (0, 1)
     turn: tuple[int, int] = (0, 1)
     """Which of how many tasks this is, where all of them read these files and take turns at the pages."""
+
+
+def parts_of(folder: Location, sizes: Mapping[str, int], alone: bool) -> list[Part]:
+    """Small files go together, a large zip is sliced, and any other large file is one task's to stream."""
+    parts: list[Part] = []
+    batch: list[tuple[str, Location]] = []
+    held = 0
+    for name, size in sizes.items():
+        file = (name, folder / name)
+        if size >= PART_BYTES:
+            slices = math.ceil(size / PART_BYTES) if is_zip(file[1]) and not is_litter(name) else 1
+            parts += [Part((file,), alone, (index, slices)) for index in range(slices)]
+            continue
+        batch.append(file)
+        held += size
+        if held >= PART_BYTES or len(batch) >= PART_FILES:
+            parts.append(Part(tuple(batch), alone))
+            batch, held = [], 0
+    return [*parts, Part(tuple(batch), alone)] if batch else parts
 
 
 def is_litter(path: str) -> bool:

@@ -49,6 +49,10 @@ class Reader(Settings):
         return bool(self.private)
 
     @property
+    def may_name_writers(self) -> bool:
+        return True
+
+    @property
     def lists_classes(self) -> bool:
         """Whether labels are numbers that a `symbols.csv` has to name."""
         return False
@@ -71,27 +75,35 @@ class Reader(Settings):
                 yield ignored(member.origin, "system litter" if litter else "not one of the source's files")
 
 
-def choose(forms: Sequence[Reader], parts: Sequence[Part]) -> Reader:
-    """The first of a source's forms whose files are present, ready to read."""
+def choose(layouts: Sequence[Reader], parts: Sequence[Part]) -> Reader:
+    """The first of a source's layouts whose files are present, ready to read."""
 
     def paths() -> Iterator[str]:
         return (member.path for part in parts for member in walk(part) if not is_litter(member.path))
 
-    if len(forms) == 1:
-        return forms[0].survey(paths())
-    best = len(forms)
+    if len(layouts) == 1:
+        return layouts[0].survey(paths())
+    best = len(layouts)
     for path in paths():
-        best = next((index for index in range(best) if forms[index].wants(path)), best)
+        best = next((index for index in range(best) if layouts[index].wants(path)), best)
         if best == 0:
             break
-    if best == len(forms):
-        raise nothing_found(forms)
-    return forms[best].survey(paths())
+    if best == len(layouts):
+        raise nothing_found(layouts)
+    return layouts[best].survey(paths())
 
 
-def nothing_found(forms: Sequence[Reader]) -> LakeError:
-    expected = "; or ".join(form.expects() for form in forms)
+def nothing_found(layouts: Sequence[Reader]) -> LakeError:
+    expected = "; or ".join(layout.expects() for layout in layouts)
     return LakeError(f"it holds no samples. Expected: {expected}", "Check `path` and `format`.")
+
+
+def too_few_writers(count: int) -> LakeError:
+    return LakeError(
+        f"it is to be split by writer, and has {count} known writers",
+        "Name the writers (a `writer` column, a `writer` group in `labels.pattern`, or for forms in one file "
+        "`writer_per: page`), or remove `split_by`.",
+    )
 
 
 def matches(pattern: str, path: str) -> bool:

@@ -1,13 +1,17 @@
 """The one record that every format yields."""
 
+import re
+import zlib
 from dataclasses import dataclass
 from enum import IntEnum
 
 import pyarrow as pa
 
 from hasy_lake.formats.core.containers import Member
+from hasy_lake.storage import Location
 
 MAX_IMAGE_BYTES = 64 << 20
+REFUSAL_FIX = "Check `grid` and `labels`, give the grid's four `corners`, scan the page again, or `exclude` it."
 
 
 class Kind(IntEnum):
@@ -43,6 +47,10 @@ class Record:
     """Why it was ignored or, on a sample, rejected."""
 
 
+STATED = ("label", "split", "fold", "writer")
+"""The fields that a note may state of its sample."""
+
+
 def image_file(key: str, name: str, member: Member) -> Record:
     sample = Record(Kind.SAMPLE, key, name, member.origin, encoding="image")
     sample.data = member.stream.read(MAX_IMAGE_BYTES + 1)
@@ -53,6 +61,14 @@ def image_file(key: str, name: str, member: Member) -> Record:
 
 def ignored(origin: str, reason: str) -> Record:
     return Record(Kind.IGNORED, origin, origin, origin, reason=reason)
+
+
+def save_page(picture: Record, folder: Location, source: str) -> Location:
+    # The checksum tells apart names that differ only in what a path cannot hold.
+    plain = re.sub(r"[^A-Za-z0-9]+", "-", picture.name)[-60:].strip("-")
+    file = folder / source / f"{plain}-{zlib.crc32(picture.name.encode()):08x}.png"
+    file.write(picture.data or b"")
+    return file
 
 
 def side_table(name: str, origin: str, table: pa.Table) -> Record:

@@ -90,6 +90,10 @@ class SetReader(Reader):
     def read_labels(self, member: Member, rows: Rows) -> Iterator[Record]:
         raise LakeError(f"`{self.format}` files hold their own labels", "Remove `labels` from `sets`.")
 
+    @property
+    def may_name_writers(self) -> bool:
+        return self.format not in ("arrays", "cdb", "idx")
+
     def wants(self, path: str) -> bool:
         return self.holds_samples(path)
 

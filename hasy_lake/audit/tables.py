@@ -1,0 +1,81 @@
+"""An audit's table, with a part for each kind of finding."""
+
+import math
+from collections import Counter
+from functools import partial
+
+import pyarrow as pa
+from pydantic import BaseModel
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from hasy_lake.audit import findings, near, suspects
+from hasy_lake.audit.images import Images
+from hasy_lake.audit.statistics import Moments
+from hasy_lake.catalog.resolve import Dataset
+from hasy_lake.engine import tasks
+from hasy_lake.imaging.gray import encode_png
+from hasy_lake.lake import schemas
+from hasy_lake.lake.documents import read_parquet
+from hasy_lake.lake.manifest import Contents, Shard
+from hasy_lake.lake.rows import DatasetRows
+from hasy_lake.lake.summaries import AuditSummary, ClassSummary, Counts
+from hasy_lake.lake.table import Table
+from hasy_lake.training.finished import Finished
+
+SHARD_ROWS = 1_000_000
+
+
+def audit(
+    spark: SparkSession, stored: DatasetRows, dataset: Dataset, trained: Finished | None, table: Table[AuditSummary]
+) -> Contents:
+    images, names = Images(stored, dataset.spec.ink), stored.normalized.summary.names
+    moments = Moments(tasks.total(spark, stored.shards, partial(Moments.sums_of, images, len(names))), len(names))
+    rows = findings.rows_of(spark, stored)
+    found = {
+        "duplicates": findings.duplicates(rows),
+        "near-duplicates": findings.near_duplicates(rows, near.pairs(spark, images)),
+        "writers": findings.writers(rows),
+        "blank": findings.blank(spark, images),
+    }
+    predictions = read_parquet(trained.predictions) if trained else []
+    if trained:
+        found["suspects"] = spark.createDataFrame(suspects.rank(predictions, len(names))).join(rows, ["id", "label"])
+
+    total = int(moments.rows.sum())
+    store = partial(_store, table, dataset.name, math.ceil(total / SHARD_ROWS))
+    written = [result for part, findings_of_part in found.items() for result in store(part, findings_of_part)]
+    counts = sum((result.counts for result in written), Counter[str]())
+    summary = AuditSummary(
+        rows=total,
+        ink=moments.ink.sum() / total,
+        classes=[
+            ClassSummary(label=label, name=names[label], rows=int(count), ink=moments.ink[label] / count)
+            for label, count in enumerate(moments.rows)
+            if count
+        ],
+        components=moments.components(),
+        counts=Counts(**{name: counts[name] for name in Counts.model_fields}),
+        model=trained.name if trained else None,
+        judged=len(predictions),
+    )
+    picture = table.attach(encode_png(moments.correlation_picture()), "correlation", ".png")
+    return Contents(summary, [result.shard for result in written], picture)
+
+
+class _Written(BaseModel):
+    shard: Shard
+    counts: Counter[str]
+
+
+def _store(table: Table[AuditSummary], dataset: str, count: int, part: str, rows: DataFrame) -> list[_Written]:
+    """Rows that share their first column share a shard, so the counts of groups add up over the shards."""
+    schema = schemas.FINDINGS[part]
+
+    def write(number: int, found: pa.Table) -> _Written:
+        found = found.cast(schema).sort_by([(name, "ascending") for name in schema.names[:2]])
+        shard = table.write(found, f"{part}-{number:05d}", dataset, part)
+        return _Written(shard=shard, counts=Counter(findings.counts(part, found)))
+
+    shard = F.pmod(F.xxhash64(schema.names[0]), F.lit(count)).cast("int")
+    return tasks.for_each_shard(rows.select(*schema.names, shard.alias("shard")), count, write, _Written)

@@ -1,0 +1,118 @@
+"""Running plain Python over Arrow batches in Spark's tasks, with errors that stay readable."""
+
+import io
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from pydantic import BaseModel
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.pandas.types import from_arrow_schema
+
+from hasy_lake.errors import LakeError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result", bound=BaseModel)
+
+_RESULT = pa.schema([("number", pa.int64()), ("result", pa.binary())])
+_MOST_TERMS = 16
+_MARK = "hasy-lake-error:"
+
+
+def spread(
+    spark: SparkSession, items: Sequence[Item], produce: Callable[[Item], Iterable[pa.Table]], schema: pa.Schema
+) -> DataFrame:
+    """The rows that `produce` gives for each item, one task an item."""
+
+    def task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        with _sent_to_driver():
+            for batch in batches:
+                for index in batch["id"].to_pylist():
+                    for rows in produce(items[index]):
+                        # Spark matches columns by position, and casts nothing.
+                        yield from rows.select(schema.names).cast(schema).to_batches()
+
+    return spark.range(0, len(items), 1, len(items)).mapInArrow(task, from_arrow_schema(schema))
+
+
+def by_group(
+    rows: DataFrame, key: str, tasks: int, work: Callable[[pa.Table], pa.Table], schema: pa.Schema
+) -> DataFrame:
+    """What `work` makes of the rows of each value of `key`, which is a whole number."""
+
+    def task(group: pa.Table) -> pa.Table:
+        with _sent_to_driver():
+            return work(group)
+
+    # Left to itself, Spark would hash the keys and merge small tasks, and so leave cores idle.
+    return rows.repartitionById(max(tasks, 2), key).groupBy(key).applyInArrow(task, from_arrow_schema(schema))
+
+
+def for_each(
+    spark: SparkSession, items: Sequence[Item], work: Callable[[Item], Result], result: type[Result]
+) -> list[Result]:
+    """Run `work` on each item, one task an item."""
+    return list(
+        map(result.model_validate_json, _each(spark, items, lambda item: work(item).model_dump_json().encode()))
+    )
+
+
+def for_each_shard(
+    rows: DataFrame, count: int, work: Callable[[int, pa.Table], Result], result: type[Result]
+) -> list[Result]:
+    """Bring together the rows of each `shard`, a column that runs from 0 to `count`, and run `work` on them."""
+
+    def task(shard: pa.Table) -> pa.Table:
+        number = shard["shard"][0].as_py()
+        return pa.table([[number], [work(number, shard.drop_columns("shard")).model_dump_json()]], _RESULT)
+
+    return list(map(result.model_validate_json, _collect(by_group(rows, "shard", count, task, _RESULT))))
+
+
+def arrays(spark: SparkSession, items: Sequence[Item], work: Callable[[Item], NDArray[Any]]) -> list[NDArray[Any]]:
+    def saved(item: Item) -> bytes:
+        np.save(file := io.BytesIO(), work(item))
+        return file.getvalue()
+
+    return [np.load(io.BytesIO(data), allow_pickle=False) for data in _each(spark, items, saved)]
+
+
+def total(spark: SparkSession, items: Sequence[Item], work: Callable[[Item], NDArray[Any]]) -> NDArray[Any]:
+    """The sum of what `work` gives for each item. Tasks add up most of it, so the driver holds a few terms."""
+    shares = [items[start::_MOST_TERMS] for start in range(min(len(items), _MOST_TERMS))]
+    return np.sum(arrays(spark, shares, lambda share: np.asarray(sum(map(work, share)))), axis=0)
+
+
+def failure_in(error: BaseException) -> LakeError | None:
+    """The error that a task raised, out of the one that Spark makes of it."""
+    found = re.search(f"{_MARK}([0-9a-f]+)", str(error))
+    return LakeError(*json.loads(bytes.fromhex(found[1]))) if found else None
+
+
+def _each(spark: SparkSession, items: Sequence[Item], work: Callable[[Item], bytes]) -> list[bytes]:
+    return _collect(
+        spread(spark, list(enumerate(items)), lambda n: [pa.table([[n[0]], [work(n[1])]], _RESULT)], _RESULT)
+    )
+
+
+def _collect(results: DataFrame) -> list[bytes]:
+    try:
+        return [bytes(row.result) for row in sorted(results.collect())]
+    except Exception as error:
+        raise (failure_in(error) or error) from None
+
+
+@contextmanager
+def _sent_to_driver() -> Iterator[None]:
+    """Spark passes a task's exception on as text, wrapped in two tracebacks. Hex survives that intact."""
+    try:
+        yield
+    except (LakeError, OSError) as error:
+        known = error if isinstance(error, LakeError) else LakeError.from_system(error)
+        fields = json.dumps([known.cause, known.fix, known.file, known.source])
+        raise RuntimeError(_MARK + fields.encode().hex()) from error

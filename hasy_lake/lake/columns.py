@@ -1,0 +1,67 @@
+"""Each published column, declared once. Schemas, features, the card, Croissant, `diff` and `explain` follow from it."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import pyarrow as pa
+
+from hasy_lake.lake.summaries import PublishedSummary
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: pa.DataType
+    meaning: str
+    feature: Literal["Value", "Image", "ClassLabel"] = "Value"
+    when: Callable[[PublishedSummary], object] = lambda _: True
+    """Whether a dataset has it."""
+    stated: bool = False
+    """A source states it, in the `Record` field of this name. It is stored with the raw and the normalized row."""
+
+
+def _is_mix(dataset: PublishedSummary) -> bool:
+    return dataset.spec.labels == "language-digit"
+
+
+COLUMNS = (
+    Column("id", pa.string(), "The source, then the sample's name in it. It stays the same when sources are added."),
+    Column("image", pa.struct([("bytes", pa.binary()), ("path", pa.string())]), "8-bit gray, stored as PNG.", "Image"),
+    Column("label", pa.int64(), "The class.", "ClassLabel"),
+    Column("symbol_id", pa.int32(), "The symbol's number in `symbols.csv`.", when=lambda d: d.spec.labels == "symbols"),
+    Column("fold", pa.int32(), "The fold in whose test set the row is.", when=lambda d: d.spec.folds),
+    Column("digit", pa.int32(), "0 to 9.", when=_is_mix),
+    Column("language", pa.string(), "The language of the row's source.", when=_is_mix),
+    Column("source", pa.string(), "The collection that the row came from."),
+    Column("origin", pa.string(), "Its file, member and `#row` there; a hash where names may describe a person."),
+    Column("writer", pa.string(), "An opaque name for the writer, where one is known.", stated=True),
+    Column("duplicate_group", pa.string(), "A hash of the pixels, shared by rows with identical images."),
+    Column("leaked", pa.bool_(), "Whether an identical image is in another split or fold."),
+    Column(
+        "suggested_label",
+        pa.int64(),
+        "For a row in a list of corrections, the class that the list gives it. `label` stays official.",
+        "ClassLabel",
+        when=lambda d: d.corrections,
+    ),
+    Column("suggested_by", pa.string(), "Who made that list.", when=lambda d: d.corrections),
+)
+STATED = [column for column in COLUMNS if column.stated]
+
+
+def columns_of(dataset: PublishedSummary) -> list[Column]:
+    return [column for column in COLUMNS if column.when(dataset)]
+
+
+def schema_of(dataset: PublishedSummary) -> pa.Schema:
+    """Features go in the Parquet alone. A second copy in the card would silently win if the two ever differed."""
+
+    def feature(column: Column) -> dict[str, object]:
+        details = {"Value": {"dtype": str(column.type)}, "ClassLabel": {"names": dataset.names}, "Image": {}}
+        return {**details[column.feature], "_type": column.feature}  # type: ignore[dict-item]
+
+    columns = columns_of(dataset)
+    described = {"info": {"features": {column.name: feature(column) for column in columns}}}
+    return pa.schema([(column.name, column.type) for column in columns], {"huggingface": json.dumps(described)})

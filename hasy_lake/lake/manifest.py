@@ -1,0 +1,136 @@
+"""A table's manifest: which files are the table, a summary of it, and what it was made from."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Generic, TypeVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic_core import to_jsonable_python
+
+from hasy_lake.errors import LakeError
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+
+
+class Stored(BaseModel):
+    """A part of a manifest. A field with an alias is stored under that key."""
+
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True, defer_build=True)
+
+
+class Summary(Stored):
+    """What a manifest says of its table as a whole, so that later steps need not scan it."""
+
+    @property
+    def total_rows(self) -> int | None:
+        """How many rows the shards must hold between them, if the summary says."""
+        return None
+
+
+S = TypeVar("S", bound=Summary)
+
+
+class DamagedManifest(LakeError):
+    """Unlike a manifest of a newer format, this one may be replaced."""
+
+
+def digest(value: Any) -> str:
+    """Of anything that JSON can hold. The order of a mapping counts, as it does for labels."""
+    return hashlib.sha256(json.dumps(to_jsonable_python(value)).encode()).hexdigest()
+
+
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def _inside(path: str) -> str:
+    # A manifest may come from a stranger's repository, and its paths are read, uploaded and deleted.
+    if "\\" in path or {"", ".", ".."} & set(path.split("/")):
+        raise ValueError("the path leaves the table's folder")
+    return path
+
+
+ListedPath = Annotated[str, AfterValidator(_inside)]
+
+
+class Shard(Stored):
+    path: ListedPath
+    part: str
+    """Which of the table's schemas it has: `rows`, `rejects`, or the name of a small extra table."""
+    source: str
+    assignment: str | None = Field(None, alias="side")
+    rows: int
+    bytes: int
+    sha256: str
+
+    @property
+    def stem(self) -> str:
+        """Its path without the digest."""
+        return self.path.rpartition("-")[0]
+
+
+class Provenance(Stored):
+    """All that decides a step's result."""
+
+    settings: dict[str, Any]
+    inputs: dict[str, str]
+    code: str
+    libraries: dict[str, str | None] = {}
+
+    @property
+    def fingerprint(self) -> str:
+        return digest(self)
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What a step hands to the runner to commit. Nothing reads its shards and files until then."""
+
+    summary: Summary | None = None
+    shards: Sequence[Shard] = ()
+    files: Mapping[str, str] = field(default_factory=dict)
+    """The SHA-256 of each file, other than a shard, that is already written."""
+    documents: Mapping[str, bytes] = field(default_factory=dict)
+    """Files with fixed names, which the commit writes in this order."""
+
+    @property
+    def hashes(self) -> dict[str, str]:
+        return {**self.files, **{path: sha256(data) for path, data in self.documents.items()}}
+
+
+class Manifest(Stored, Generic[S]):
+    format_version: int = FORMAT_VERSION
+    fingerprint: str | None = None
+    provenance: Provenance | None = None
+    summary: S = Field(alias="facts")
+    shards: list[Shard]
+    files: dict[ListedPath, str] = {}
+    digest: str = Field("", exclude=True)
+    """Of the contents as they are stored, so that a release which knows more keys computes the same."""
+
+    @property
+    def hashes(self) -> dict[str, str]:
+        """The SHA-256 of every file, by path."""
+        return {shard.path: shard.sha256 for shard in self.shards} | self.files
+
+    def part(self, name: str = "rows") -> list[Shard]:
+        return [shard for shard in self.shards if shard.part == name]
+
+    def serialized(self) -> bytes:
+        return (self.model_dump_json(indent=1) + "\n").encode()
+
+
+def parse_manifest(text: bytes, summary: type[S], file: str) -> Manifest[S]:
+    try:
+        stored = json.loads(text)
+        if (version := stored["format_version"]) > FORMAT_VERSION:
+            cause = f"it has format version {version}, and this hasy-lake reads up to {FORMAT_VERSION}"
+            raise LakeError(cause, "Upgrade hasy-lake.", file)
+        contents = digest([stored["facts"], stored["shards"], stored.get("files", {})])
+        return Manifest[summary].model_validate(stored | {"digest": contents})  # type: ignore[valid-type]
+    except (ValueError, TypeError, KeyError, RecursionError):
+        cause = "the manifest is damaged, or is not hasy-lake's"
+        raise DamagedManifest(cause, "Build again, or restore it (`dvc pull`).", file) from None

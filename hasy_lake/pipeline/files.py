@@ -1,0 +1,80 @@
+"""A user's own files, as the input of a step."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+from hasy_lake.catalog.resolve import Source
+from hasy_lake.errors import LakeError
+from hasy_lake.formats.core.containers import Part, parts_of, reading
+from hasy_lake.lake.layout import Lake
+from hasy_lake.lake.manifest import digest
+from hasy_lake.lake.summaries import InputFile
+from hasy_lake.storage import Location
+
+
+@dataclass(frozen=True)
+class Files:
+    """One file, or all that lie below a folder."""
+
+    location: Location
+    fix: str
+    """What to do if they are not there."""
+    only: tuple[str, ...] | None = None
+
+    @classmethod
+    def of(cls, source: Source, lake: Lake) -> Self:
+        if source.path is None:
+            names = tuple(file.name for file in source.downloads)
+            return cls(lake.downloads(source.name).folder, f"Run `hasy-lake fetch {source.name}`.", names)
+        if f"{lake.root}/".startswith(f"{source.path}/"):
+            raise LakeError(
+                "the lake lies inside this folder", "Move the data to a folder of its own.", str(source.path)
+            )
+        return cls(source.path, "Correct `path`; it starts at the params file.")
+
+    @cached_property
+    def is_one(self) -> bool:
+        return self.location.size() is not None
+
+    @property
+    def folder(self) -> Location:
+        return self.location.parent if self.is_one else self.location
+
+    @cached_property
+    def sizes(self) -> dict[str, int]:
+        sizes = {self.location.name: self.location.size() or 0} if self.is_one else self.location.files()
+        if not sizes or not set(self.only or ()) <= set(sizes):
+            cause = "the folder lacks its files" if self.location.exists() else "there is no such file or folder"
+            raise LakeError(cause, self.fix, str(self.location))
+        return {name: sizes[name] for name in self.only or sizes}
+
+    def parts(self) -> list[Part]:
+        return parts_of(self.folder, self.sizes, alone=self.is_one or len(self.only or ()) == 1)
+
+    @property
+    def described(self) -> list[InputFile]:
+        return [InputFile(name=name, bytes=self.sizes[name], sha256=seen[1]) for name, seen in self._seen.items()]
+
+    def digest(self) -> str:
+        return digest([self.is_one, {name: seen[1] for name, seen in self._seen.items()}])
+
+    def require_unchanged(self) -> None:
+        """After the work: the digest is of the bytes that were read only if no file was touched in between."""
+        now = replace(self)._seen
+        if changed := sorted(name for name in now | self._seen if now.get(name) != self._seen.get(name)):
+            fix = "Run the command again once nothing writes to it."
+            raise LakeError("the file changed while it was being read", fix, str(self.folder / changed[0]))
+
+    @cached_property
+    def _seen(self) -> dict[str, tuple[object, str]]:
+        """When each file was last touched, which also shows a change that was undone, and its SHA-256."""
+
+        def look(name: str) -> tuple[object, str]:
+            with reading(name):
+                return (self.folder / name).touched(), (self.folder / name).sha256()
+
+        # Threads hide S3's delays. On a disk they only slow down a folder of small files.
+        with ThreadPoolExecutor(16) as pool:
+            return dict(zip(self.sizes, (pool.map if self.location.bucket else map)(look, self.sizes), strict=True))

@@ -1,0 +1,78 @@
+"""A params.yaml, checked as a whole before any step runs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self, TypeVar
+
+from hasy_lake import formats
+from hasy_lake.catalog.resolve import Dataset, Source, missing_setting, resolve_dataset, resolve_source
+from hasy_lake.errors import LakeError, blame
+from hasy_lake.formats.core.reader import Reader, too_few_writers
+from hasy_lake.lake.layout import Lake
+from hasy_lake.params import Params, load_params, nearest
+from hasy_lake.releases.locate import Published
+from hasy_lake.storage import Location
+
+Named = TypeVar("Named")
+
+
+@dataclass(frozen=True)
+class Project:
+    lake: Lake
+    sources: dict[str, Source]
+    datasets: dict[str, Dataset]
+    params: Params
+    folder: Path
+    """Where the params file lies, which its relative paths start from."""
+
+    @classmethod
+    def load(cls, file: Path, lake: str | None = None) -> Self:
+        """`lake`, relative to the working directory, takes the place of the one in the file."""
+        with blame(file=str(file)):
+            params = load_params(file)
+            sources = {}
+            for name, entry in params.sources.items():
+                with blame(source=name):
+                    sources[name] = resolve_source(name, entry, file.parent)
+                    readers(sources[name])
+            datasets = {name: resolve_dataset(name, params, sources, file.parent) for name in params.datasets}
+            root = Location.parse(lake) if lake else Location.parse(params.lake, file.parent)
+        return cls(Lake(root), sources, datasets, params, file.parent)
+
+    @classmethod
+    def empty(cls, lake: str | None = None) -> Self:
+        return cls(Lake(Location.parse(lake or "lake")), {}, {}, Params(sources={}), Path())
+
+    def pick_sources(self, names: Sequence[str] | None) -> list[Source]:
+        return pick("sources", self.sources, names)
+
+    def pick_datasets(self, names: Sequence[str] | None) -> list[Dataset]:
+        return pick("datasets", self.datasets, names)
+
+    def dataset(self, text: str) -> Published:
+        """A dataset of this lake, or a version from elsewhere."""
+        return Published(text, lambda: self.lake)
+
+
+def readers(source: Source) -> list[Reader]:
+    """One for each layout in which the source may be found."""
+    where = f"sources.{source.name}"
+    if "format" not in source.layouts[0]:
+        formats.check_spelling(source.layouts[0], where)
+        raise missing_setting(source, "format")
+    found = [formats.reader(layout, where) for layout in source.layouts]
+    if not (source.path or source.downloads or source.entry.manual):
+        raise missing_setting(source, "path")
+    if source.params.split_by == "writer" and not any(reader.may_name_writers for reader in found):
+        raise too_few_writers(0)
+    return found
+
+
+def pick(kind: str, listed: Mapping[str, Named], names: Sequence[str] | None) -> list[Named]:
+    """Those named, or all if none is."""
+    for name in names or ():
+        if name not in listed:
+            hint = f"Use `{nearest(name, listed)}`, or add" if listed else "Add"
+            raise LakeError(f"`{name}` is not under `{kind}` in the params file", f"{hint} it there.")
+    return [listed[name] for name in dict.fromkeys(names or listed)]

@@ -1,0 +1,62 @@
+"""Fetch: a source's original files, verified and never unpacked. It needs no Spark."""
+
+import logging
+import shutil
+from typing import Any
+
+from hasy_lake.catalog.entries import Download
+from hasy_lake.errors import LakeError
+from hasy_lake.lake.manifest import Contents
+from hasy_lake.lake.summaries import FetchSummary, InputFile
+from hasy_lake.lake.table import Table
+from hasy_lake.pipeline.step import Job, SourceStep
+
+log = logging.getLogger(__name__)
+
+
+class Fetch(SourceStep):
+    """For a source with a `path` it writes an empty table, since DVC expects every stage's output."""
+
+    kind = "fetch"
+
+    def settings(self) -> dict[str, Any]:
+        # Mirrors do not count: the checksums alone say whether a download is right.
+        return {file.name: {"url": file.url, "sha256": file.sha256} for file in self.source.downloads}
+
+    def writes(self) -> Table[FetchSummary]:
+        return self.lake.downloads(self.name)
+
+    @property
+    def is_silent(self) -> bool:
+        return self.source.path is not None
+
+    def run(self, job: Job) -> Contents:
+        if self.source.path is None and not self.source.downloads:
+            fix = f"Save it beside params.yaml, and write `{self.name}: {{path: FILE}}` there."
+            raise LakeError("it cannot be downloaded automatically", f"{self.source.entry.manual} {fix}")
+        files = [self._fetch(file) for file in self.source.downloads]
+        return Contents(FetchSummary(files=files), files={file.name: file.sha256 for file in files})
+
+    def _fetch(self, file: Download) -> InputFile:
+        from hasy_lake.steps.fetch.download import download
+
+        target = self.writes().folder / file.name
+        # A pin belongs to an address, so a file from a new address is not held to the old one's checksum.
+        pin = self.lake.pin(file.url)
+        expected = file.sha256 or (pin.read().decode().split()[0] if pin.exists() else None)
+        if expected is None or not target.exists() or target.sha256() != expected:
+            with (
+                download(file.model_copy(update={"sha256": expected}), self.lake.scratch) as verified,
+                verified.open("rb") as original,
+                target.create() as copy,
+            ):
+                shutil.copyfileobj(original, copy)
+        if expected is None:
+            expected = target.sha256()
+            pin.write(f"{expected}  {file.name}\n".encode())
+            log.warning(
+                "%s: no SHA-256 is known for %s, so this lake is now pinned to what arrived. To pin it for "
+                'everyone, add `sha256: {"%s": %s}` to the source. If it proves damaged, delete it and %s.',
+                *(self.name, target, file.name, expected, pin),
+            )
+        return InputFile(name=file.name, bytes=target.size() or 0, sha256=expected)

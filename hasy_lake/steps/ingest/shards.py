@@ -1,0 +1,114 @@
+"""The work of ingest.
+
+Tasks stream the files into records, Spark brings each sample together with the lines that label it, and a second
+round of tasks checks the samples and writes the shards.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import fields
+from functools import partial
+from operator import attrgetter
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.sql import SparkSession
+from pyspark.sql import functions as F
+
+from hasy_lake.catalog.resolve import Source
+from hasy_lake.engine import tasks
+from hasy_lake.formats.core.assemble import Assembly, assemble
+from hasy_lake.formats.core.containers import Part, is_litter
+from hasy_lake.formats.core.reader import Reader, choose
+from hasy_lake.formats.core.record import Record, open_side_table, save_page
+from hasy_lake.lake import schemas
+from hasy_lake.lake.layout import Lake
+from hasy_lake.lake.manifest import Contents, Shard, digest
+from hasy_lake.lake.summaries import Copy, RawSummary
+from hasy_lake.lake.table import Table
+from hasy_lake.pipeline.files import Files
+from hasy_lake.pipeline.project import readers
+from hasy_lake.steps.ingest.counts import Counts
+
+LISTED_FILES = 12
+SHARD_INPUT_BYTES = 8 << 20
+BATCH_BYTES = 16 << 20
+BATCH_ROWS = 10_000
+
+_NUMBERS = {"kind", "fold", "height", "width"}
+_RECORDS = pa.schema(
+    (field.name, pa.int32() if field.name in _NUMBERS else pa.binary() if field.name == "data" else pa.string())
+    for field in fields(Record)
+)
+
+
+def ingest(spark: SparkSession, source: Source, files: Files, lake: Lake) -> Contents:
+    parts = files.parts()
+    reader = choose(readers(source), parts)
+    # The input alone decides the number of shards, so that the bytes do not depend on the cluster.
+    count = max(2, math.ceil(sum(files.sizes.values()) / SHARD_INPUT_BYTES))
+
+    records = tasks.spread(spark, reader.share_out(parts), partial(_scan, reader), _RECORDS)
+    records = records.withColumn("shard", F.pmod(F.xxhash64("key"), F.lit(count)).cast("int"))
+    counts = Counts.total(tasks.for_each_shard(records, count, partial(_write, source.name, reader, lake), Counts))
+    counts.check(source, reader)
+    return Contents(counts.summary(reader, _copy(source, files, reader.hides_names)), counts.shards)
+
+
+def _copy(source: Source, files: Files, hide_names: bool) -> Copy:
+    read = [file for file in files.described if not is_litter(file.name)]
+    return Copy(
+        digest=digest(read),
+        file_count=len(read),
+        files=[] if hide_names or len(read) > LISTED_FILES else read,
+        official={file.sha256 for file in read} <= source.official_checksums,
+    )
+
+
+def _scan(reader: Reader, part: Part) -> Iterator[pa.Table]:
+    batch: list[Record] = []
+    held = 0
+    for record in reader.scan(part):
+        batch.append(record)
+        held += len(record.data or b"")
+        if held >= BATCH_BYTES or len(batch) >= BATCH_ROWS:
+            yield _to_arrow(batch, _RECORDS)
+            batch, held = [], 0
+    yield _to_arrow(batch, _RECORDS)
+
+
+def _write(source: str, reader: Reader, lake: Lake, number: int, records: pa.Table) -> Counts:
+    table = lake.raw(source)
+    assembly = assemble(map(Record, *(column.to_pylist() for column in records.columns)), reader)
+    assembly.kept.sort(key=attrgetter("name"))
+    shards = [_write_side_table(source, table, record) for record in assembly.tables if record.name != "classes"]
+    if assembly.kept:
+        ids = [f"{source}/{sample.name}" for sample in assembly.kept]
+        shards.append(table.write(_to_arrow(assembly.kept, schemas.RAW, id=ids), f"rows-{number:05d}", source))
+    if assembly.rejected or assembly.ignored:
+        shards.append(table.write(_rejects(assembly), f"rejects-{number:05d}", source, "rejects"))
+    counts = Counts.of(assembly, shards)
+    for page in assembly.pictures:
+        if page.reason:
+            counts.refused.append((page.origin, page.reason, str(save_page(page, lake.previews, source))))
+    return counts
+
+
+def _rejects(assembly: Assembly) -> pa.Table:
+    outcomes = ["rejected"] * len(assembly.rejected) + ["ignored"] * len(assembly.ignored)
+    return _to_arrow(assembly.rejected + assembly.ignored, schemas.REJECTS, outcome=outcomes)
+
+
+def _write_side_table(source: str, table: Table[RawSummary], record: Record) -> Shard:
+    rows = open_side_table(record)
+    schema = schemas.VERIFICATION_PAIRS if "is_same" in rows.column_names else schemas.VERIFICATION_TRAIN
+    columns = [
+        pc.binary_join_element_wise(source, rows[name].cast(pa.string()), "/") if name != "is_same" else rows[name]
+        for name in schema.names
+    ]
+    return table.write(pa.table(columns, schema), record.name, source, record.name)
+
+
+def _to_arrow(records: list[Record], schema: pa.Schema, **given: list[str]) -> pa.Table:
+    columns = [given[name] if name in given else list(map(attrgetter(name), records)) for name in schema.names]
+    return pa.table(columns, schema)

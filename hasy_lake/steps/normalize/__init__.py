@@ -1,0 +1,31 @@
+"""Normalize: every sample of a dataset becomes the same square of gray pixels, with the dataset's label."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from hasy_lake.lake.manifest import Contents
+from hasy_lake.lake.summaries import NormalizedSummary, RawSummary
+from hasy_lake.lake.table import Table
+from hasy_lake.pipeline.step import DatasetStep, Job
+
+
+class Normalize(DatasetStep):
+    kind = "normalize"
+
+    def settings(self) -> dict[str, Any]:
+        return self.dataset.spec.model_dump(include={"size", "ink", "recipe", "labels", "languages"}) | {
+            "sources": {s.name: [s.about.language, s.entry.shared_writers] for s in self.dataset.sources}
+        }
+
+    def reads(self) -> Mapping[str, Table[RawSummary]]:
+        return {source.name: self.lake.raw(source.name) for source in self.dataset.sources}
+
+    def writes(self) -> Table[NormalizedSummary]:
+        return self.lake.normalized(self.name)
+
+    def run(self, job: Job) -> Contents:
+        from hasy_lake.steps.normalize.shards import normalize
+
+        return normalize(
+            job.spark, self.dataset, {name: raw.open() for name, raw in self.reads().items()}, self.writes()
+        )

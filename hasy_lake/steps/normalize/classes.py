@@ -1,0 +1,61 @@
+"""A dataset's classes, and the class that each label of each source falls in."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from natsort import natsorted
+
+from hasy_lake.catalog.resolve import Dataset
+from hasy_lake.errors import LakeError
+from hasy_lake.lake.summaries import RawSummary
+
+
+@dataclass(frozen=True)
+class Classes:
+    names: list[str]
+    index: dict[str, dict[str, int]]
+    """By source, then by the label as released."""
+    symbol_ids: list[int | None] = field(default_factory=list)
+    languages: list[str] = field(default_factory=list)
+
+
+def classes_of(dataset: Dataset, raw: Mapping[str, RawSummary]) -> Classes:
+    if dataset.spec.labels == "language-digit":
+        return _language_and_digit(dataset, raw)
+    named = {
+        source: {label: summary.classes.get(label, label) for label in summary.labels}
+        for source, summary in raw.items()
+    }
+    # Sorting as text first settles ties, such as `1` and `01`.
+    names = natsorted(sorted({name for labels in named.values() for name in labels.values()}))
+    symbols: dict[str, int] = {}
+    if dataset.spec.labels == "symbols":
+        for summary in raw.values():
+            symbols |= {name: int(symbol) for symbol, name in summary.classes.items() if name not in symbols}
+        names = [*symbols, *(name for name in names if name not in symbols)]
+    place = {name: number for number, name in enumerate(names)}
+    index = {source: {label: place[name] for label, name in labels.items()} for source, labels in named.items()}
+    return Classes(names, index, symbol_ids=[symbols.get(name) for name in names] if symbols else [])
+
+
+def _language_and_digit(dataset: Dataset, raw: Mapping[str, RawSummary]) -> Classes:
+    """10 x language + digit. A new language takes the next ten, in the order of the dataset's sources."""
+    languages = {language.casefold(): language for language in dataset.spec.languages}
+    index: dict[str, dict[str, int]] = {}
+    for source in dataset.sources:
+        if not (language := (source.about.language or "").strip()):
+            cause = f"{dataset.name} labels digits by language, and this source states none"
+            raise LakeError(cause, "Add `language: NAME` to the source.", source=source.name)
+        languages.setdefault(language.casefold(), language)
+        first = 10 * list(languages).index(language.casefold())
+        index[source.name] = {}
+        for label in raw[source.name].labels:
+            if not (label.isdecimal() and int(label) < 10):
+                raise LakeError(
+                    f"{dataset.name} holds the digits 0 to 9, and this source has the label `{label}`",
+                    "Map it to a digit with `rename`, or leave its files out.",
+                    source=source.name,
+                )
+            index[source.name][label] = first + int(label)
+    names = [f"{language}-{digit}" for language in languages.values() for digit in range(10)]
+    return Classes(names, index, languages=list(languages.values()))

@@ -1,0 +1,99 @@
+"""The work of normalize. A task turns a raw shard, or a run of its rows, into one shard, so no pixel is shuffled."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import pyarrow as pa
+from pyspark.sql import SparkSession
+
+from hasy_lake.catalog.resolve import Dataset, Source
+from hasy_lake.engine import tasks
+from hasy_lake.formats.core.assemble import conceal
+from hasy_lake.formats.core.encoded import Encoded
+from hasy_lake.imaging.recipes import Recipe
+from hasy_lake.lake import schemas
+from hasy_lake.lake.columns import STATED
+from hasy_lake.lake.manifest import Contents, Shard
+from hasy_lake.lake.snapshot import Snapshot
+from hasy_lake.lake.summaries import NormalizedSource, NormalizedSummary, RawSummary
+from hasy_lake.lake.table import Table
+from hasy_lake.steps.normalize.classes import classes_of
+
+SHARD_PIXELS = 48 << 20
+"""Every later task reads one normalized shard, so this bounds their memory too."""
+
+
+def normalize(
+    spark: SparkSession, dataset: Dataset, raw: Mapping[str, Snapshot[RawSummary]], table: Table[NormalizedSummary]
+) -> Contents:
+    classes = classes_of(dataset, {name: snapshot.summary for name, snapshot in raw.items()})
+    recipe = Recipe(dataset.spec.recipe, dataset.spec.size, dataset.spec.ink)
+    jobs = {
+        s.name: _Job(raw[s.name], table, recipe, classes.index[s.name], _pseudonyms(s, raw[s.name].summary))
+        for s in dataset.sources
+    }
+    most = SHARD_PIXELS // recipe.size**2
+    runs = [(s, start) for each in raw.values() for s in each.manifest.part() for start in range(0, s.rows, most)]
+    shards = tasks.for_each(spark, runs, lambda run: jobs[run[0].source].run(*run, most), Shard)
+    summary = NormalizedSummary(
+        size=recipe.size,
+        names=classes.names,
+        symbol_ids=classes.symbol_ids,
+        languages=classes.languages,
+        sources={name: job.summary() for name, job in jobs.items()},
+    )
+    return Contents(summary, shards)
+
+
+def _pseudonyms(source: Source, summary: RawSummary) -> dict[str, str]:
+    """Writers are numbered, not hashed: a hash of a name or a birth date is undone by trying them all."""
+    people = [writer for writer in summary.writers if writer not in source.entry.shared_writers]
+    return {writer: f"{source.name}/w{number}" for number, writer in enumerate(people)}
+
+
+@dataclass(frozen=True)
+class _Job:
+    """All that a task needs for one source's shards."""
+
+    raw: Snapshot[RawSummary]
+    target: Table[NormalizedSummary]
+    recipe: Recipe
+    labels: dict[str, int]
+    writers: dict[str, str]
+
+    def run(self, shard: Shard, start: int, count: int) -> Shard:
+        rows = self.raw.read(shard).slice(start, count)
+        samples = list(map(Encoded, *(rows[name].to_pylist() for name in Encoded._fields)))
+        pixels = [
+            s.normalized(self.raw.summary.ink, self.raw.summary.transposed, self.recipe).tobytes() for s in samples
+        ]
+        origins = rows["origin"].to_pylist()
+        if self.raw.summary.hides_names:
+            origins = [conceal(origin, sample.data) for origin, sample in zip(origins, samples, strict=True)]
+        columns = {
+            **{column.name: rows[column.name] for column in STATED},
+            "id": rows["id"],
+            "source": [shard.source] * len(rows),
+            "origin": origins,
+            "label": [self.labels[label] for label in rows["label"].to_pylist()],
+            "official_split": rows["split"],
+            "official_fold": rows["fold"],
+            "writer": [self.writers.get(writer) for writer in rows["writer"].to_pylist()],
+            "content_hash": [hashlib.sha256(image).hexdigest()[:20] for image in pixels],
+            "pixels": pixels,
+        }
+        stem = f"{shard.source}/{shard.stem}" + f"-from-{start}" * (start > 0)
+        return self.target.write(pa.table(columns, schemas.NORMALIZED), stem, shard.source, use_dictionary=False)
+
+    def summary(self) -> NormalizedSource:
+        labels: Counter[int] = Counter()
+        for label, count in self.raw.summary.labels.items():
+            labels[self.labels[label]] += count
+        return NormalizedSource(
+            labels=dict(sorted(labels.items())),
+            writers={pseudonym: self.raw.summary.writers[writer] for writer, pseudonym in self.writers.items()},
+            splits=self.raw.summary.splits,
+            folds=self.raw.summary.folds,
+        )

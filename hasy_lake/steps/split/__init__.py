@@ -1,0 +1,30 @@
+"""Split: each row's split or fold, and the rows that share its pixels. No pixel is read."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from hasy_lake.lake.manifest import Contents
+from hasy_lake.lake.summaries import SplitSummary
+from hasy_lake.lake.table import Table
+from hasy_lake.pipeline.step import DatasetStep, Input, Job
+
+
+class Split(DatasetStep):
+    kind = "split"
+
+    def settings(self) -> dict[str, Any]:
+        sources = {s.name: s.params.model_dump(include={"resplit", "split_by"}) for s in self.dataset.sources}
+        return self.dataset.split.model_dump() | {"folds": self.dataset.spec.folds, "sources": sources}
+
+    def reads(self) -> Mapping[str, Input]:
+        # Writers' own names are in the raw table alone.
+        named = {f"raw/{s.name}": self.lake.raw(s.name) for s in self.dataset.sources if s.params.split_by == "writer"}
+        return {"normalized": self.lake.normalized(self.name), **named}
+
+    def writes(self) -> Table[SplitSummary]:
+        return self.lake.splits(self.name)
+
+    def run(self, job: Job) -> Contents:
+        from hasy_lake.steps.split.assign import split
+
+        return split(job.spark, self.dataset, self.lake)

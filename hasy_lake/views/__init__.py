@@ -1,0 +1,1 @@
+"""Looks at a lake or a source that change no table."""

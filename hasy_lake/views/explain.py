@@ -1,0 +1,93 @@
+"""One row's way through the lake: where it came from, what it looked like at each step, and what was found."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hasy_lake.audit.corrections import bare_name, short_forms
+from hasy_lake.errors import LakeError
+from hasy_lake.formats.core.encoded import Encoded
+from hasy_lake.imaging.gray import Pixels
+from hasy_lake.lake.columns import columns_of
+from hasy_lake.lake.layout import Lake
+from hasy_lake.pipeline.project import Project
+
+_DUPLICATES_SHOWN = 5
+_TOLD = ("id", "source", "leaked", "suggested_by")
+
+
+@dataclass(frozen=True)
+class Stage:
+    title: str
+    image: Pixels
+    lines: list[tuple[str, str]]
+
+
+def explain(project: Project, text: str) -> list[Stage]:
+    """The row as it was released, and then in each dataset that has it."""
+    lake, id = project.lake, _whole_id(project, text)
+    source = id.partition("/")[0]
+    table = lake.raw(source).open()
+    raw, read = next(table.rows_with("id", [id])), table.summary
+    stated = {
+        "id": id,
+        "origin": raw["origin"],
+        "label": read.classes.get(raw["label"], raw["label"]),
+        "official split": raw["split"],
+        "official fold": raw["fold"],
+        "writer": raw["writer"],
+    }
+    image = Encoded(*(raw[name] for name in Encoded._fields)).gray(read.ink)
+    stages = [Stage(f"{source}, as released", image, [(k, str(v)) for k, v in stated.items() if v is not None])]
+    for name in project.datasets:
+        if normalized := lake.normalized(name).find():
+            for row in normalized.rows_with("id", [id], source=source):
+                image = np.frombuffer(row["pixels"], np.uint8).reshape(normalized.summary.size, -1)
+                stages.append(Stage(f"in {name}", image, list(_in_dataset(lake, name, row, normalized.summary.names))))
+    return stages
+
+
+def _whole_id(project: Project, text: str) -> str:
+    named = text.partition("/")[0]
+    tables = [project.lake.raw(name).find() for name in ([named] if named in project.sources else project.sources)]
+    shards = ((table, shard) for table in tables if table for shard in table.manifest.part())
+    ids = (id for table, shard in shards for id in table.read(shard, ["id"])["id"].to_pylist())
+    bare = bare_name(text)
+    found = [id for id in ids if (text in id and text in short_forms(id)) or id.partition("/")[2] == bare]
+    if text in found or len(found) == 1:
+        return text if text in found else found[0]
+    if found:
+        raise LakeError(f"`{text}` fits {len(found):,} rows, such as {found[0]} and {found[1]}", "Give the whole id.")
+    raise LakeError(f"no row has the id `{text}`", "Take one from a dataset's `id` column, after `hasy-lake build`.")
+
+
+def _in_dataset(lake: Lake, name: str, row: dict[str, Any], names: list[str]) -> Iterator[tuple[str, str]]:
+    id, source = row["id"], row["source"]
+    yield "label", f"{names[row['label']]} (number {row['label']})"
+    if splits := lake.splits(name).find():
+        for flags in splits.rows_with("id", [id], source=source):
+            yield from (("split", flags["side"]), ("leaked", "yes" if flags["leaked"] else "no"))
+            yield "exact copies", f"{flags['copies'] - 1:,}"
+        others = [other for other in splits.rows_with("duplicate_group", [row["content_hash"]]) if other["id"] != id]
+        yield from (("same image", f"{other['id']} ({other['side']})") for other in others[:_DUPLICATES_SHOWN])
+    if published := lake.published(name).find():
+        for shown in published.rows_with("id", [id], source=source):
+            plain = (c.name for c in columns_of(published.summary) if c.feature == "Value" and c.name not in _TOLD)
+            yield from ((column, str(shown[column])) for column in plain if shown[column] is not None)
+            if (label := shown.get("suggested_label")) is not None:
+                yield "correction", f"{published.summary.names[label]}, by {shown['suggested_by']}"
+    if (audit := lake.audit(name).find()) and (provenance := audit.manifest.provenance):
+        if provenance.inputs["normalized"] != lake.normalized(name).digest():
+            yield "audit", "it is of an earlier build"
+            return
+        if any(found["conflicting"] for found in audit.rows_with("id", [id], "duplicates")):
+            yield "conflict", "a copy has another label"
+        for own, other in ("12", "21"):
+            for pair in audit.rows_with(f"id{own}", [id], "near-duplicates"):
+                yield "near-duplicate", f"{pair[f'id{other}']} ({pair['difference']:.1%} apart)"
+        yield from (("blank", "yes") for _ in audit.rows_with("id", [id], "blank"))
+        for found in audit.rows_with("id", [id], "suspects"):
+            guess = f"{names[found['suggested']]} ({found['probability']:.0%}; suspect number {found['rank']:,})"
+            yield "a model suggests", guess

@@ -1,0 +1,50 @@
+"""The sources there are, and how far each has come in a lake."""
+
+from collections.abc import Iterator
+
+from hasy_lake import formats
+from hasy_lake.catalog import entries
+from hasy_lake.catalog.resolve import Source
+from hasy_lake.errors import LakeError
+from hasy_lake.lake.layout import Lake
+from hasy_lake.params import nearest
+from hasy_lake.pipeline.project import Project
+
+
+def listing(project: Project | None) -> Iterator[tuple[str, ...]]:
+    """Name, language, samples, licence, redistribution and status."""
+    own = project.sources if project else {}
+    for name in dict.fromkeys([*entries.names("sources"), *own]):
+        entry = own[name].entry if name in own else entries.source_entry(name)
+        assert entry is not None
+        about = own[name].about if name in own else entry.about
+        status = "manual download" if entry.manual else "downloadable"
+        if project and name in own:
+            status = _progress(own[name], project.lake) or status
+        samples = f"{entry.total_rows:,}" if entry.total_rows else ""
+        yield name, about.language or "", samples, about.terms.license, about.terms.redistribution, status
+
+
+def _progress(source: Source, lake: Lake) -> str | None:
+    if source.path and not source.path.exists():
+        return "your copy is missing"
+    if raw := lake.raw(source.name).find():
+        return f"ingested, {raw.summary.counts.kept:,} rows"
+    if source.path:
+        return "your copy"
+    return "downloaded" if lake.downloads(source.name).find() else None
+
+
+def details(name: str) -> Iterator[tuple[str, str]]:
+    if (entry := entries.source_entry(name)) is None:
+        closest = nearest(name, entries.names("sources"))
+        raise LakeError(f"`{name}` is not in the catalogue", f"The nearest name there is `{closest}`.")
+    about = entry.about
+    summary = {"title": about.title, "made by": about.credit, "terms": about.terms.summary, "manual": entry.manual}
+    yield from ((heading, text) for heading, text in summary.items() if text)
+    yield from (("download", file.url) for file in entry.downloads)
+    yield from (
+        ("layout", f"{layout['format']}: {formats.reader(layout, name).expects()}") for layout in entry.all_layouts
+    )
+    yield from (("flaw", flaw) for flaw in about.flaws)
+    yield from (("unconfirmed", doubt) for doubt in entry.unconfirmed)
