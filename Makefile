@@ -3,7 +3,7 @@ BIN := .venv/bin
 
 .PHONY: demo test lint setup
 
-demo: setup
+demo: .venv/installed-tensorflow
 	$(BIN)/hasy-lake demo
 
 test: setup
@@ -15,15 +15,14 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-setup: .venv/installed
+setup: .venv/installed-dev
 
-.venv/installed: requirements.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' \
-		|| { echo "hasy-lake needs Python 3.11 or later. Name one: make $(MAKECMDGOALS) PYTHON=python3.12"; exit 1; }
-	@"$${JAVA_HOME:+$$JAVA_HOME/bin/}java" -version 2>/dev/null \
-		|| { echo "Spark needs Java 17 or later: 'apt install default-jre-headless', 'brew install openjdk@17', or set JAVA_HOME."; exit 1; }
+# The name ends in the extra to install. `datasets` is for reading the results, as the README does.
+.venv/installed-%: requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' \
+		|| { echo "The pinned packages need Python 3.11 to 3.13. Name one: make $(MAKECMDGOALS) PYTHON=python3.12"; exit 1; }
 	$(PYTHON) -m venv .venv
 	@echo "Installing the pinned packages, about 1.5 GB. This takes a few minutes."
-	@$(BIN)/pip install --quiet --requirement requirements.txt && $(BIN)/pip install --quiet --no-deps --editable . \
-		|| { echo "The installation failed. It needs the network once: check it, or pip's proxy settings, and run make again."; exit 1; }
+	@$(BIN)/pip install --quiet --constraint requirements.txt --editable '.[$*]' datasets \
+		|| { echo "pip failed, and says why above. It needs the network once, and wheels for this system: see the README."; exit 1; }
 	@touch $@

@@ -1,9 +1,9 @@
 # `plan` writes one small file per stage, holding its settings and the digests of its code and of the files under
-# its `path`. A stage depends on that file and on the layer before it. Outputs persist, because each step replaces
-# its table atomically and leaves the old one readable if it fails.
+# its `path`. A stage depends on that file and on the layer before it. DVC cannot depend on a list, so the plan of
+# `normalize` stands for the dataset's own sources, and its job reads any that DVC has not come to yet.
+# Outputs persist, because each step replaces its table atomically and leaves the old one readable if it fails.
+# The jobs run on the embedded engine. With MASTER set they go through spark-submit, which is no change to DVC.
 vars:
-  # The master and other Spark settings come from MASTER and SPARK_CONF_DIR, so they are no change to DVC.
-  - submit: spark-submit --conf spark.driver.defaultJavaOptions=@jobs/jvm.options
   # So that params.yaml may leave these out.
   - {train: {}, embed: {}}
 
@@ -26,7 +26,7 @@ stages:
   ingest:
     foreach: ${sources}
     do:
-      cmd: ${submit} jobs/ingest.py ${key}
+      cmd: python jobs/ingest.py ${key}
       deps:
         - ${lake}/plans/ingest/${key}.json
         - ${lake}/downloads/${key}
@@ -36,17 +36,16 @@ stages:
   normalize:
     foreach: ${datasets}
     do:
-      cmd: ${submit} jobs/normalize.py ${key}
+      cmd: python jobs/normalize.py ${key}
       deps:
         - ${lake}/plans/normalize/${key}.json
-        - ${lake}/raw
       outs:
         - ${lake}/normalized/${key}: {persist: true}
 
   split:
     foreach: ${datasets}
     do:
-      cmd: ${submit} jobs/split.py ${key}
+      cmd: python jobs/split.py ${key}
       deps:
         - ${lake}/plans/split/${key}.json
         - ${lake}/normalized/${key}
@@ -56,7 +55,7 @@ stages:
   publish:
     foreach: ${datasets}
     do:
-      cmd: ${submit} jobs/publish.py ${key}
+      cmd: python jobs/publish.py ${key}
       deps:
         - ${lake}/plans/publish/${key}.json
         - ${lake}/normalized/${key}
@@ -103,7 +102,7 @@ stages:
   audit:
     foreach: ${datasets}
     do:
-      cmd: ${submit} jobs/audit.py ${key}
+      cmd: python jobs/audit.py ${key}
       deps:
         - ${lake}/plans/audit/${key}.json
         - ${lake}/normalized/${key}

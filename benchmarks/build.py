@@ -1,6 +1,8 @@
-"""HASY from its archive to Parquet: the product beside its peers, then on one core, a cluster and S3.
+"""Whole commands on both engines, HASY's build beside its peers, and the same bytes on a cluster and S3.
 
-python -m benchmarks.build HASYv2.tar.bz2
+python -m benchmarks.build DATA [speed] [peers] [sameness]
+
+DATA is a folder of the released files, with a params.yaml that has `hasy`, `urdu` and `mnist-mix`.
 """
 
 import statistics
@@ -10,7 +12,8 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
-from benchmarks.measuring import measure
+from benchmarks.measuring import ENGINES, measure
+from hasy_lake.params import load_params
 from scripts.local_cluster import cluster
 from tests.support.running import Bench, tree
 from tests.support.s3 import serving_s3
@@ -26,36 +29,56 @@ def peer(name: str, archive: Path) -> float:
     return taken.seconds
 
 
-def main(archive: Path, folder: Path) -> None:
-    Bench(folder).configure({"hasy": {"path": str(archive)}}, {"hasy": {"sources": ["hasy"]}})
+def show(way: str, *seconds: float, note: str = "") -> None:
+    print(f"{way:<36}{statistics.median(seconds):7.2f} s  {[round(each, 2) for each in seconds]} {note}", flush=True)
 
+
+def speed(data: Path, folder: Path) -> None:
+    paths = {name: str(data / source.path) for name, source in load_params(data / "params.yaml").sources.items()}
+    Bench(folder).configure(
+        {n: {"path": paths[n]} for n in ("hasy", "urdu")}, {n: {"sources": n} for n in ("hasy", "urdu")}
+    )
+    for engine, master in ENGINES.items():
+
+        def seconds(*command: str, master: str = master) -> float:
+            return measure(folder, "hasy-lake", *command, MASTER=master).seconds
+
+        # In turns, so that a slow minute of the machine costs both alike.
+        lakes = [f"{engine}-{run}" for run in range(RUNS)]
+        pairs = [(seconds("build", "hasy", "--lake", lake), peer("script", Path(paths["hasy"]))) for lake in lakes]
+        ours, script = zip(*pairs, strict=True)
+        show(f"{engine}: hasy", *ours, note=f"{statistics.median(ours) / statistics.median(script):.2f} of the script")
+        show("the script", *script)
+        show(f"{engine}: urdu", *(seconds("build", "urdu", "--lake", lake) for lake in lakes))
+        show(f"{engine}: nothing changed", *(seconds("build", "hasy", "--lake", lake) for lake in lakes))
+        show(f"{engine}: demo", seconds("demo", f"demo-{engine}"))
+    show("--help", *(measure(folder, "hasy-lake", "--help").seconds for _ in range(RUNS)))
+
+
+def peers(data: Path, folder: Path) -> None:
+    for name in ("script", "imagefolder", "binaryfile"):
+        show(name, peer(name, data / load_params(data / "params.yaml").sources["hasy"].path))
+
+
+def sameness(data: Path, folder: Path) -> None:
     def build(lake: str, *options: str, **variables: str) -> float:
-        taken = measure(folder, "hasy-lake", "build", "hasy", "--lake", lake, *options, **variables)
-        print(taken.output.partition("\n\n")[0], file=sys.stderr)
-        return taken.seconds
+        words = ["build", "hasy", "mnist-mix", "--params", data / "params.yaml", "--lake", lake, *options]
+        return measure(folder, "hasy-lake", *words, **variables).seconds
 
-    def show(way: str, seconds: float, note: str = "") -> None:
-        print(f"{way:<24}{seconds:7.1f} s  {note}", flush=True)
+    def verdict(published: dict) -> str:
+        return "the same bytes" if published == tree(folder / "embedded/published") else "OTHER BYTES"
 
-    # In turns, so that a slow minute of the machine costs both alike.
-    ours, script = zip(*((build(f"cold-{run}"), peer("script", archive)) for run in range(RUNS)), strict=True)
-    show("hasy-lake build", statistics.median(ours), str([round(seconds, 1) for seconds in ours]))
-    show("script", statistics.median(script), str([round(seconds, 1) for seconds in script]))
-    show("repeat, without Java", build("cold-0", JAVA_HOME="/nowhere"))
-    for name in ("imagefolder", "binaryfile"):
-        show(name, peer(name, archive))
-
-    def verdict(published: dict[str, bytes]) -> str:
-        return "the same bytes" if published == tree(folder / "cold-0/published") else "OTHER BYTES"
-
-    show("local[1]", build("one", "--master", "local[1]"), verdict(tree(folder / "one/published")))
+    show("embedded", build("embedded"))
+    show("local[2]", build("local", "--master", "local[2]"), note=verdict(tree(folder / "local/published")))
     with cluster(folder, workers=2, cores=1, memory="1g") as (url, _):
         seconds = build("cluster", "--master", url, PYSPARK_PYTHON=sys.executable)
-        show("cluster", seconds, verdict(tree(folder / "cluster/published")))
+        show("cluster", seconds, note=verdict(tree(folder / "cluster/published")))
     with serving_s3() as s3:
-        show("S3", build(s3.uri("lake")), verdict(s3.tree("lake/published")))
+        show("S3", build(s3.uri("lake")), note=verdict(s3.tree("lake/published")))
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        main(Path(sys.argv[1]).absolute(), Path(scratch))
+    for part in (speed, sameness, peers):
+        if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
+            with tempfile.TemporaryDirectory() as scratch:
+                part(Path(sys.argv[1]).absolute(), Path(scratch))

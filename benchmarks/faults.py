@@ -1,13 +1,15 @@
 """Real faults in real processes. After each, the dataset is wholly old or new, and a rerun gives undisturbed bytes.
 
-python -m benchmarks.faults [kills] [worker] [task] [disk] [second]
+python -m benchmarks.faults [kills] [interrupts] [worker] [task] [disk] [second]
 
+They run on the embedded engine, or on the one that MASTER names. `worker` and `task` are Apache Spark's.
 `disk` mounts a small tmpfs, and so needs root.
 """
 
 import os
 import random
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -79,6 +81,8 @@ class Trial:
 
     def begin(self, *command: str, **variables: str) -> psutil.Popen:
         settings = {"cwd": self.folder, "env": environment(**OFFLINE | variables), "text": True}
+        # A shell starts its background jobs with this signal ignored.
+        settings |= {"process_group": 0, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
         return psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **settings)
 
     def wait_for(self, step: str, process: psutil.Popen) -> None:
@@ -106,7 +110,7 @@ def kills(trial: Trial) -> None:
     draw = random.Random(0)
     for command, count in KILLS.items():
         for part in range(count):
-            # One moment in each equal part of the run, leaving out a build's first half, which writes nothing.
+            # One moment in each equal part of the run, leaving out a build's first half, which writes little.
             share = (part + draw.random()) / count
             while True:
                 moment = trial.seconds[command] * (share if command == REPRO else (1 + share) / 2)
@@ -117,10 +121,22 @@ def kills(trial: Trial) -> None:
                 except psutil.TimeoutExpired:
                     break
                 trial.seconds[command] = time.perf_counter() - start  # It was quicker this time, and is aimed at again.
-            # A build's JVM and workers are left to notice by themselves. DVC's stage is the driver, and dies too.
+            # A build's workers and JVM are left to notice by themselves. DVC's stage is the driver, and dies too.
             kill(process, *(process.children(recursive=True) if command == REPRO else []))
             process.wait()
             trial.judge(f"{' '.join(command)} killed at {moment:.1f} s", command)
+
+
+def interrupts(trial: Trial) -> None:
+    """Ctrl-C goes to the whole process group, as a terminal sends it."""
+    for share in (0.3, 0.5, 0.7, 0.85):
+        trial.reset()
+        process = trial.begin(*BUILD)
+        time.sleep(trial.seconds[BUILD] * share)
+        os.killpg(process.pid, signal.SIGINT)
+        start, lines = time.perf_counter(), process.communicate()[0].splitlines()
+        said = [line for line in lines if not line.endswith((" s", "up to date"))]
+        trial.judge(f"Ctrl-C at {share:.0%} ended it in {time.perf_counter() - start:.1f} s with {said}")
 
 
 def worker(trial: Trial) -> None:
@@ -143,7 +159,7 @@ def task(trial: Trial) -> None:
     trial.judge("every writing task failed once, and was retried")
     for command in KILLS:
         trial.reset()
-        output = trial.begin(*command, PYTHONPATH=hook).communicate()[0]
+        output = trial.begin(*command, PYTHONPATH=hook, MASTER="local[2]").communicate()[0]
         trial.judge(f"{' '.join(command)}, a task failed with no retry ({cause(output)})", command)
 
 
@@ -179,7 +195,7 @@ if __name__ == "__main__":
     datasets.disable_progress_bars()
     with tempfile.TemporaryDirectory() as scratch:
         prepared = Trial(Path(scratch))
-        for fault in (worker, task, disk, second, kills):
+        for fault in (worker, task, disk, second, interrupts, kills):
             if fault.__name__ in sys.argv[1:] or not sys.argv[1:]:
                 prepared.reset()
                 fault(prepared)

@@ -21,6 +21,8 @@ OFFLINE = {
     "AWS_DEFAULT_REGION": "us-east-1",
     "AWS_EC2_METADATA_DISABLED": "true",
 }
+ENGINES = {"embedded": "", "apache": "local[2]"}
+"""The value of MASTER for each."""
 
 
 @dataclass

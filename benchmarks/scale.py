@@ -1,6 +1,6 @@
-"""Ten times HASY's rows (its archive as ten sources), on two cores and on one. Then a skewed source.
+"""Ten times HASY's rows (its archive as ten sources), on each engine. Then a skewed source, on Apache Spark.
 
-python -m benchmarks.scale HASYv2.tar.bz2
+python -m benchmarks.scale HASYv2.tar.bz2 [embedded] [apache] [skew]
 """
 
 import json
@@ -11,22 +11,22 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measuring import Measure, measure
+from benchmarks.measuring import ENGINES, Measure, measure
 from tests.support.files import idx, noise, put
 from tests.support.running import Bench
 
 SKEWED_ROWS = 200_000
 
 
-def build(archive: Path, copies: int, cores: str) -> Measure:
+def build(archive: Path, copies: int, engine: str) -> Measure:
     sources = {f"hasy{number}": {"path": str(archive), "format": "hasy"} for number in range(copies)}
     dataset = {"sources": list(sources), "size": 32, "ink": "dark", "labels": "symbols", "folds": 10}
     with tempfile.TemporaryDirectory() as folder:
         Bench(Path(folder)).configure(sources, {"all": dataset})
-        taken = measure(Path(folder), "taskset", "--cpu-list", cores, "hasy-lake", "build", memory=True)
+        taken = measure(Path(folder), "hasy-lake", "build", memory=True, MASTER=ENGINES[engine])
     print(taken.output, file=sys.stderr)
     memory = f"Python driver {taken.driver_mb:.0f} MB, JVM {taken.jvm_mb:.0f} MB, in all {taken.peak_mb:.0f} MB"
-    print(f"{copies:>2} x HASY on cores {cores:<4}{taken.seconds:6.0f} s; {memory}", flush=True)
+    print(f"{copies:>2} x HASY {engine:<9}{taken.seconds:6.0f} s; {memory}", flush=True)
     return taken
 
 
@@ -47,7 +47,7 @@ def skew(folder: Path) -> None:
     put(folder, {"a/images-idx3-ubyte": idx(images), "a/labels-idx1-ubyte": idx(labels)})
     put(folder, {"conf/spark-defaults.conf": settings.encode()})
     Bench(folder).configure({"a": {"path": "a", "format": "idx", "ink": "light"}})
-    measure(folder, "hasy-lake", "build", SPARK_CONF_DIR=str(folder / "conf"))
+    measure(folder, "hasy-lake", "build", MASTER=ENGINES["apache"], SPARK_CONF_DIR=str(folder / "conf"))
     stages = defaultdict(list)
     for event in map(json.loads, next(folder.glob("local-*")).read_text().splitlines()):
         if event["Event"] == "SparkListenerTaskEnd":
@@ -58,7 +58,10 @@ def skew(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        skew(Path(scratch))
-    for load in ((1, "0,1"), (10, "0,1"), (10, "0")):
-        build(Path(sys.argv[1]).absolute(), *load)
+    for part in sys.argv[2:] or [*ENGINES, "skew"]:
+        if part == "skew":
+            with tempfile.TemporaryDirectory() as scratch:
+                skew(Path(scratch))
+        else:
+            for copies in (1, 10):
+                build(Path(sys.argv[1]).absolute(), copies, part)

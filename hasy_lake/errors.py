@@ -34,7 +34,9 @@ class Failures(LakeError):
         self.unmade = unmade
 
     def __str__(self) -> str:
-        return "\n\n".join([*map(str, self.errors), *[f"Not finished: {', '.join(self.unmade)}"] * bool(self.unmade)])
+        return "\n\n".join(
+            [*dict.fromkeys(map(str, self.errors)), *[f"Not finished: {', '.join(self.unmade)}"] * bool(self.unmade)]
+        )
 
 
 @contextmanager

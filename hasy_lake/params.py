@@ -41,6 +41,7 @@ AnyCase = BeforeValidator(_lower)
 Name = Annotated[str, AfterValidator(_name)]
 Texts = Annotated[list[str], BeforeValidator(_listed)]
 Sha256 = Annotated[str, AnyCase, Field(pattern=r"^[0-9a-f]{64}$")]
+Date = Annotated[str, BeforeValidator(str), Field(pattern=r"^\d{4}(-\d\d){0,2}$")]
 Ink = Annotated[Literal["dark", "light"], AnyCase]
 Split = Annotated[Literal["train", "validation", "test"], AnyCase]
 RecipeName = Annotated[Literal["resize", "center"], AnyCase]
@@ -96,6 +97,7 @@ class SourceParams(Settings):
     credit: str | None = None
     citation: str | None = None
     homepage: str | None = None
+    date: Date | None = None
 
 
 class SplitParams(Settings):
@@ -128,6 +130,8 @@ class DatasetParams(Settings):
 
     sources: Annotated[list[Name], BeforeValidator(_listed), Field(min_length=1)]
     title: str | None = None
+    homepage: str | None = None
+    date: Date | None = None
     size: int | None = Field(None, ge=4, le=512)
     ink: Ink | None = None
     recipe: RecipeName | None = None

@@ -6,29 +6,70 @@ import os
 import shutil
 import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import BinaryIO, Self, cast
+from typing import Any, BinaryIO, Self, cast
+from urllib.parse import parse_qsl, urlsplit
 
 import pyarrow.fs
 
 from hasy_lake.errors import LakeError
 
+_PYARROWS: dict[str, Callable[[str], object]] = {
+    "allow_bucket_creation": lambda text: text.lower() in ("true", "1"),
+    "tls_ca_file_path": str,
+}
+
 
 @cache
+def s3_client(bucket: str) -> tuple[Any, Any]:
+    """boto3's client and credentials for a bucket's URI. pyarrow gets the same, since it ignores a profile's role."""
+    import boto3  # It is slow to import.
+    from botocore.config import Config
+
+    options = dict(parse_qsl(urlsplit(bucket).query))
+    if unknown := sorted(options.keys() - {"region", "endpoint_override", "scheme"} - _PYARROWS.keys()):
+        fix = "After `?` an s3:// URI takes `region`, `endpoint_override` and `scheme`."
+        raise LakeError(f"the URI is not usable: it has `{unknown[0]}`", fix, bucket.partition("?")[0])
+    if (endpoint := options.get("endpoint_override")) and "://" not in endpoint:
+        endpoint = f"{options.get('scheme', 'https')}://{endpoint}"
+    session = boto3.Session(region_name=options.get("region"))
+    config = Config(connect_timeout=5, read_timeout=10, retries={"mode": "standard"})
+    return session.client("s3", endpoint_url=endpoint, config=config), session.get_credentials()
+
+
 def _filesystem(bucket: str | None) -> pyarrow.fs.FileSystem:
     if bucket is None:
         return pyarrow.fs.LocalFileSystem()
-    # A small file is then one request, and a killed writer leaves no half-open upload.
-    uri = f"{bucket}{'&' if '?' in bucket else '?'}allow_delayed_open=true"
+    from botocore.exceptions import BotoCoreError, ClientError
+
     try:
-        return pyarrow.fs.FileSystem.from_uri(uri)[0]
-    except ValueError as error:
-        fix = "After `?` an s3:// URI takes `region`, `endpoint_override` and `scheme`."
-        raise LakeError(f"the URI is not usable ({error})", fix, bucket.partition("?")[0]) from None
+        credentials = s3_client(bucket)[1]
+        # A role's keys expire. boto3 renews them here, and new keys make a new file system.
+        return _s3(bucket, *(credentials.get_frozen_credentials()[:3] if credentials else ()))
+    except (BotoCoreError, ClientError) as error:
+        fix = "Check your AWS profile and credentials."
+        raise LakeError(f"AWS gave no credentials ({error})", fix, bucket.partition("?")[0]) from None
+
+
+@cache
+def _s3(bucket: str, *keys: str | None) -> pyarrow.fs.FileSystem:
+    uri, client = urlsplit(bucket), s3_client(bucket)[0].meta
+    options = dict(parse_qsl(uri.query))
+    is_amazons = urlsplit(client.endpoint_url).netloc.endswith(".amazonaws.com")
+    is_known = "region" in options or not is_amazons
+    return pyarrow.fs.S3FileSystem(
+        **(
+            dict(zip(("access_key", "secret_key", "session_token"), keys, strict=True)) if keys else {"anonymous": True}
+        ),
+        **{name: read(options[name]) for name, read in _PYARROWS.items() if name in options},
+        region=client.region_name if is_known else pyarrow.fs.resolve_s3_region(uri.netloc),
+        endpoint_override=None if is_amazons else client.endpoint_url,
+        allow_delayed_open=True,  # A small file is then one request, and a killed writer leaves no half-open upload.
+    )
 
 
 @dataclass(frozen=True)

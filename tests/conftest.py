@@ -1,7 +1,6 @@
 import os
 import shutil
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -11,7 +10,12 @@ from tests.support.hub import ADDRESS, HUB, TOKEN
 
 # These must be set before the libraries that read them are imported. No test may leave this machine.
 _home = tempfile.TemporaryDirectory(prefix="hasy-lake-tests-")
-os.environ.pop("HF_TOKEN", None)
+for _name in list(os.environ):
+    if _name.startswith(("HF_", "AWS_", "HASY_LAKE_T", "SPARK_REMOTE", "DVC_")) or _name in (
+        "MASTER",
+        "TRANSFORMERS_OFFLINE",
+    ):
+        del os.environ[_name]
 os.environ.update(
     HF_HOME=_home.name,
     HF_ENDPOINT=ADDRESS,
@@ -19,6 +23,7 @@ os.environ.update(
     HF_HUB_DISABLE_PROGRESS_BARS="1",
     HF_HUB_DISABLE_TELEMETRY="1",
     HF_HUB_DISABLE_XET="1",
+    HF_XET_CLIENT_RETRY_MAX_ATTEMPTS="0",
     HF_UPDATE_DOWNLOAD_COUNTS="0",
     HF_DATASETS_DISABLE_PROGRESS_BARS="1",
     DVC_NO_ANALYTICS="1",
@@ -26,6 +31,7 @@ os.environ.update(
     AWS_ACCESS_KEY_ID="testing",
     AWS_SECRET_ACCESS_KEY="testing",
     AWS_DEFAULT_REGION="us-east-1",
+    AWS_CONFIG_FILE=os.devnull,
     AWS_EC2_METADATA_DISABLED="true",
 )
 
@@ -34,27 +40,19 @@ settings.load_profile("quick")
 
 
 @pytest.fixture(scope="session")
-def spark(tmp_path_factory):
-    """The one session. A build in this process finds it active, and leaves it running."""
-    from hasy_lake.engine.session import Engine
-    from hasy_lake.lake.layout import Lake
-    from hasy_lake.storage import Location
+def spark():
+    """The embedded engine's one session, which every build in this process shares."""
+    from hasy_lake.engine import embedded
 
-    with Engine(Lake(Location(str(tmp_path_factory.mktemp("spark")))), "local[2]") as engine:
-        yield engine.spark
+    embedded.start_workers()
+    return embedded.session()
 
 
-@pytest.fixture(scope="session", autouse=True)
-def demo_under_way(request, tmp_path_factory):
-    """The demo takes minutes of one core, so it runs beside the tests that come before its own."""
-    from tests.support.running import shell
-
-    def run(folder):
-        return folder / "hasy-lake-demo", shell(folder, "hasy-lake", "demo", MASTER="local[1]")
-
-    wanted = any("demo" in test.fixturenames for test in request.session.items)
-    with ThreadPoolExecutor(1) as pool:
-        yield pool.submit(run, tmp_path_factory.mktemp("demo")) if wanted else None
+@pytest.fixture(scope="session")
+def java():
+    """For the tests on Apache Spark, which run in processes of their own."""
+    if not (shutil.which("java") or "JAVA_HOME" in os.environ):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("the tests on Apache Spark need Java 17, 21 or 25")
 
 
 @pytest.fixture

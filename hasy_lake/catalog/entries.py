@@ -28,6 +28,8 @@ class About(Settings):
     credit: str | None = None
     citation: str | None = None
     homepage: str | None = None
+    date: str | None = None
+    """When it was released: a year, or a day in ISO 8601."""
     terms: Terms = Field(default_factory=Terms)
     permission: str | None = None
     """The builder's record of who allowed them to redistribute it."""
@@ -37,8 +39,6 @@ class About(Settings):
 class Download(Settings):
     url: str
     sha256: Sha256 | None = None
-    md5: str | None = None
-    """Checked at the first download, where it is all that the makers published."""
     mirrors: tuple[str, ...] = ()
 
     @property
@@ -80,6 +80,8 @@ class DatasetEntry(Settings):
     title: str
     summary: str = "Handwritten samples, brought to one size and one ink."
     citation: str | None = None
+    homepage: str | None = None
+    date: str | None = None
     size: int = 28
     ink: Ink = "light"
     recipe: RecipeName = "resize"

@@ -15,6 +15,13 @@ _ALLOWS: dict[Redistribution, tuple[str, ...]] = {
     "unknown": ("cc-by-nd-4.0", "cc-by-nc-nd-4.0", "unknown"),
 }
 _KNOWN = {identifier: allows for allows, identifiers in _ALLOWS.items() for identifier in identifiers}
+_SPDX = {
+    name.lower().removesuffix("-1.0") if name != "CC0-1.0" else "cc0-1.0": name
+    for name in (
+        *("Apache-2.0", "BSD-2-Clause", "BSD-3-Clause", "MIT", "ODbL-1.0", "ODC-By-1.0", "PDDL-1.0", "Unlicense"),
+        *("CC0-1.0", "CDLA-Permissive-2.0"),
+    )
+}
 _ALSO_CALLED = {"cc0": "cc0-1.0", "odbl-1.0": "odbl", "odc-by-1.0": "odc-by", "pddl-1.0": "pddl"}
 
 
@@ -25,6 +32,14 @@ def terms_of(stated: str) -> Terms:
     if identifier not in _KNOWN:
         return Terms(summary=stated, license="other")
     return Terms(summary=stated, license=identifier, redistribution=_KNOWN[identifier])
+
+
+def address(identifier: str) -> str | None:
+    """Of the licence's text."""
+    if found := re.fullmatch(r"cc-(by[a-z-]*)-(\d\.\d)", identifier):
+        return f"https://creativecommons.org/licenses/{found[1]}/{found[2]}/"
+    spdx = _SPDX.get(identifier)
+    return spdx and f"https://spdx.org/licenses/{spdx}.html"
 
 
 def combined(terms: Sequence[Terms]) -> str:

@@ -96,8 +96,16 @@ def _layouts(entry: SourceEntry, params: SourceParams) -> tuple[dict[str, Any], 
     return tuple(layout | own for layout in entry.all_layouts)
 
 
+def _at(url: str, entry: SourceEntry, params: SourceParams) -> Download:
+    """Another address for a file of the catalogue keeps its checksum. It is told by its name, or by being alone."""
+    file = Download(url=url)
+    is_the_one = len(entry.downloads) == len(params.url) == 1 and not params.partial
+    known = next((own for own in entry.downloads if own.name == file.name or is_the_one), file)
+    return file.model_copy(update={"sha256": known.sha256})
+
+
 def _downloads(entry: SourceEntry, params: SourceParams) -> tuple[Download, ...]:
-    files = [Download(url=url) for url in params.url] or entry.downloads
+    files = [_at(url, entry, params) for url in params.url] or entry.downloads
     names = [file.name for file in files]
     if len(set(names)) < len(names):
         raise LakeError("two addresses under `url` end in the same file name", "Download them, and use `path`.")
@@ -112,7 +120,6 @@ def _downloads(entry: SourceEntry, params: SourceParams) -> tuple[Download, ...]
         Download(
             url=file.url,
             sha256=pins.get(file.name, file.sha256),
-            md5=None if file.name in pins else file.md5,
             mirrors=(*(f"{base.rstrip('/')}/{quote(file.name)}" for base in params.mirrors), *file.mirrors),
         )
         for file in files

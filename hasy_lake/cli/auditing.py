@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hasy_lake.cli.display import columns, out
+from hasy_lake.cli.display import columns
 from hasy_lake.cli.options import PARAMS, LakeUri, Master, Names, ParamsFile, open_graph
 
 if TYPE_CHECKING:
@@ -38,9 +38,9 @@ def audit(
         table = graph.project.lake.audit(dataset.name)
         summary = table.open().summary
         counts = {"rows": summary.rows, "distinct": summary.distinct} | summary.counts.model_dump()
-        out.print()
+        print()
         columns([(dataset.name, ""), *((name.replace("_", " "), f"{count:,}") for name, count in counts.items())])
-        out.print(f"\nThe tables are in {table.folder}. `hasy-lake report` shows them with the images.")
+        print(f"\nThe tables are in {table.folder}. `hasy-lake report` shows them with the images.")
 
 
 @commands.command()
@@ -67,7 +67,7 @@ def report(
         target.write(render(project.lake, list(sources), stale, *outside))
     else:
         runner.run(graph, graph.select("report"))
-    out.print(f"The report is {target}")
+    print(f"The report is {target}")
 
 
 @commands.command()
@@ -82,7 +82,7 @@ def explain(
 
     for stage in explain.explain(Project.load(params, lake), id):
         columns([(stage.title, "{1} x {0} pixels".format(*stage.image.shape)), *stage.lines])
-        out.print(_as_text(stage.image), end="\n\n")
+        print(_as_text(stage.image), end="\n\n")
 
 
 def _as_text(image: "Pixels") -> str:

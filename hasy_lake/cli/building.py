@@ -1,12 +1,14 @@
 """The commands that make a workspace and fill its lake."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hasy_lake.cli.display import columns, out
+from hasy_lake.cli.display import columns
 from hasy_lake.cli.options import PARAMS, LakeUri, Master, Names, ParamsFile, open_graph
+from hasy_lake.errors import Failures, LakeError
 
 if TYPE_CHECKING:
     from hasy_lake.pipeline.project import Project
@@ -21,10 +23,13 @@ def init(
     lake: LakeUri = None,
 ) -> None:
     """Start a DVC workspace in DIR."""
+    from hasy_lake.pipeline.plans import write_plans
     from hasy_lake.workspace.create import create
 
     create(folder, params, lake)
-    out.print(f"Made a workspace in {folder.resolve()}. Edit its params.yaml, then run `dvc repro` there.")
+    with suppress(LakeError):  # Params that are there already may still need work, which the next command will say.
+        write_plans(open_graph(folder / "params.yaml", None))
+    print(f"Made a workspace in {folder.resolve()}. Edit its params.yaml, then run `dvc repro` there.")
 
 
 @commands.command()
@@ -38,17 +43,22 @@ def demo(
 
     project = run_demo(folder, params, lake)
     _show(project, list(project.datasets))
-    out.print(f"\nThe report, with the audit, the training and the map: {project.lake.report}", style="bold")
+    typer.secho(f"\nThe report, with the audit, the training and the map: {project.lake.report}", bold=True)
 
 
 @commands.command()
 def build(datasets: Names = None, master: Master = None, params: ParamsFile = PARAMS, lake: LakeUri = None) -> None:
-    """Fetch, ingest, normalize, split and publish, in one Spark session."""
+    """Fetch, ingest, normalize, split and publish whatever is stale."""
     from hasy_lake.pipeline import runner
 
     graph = open_graph(params, lake)
-    runner.run(graph, graph.to_build(datasets), master)
-    _show(graph.project, [dataset.name for dataset in graph.project.pick_datasets(datasets)])
+    names = [dataset.name for dataset in graph.project.pick_datasets(datasets)]
+    try:
+        runner.run(graph, graph.to_build(datasets), master)
+    except Failures as failures:
+        _show(graph.project, [name for name in names if name not in failures.unmade])
+        raise
+    _show(graph.project, names)
 
 
 @commands.command()
@@ -69,9 +79,9 @@ def status(params: ParamsFile = PARAMS, lake: LakeUri = None) -> None:
     columns([("step", "of", "state"), *lines])
 
 
-@commands.command(hidden=True)
+@commands.command()
 def plan(params: ParamsFile = PARAMS, lake: LakeUri = None) -> None:
-    """Write the files that DVC's stages depend on."""
+    """Write the files that DVC's stages depend on. `dvc repro` does this itself, unless it is a dry run."""
     from hasy_lake.pipeline.plans import write_plans
 
     write_plans(open_graph(params, lake))
@@ -82,7 +92,7 @@ def _show(project: "Project", names: list[str]) -> None:
         table = project.lake.published(name)
         manifest = table.open().manifest
         summary, rows = manifest.summary, sum(shard.rows for shard in manifest.part())
-        out.print(
-            f"\n{name}: {rows:,} images, {len(summary.names)} labels, from {', '.join(summary.sources)}", style="bold"
+        typer.secho(
+            f"\n{name}: {rows:,} images, {len(summary.names)} labels, from {', '.join(summary.sources)}", bold=True
         )
-        out.print(f"  from datasets import load_dataset; data = load_dataset({str(table.folder)!r})")
+        print(f"  from datasets import load_dataset; data = load_dataset({str(table.folder)!r})")

@@ -1,42 +1,56 @@
-"""Progress lines and errors on the terminal."""
+"""Progress lines and errors on the terminal. Names and labels are users' text, and are never read as markup."""
 
 import logging
 import os
+import re
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
-from rich.console import Console
-from rich.status import Status
-from rich.text import Text
+import typer
 
 from hasy_lake.errors import LakeError
 
-# Names and labels are users' text: they are never read as markup.
-out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+if TYPE_CHECKING:
+    from rich.status import Status
 
 
 def columns(rows: Sequence[Sequence[str]]) -> None:
     """A heading and rows, aligned. Nothing is cut or wrapped, so a name can be copied or searched for."""
+    rows = [list(map(one_line, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for number, row in enumerate(rows):
-        out.print("  ".join(map(str.ljust, row, widths)).rstrip(), style=None if number else "bold")
+        typer.secho("  ".join(map(str.ljust, row, widths)).rstrip(), bold=not number or None)
+
+
+def one_line(text: str) -> str:
+    """With line breaks, tabs and the terminal's control codes spelt out, so that they cannot break a record."""
+    return re.sub("[\0-\x1f\x7f-\x9f\u2028\u2029]", lambda found: repr(found[0])[1:-1], text)
 
 
 class _Progress(logging.Handler):
     """A debug record names the work under way, and a spinner shows it until the next record."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.spinner = Status("", console=err)
+    spinner: "Status | None" = None
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.spinner.stop()
-        if record.levelno > logging.DEBUG:
-            err.print(record.getMessage(), style="yellow" if record.levelno >= logging.WARNING else None)
-        elif err.is_terminal:
-            self.spinner.update(Text(record.getMessage()))
+        self.stop()
+        message = one_line(record.getMessage())
+        if record.levelno >= logging.WARNING:
+            typer.secho(f"warning: {message}", fg="yellow", err=True)
+        elif record.levelno > logging.DEBUG:
+            typer.echo(message, err=True)
+        elif sys.stderr.isatty():
+            from rich.console import Console
+            from rich.text import Text
+
+            self.spinner = Console(stderr=True).status(Text(message))
             self.spinner.start()
+
+    def stop(self) -> None:
+        if self.spinner:
+            self.spinner.stop()
 
 
 @contextmanager
@@ -47,14 +61,17 @@ def terminal() -> Iterator[None]:
     logger.propagate = False
     logger.addHandler(progress)
     try:
-        yield
+        try:
+            yield
+        finally:
+            logger.removeHandler(progress)
+            progress.stop()
     except (LakeError, OSError) as error:
-        if os.environ.get("HASY_LAKE_TRACEBACK"):
+        if os.environ.get("HASY_LAKE_TRACEBACK") or isinstance(error, BrokenPipeError):
             raise
-        progress.spinner.stop()
-        err.print("hasy-lake failed", style="bold red")
-        err.print(str(error if isinstance(error, LakeError) else LakeError.from_system(error)))
+        typer.secho("hasy-lake failed", fg="red", bold=True, err=True)
+        typer.echo(str(error if isinstance(error, LakeError) else LakeError.from_system(error)), err=True)
         raise SystemExit(1) from None
-    finally:
-        progress.spinner.stop()
-        logger.removeHandler(progress)
+    except KeyboardInterrupt:
+        typer.echo("Interrupted. What had finished is kept.", err=True)
+        raise SystemExit(130) from None

@@ -1,11 +1,12 @@
 """The commands that show sources, and write no table."""
 
+import logging
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from hasy_lake.cli.display import columns, err, out
+from hasy_lake.cli.display import columns
 from hasy_lake.cli.options import PARAMS, LakeUri, ParamsFile
 
 commands = typer.Typer()
@@ -23,11 +24,11 @@ def sources(
 
     if name:
         for heading, text in details(name):
-            out.print(f"{heading + ':':<13}{text}")
+            print(f"{heading + ':':<13}{text}")
         return
     project = Project.load(params, lake) if params != PARAMS or params.exists() else None
     columns([("source", "language", "samples", "licence", "redistribution", "status"), *listing(project)])
-    out.print("\n`hasy-lake sources NAME` gives the full terms, the addresses and what is unconfirmed.")
+    print("\n`hasy-lake sources NAME` gives the full terms, the addresses and what is unconfirmed.")
 
 
 @commands.command()
@@ -45,6 +46,6 @@ def preview(
     project = Project.load(params, lake)
     [chosen] = project.pick_sources([source])
     result = preview.preview(project, chosen, Location.parse(str(folder)) if folder else None)
-    out.print(f"{source}: {result.classes} classes", *map(str, result.pages), sep="\n")
+    print(f"{source}: {result.classes} classes", *map(str, result.pages), sep="\n")
     for warning in result.warnings:
-        err.print(f"Warning: {warning}", style="yellow")
+        logging.getLogger(__name__).warning("%s: %s", source, warning)

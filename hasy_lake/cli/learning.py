@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from hasy_lake.cli.display import columns, out
+from hasy_lake.cli.display import columns, one_line
 from hasy_lake.cli.options import (
     PARAMS,
     VERSION_FORMS,
@@ -56,7 +56,7 @@ def train(
     runner.run(graph, [Train(graph.project.lake, name, settings, version, target, saved)])
     metrics, classes = (json.loads((target / file).read()) for file in ("metrics.json", "classes.json"))
     _show(metrics | {"classes": classes})
-    out.print(f"\nThe scores and predictions are in {target}.")
+    print(f"\nThe scores and predictions are in {target}.")
 
 
 @commands.command()
@@ -82,10 +82,12 @@ def predict(
     if dataset:
         metrics = predict.evaluate(classifier, published(dataset, params, lake).open(), config)
         _show(metrics)
-        out.print(f"\n{metrics['seen']:,} of these images were among those it was trained on.")
+        print(f"\n{metrics['seen']:,} of these images were among those it was trained on.")
     else:
         for name, guesses in predict.predict(classifier, files or [], ink, top):
-            print(name, *(f"{label}\t{probability:.4f}" for label, probability in guesses), sep="\t")
+            print(
+                one_line(name), *(f"{one_line(label)}\t{probability:.4f}" for label, probability in guesses), sep="\t"
+            )
 
 
 def _show(metrics: dict[str, Any]) -> None:
@@ -95,7 +97,7 @@ def _show(metrics: dict[str, Any]) -> None:
             *(format(scores[k], ",d" if isinstance(scores[k], int) else ".2%") if k in scores else "" for k in keys),
         ]
 
-    out.print()
+    print()
     if "v3" in metrics:
         keys: tuple[str, ...] = ("rows", "accuracy", "tp", "tn", "fp", "fn")
         tests = {f"{v} ({'official' if metrics[v]['official'] else 'drawn'})": metrics[v] for v in ("v1", "v2", "v3")}
@@ -107,6 +109,6 @@ def _show(metrics: dict[str, Any]) -> None:
     if classes := metrics.get("classes"):
         easiest = sorted(classes, key=lambda scores: (-scores["accuracy"], -scores["rows"]))
         for heading, listed in (("hardest", classes), ("easiest", easiest)):
-            out.print()
+            print()
             rows = [[*line(c["name"], c, keys[:2]), c["confused_with"] or ""] for c in listed[:_CLASSES_SHOWN]]
             columns([(heading, "rows", "accuracy", "confused with"), *rows])

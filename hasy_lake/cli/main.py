@@ -1,6 +1,6 @@
 """The `hasy-lake` command. Each command imports what it runs, so that none waits for another's libraries."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
@@ -20,7 +20,27 @@ app = typer.Typer(
     help="Turn handwriting collections into versioned Hugging Face datasets.",
     no_args_is_help=True,
     add_completion=False,
+    rich_markup_mode=None,  # Loading rich would take longer than all else in --help.
     pretty_exceptions_enable=False,
 )
+
+
+def _version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"hasy-lake {version('hasy-lake')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show it, and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
 for module in (building, inspecting, collecting, releasing, learning, mapping, auditing):
     app.add_typer(module.commands)

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from hasy_lake.cli.display import columns, out
+from hasy_lake.cli.display import columns, one_line
 from hasy_lake.cli.options import (
     PARAMS,
     VERSION_FORMS,
@@ -78,7 +78,7 @@ def embed(
     made = {distance: metrics} | metrics.get("methods", {}) | metrics.get("perplexities", {})
     rows = [(name, *("" if s[key] is None else f"{s[key]:.3f}" for key in _SCORES)) for name, s in made.items()]
     columns([("", *_SCORES), *rows])
-    out.print(f"\nThe map of {metrics['rows']:,} rows and its pictures are in {target}.")
+    print(f"\nThe map of {metrics['rows']:,} rows and its pictures are in {target}.")
 
 
 @commands.command()
@@ -95,4 +95,4 @@ def place(
 
     placed = stored.place(Location.parse(folder), files, ink).round(3)
     for row in (placed.columns, *placed.itertuples(index=False)):
-        print(*row, sep="\t")
+        print(*(one_line(str(cell)) for cell in row), sep="\t")

@@ -17,7 +17,12 @@ ParamsFile = Annotated[Path, typer.Option("--params", metavar="FILE", help="The 
 LakeUri = Annotated[
     str | None, typer.Option("--lake", metavar="URI", help="A folder or s3:// URI, in place of the settings' lake.")
 ]
-Master = Annotated[str | None, typer.Option(metavar="URL", help="Spark's master. By default, all cores.")]
+Master = Annotated[
+    str | None,
+    typer.Option(
+        metavar="URL", help="An Apache Spark master, or sc:// for Spark Connect. By default, the embedded engine."
+    ),
+]
 InkFlag = Annotated[
     Literal["dark", "light"] | None,
     typer.Option("--ink", case_sensitive=False, help="Of the image files. By default, that of the dataset's sources."),

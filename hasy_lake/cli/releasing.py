@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from hasy_lake.cli.display import columns, err, out
+from hasy_lake.cli.display import columns
 from hasy_lake.cli.options import PARAMS, VERSION_FORMS, LakeUri, ParamsFile, open_graph, open_lake, published
 from hasy_lake.errors import LakeError
 
@@ -43,15 +43,15 @@ def push(
 
     for action, paths in vars(outcome.changes).items():
         for path in paths:
-            out.print(f"{action:<8}{path}")
+            print(f"{action:<8}{path}")
     if withheld := release.manifest.summary.withheld:
-        out.print(f"Left out for their terms: {', '.join(withheld)}.")
+        print(f"Left out for their terms: {', '.join(withheld)}.")
     if not outcome.changes:
-        out.print(f"Nothing changed: {repository} already holds this version.")
+        print(f"Nothing changed: {repository} already holds this version.")
     if dry_run:
-        out.print("This was a dry run: nothing was sent.")
+        print("This was a dry run: nothing was sent.")
     else:
-        out.print(f"  load_dataset({repository!r}, revision={tag or outcome.commit!r})")
+        print(f"  load_dataset({repository!r}, revision={tag or outcome.commit!r})")
 
 
 @commands.command()
@@ -81,9 +81,9 @@ def verify(
     for verdict in verify(targets or [], lambda: open_lake(params, lake)):
         faults += len(verdict.faults)
         for path, fault in verdict.faults.items():
-            out.print(f"damaged  {verdict.name}/{path}: {fault}", style="red")
+            typer.secho(f"damaged  {verdict.name}/{path}: {fault}", fg="red")
         if not verdict.faults:
-            out.print(f"ok       {verdict.name} ({verdict.files} files)")
+            print(f"ok       {verdict.name} ({verdict.files} files)")
     if faults:
         cause = f"{faults} {'file differs' if faults == 1 else 'files differ'} from the manifest"
         raise LakeError(cause, "Build again, or restore them (`dvc pull`, or push again).")
@@ -106,10 +106,10 @@ def export(
     version = published(dataset, params, lake).open()
     files = export.idx_files(version, config, compress) if format == "idx" else export.npz_files(version, config)
     export.save(files, folder, force)
-    out.print(*(str(folder / name) for name in files), sep="\n")
+    print(*(str(folder / name) for name in files), sep="\n")
     if any("-idx1-int" in name for name in files):
         count = len(version.summary.names)
-        err.print(f"{count} labels do not fit a byte, so they are 32-bit integers (IDX type 0x0C).", style="yellow")
+        typer.echo(f"{count} labels do not fit a byte, so they are 32-bit integers (IDX type 0x0C).", err=True)
 
 
 def _show(difference: "Difference", everything: bool) -> None:
@@ -118,13 +118,13 @@ def _show(difference: "Difference", everything: bool) -> None:
     changes = difference.changes
     counts = [(source, *map("{:,}".format, difference.counts(source))) for source in difference.sources]
     columns([("source", *KINDS), *counts])
-    out.print()
+    print()
     if changes.empty:
-        out.print("No row differs.")
+        print("No row differs.")
     else:
         shown = changes if everything else changes.head(_EXAMPLES)
         columns([("change", "id", "old", "new"), *shown[["kind", "id", "old", "new"]].itertuples(index=False)])
         if len(shown) < len(changes):
-            out.print(f"and {len(changes) - len(shown):,} more; --all lists them.")
+            print(f"and {len(changes) - len(shown):,} more; --all lists them.")
     for note in difference.notes:
-        out.print(note)
+        print(note)

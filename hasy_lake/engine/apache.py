@@ -1,5 +1,6 @@
 """Starting Apache Spark, and keeping it off the terminal. Only this module goes beyond what Spark Connect offers."""
 
+import logging
 import os
 import sys
 from importlib.resources import files
@@ -38,8 +39,11 @@ def start(master: str | None, lake: Lake, log: Path) -> SparkSession:
         require_java()
     options = (files(__package__) / "jvm.options").read_text().splitlines()
     os.environ.setdefault("SPARK_SUBMIT_OPTS", " ".join(line for line in options if line.startswith("-")))
+    logging.getLogger("py4j").disabled = True  # It logs a traceback beside every error that it raises.
     with log.open("ab") as stream:
-        SparkContext._ensure_initialized(gateway=launch_gateway(popen_kwargs={"stderr": stream}))
+        # This runs spark-submit, which has to know the master to prepare for YARN or Kubernetes.
+        submitted = SparkConf(loadDefaults=False).setAll([("spark.master", master)] if master else [])
+        SparkContext._ensure_initialized(gateway=launch_gateway(submitted, {"stderr": stream}))
     _log_to(log)
     conf = SparkConf().setAppName("hasy-lake").set("spark.ui.showConsoleProgress", "false")
     if master:
@@ -53,7 +57,7 @@ def start(master: str | None, lake: Lake, log: Path) -> SparkSession:
         conf.setIfMissing("spark.sql.shuffle.partitions", str(os.cpu_count()))
     spark = SparkSession.builder.config(conf=conf).getOrCreate()
     if not is_local:
-        cluster.prepare(spark, lake)
+        cluster.prepare(spark, lake, spark.sparkContext.addPyFile, spark.sparkContext.defaultParallelism)
     return spark
 
 

@@ -2,12 +2,16 @@
 
 import logging
 import shutil
+import socket
 import threading
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
+from urllib.parse import urlsplit
 
+import pyarrow as pa
 from pyspark.sql import SparkSession
 
 from hasy_lake.errors import LakeError
@@ -22,18 +26,39 @@ BYTE_DECIDING_LIBRARIES = ("pyarrow", "pillow", "opencv-python-headless")
 _PYTHON_FIX = "Install requirements.txt on every worker, and name that Python in PYSPARK_PYTHON. See docs/cluster.md."
 
 
-def prepare(spark: SparkSession, lake: Lake) -> None:
-    _ship_package(spark, lake.scratch)
+def connect(url: str, lake: Lake) -> SparkSession:
+    """To somebody's Spark Connect server."""
+    address = urlsplit(url.partition(";")[0])
+    try:  # pyspark would go on trying for ten minutes, and say nothing.
+        socket.create_connection((address.hostname, address.port or 15002), timeout=10).close()
+    except (OSError, ValueError) as error:
+        fix = "Start the server, or correct --master or MASTER."
+        raise LakeError(f"no Spark Connect server answers ({error})", fix, f"sc://{address.netloc}") from None
+    spark = SparkSession.builder.remote(url).getOrCreate()
+
+    def ship(archive: str) -> None:
+        with suppress(Exception):  # Sail takes no files. The check below then tells if it lacks hasy-lake.
+            spark.addArtifact(archive, pyfile=True)
+
+    prepare(spark, lake, ship, tasks=8)
+    return spark
+
+
+def prepare(spark: SparkSession, lake: Lake, ship: Callable[[str], None], tasks: int) -> None:
+    """Executors run the driver's code, whether or not they have a hasy-lake of their own."""
+    package = Path(__file__).parents[1]
+    if package.is_dir():  # Otherwise it came through --py-files, and Spark has shipped it.
+        ship(shutil.make_archive(str(lake.scratch / "hasy_lake"), "zip", package.parent, package.name))
     # Spark waits for executors for ever, and says so only in its log.
     notice = threading.Timer(PATIENCE, log.warning, ["No executor has answered yet. Has the cluster free cores?"])
     notice.daemon = True
     notice.start()
     token = lake.root / ".work" / "probe"
     try:
-        _check_libraries(spark)
+        _check_libraries(spark, tasks)
         text = uuid.uuid4().hex.encode()
         token.write(text)
-        if blind := _on_executors(spark, lambda: _fault_reading(token, text)):
+        if blind := _on_executors(spark, tasks, lambda: _fault_reading(token, text)):
             fix = "Put it on S3, or on a file system that every machine mounts at this path."
             if lake.root.bucket:
                 fix = "Give them credentials and the endpoint. They do not inherit the driver's environment."
@@ -43,16 +68,7 @@ def prepare(spark: SparkSession, lake: Lake) -> None:
         token.delete()
 
 
-def _ship_package(spark: SparkSession, scratch: Path) -> None:
-    """Executors run the driver's code, whether or not they have a hasy-lake of their own."""
-    package = Path(__file__).parents[1]
-    if package.is_dir():  # Otherwise it came through --py-files, and Spark has shipped it.
-        spark.sparkContext.addPyFile(
-            shutil.make_archive(str(scratch / "hasy_lake"), "zip", package.parent, package.name)
-        )
-
-
-def _check_libraries(spark: SparkSession) -> None:
+def _check_libraries(spark: SparkSession, tasks: int) -> None:
     wanted = {name: version(name) for name in BYTE_DECIDING_LIBRARIES}
 
     # Spark sends a nested function by value, so this runs even where the package cannot be imported.
@@ -67,7 +83,7 @@ def _check_libraries(spark: SparkSession) -> None:
         differing = [f"{name} {found[name]}, not {wanted[name]}" for name in wanted if found[name] != wanted[name]]
         return f"would write other bytes than the driver's: it has {differing[0]}" if differing else None
 
-    if found := _on_executors(spark, fault):
+    if found := _on_executors(spark, tasks, fault):
         raise LakeError(f"the executors' Python {found}", _PYTHON_FIX)
 
 
@@ -78,12 +94,11 @@ def _fault_reading(file: Location, expected: bytes) -> str | None:
         return error.strerror or str(error)
 
 
-def _on_executors(spark: SparkSession, check: Callable[[], str | None]) -> str | None:
-    """The first fault that `check` finds, in a task on every core."""
+def _on_executors(spark: SparkSession, tasks: int, check: Callable[[], str | None]) -> str | None:
+    """The first fault that `check` finds in so many tasks."""
 
-    def task(_: object) -> Iterator[str | None]:
-        yield check()
+    def task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        return (pa.record_batch({"fault": [check() or ""]}) for _ in batches)
 
-    context = spark.sparkContext
-    faults = context.parallelize([], context.defaultParallelism).mapPartitions(task).collect()
-    return next(filter(None, faults), None)
+    faults = spark.range(0, tasks, 1, tasks).mapInArrow(task, "fault string").collect()
+    return next((row.fault for row in faults if row.fault), None)

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,7 +14,9 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql.utils import is_remote
 
+from hasy_lake.engine.workers import Work, Workers
 from hasy_lake.errors import LakeError
 
 Item = TypeVar("Item")
@@ -21,6 +24,8 @@ Result = TypeVar("Result", bound=BaseModel)
 
 _RESULT = pa.schema([("number", pa.int64()), ("result", pa.binary())])
 _MOST_TERMS = 16
+_MOST_THREADS = 64
+"""Sail gives every partition a thread at once."""
 _MARK = "hasy-lake-error:"
 
 
@@ -33,11 +38,13 @@ def spread(
         with _sent_to_driver():
             for batch in batches:
                 for index in batch["id"].to_pylist():
-                    for rows in produce(items[index]):
+                    for rows in _run(partial(produce, items[index])):
                         # Spark matches columns by position, and casts nothing.
                         yield from rows.select(schema.names).cast(schema).to_batches()
 
-    return spark.range(0, len(items), 1, len(items)).mapInArrow(task, from_arrow_schema(schema))
+    return spark.range(0, len(items), 1, min(len(items), _MOST_THREADS) if Workers.running else len(items)).mapInArrow(
+        task, from_arrow_schema(schema)
+    )
 
 
 def by_group(
@@ -47,10 +54,11 @@ def by_group(
 
     def task(group: pa.Table) -> pa.Table:
         with _sent_to_driver():
-            return work(group)
+            return pa.concat_tables(_run(lambda table: [work(table)], group))
 
-    # Left to itself, Spark would hash the keys and merge small tasks, and so leave cores idle.
-    return rows.repartitionById(max(tasks, 2), key).groupBy(key).applyInArrow(task, from_arrow_schema(schema))
+    if not is_remote():  # Apache Spark would hash the keys and merge small tasks, and so leave cores idle.
+        rows = rows.repartitionById(max(tasks, 2), key)
+    return rows.groupBy(key).applyInArrow(task, from_arrow_schema(schema))
 
 
 def for_each(
@@ -92,6 +100,17 @@ def failure_in(error: BaseException) -> LakeError | None:
     """The error that a task raised, out of the one that Spark makes of it."""
     found = re.search(f"{_MARK}([0-9a-f]+)", str(error))
     return LakeError(*json.loads(bytes.fromhex(found[1]))) if found else None
+
+
+def _run(work: Work, *given: pa.Table) -> Iterable[pa.Table]:
+    if Workers.running is None:
+        return work(*given)
+
+    def guarded(*tables: pa.Table) -> Iterator[pa.Table]:
+        with _sent_to_driver():
+            yield from work(*tables)
+
+    return Workers.running.run(guarded, *given)
 
 
 def _each(spark: SparkSession, items: Sequence[Item], work: Callable[[Item], bytes]) -> list[bytes]:

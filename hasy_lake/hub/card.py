@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import jinja2
+import pycountry
 from ruamel.yaml import YAML
 
 from hasy_lake.catalog import licenses
@@ -15,6 +16,8 @@ from hasy_lake.lake.columns import columns_of
 from hasy_lake.lake.manifest import Shard, digest
 from hasy_lake.lake.summaries import PublishedSummary
 
+LICENSE = "LICENSE"
+_ISO_NAMES = {"bangla": "bengali", "devanagari": "hindi", "farsi": "persian", "greek": "modern greek (1453-)"}
 _SIZES = ["n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M", "10M<n<100M", "100M<n<1B", "1B<n<10B"]
 
 
@@ -45,6 +48,28 @@ def render(summary: PublishedSummary, shards: Sequence[Shard], pictures: Sequenc
     return f"---\n{_front_matter(summary, images | pairs, rows)}---\n\n{page}"
 
 
+def license_of(summary: PublishedSummary) -> str:
+    return licenses.combined([source.about.terms for source in summary.sources.values()])
+
+
+def terms(summary: PublishedSummary) -> str:
+    """The file that the Hub wants beside `license: other`."""
+    lines = ["Each source of this dataset keeps its own terms."]
+    for name, source in summary.sources.items():
+        about = source.about
+        stated = {"Made by": about.credit, "Terms": about.terms.summary, "Text": licenses.address(about.terms.license)}
+        stated["Permission to redistribute, as recorded by the builder"] = about.permission
+        lines += ["", f"{about.title} ({name})", *(f"{heading}: {text}" for heading, text in stated.items() if text)]
+    return "\n".join([*lines, ""])
+
+
+def _language_codes(summary: PublishedSummary) -> list[str]:
+    """The Hub takes ISO 639 codes only, so a name that has none is left to the page."""
+    names = {source.language.strip().lower() for source in summary.sources.values() if source.language}
+    found = (pycountry.languages.get(name=_ISO_NAMES.get(name, name)) for name in names)
+    return sorted({getattr(language, "alpha_2", language.alpha_3) for language in found if language})
+
+
 def picture_source(path: str) -> str:
     return path.removeprefix("samples/").rpartition("-")[0]
 
@@ -62,7 +87,9 @@ def _front_matter(summary: PublishedSummary, all_configs: dict[str, configs.Conf
     listed[0]["default"] = True
     metadata = {
         "pretty_name": summary.spec.title,
-        "license": licenses.combined([source.about.terms for source in summary.sources.values()]),
+        "license": (license := license_of(summary)),
+        **({"license_name": "terms-of-each-source", "license_link": LICENSE} if license == "other" else {}),
+        **({"language": codes} if (codes := _language_codes(summary)) else {}),
         "task_categories": ["image-classification"],
         "size_categories": [_SIZES[min(max(len(str(rows)) - 3, 0), len(_SIZES) - 1)]],
         "tags": ["handwriting", "hasy-lake"],

@@ -35,7 +35,9 @@ Node = dict[str, Any]
 
 def render(summary: PublishedSummary, shards: Sequence[Shard]) -> str:
     parts = list(dict.fromkeys(shard.part for shard in shards))
-    terms = [source.about.terms for source in summary.sources.values()]
+    abouts = [source.about for source in summary.sources.values()]
+    addresses = (licenses.address(about.terms.license) or about.terms.summary for about in abouts)
+    credits = dict.fromkeys(about.credit for about in abouts if about.credit)
     citations = [summary.spec.citation, *(source.about.citation for source in summary.sources.values())]
     document = {
         "@context": _CONTEXT,
@@ -44,7 +46,11 @@ def render(summary: PublishedSummary, shards: Sequence[Shard]) -> str:
         "name": summary.name,
         "alternateName": summary.spec.title,
         "description": f"{summary.spec.summary} README.md has each source's terms and credit.",
-        "license": licenses.combined(terms),
+        "license": list(dict.fromkeys(addresses)),
+        "url": summary.spec.homepage or next(filter(None, (about.homepage for about in abouts)), None),
+        "creator": [{"@type": "sc:Organization", "name": credit} for credit in credits],
+        # The day of the build would change the bytes of every rebuild.
+        "datePublished": summary.spec.date or max(filter(None, (about.date for about in abouts)), default=None),
         "citeAs": "\n".join(dict.fromkeys(filter(None, citations))) or None,
         "identifier": f"sha256:{digest(shards)}",
         "distribution": [_file_set(part, shards) for part in parts],

@@ -13,6 +13,7 @@ CROISSANT = "croissant.json"
 def documents(summary: PublishedSummary, shards: Sequence[Shard], pictures: Sequence[str]) -> dict[str, bytes]:
     """By path. The card comes last: it is the commit point for `load_dataset`, as the manifest is for us."""
     return {
+        **({card.LICENSE: card.terms(summary).encode()} if card.license_of(summary) == "other" else {}),
         CROISSANT: croissant.render(summary, shards).encode(),
         CARD: card.render(summary, shards, pictures).encode(),
     }

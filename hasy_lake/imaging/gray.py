@@ -1,11 +1,9 @@
 """Image files to 8-bit gray pixels, and back."""
 
 import io
-import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, cast
 
 import cv2
 import numpy as np
@@ -19,9 +17,6 @@ Pixels = NDArray[np.uint8]
 MAX_PIXELS = 25_000_000
 # Naming the decoders keeps Pillow from handing a file to Ghostscript because its bytes look like EPS.
 DECODERS = ("PNG", "JPEG", "BMP", "TIFF", "GIF", "WEBP", "PPM")
-# Under 256 pixels a side, 8-bit gray or RGB, and the pixels straight after the header.
-_PLAIN_PNG = re.compile(rb"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0.\0\0\0.\x08[\0\x02]\0\0\0.{8}IDAT", re.DOTALL)
-_PNG_OVERHEAD = 8 + 25 + 12 + 12  # The signature, IHDR, what frames one IDAT, and IEND.
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -41,8 +36,6 @@ def decode(data: bytes, ink: Ink) -> Pixels:
     """An image file as upright gray pixels. What is transparent becomes the colour opposite to `ink`."""
     if not data:
         raise BadSample("the file is empty")
-    if (pixels := _decode_plain_png(data)) is not None:
-        return pixels
     with decoding(MAX_PIXELS):
         return _decode(data, ink)
 
@@ -61,18 +54,6 @@ def decoding(limit: int) -> Iterator[None]:
         raise BadSample(f"the image is past the limit of {limit:,} pixels") from None
     except Exception as error:  # Pillow's decoders raise nearly every built-in type on damaged input.
         raise BadSample(f"the image is damaged ({error})") from None
-
-
-def _decode_plain_png(data: bytes) -> Pixels | None:
-    """OpenCV is four times as quick as Pillow on a small file, and they agree where it holds nothing but pixels."""
-    if not _PLAIN_PNG.match(data) or len(data) != _PNG_OVERHEAD + int.from_bytes(data[33:37]):
-        return None
-    pixels: Any = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
-    if pixels is None or pixels.ndim == 2:
-        return pixels
-    # The two round a colour's gray differently, so colour is left to Pillow.
-    blue, green, red = cv2.split(pixels)
-    return cast(Pixels, blue) if blue.tobytes() == green.tobytes() == red.tobytes() else None
 
 
 def _decode(data: bytes, ink: Ink) -> Pixels:

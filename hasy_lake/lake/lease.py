@@ -11,15 +11,11 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
-from urllib.parse import parse_qsl, urlsplit
 
-import boto3
-from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
 from hasy_lake.errors import LakeError
-from hasy_lake.storage import Location
+from hasy_lake.storage import Location, s3_client
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +52,7 @@ class _Lease:
     def __init__(self, file: Location) -> None:
         bucket, _, key = file.path.partition("/")
         self.object = {"Bucket": bucket, "Key": key}
-        self.client = _client(file)
+        self.client = s3_client(file.bucket or "")[0]
         self.holder = uuid.uuid4().hex
         self.etag = ""
 
@@ -122,13 +118,3 @@ def _stop(cause: str) -> None:
     # Even tidying up could now delete another writer's shards. Dying is safe at any moment.
     log.error("%s Stopping.", cause)
     os._exit(1)
-
-
-def _client(file: Location) -> Any:
-    """For the server that pyarrow, which has no conditional put, takes from the URI."""
-    options = dict(parse_qsl(urlsplit(file.bucket or "").query))
-    endpoint = options.get("endpoint_override")
-    if endpoint and "://" not in endpoint:
-        endpoint = f"{options.get('scheme', 'https')}://{endpoint}"
-    config = Config(connect_timeout=5, read_timeout=10, retries={"mode": "standard"})
-    return boto3.client("s3", region_name=options.get("region"), endpoint_url=endpoint, config=config)

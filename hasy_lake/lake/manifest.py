@@ -11,7 +11,7 @@ from pydantic_core import to_jsonable_python
 
 from hasy_lake.errors import LakeError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 
 

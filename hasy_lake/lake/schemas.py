@@ -27,6 +27,7 @@ RAW = pa.schema(
         _required("data", pa.binary()),
         ("height", pa.int32()),
         ("width", pa.int32()),
+        ("pixels", pa.binary()),
     ]
 )
 REJECTS = pa.schema(

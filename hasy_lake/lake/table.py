@@ -94,6 +94,7 @@ class Table(Generic[S]):
             if sizes.get(shard.path) != shard.bytes:  # The task may have written it to a disk of its own.
                 fix = "Put the lake where every executor sees it, and build again."
                 raise LakeError("a task wrote this shard, and it is not here", fix, str(self.folder / shard.path))
+        earlier = self._documents()
         for path, data in contents.documents.items():
             (self.folder / path).write(data)
         manifest = Manifest[self.summary_type](  # type: ignore[name-defined]
@@ -102,8 +103,17 @@ class Table(Generic[S]):
         if provenance and not self.stamp:
             manifest.fingerprint, manifest.provenance = provenance.fingerprint, provenance
         (self.folder / MANIFEST).write(manifest.serialized())
+        for path in earlier - manifest.files.keys():
+            (self.folder / path).delete()
         if provenance and self.stamp:
             Stamp(fingerprint=provenance.fingerprint, digest=self.digest(), provenance=provenance).write(self.stamp)
+
+    def _documents(self) -> set[str]:
+        """The published files with fixed names, which `sweep` cannot tell from a user's own."""
+        with suppress(DamagedManifest):
+            if self.stamp and (found := self.find()):
+                return {path for path in found.manifest.files if not _OURS.search(path)}
+        return set()
 
     def sweep(self) -> None:
         """Remove what the manifest does not list: an older version, or what a failed run left."""

@@ -1,9 +1,10 @@
 """The files that DVC's stages depend on. Each changes exactly when its stage has to run."""
 
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from hasy_lake.errors import blame
+from hasy_lake.errors import LakeError
 from hasy_lake.lake.documents import as_json
 from hasy_lake.lake.manifest import digest
 from hasy_lake.pipeline.freshness import provenance_of
@@ -25,16 +26,21 @@ def write_plans(graph: Graph) -> None:
 
     def plan(step: Step) -> object:
         inputs = {}
+        own = [up for up in graph.before(step) if (up.section, up.name) == (step.section, step.name)]
+        joined = graph.with_upstream(own)
         for name, source in step.reads().items():
             if (writer := graph.writer(source)) is None:
-                with blame(source=step.name if step.section == "sources" else None):
+                # Its own stage will fail and say why. A failure here would stop every other stage too.
+                with suppress(LakeError, OSError):
                     inputs[name] = source.digest()
-            elif name != "dataset" and (writer.section, writer.name) != (step.section, step.name):
+            elif name != "dataset" and writer not in joined:
                 inputs[name] = history(writer)
         return provenance_of(step, inputs).model_dump(mode="json")
 
     for step in graph.with_upstream(graph.steps):
         lake.plan(step.kind, step.name).write(as_json(plan(step)))
-    # The audit and the report depend on these folders, which no stage may fill, and DVC requires a dependency to exist.
-    for folder in (lake.models(), lake.maps(), lake.audits) if not lake.root.bucket else ():
-        Path(folder.path).mkdir(parents=True, exist_ok=True)
+    # DVC requires every dependency to exist: in a dry run too, and also where no stage fills it.
+    folders = [step.writes().location for step in graph.steps if step.in_build]
+    for folder in (*folders, lake.models(), lake.maps(), lake.audits):
+        if folder and not folder.bucket:
+            Path(folder.path).mkdir(parents=True, exist_ok=True)

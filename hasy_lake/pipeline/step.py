@@ -62,6 +62,7 @@ class Step(ABC):
     in_build: ClassVar[bool] = True
     needs_lock: ClassVar[bool] = True
     """False for a long step that writes no table of the lake's. It runs alone, and keeps no build waiting."""
+    needs_spark: ClassVar[bool] = True
     always_runs: ClassVar[bool] = False
 
     @classmethod

@@ -85,7 +85,17 @@ class Repository:
 
 
 def status_of(error: BaseException) -> int | None:
-    return error.response.status_code if isinstance(error, httpx2.HTTPStatusError | errors.HfHubHTTPError) else None
+    if isinstance(error, httpx2.HTTPStatusError | errors.HfHubHTTPError):
+        return error.response.status_code
+    # Xet storage has a client of its own, whose errors are OSErrors that give the status only in their text.
+    found = _is_xets(error) and re.search(r"\b([45]\d\d) [A-Z][a-z]", str(error))
+    return int(found[1]) if found else 401 if type(error).__name__ == "XetAuthenticationError" else None
+
+
+def _is_xets(error: BaseException) -> bool:
+    """The system's own errors, such as a full disk, have a number."""
+    is_plain = type(error).__module__ in ("builtins", "hf_xet")
+    return is_plain and isinstance(error, OSError) and error.errno is None
 
 
 def _root(error: BaseException) -> BaseException:
@@ -108,7 +118,8 @@ def _may_pass(error: BaseException) -> bool:
     error = _root(error)
     if status_of(error) == 429:
         return (_asked_wait(error) or 0) <= LONGEST_WAIT
-    return isinstance(error, httpx2.TransportError) or status_of(error) in (408, 500, 502, 503, 504)
+    is_connection = isinstance(error, httpx2.TransportError) or (_is_xets(error) and status_of(error) is None)
+    return is_connection or status_of(error) in (408, 500, 502, 503, 504)
 
 
 def _pause(state: tenacity.RetryCallState) -> float:
@@ -138,6 +149,9 @@ def _explained(repo: str) -> Iterator[None]:
             raise LakeError(f"the Hub answered {status}{detail}", _AGAIN, repo) from None
         if isinstance(error, httpx2.TransportError):
             raise LakeError(f"the connection to {constants.ENDPOINT} failed ({error})", _AGAIN, repo) from None
+        if _is_xets(error):
+            cause = f"the transfer to the Hub's Xet storage failed ({re.sub(r'[?][^ ]+', '', str(error))[:200]})"
+            raise LakeError(cause, f"{_AGAIN} HF_HUB_DISABLE_XET=1 takes another way.", repo) from None
         if isinstance(failure, errors.OfflineModeIsEnabled | errors.LocalEntryNotFoundError):
             raise LakeError("it needs the Hub, and HF_HUB_OFFLINE is set", "Unset it.", repo) from None
         # The client reads the reply to a card's check as JSON before it looks at the status.

@@ -22,7 +22,7 @@ class Embed(Step):
     models: Sequence[SavedModel]
 
     kind = section = "embed"
-    in_build = needs_lock = False
+    in_build = needs_lock = needs_spark = False
 
     @classmethod
     def over(cls, project: Project) -> Iterable[Self]:

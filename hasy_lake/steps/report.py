@@ -16,7 +16,7 @@ class Report(Step):
     project: Project
 
     kind = "report"
-    in_build = needs_lock = False
+    in_build = needs_lock = needs_spark = False
     always_runs = True  # It also shows what is stale, which none of its inputs records.
 
     @classmethod

@@ -24,7 +24,7 @@ class Train(Step):
     base: SavedModel | None
 
     kind = section = "train"
-    in_build = needs_lock = False
+    in_build = needs_lock = needs_spark = False
 
     @classmethod
     def over(cls, project: Project) -> Iterable[Self]:
@@ -60,6 +60,7 @@ class _Fit(Step):
     config: str | None
 
     kind = "fit"
+    needs_spark = False
 
     def settings(self) -> dict[str, Any]:
         chosen = self.training.params.model_dump(include={"model", "task", "epochs", "seed"})

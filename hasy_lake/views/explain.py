@@ -39,7 +39,7 @@ def explain(project: Project, text: str) -> list[Stage]:
         "official fold": raw["fold"],
         "writer": raw["writer"],
     }
-    image = Encoded(*(raw[name] for name in Encoded._fields)).gray(read.ink)
+    image = Encoded(*(raw[name] for name in Encoded._fields if name in raw)).gray(read.ink)
     stages = [Stage(f"{source}, as released", image, [(k, str(v)) for k, v in stated.items() if v is not None])]
     for name in project.datasets:
         if normalized := lake.normalized(name).find():

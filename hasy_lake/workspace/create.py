@@ -45,7 +45,7 @@ def create(folder: Path, params: Path | None = None, lake: str | None = None, ov
 
 
 def dvc(folder: Path, *arguments: str) -> None:
-    """Run DVC as if this Python's environment were activated, since its stages call `spark-submit` by name."""
+    """Run DVC as if this Python's environment were activated, since its stages call `python` by name."""
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
     environment = {"PYSPARK_PYTHON": sys.executable, **os.environ, "PATH": path, "DVC_NO_ANALYTICS": "1"}
     if subprocess.run([sys.executable, "-m", "dvc", *arguments], cwd=folder, env=environment).returncode:

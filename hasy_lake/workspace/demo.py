@@ -5,9 +5,11 @@ from importlib.resources import as_file, files
 from importlib.util import find_spec
 from pathlib import Path
 
-from hasy_lake.engine.java import require_java
 from hasy_lake.errors import LakeError
+from hasy_lake.pipeline import runner
+from hasy_lake.pipeline.plans import write_plans
 from hasy_lake.pipeline.project import Project
+from hasy_lake.steps import graph_of
 from hasy_lake.workspace import samples
 from hasy_lake.workspace.create import create, dvc
 
@@ -17,7 +19,6 @@ _MARKER = ".hasy-lake-demo"
 
 
 def run_demo(folder: Path, params: Path | None = None, lake: str | None = None) -> Project:
-    require_java()
     if folder.exists() and any(folder.iterdir()) and not (folder / _MARKER).exists():
         raise LakeError("the folder is in use, and is not an earlier demo", "Name a new one.", str(folder))
     (folder / "data").mkdir(parents=True, exist_ok=True)
@@ -30,5 +31,12 @@ def run_demo(folder: Path, params: Path | None = None, lake: str | None = None) 
         log.warning("TensorFlow is not installed, so the demo trains a random forest in place of its network.")
         settings = folder / "params.yaml"
         settings.write_text(settings.read_text().replace("model: default, epochs: 6", "model: random-forest"))
-    dvc(folder, "repro")
-    return Project.load(folder / "params.yaml")
+    # One process does the work, and DVC only records it: `dvc repro` would start Python for every stage.
+    graph = graph_of(Project.load(folder / "params.yaml"))
+    write_plans(graph)
+    runner.run(graph, graph.to_build())
+    runner.run(graph, [step for step in graph.steps if step.kind in ("train", "embed")])
+    for kind in ("audit", "report"):  # These use whatever has been trained and mapped by then.
+        runner.run(graph, graph.select(kind))
+    dvc(folder, "commit", "--force", "--quiet")
+    return graph.project

@@ -15,7 +15,7 @@ JOBS = Path(__file__).parents[2] / "jobs"
 
 
 @pytest.fixture(scope="module")
-def submit(tmp_path_factory):
+def submit(tmp_path_factory, java):
     folder = tmp_path_factory.mktemp("cluster")
     venv.create(folder / "python")
     # A folder named in a .pth file has its own .pth files, and so an editable install, left unread.
@@ -33,7 +33,7 @@ def submit(tmp_path_factory):
         yield run
 
 
-def test_a_job_on_the_cluster_writes_the_bytes_of_a_local_one(submit, built, copy):
+def test_a_job_on_the_cluster_writes_the_bytes_of_the_embedded_engine(submit, built, copy):
     (copy.folder / "lake/raw/hasy/manifest.json").unlink()
     assert "up to date" not in submit("ingest", "hasy", "--params", copy.folder / "params.yaml")
     assert tree(copy.folder / "lake/raw") == tree(built.folder / "lake/raw")

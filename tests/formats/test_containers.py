@@ -4,6 +4,7 @@ import lzma
 import struct
 import tarfile
 
+import indexed_bzip2
 import pyarrow as pa
 import pytest
 from hypothesis import given
@@ -59,6 +60,24 @@ def test_a_cut_archive_is_refused_or_has_lost_only_padding(tmp_path_factory, kin
         assert unpack(tmp_path_factory.mktemp("cut"), cut, "data.tar") == MEMBERS
     except LakeError as error:
         assert error.file.startswith("data.tar")
+
+
+@given(st.dictionaries(st.text("ab é", min_size=1).map(lambda name: name * 9), st.integers(0, 3000), min_size=1))
+def test_a_tar_of_plain_and_other_headers_gives_every_member(tmp_path_factory, sizes):
+    members = {name: (name.encode() * size)[:size] for name, size in sizes.items()}
+    for compression in ("", "gz"):
+        assert unpack(tmp_path_factory.mktemp("tar"), tarred(members, compression)) == members
+
+
+def test_a_bzip2_tar_that_is_damaged_where_a_block_starts_is_refused(tmp_path):
+    (tmp_path / "whole").write_bytes(packed := bz2.compress(tarred({"a": noise(400).tobytes(), "b": b"2"}), 1))
+    with indexed_bzip2.open(str(tmp_path / "whole")) as blocks:
+        starts = [bit // 8 + 2 for bit in blocks.block_offsets()][:-2]
+    assert len(starts) > 2
+    for start in starts:
+        for damaged in (packed[:start], packed[:start] + bytes([packed[start] ^ 4]) + packed[start + 1 :]):
+            with pytest.raises(LakeError, match="truncated or damaged"):
+                unpack(tmp_path, damaged)
 
 
 def test_a_tar_cut_between_two_members_is_refused(tmp_path):

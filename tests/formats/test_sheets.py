@@ -6,10 +6,10 @@ import cv2
 import matplotlib
 import numpy as np
 import pytest
-from hasy_lake.formats.core.grids import Layout
 from PIL import Image
 
 from hasy_lake.errors import LakeError
+from hasy_lake.formats.core.grids import Layout
 from hasy_lake.params import parse_yaml
 from tests.support.files import put
 from tests.support.pages import distorted, filled_form, page

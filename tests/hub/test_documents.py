@@ -1,3 +1,4 @@
+import json
 import re
 
 import mlcroissant
@@ -39,6 +40,22 @@ def test_croissant_validates_and_gives_every_row(built, name):
         assert np.asarray(record["rows/image"]).tobytes() == row["image"]
         assert names[record["rows/label"]] == row["name"]
         assert record["rows/split"].decode() == (f"fold-{row['fold']}" if "fold" in row else row["split"])
+
+
+def test_mixed_terms_get_a_licence_file_and_languages_their_codes(built):
+    folder = built.published("mnist-mix")
+    card = DatasetCard.load(folder / "README.md").data
+    assert (card.license, card.license_link, card.language) == ("other", "LICENSE", ["en", "sv", "th"])
+    assert re.fullmatch(r"[a-z0-9.-]+", card.license_name) and "For research only" in (folder / "LICENSE").read_text()
+    assert not (built.published("hasy") / "LICENSE").exists()
+
+
+def test_croissant_names_the_home_the_maker_the_date_and_the_licence(built):
+    found = json.loads((built.published("hasy") / "croissant.json").read_text())
+    assert (found["url"], found["datePublished"]) == ("https://zenodo.org/records/259444", "2017")
+    assert "Martin Thoma" in found["creator"][0]["name"] and found["license"] == [
+        "https://spdx.org/licenses/ODbL-1.0.html"
+    ]
 
 
 def test_croissant_gives_the_verification_pairs(built):

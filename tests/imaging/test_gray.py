@@ -1,11 +1,15 @@
+import io
 import struct
 import zlib
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
 
 from hasy_lake.imaging.gray import BadSample, decode
+from hasy_lake.imaging.stacked import decode_plain
 from tests.support.files import encoded, noise
 
 INK = np.array([[0, 255, 128], [255, 0, 0]], np.uint8)
@@ -65,7 +69,22 @@ def test_a_sixteen_bit_tiff_whose_zero_is_white_is_not_a_negative():
     assert decode(data, "dark").tolist() == [[0, 128, 255]]
 
 
-@pytest.mark.parametrize("channels", [[0, 0, 0], [0, 1, 2], 0])
-def test_a_png_gives_the_pixels_of_its_bmp_twin(channels):
-    pixels = np.random.default_rng(0).integers(0, 256, (9, 7, 3), np.uint8)[..., channels]
-    assert np.array_equal(decode(encoded(pixels), "dark"), decode(encoded(pixels, "BMP"), "dark"))
+@given(st.lists(st.tuples(st.integers(1, 3), st.sampled_from([[0, 0, 0], [0, 1, 2], 0]), st.booleans()), max_size=8))
+def test_pngs_decoded_together_have_the_pixels_that_pillow_gives_each(kinds):
+    random, files = np.random.default_rng(0), []
+    for height, channels, is_smooth in kinds:  # Smooth images get other filters.
+        pixels = random.integers(0, 4 if is_smooth else 256, (5 * height, 7, 3)).cumsum(axis=0).astype(np.uint8)
+        files.append(encoded(pixels[..., channels]))
+    for file, image, (_, channels, _) in zip(files, decode_plain(files), kinds, strict=True):
+        assert (
+            image is None if channels == [0, 1, 2] else np.array_equal(image, Image.open(io.BytesIO(file)).convert("L"))
+        )
+
+
+@given(st.integers(0, 1 << 16))
+def test_a_damaged_png_changes_no_other(place):
+    files = list(map(encoded, images := noise(3, 8)))
+    damaged = bytearray(files[1])
+    damaged[place % (len(damaged) - 4)] ^= 1
+    first, second, third = decode_plain([files[0], bytes(damaged), files[2]])
+    assert second is None and np.array_equal([first, third], images[::2])

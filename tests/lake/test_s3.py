@@ -45,6 +45,24 @@ def test_a_write_that_fails_half_way_leaves_the_old_object(s3):
     assert s3.tree("lake") == {"file": b"old"}
 
 
+def test_a_profiles_role_is_followed_by_every_request(s3, tmp_path, monkeypatch):
+    profiles = (
+        "[profile keys]\naws_access_key_id = own\naws_secret_access_key = own\n[profile lake]\nsource_profile = keys\n"
+    )
+    put(tmp_path, {"config": f"{profiles}role_arn = arn:aws:iam::123456789012:role/lake\n"})
+    monkeypatch.delenv("AWS_ACCESS_KEY_ID")
+    for name, value in {
+        "CONFIG_FILE": tmp_path / "config",
+        "PROFILE": "lake",
+        "ENDPOINT_URL": f"http://127.0.0.1:{s3.port}",
+    }.items():
+        monkeypatch.setenv(f"AWS_{name}", str(value))
+    s3.keys.clear()
+    Location.parse(s3.uri("lake/file")).write(b"new")
+    # The profile's own key asks for the role, whose keys start with ASIA.
+    assert s3.keys[0] == "own" and {key[:4] for key in s3.keys[1:]} == {"ASIA"}
+
+
 def test_a_live_lease_refuses_another_machine(s3, tmp_path):
     file = Location.parse(s3.uri("lake/.work/lease"))
     with lease.leased(file, tmp_path / "here"), pytest.raises(lease.Taken), lease.leased(file, tmp_path / "there"):

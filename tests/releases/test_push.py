@@ -84,6 +84,16 @@ def test_a_passing_fault_anywhere_is_retried_into_one_commit(built, hub, route, 
     assert repo.files("v1") == tree(built.published("wide")) | ATTRIBUTES
 
 
+@pytest.mark.parametrize(("status", "shown", "retries"), [(403, "no right", 0), (503, "answered 503", 3)])
+def test_a_failure_of_xet_storage_is_explained_and_retried_if_it_may_pass(
+    built, hub, pauses, monkeypatch, status, shown, retries
+):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_XET", False)
+    hub.xet_status = status
+    assert shown in built.refusal("push", "wide", "user/wide") and len(pauses) == retries
+    assert ("GET", "xet") in hub.requests and len(hub.repos["user/wide"].commits) == 1
+
+
 def test_a_rate_limit_is_waited_out_unless_it_is_long(built, hub, pauses):
     hub.before["commit"] = [LIMITED, Refusal(429, headers={"Retry-After": "3600"})]
     assert "rate limit is reached for another 60 min" in built.refusal("push", "wide", "user/wide") and 7 in pauses

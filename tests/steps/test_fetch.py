@@ -1,8 +1,10 @@
 import hashlib
+from importlib.metadata import version
+from types import SimpleNamespace
 
 import pytest
 
-from hasy_lake.steps.fetch import download
+from hasy_lake.catalog.entries import source_entry
 from tests.support.files import noise
 from tests.support.running import Bench, tree
 from tests.support.web import Site, serving
@@ -13,8 +15,9 @@ SHA256 = hashlib.sha256(DATA).hexdigest()
 
 @pytest.fixture
 def site(monkeypatch):
-    monkeypatch.setattr(download, "ATTEMPTS", 2)
     site = Site()
+    site.pauses = []
+    monkeypatch.setattr("tenacity.nap.time", SimpleNamespace(sleep=site.pauses.append))
     site.files["data.bin"] = DATA
     with serving(site.handler()) as site.url:
         yield site
@@ -43,6 +46,30 @@ def test_a_broken_transfer_resumes_where_it_stopped(tmp_path, site):
     assert [asked for _, asked in site.requests] == [None, None, "bytes=131072-", "bytes=262144-"]
 
 
+def test_it_names_itself_and_waits_as_long_as_it_is_asked(tmp_path, site):
+    site.statuses, site.retry_after = [429, 503, 503, 503], "3"
+    configured(tmp_path, site).run("fetch")
+    assert site.pauses == [3, 3, 4, 8] and site.agents == {f"hasy-lake/{version('hasy-lake')}"}
+    site.statuses, site.retry_after = [429], "3600"
+    assert "asked to wait 3600 s" in configured(tmp_path, site).refusal("fetch", "--lake", tmp_path / "other")
+
+
+def test_the_part_that_arrived_is_kept_for_the_next_run(tmp_path, site):
+    site.cut_after, site.ranges = 1 << 17, False
+    assert "expected 313,600 bytes, got 131,072" in configured(tmp_path, site).refusal("fetch")
+    assert not (tmp_path / "lake/downloads/mine/data.bin").exists()
+    site.cut_after, site.ranges = None, True
+    configured(tmp_path, site).run("fetch")
+    assert cached(tmp_path) == DATA and site.requests[-1][1] == "bytes=131072-"
+
+
+@pytest.mark.parametrize("name", ["HASYv2.tar.bz2", "content"])
+def test_another_address_for_a_catalogue_file_keeps_its_checksum(tmp_path, site, name):
+    site.files[name] = DATA
+    message = Bench(tmp_path).configure({"hasy": {"url": f"{site.url}/{name}"}}).refusal("fetch")
+    assert source_entry("hasy").downloads[0].sha256 in message
+
+
 def test_a_mirror_serves_what_the_first_address_will_not(tmp_path, site):
     site.files = {"data.bin": b"other", "mirror/data.bin": DATA}
     configured(tmp_path, site, mirrors=f"{site.url}/mirror").run("fetch")
@@ -55,7 +82,6 @@ def test_a_mirror_serves_what_the_first_address_will_not(tmp_path, site):
         ({"files": {"data.bin": b"<!DOCTYPE html><p>Sign in"}}, [SHA256, "HTML page"]),
         ({"statuses": [403]}, ["expected HTTP 200, got 403"]),
         ({"files": {"data.bin": DATA[:100]}}, [SHA256, hashlib.sha256(DATA[:100]).hexdigest()]),
-        ({"cut_after": 1 << 17, "ranges": False}, ["expected 313,600 bytes, got 131,072"]),
     ],
 )
 def test_a_wrong_answer_shows_expected_and_actual_and_leaves_nothing(tmp_path, site, fault, shown):

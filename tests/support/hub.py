@@ -181,6 +181,10 @@ class Hub:
         commit = repo.commit(changes)
         return {"commitUrl": f"{ADDRESS}/datasets/{name}/commit/{commit}", "commitOid": commit}
 
+    def xet(self, request, name, repo):
+        """Xet storage itself is not here: asking for a token fails as `xet_status` says."""
+        raise Refusal(self.xet_status)
+
     def tag(self, request, name, repo, revision):
         if (tag := json.loads(request.body)["tag"]) in repo.refs:
             raise Refusal(409, "Tag reference exists already")
@@ -208,6 +212,7 @@ ROUTES = [
     ("GET HEAD", f"/datasets/{REPO}/resolve/(?P<revision>[^/]+)/(?P<path>.+)", Hub.download),
     ("POST", f"{API}/preupload/main", Hub.preupload),
     ("POST", rf"/datasets/{REPO}\.git/info/lfs/objects/batch", Hub.batch),
+    ("GET", f"{API}/xet-write-token/main", Hub.xet),
     ("PUT", "/blobs/(?P<sha256>.+)", Hub.upload),
     ("POST", f"{API}/commit/main", Hub.commit),
     ("POST", f"{API}/tag/(?P<revision>[^/]+)", Hub.tag),

@@ -79,7 +79,8 @@ def tree(folder):
 
 
 def environment(**variables):
-    return os.environ | {"PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"], **variables}
+    own = {name: value for name, value in os.environ.items() if name != "SPARK_CONNECT_MODE_ENABLED"}
+    return own | {"PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"], **variables}
 
 
 def shell(folder, *command, status=0, **variables):

@@ -1,6 +1,7 @@
 """S3 on loopback: moto, behind a switch that fails chosen requests."""
 
 import logging
+import re
 import threading
 import uuid
 from collections.abc import Callable
@@ -18,6 +19,7 @@ class S3:
     port: int = 0
     client: Any = None
     bucket: str = field(default_factory=lambda: uuid.uuid4().hex)
+    keys: list[str] = field(default_factory=list)
     fails: Callable[[str, str], bool] = lambda method, path: False
 
     def uri(self, path):
@@ -40,6 +42,7 @@ def serving_s3():
     s3, moto = S3(), DomainDispatcherApplication(create_backend_app)
 
     def app(environ, start_response):
+        s3.keys += re.findall(r"Credential=(\w+)", environ.get("HTTP_AUTHORIZATION", ""))
         if not s3.fails(environ["REQUEST_METHOD"], environ["PATH_INFO"]):
             return moto(environ, start_response)
         environ["wsgi.input"].read(int(environ.get("CONTENT_LENGTH") or 0))

@@ -26,6 +26,8 @@ class Site:
         """Bytes of each answer to send before hanging up."""
         self.ranges = True
         self.requests = []
+        self.agents = set()
+        self.retry_after = None
 
     def handler(self):
         site = self
@@ -34,6 +36,11 @@ class Site:
             def do_GET(self):
                 site.requests.append((self.path, self.headers["Range"]))
                 data = site.files.get(unquote(self.path[1:]))
+                site.agents.add(self.headers["User-Agent"])
+                if site.statuses and site.retry_after:
+                    self.send_response(site.statuses.pop(0))
+                    self.send_header("Retry-After", site.retry_after)
+                    return self.end_headers()
                 if site.statuses or data is None:
                     return self.send_error(site.statuses.pop(0) if site.statuses else 404)
                 start = int(self.headers["Range"][6:-1]) if site.ranges and self.headers["Range"] else 0

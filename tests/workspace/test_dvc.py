@@ -1,4 +1,4 @@
-"""The real dvc.yaml and spark-submit, in processes of their own. The demo is the workspace."""
+"""The real dvc.yaml and jobs, in processes of their own. The demo is the workspace."""
 
 import re
 import shutil
@@ -7,15 +7,16 @@ import sys
 import pytest
 from datasets import load_dataset
 
-from tests.support.files import class_folders, zipped
-from tests.support.running import Bench, shell, tree
+from tests.support.files import class_folders, put, zipped
+from tests.support.running import Bench, own, shell, tree
 
 GIT = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
 
 
 @pytest.fixture(scope="module")
-def demo(demo_under_way):
-    return demo_under_way.result()
+def demo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo")
+    return folder / "hasy-lake-demo", shell(folder, "hasy-lake", "demo", JAVA_HOME="/nowhere")
 
 
 @pytest.fixture
@@ -38,10 +39,24 @@ def test_the_demo_ends_with_python_that_loads_what_it_built(demo):
     assert not re.search(r" (INFO|WARN) \w+:", output)
 
 
-def test_dvc_on_one_core_gives_the_bytes_of_build_on_two(workspace, spark):
-    Bench(workspace).build("--lake", workspace / "other")
-    for layer in ("raw", "normalized", "splits", "published"):
-        assert tree(workspace / "other" / layer) == tree(workspace / "lake" / layer)
+def test_dvc_on_apache_spark_gives_the_demos_bytes_and_changing_engine_makes_nothing_stale(demo, workspace, java):
+    shutil.rmtree(workspace / "lake/splits/digits")
+    output = shell(workspace, "dvc", "repro", MASTER="local[1]")
+    assert re.findall(r"Running stage '(.+)'", output) == ["plan", "split@digits"]
+    assert (workspace / "lake/.work/spark.log").exists()
+    assert tree(workspace / "lake/splits") == tree(demo[0] / "lake/splits")
+
+
+def test_a_dataset_waits_for_its_own_sources_only(tmp_path):
+    shell(tmp_path, "hasy-lake", "init", ".")
+    put(tmp_path, {"a.zip": zipped(class_folders({"1": 2, "2": 2}))})
+    datasets = {"fine": {"sources": ["a"]}, "broken": {"sources": ["gone"]}}
+    bench = Bench(tmp_path).configure({"gone": own("gone.zip"), "a": own("a.zip")}, datasets, lake="lake")
+    shell(tmp_path, "dvc", "repro", "publish@fine")
+    assert len(bench.rows("fine")) == 4
+    put(tmp_path, {"a.zip": zipped(class_folders({"1": 3, "2": 2}))})
+    shell(tmp_path, "dvc", "repro", "publish@fine")
+    assert len(bench.rows("fine")) == 5
 
 
 def test_a_second_repro_runs_no_job(workspace):
@@ -76,7 +91,7 @@ def test_a_new_seed_starts_at_the_split(workspace):
 
 def test_a_changed_file_starts_at_its_own_source(workspace):
     (workspace / "data/digits.zip").write_bytes(zipped(class_folders({"1": 2})))
-    assert stale_stages(workspace) == {"ingest@digits"}
+    assert stale_stages(workspace) == {"ingest@digits", "normalize@digits"}
 
 
 def test_a_fresh_clone_pulls_the_published_folders(workspace, tmp_path):
@@ -101,7 +116,7 @@ def test_diff_reads_a_git_revision(workspace, spark, monkeypatch):
     assert "nowhere" in bench.refusal("diff", "digits@nowhere", "digits")
 
 
-def test_a_job_under_spark_submit_fails_without_a_traceback(workspace):
+def test_a_job_under_spark_submit_fails_without_a_traceback(workspace, java):
     (workspace / "data/digits.zip").write_bytes(zipped(class_folders({"1": 2}))[:-30])
     output = shell(workspace, "spark-submit", "jobs/ingest.py", "digits", status=1)
     assert "truncated" in output and "Traceback" not in output and "Exception" not in output
@@ -109,11 +124,20 @@ def test_a_job_under_spark_submit_fails_without_a_traceback(workspace):
 
 def test_init_makes_a_workspace_and_overwrites_nothing(tmp_path):
     shell(tmp_path, "hasy-lake", "init", "new")
-    assert "publish@mnist-mix" in shell(tmp_path / "new", "dvc", "stage", "list", "--name-only")
+    assert "publish@mnist-mix" in shell(tmp_path / "new", "dvc", "repro", "--dry")
     (tmp_path / "new/dvc.yaml").write_text("stages: {}")
     assert "would be overwritten" in shell(tmp_path, "hasy-lake", "init", "new", status=1)
 
 
-def test_missing_java_gets_the_way_out(workspace):
-    output = shell(workspace, "hasy-lake", "build", "--lake", "new", status=1, JAVA_HOME="/nowhere")
-    assert "Install Java 17" in output and "Traceback" not in output
+def test_only_apache_spark_asks_for_java(workspace):
+    output = shell(
+        workspace, "hasy-lake", "build", "--lake", "new", "--master", "local", status=1, JAVA_HOME="/nowhere"
+    )
+    assert output.count("Install Java 17") == 1 and "Traceback" not in output
+
+
+def test_dvc_pushes_to_s3(workspace, s3):
+    shell(workspace, "dvc", "remote", "add", "--default", "store", f"s3://{s3.bucket}/store")
+    shell(workspace, "dvc", "remote", "modify", "store", "endpointurl", f"http://127.0.0.1:{s3.port}")
+    shell(workspace, "dvc", "push", "publish@digits")
+    assert (workspace / "lake/published/digits/README.md").read_bytes() in s3.tree("store").values()

@@ -2,7 +2,10 @@ title: MNIST-MIX
 summary: >-
   Handwritten digits of many languages in MNIST's format, rebuilt from their makers' files by the recipe of Weiwei
   Jiang's paper. The languages differ greatly in size, so report balanced accuracy beside accuracy.
-citation: "Weiwei Jiang. MNIST-MIX: A Multi-language Handwritten Digit Recognition Dataset. 2020."
+citation: "Weiwei Jiang. MNIST-MIX: A Multi-language Handwritten Digit Recognition Dataset.
+  IOP SciNotes 1(2):025002, 2020."
+homepage: https://github.com/jwwthu/MNIST-MIX
+date: 2020
 labels: language-digit
 languages: [Arabic, Bangla, Devanagari, English, Farsi, Kannada, Swedish, Telugu, Tibetan, Urdu]
 complete: [ardis, banglalekha, cmaterdb-arabic, cmaterdb-bangla, cmaterdb-devanagari, cmaterdb-telugu, emnist, hoda,

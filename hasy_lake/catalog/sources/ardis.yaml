@@ -2,8 +2,9 @@ about:
   title: ARDIS, dataset IV
   language: Swedish
   credit: H. Kusetogullari, A. Yavariabdi, A. Cheddad, H. Grahn and J. Hall, from Arkiv Digital's church records
+  date: 2019
   citation: "H. Kusetogullari, A. Yavariabdi, A. Cheddad, H. Grahn and J. Hall. ARDIS: a Swedish historical
-    handwritten digit dataset. 2019."
+    handwritten digit dataset. 2019. doi:10.1007/s00521-019-04163-3"
   homepage: https://github.com/ARDISDataset/ARDIS
   terms:
     summary: For research only. It may not be redistributed.
@@ -21,5 +22,3 @@ layouts:
       train: {images: ARDIS_train_2828.csv, labels: ARDIS_train_labels.csv}
       test: {images: ARDIS_test_2828.csv, labels: ARDIS_test_labels.csv}
 mnist_mix_file: ARDIS_train_test.npz
-unconfirmed:
-  - The reader has run on stand-in files only.

@@ -2,8 +2,9 @@ about:
   title: BanglaLekha-Isolated (digits)
   language: Bangla
   credit: Mithun Biswas and colleagues
+  date: 2017
   citation: "M. Biswas and others. BanglaLekha-Isolated: A multi-purpose comprehensive dataset of handwritten Bangla
-    isolated characters. 2017."
+    isolated characters. 2017. doi:10.1016/j.dib.2017.03.035"
   homepage: https://data.mendeley.com/datasets/hf6sf8zrkc/2
   terms:
     summary: CC BY 4.0. One third-party list says non-commercial.

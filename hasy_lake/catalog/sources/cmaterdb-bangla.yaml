@@ -2,7 +2,10 @@ about:
   title: CMATERdb 3.1.1 (Bangla numerals)
   language: Bangla
   credit: The CMATER research laboratory, Jadavpur University
+  date: 2012
   citation: CMATERdb 3.1.1, the handwritten Bangla numeral database. CMATER, Jadavpur University.
+    Its makers ask for N. Das and others, Applied Soft Computing, 2012, doi:10.1016/j.asoc.2011.11.030 and
+    doi:10.1016/j.asoc.2012.03.039
   homepage: https://code.google.com/archive/p/cmaterdb
   terms:
     summary: Apache-2.0, yet also described by its makers as for non-commercial use.

@@ -2,6 +2,7 @@ about:
   title: EMNIST Digits
   language: English
   credit: Gregory Cohen, Saeed Afshar, Jonathan Tapson and André van Schaik, from NIST's Special Database 19
+  date: 2017
   citation: "G. Cohen, S. Afshar, J. Tapson and A. van Schaik. EMNIST: an extension of MNIST to handwritten letters. 2017."
   flaws:
     - It comes from the same NIST forms as MNIST, so a model trained on MNIST has seen some of its writers.

@@ -2,8 +2,9 @@ about:
   title: Hoda (FARSI in the MNIST-MIX paper)
   language: Farsi
   credit: Hossein Khosravi and Ehsanollah Kabir
+  date: 2007
   citation: H. Khosravi and E. Kabir. Introducing a very large dataset of handwritten Farsi digits and a study on their
-    varieties. 2007.
+    varieties. 2007. doi:10.1016/j.patrec.2006.12.022
   terms:
     summary: For research and non-commercial use. Nothing is said of redistribution.
     license: other

@@ -2,6 +2,7 @@ about:
   title: ISI Bangla numerals
   language: Bangla
   credit: Ujjwal Bhattacharya and B. B. Chaudhuri, Indian Statistical Institute
+  date: 2009
   citation: U. Bhattacharya and B. B. Chaudhuri. Handwritten numeral databases of Indian scripts and multistage
     recognition of mixed numerals. 2009.
   homepage: https://www.isical.ac.in/~ujjwal/download/database.html

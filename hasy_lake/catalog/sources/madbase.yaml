@@ -2,7 +2,8 @@ about:
   title: MADBase
   language: Arabic
   credit: Sherif Abdelazeem and Ezzat El-Sherif, The American University in Cairo
-  citation: S. Abdleazeem and E. El-Sherif. Arabic handwritten digit recognition. 2008.
+  date: 2008
+  citation: S. Abdleazeem and E. El-Sherif. Arabic handwritten digit recognition. 2008. doi:10.1007/s10032-008-0073-5
   homepage: https://datacenter.aucegypt.edu/shazeem/
 rows: {train: 60000, test: 10000}
 downloads:

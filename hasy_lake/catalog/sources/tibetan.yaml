@@ -2,6 +2,7 @@ about:
   title: TibetanMNIST
   language: Tibetan
   credit: The TibetanMNIST team at Minzu University of China
+  date: 2018
   citation: TibetanMNIST, Tibetan handwritten numerals. Minzu University of China. 2018.
   homepage: https://github.com/bat67/TibetanMNIST
   terms:

@@ -2,8 +2,9 @@ about:
   title: UHaT, the Urdu handwritten text dataset (digits)
   language: Urdu
   credit: Hazrat Ali and colleagues
+  date: 2020
   citation: H. Ali, A. Ullah, T. Iqbal and S. Khattak. Pioneer dataset and automatic recognition of Urdu handwritten
-    characters using a deep autoencoder and convolutional neural network. 2020.
+    characters using a deep autoencoder and convolutional neural network. 2020. doi:10.1007/s42452-019-1914-1
   homepage: https://zenodo.org/records/3670611
   flaws:
     - Only 7,014 of the 8,020 images are distinct, 487 of the 1,414 test images are also in train, and three are blank.

@@ -2,14 +2,21 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
+from operator import attrgetter
 
 from hasy_lake.errors import LakeError
-from hasy_lake.formats.core.encoded import Encoded
 from hasy_lake.formats.core.reader import Reader
 from hasy_lake.formats.core.record import STATED, Kind, Record
-from hasy_lake.imaging.gray import BadSample
+from hasy_lake.imaging import gray, stacked, strokes
+from hasy_lake.imaging.gray import BadSample, Pixels
+
+KEPT_PIXELS = 128 * 128
+KEPT_GROWTH = 16
+"""A larger image's pixels are not kept, nor those of one that would grow more than this when decoded."""
+_AT_ONCE = 256
 
 
 @dataclass
@@ -26,31 +33,44 @@ def assemble(records: Iterable[Record], reader: Reader) -> Assembly:
     result = Assembly()
     samples: defaultdict[str, list[Record]] = defaultdict(list)
     notes: list[Record] = []
-    others = {Kind.NOTE: notes, Kind.IGNORED: result.ignored, Kind.TABLE: result.tables, Kind.PICTURE: result.pictures}
-    for record in sorted(records, key=lambda record: (record.name, record.origin)):
+    others: dict[int, list[Record]] = {
+        Kind.NOTE: notes,
+        Kind.IGNORED: result.ignored,
+        Kind.TABLE: result.tables,
+        Kind.PICTURE: result.pictures,
+    }
+    for record in records:
         if record.kind == Kind.SAMPLE:
             samples[record.key].append(record)
         else:
-            others[Kind(record.kind)].append(record)
+            others[record.kind].append(record)
     for namesakes in (*samples.values(), result.tables):
-        _refuse_repeats(namesakes)
-    for note in notes:
+        if len(namesakes) > 1:
+            _refuse_repeats(namesakes)
+    for note in sorted(notes, key=attrgetter("origin")):
         _merge(note, _subject(note, samples.get(note.key, []), reader))
-    for namesakes in samples.values():
-        for sample in namesakes:
-            _finish(sample, reader)
-            (result.rejected if sample.reason else result.kept).append(sample)
+    for sample, image in _decoded([sample for namesakes in samples.values() for sample in namesakes]):
+        _finish(sample, image, reader)
+        (result.rejected if sample.reason else result.kept).append(sample)
+    for listed in (result.kept, result.rejected, result.ignored, result.pictures):
+        listed.sort(key=attrgetter("name", "origin"))
     return result
 
 
+def _decoded(samples: list[Record]) -> Iterator[tuple[Record, Pixels | None]]:
+    """Each sample, with its pixels if it is one of the plain PNGs that can be decoded together."""
+    for start in range(0, len(samples), _AT_ONCE):
+        batch = samples[start : start + _AT_ONCE]
+        files = [sample.data or b"" if sample.encoding == "image" else b"" for sample in batch]
+        yield from zip(batch, stacked.decode_plain(files), strict=True)
+
+
 def _refuse_repeats(records: list[Record]) -> None:
-    for index in range(1, len(records)):
-        if records[index].name == records[index - 1].name:
-            raise LakeError(
-                f"it is there twice; the other is {records[index - 1].origin}",
-                "Keep one copy: an archive or what was unpacked from it, not both.",
-                records[index].origin,
-            )
+    records.sort(key=attrgetter("name", "origin"))
+    for earlier, later in pairwise(records):
+        if later.name == earlier.name:
+            fix = "Keep one copy: an archive or what was unpacked from it, not both."
+            raise LakeError(f"it is there twice; the other is {earlier.origin}", fix, later.origin)
 
 
 def _subject(note: Record, samples: list[Record], reader: Reader) -> Record:
@@ -97,7 +117,7 @@ def _merge(note: Record, sample: Record) -> None:
             setattr(sample, fact, stated)
 
 
-def _finish(sample: Record, reader: Reader) -> None:
+def _finish(sample: Record, image: Pixels | None, reader: Reader) -> None:
     if sample.label is not None:
         sample.label = reader.rename.get(sample.label, sample.label)
     elif reader.pairs_by_row and not sample.reason:
@@ -108,13 +128,18 @@ def _finish(sample: Record, reader: Reader) -> None:
         sample.split = None
     if sample.reason:
         return
-    encoded = Encoded.of(sample)
+    data = sample.data or b""
     try:
-        encoded.check(reader.ink)
+        if sample.encoding == "strokes":
+            strokes.parse(data)
+        elif sample.encoding == "image":
+            image = gray.decode(data, reader.ink) if image is None else image
+            if image.size <= min(KEPT_PIXELS, KEPT_GROWTH * len(data)):
+                sample.pixels, (sample.height, sample.width) = image.tobytes(), image.shape
     except BadSample as error:
         sample.reason = str(error)
     if reader.hides_names:
-        sample.name = conceal(sample.name, encoded.data)
+        sample.name = conceal(sample.name, data)
 
 
 def conceal(name: str, data: bytes) -> str:

@@ -17,29 +17,28 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from hasy_lake.errors import LakeError
-from hasy_lake.formats.core import rar
-from hasy_lake.formats.core.streams import COMPRESSED, Decompressed, check_size
+from hasy_lake.formats.core import tar
+from hasy_lake.formats.core.streams import COMPRESSED, Decompressed, check_size, is_tar
 from hasy_lake.storage import Location
 
 MAX_NESTING = 4
 PART_BYTES = 16 << 20
 PART_FILES = 10_000
 _HEAD = 512
-_SMALL = 1 << 16
 
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _RAR = b"Rar!\x1a\x07"
 _CONTAINERS = (*COMPRESSED, *_ZIP, _RAR)
 _COMPRESSION_SUFFIX = re.compile(r"\.(gz|bz2|xz|zst)$", re.IGNORECASE)
 _ARCHIVE_SUFFIX = re.compile(r"\.(zip|rar|tar|tgz|tbz2?|txz)$", re.IGNORECASE)
-_ARCHIVE_NAME = re.compile(r"\.(zip|rar|tar|tgz|tbz2?|txz|npz|7z)$", re.IGNORECASE)
+_ARCHIVE_NAMES = (".zip", ".rar", ".tar", ".tgz", ".tbz", ".tbz2", ".txz", ".npz", ".7z")
 _DOCUMENT = re.compile(r"\.(xlsx|docx|pptx|od[tsp])$", re.IGNORECASE)
 _LITTER = re.compile(
-    r"(^|/)(\.[^/]*|__MACOSX|__pycache__|@eaDir|\$RECYCLE\.BIN|System Volume Information"
-    r"|(eh)?thumbs\.db|desktop\.ini|Icon\r|~\$[^/]*|[^/]*:Zone\.Identifier)(/|$)",
-    re.IGNORECASE,
+    r"/(\.[^/]*|__macosx|__pycache__|@eadir|\$recycle\.bin|system volume information"
+    r"|(eh)?thumbs\.db|desktop\.ini|icon\r|~\$[^/]*|[^/]*:zone\.identifier)/"
 )
-_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
+_PLAIN_NAME = re.compile(r"(\w[\w .-]*/)*\w[\w .-]*", re.ASCII)
+FAULTS = (LakeError, EOFError, OSError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
 
 
 class Member(NamedTuple):
@@ -82,7 +81,7 @@ def parts_of(folder: Location, sizes: Mapping[str, int], alone: bool) -> list[Pa
 
 
 def is_litter(path: str) -> bool:
-    return _LITTER.search(path) is not None
+    return _LITTER.search(f"/{path.lower()}/") is not None
 
 
 def is_zip(file: Location) -> bool:
@@ -100,18 +99,22 @@ def walk(part: Part) -> Iterator[Member]:
 
 @contextmanager
 def reading(origin: str) -> Iterator[None]:
-    """Turn whatever a cut or corrupt file makes a library raise into an error that names the file."""
     try:
         yield
-    except LakeError as error:
+    except FAULTS as error:
+        raise fault_of(error, origin) from None
+
+
+def fault_of(error: Exception, origin: str) -> LakeError:
+    """Whatever a cut or corrupt file makes a library raise, as an error that names the file."""
+    if isinstance(error, LakeError):
         error.file = error.file or origin
-        raise
-    except (PermissionError, FileNotFoundError) as error:
-        raise LakeError(f"it cannot be opened ({error})", "Make it readable where Spark runs.", origin) from None
-    except _DAMAGE as error:
-        if "AWS Error" in str(error):  # pyarrow has no type of its own for these.
-            raise LakeError(f"S3 failed ({error})", "Check your access, and run the command again.", origin) from None
-        raise LakeError(f"it is truncated or damaged ({error})", "Download or copy it again.", origin) from None
+        return error
+    if isinstance(error, PermissionError | FileNotFoundError):
+        return LakeError(f"it cannot be opened ({error})", "Make it readable where the tasks run.", origin)
+    if "AWS Error" in str(error):  # pyarrow has no type of its own for these.
+        return LakeError(f"S3 failed ({error})", "Check your access, and run the command again.", origin)
+    return LakeError(f"it is truncated or damaged ({error})", "Download or copy it again.", origin)
 
 
 @contextmanager
@@ -128,27 +131,26 @@ def _open(member: Member, depth: int, alone: bool, share: tuple[int, int] = (0, 
     if depth > MAX_NESTING:
         raise LakeError(f"containers are nested more than {MAX_NESTING} deep", "Unpack the outer ones.", origin)
     head = _head(stream)
-    is_tar = head[257:262] == b"ustar"
-    if not (is_tar or head.startswith(_CONTAINERS) or _ARCHIVE_NAME.search(path)) or (
+    if not (is_tar(head) or head.startswith(_CONTAINERS) or path.lower().endswith(_ARCHIVE_NAMES)) or (
         is_litter(path) or _DOCUMENT.search(path)
     ):
         yield member
-    elif is_tar or head.startswith((*_ZIP, _RAR)):
+    elif is_tar(head) or head.startswith((*_ZIP, _RAR)):
         # An npz is a file of named arrays, not packaging, so its own name stays in their paths.
         folder = "" if alone and not path.lower().endswith(".npz") else _ARCHIVE_SUFFIX.sub("", path) + "/"
-        if is_tar:
-            members = _untar(stream)
+        if is_tar(head):
+            members = tar.members(stream)
         else:
             members = _unrar(stream) if head.startswith(_RAR) else _unzip(stream, share, spool=depth > 0)
         with reading(origin):
             for name, inner in members:
-                name = _inside(name)
+                name = name if _PLAIN_NAME.fullmatch(name) else _inside(name)
                 yield from _open(Member(f"{origin}/{name}", folder + name, inner), depth + 1, alone=False)
     elif head.startswith(COMPRESSED):
         # A tar's limit is on each of its members, so the limit here is lifted once that is known.
         with reading(origin), Decompressed(stream, head) as plain:
             buffered = io.BufferedReader(plain, 1 << 20)
-            plain.limited = _head(buffered)[257:262] != b"ustar"
+            plain.limited = not is_tar(_head(buffered))
             yield from _open(Member(origin, _COMPRESSION_SUFFIX.sub("", path), buffered), depth + 1, alone)
     else:
         raise LakeError(
@@ -171,34 +173,12 @@ def _inside(name: str) -> str:
     return unicodedata.normalize("NFC", "/".join(steps))
 
 
-def _untar(stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
-    # Plain mode reads headers twice as fast as stream mode, and seeks only forwards when read in order.
-    with tarfile.open(fileobj=stream, mode="r:", errors="backslashreplace") as archive:
-        while info := archive.next():
-            archive.members.clear()  # type: ignore[attr-defined]  # It would grow with the archive.
-            if info.isdir():
-                continue
-            if not info.isfile():
-                # A link has no bytes of its own. As an empty file it is still accounted for.
-                yield info.name, io.BytesIO()
-                continue
-            check_size(info.size, info.name)
-            if info.size <= _SMALL and not info.issparse():
-                yield info.name, io.BytesIO(stream.read(info.size))
-            else:
-                yield info.name, archive.extractfile(info) or io.BytesIO()
-    # tarfile takes a missing or corrupt header for the end. A true end is zeros, and reading on to the last
-    # byte also makes the decompressor compare its checksum.
-    rest = stream.read(1 << 20)
-    if not rest:
-        raise EOFError("the archive has no end mark")
-    while rest:
-        if rest.strip(b"\0"):
-            raise EOFError("a member's header is corrupt")
-        rest = stream.read(1 << 20)
-
-
 def _unrar(stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
+    try:
+        from hasy_lake.formats.core import rar
+    except ImportError:
+        fix = "Run `pip install unrar2-cffi`, or unpack the archive and use the folder."
+        raise LakeError("a RAR archive needs unrar2-cffi, which is not installed", fix) from None
     with on_disk(stream) as path:
         yield from rar.members(path, check_size)
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple, Self
 
 import numpy as np
+import pyarrow as pa
 
 from hasy_lake.formats.core.record import Record
 from hasy_lake.imaging import gray, strokes
@@ -17,25 +18,24 @@ class Encoded(NamedTuple):
     data: bytes
     height: int | None
     width: int | None
+    pixels: bytes | None = None
 
     @classmethod
     def of(cls, sample: Record) -> Self:
         assert sample.encoding is not None and sample.data is not None
-        return cls(sample.encoding, sample.data, sample.height, sample.width)
+        return cls(sample.encoding, sample.data, sample.height, sample.width, sample.pixels)
 
-    def check(self, ink: Ink) -> None:
-        """Raise `BadSample` if it cannot be used."""
-        if self.encoding == "strokes":
-            strokes.parse(self.data)
-        else:
-            self.gray(ink)
+    @classmethod
+    def in_table(cls, rows: pa.Table) -> list[Self]:
+        """A raw table of format version 1 has no `pixels`."""
+        return list(map(cls, *(rows[name].to_pylist() for name in cls._fields if name in rows.column_names)))
 
     def gray(self, ink: Ink) -> Pixels:
         """As released, in its own `ink`. Strokes have no size, and are drawn large."""
         if self.encoding == "strokes":
             return strokes.render(strokes.parse(self.data), 128, enlarge=True)
-        if self.encoding == "pixels":
-            return np.frombuffer(self.data, np.uint8).reshape(self.height or 0, self.width or 0)
+        if self.encoding == "pixels" or self.pixels:
+            return np.frombuffer(self.pixels or self.data, np.uint8).reshape(self.height or 0, self.width or 0)
         return gray.decode(self.data, ink)
 
     def normalized(self, ink: Ink, transposed: bool, recipe: Recipe) -> Pixels:

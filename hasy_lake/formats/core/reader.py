@@ -10,7 +10,7 @@ from typing import ClassVar, Self
 from pydantic import Field
 
 from hasy_lake.errors import LakeError
-from hasy_lake.formats.core.containers import Member, Part, is_litter, reading, walk
+from hasy_lake.formats.core.containers import FAULTS, Member, Part, fault_of, is_litter, walk
 from hasy_lake.formats.core.record import Record, ignored
 from hasy_lake.params import Ink, Settings
 
@@ -69,8 +69,10 @@ class Reader(Settings):
         for member in walk(part):
             litter = is_litter(member.path)
             if not litter and self.wants(member.path):
-                with reading(member.origin):
+                try:
                     yield from read(member)
+                except FAULTS as error:
+                    raise fault_of(error, member.origin) from None
             elif others:
                 yield ignored(member.origin, "system litter" if litter else "not one of the source's files")
 

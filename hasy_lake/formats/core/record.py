@@ -43,6 +43,8 @@ class Record:
     data: bytes | None = None
     height: int | None = None
     width: int | None = None
+    pixels: bytes | None = None
+    """A small image as it was decoded to be checked, so that it need not be decoded again."""
     reason: str | None = None
     """Why it was ignored or, on a sample, rejected."""
 

@@ -1,12 +1,16 @@
 """Compressed streams, read forwards and within a limit."""
 
+import bz2
 import gzip
 import io
 import lzma
+import os
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import IO, Any
 
+import indexed_bzip2
 import pyarrow as pa
 
 from hasy_lake.errors import LakeError
@@ -19,27 +23,45 @@ def check_size(size: int, name: str) -> None:
         raise LakeError(f"{name} is past the limit of {MAX_MEMBER_BYTES >> 30} GiB for one member", "Split it.")
 
 
+def is_tar(head: bytes) -> bool:
+    return head[257:262] == b"ustar"
+
+
 class _ReadAhead:
-    """bzip2 takes as long as all that is done with its output, so it works on the next piece in a thread."""
+    """bzip2 takes as long as all that is done with its output, so it works ahead in a thread."""
 
     PIECE = 4 << 20
+    AHEAD = 8
 
     def __init__(self, file: IO[bytes]) -> None:
-        # Python's own bz2 would wait for the interpreter's lock after every 8 KiB.
-        self.stream = pa.CompressedInputStream(pa.BufferedInputStream(pa.PythonFile(file, "r"), 1 << 20), "bz2")
+        self.stream = _bzip2(file)
         self.thread = ThreadPoolExecutor(1)
         self.piece = io.BytesIO()
-        self.next = self.thread.submit(self.stream.read, self.PIECE)
+        self.next = deque(self.thread.submit(self.stream.read, self.PIECE) for _ in range(self.AHEAD))
 
     def read(self, size: int) -> bytes:
         if data := self.piece.read(size):
             return data
-        self.piece = io.BytesIO(self.next.result())
-        self.next = self.thread.submit(self.stream.read, self.PIECE)
+        try:
+            self.piece = io.BytesIO(self.next.popleft().result())
+        except (RuntimeError, ValueError):  # indexed_bzip2 has no errors of its own.
+            raise EOFError("its bzip2 data is cut or corrupt") from None
+        self.next.append(self.thread.submit(self.stream.read, self.PIECE))
         return self.piece.read(size)
 
     def close(self) -> None:
-        self.thread.shutdown()
+        self.thread.shutdown(cancel_futures=True)
+        self.stream.close()
+
+
+def _bzip2(file: IO[bytes]) -> Any:
+    # indexed_bzip2 uses several cores. It may take damage for the end, which a tar notices and other files would not.
+    if isinstance(getattr(file, "raw", None), io.FileIO) and isinstance(file.name, str):
+        with bz2.open(file.name) as start:
+            if is_tar(start.read(512)):
+                return indexed_bzip2.open(file.name, parallelization=min(os.cpu_count() or 1, 4))
+    # Python's own bz2 would wait for the interpreter's lock after every 8 KiB.
+    return pa.CompressedInputStream(pa.BufferedInputStream(pa.PythonFile(file, "r"), 1 << 20), "bz2")
 
 
 _OPENERS: dict[bytes, Callable[[Any], Any]] = {

@@ -22,7 +22,7 @@ def lines(stream: IO[bytes]) -> Iterator[tuple[int, str]]:
             if len(line) > MAX_LINE:
                 raise LakeError(f"line {number} is past the limit of {MAX_LINE >> 20} MiB", "Check the file.")
             # Separators alone are a spreadsheet's empty row, but one bar is a label that nothing quotes.
-            if line.strip(" ,;|\t\n") or line.strip() == "|":
+            if line[0] not in " ,;|\t\n" or line.strip(" ,;|\t\n") or line.strip() == "|":
                 yield number, line.rstrip("\n")
     except UnicodeDecodeError:
         raise LakeError("it is not UTF-8 text", "Save it as UTF-8 (in a spreadsheet, `CSV UTF-8`).") from None
@@ -64,9 +64,10 @@ def rows(
     wanted = {**required, **(optional or {})}
     positions = [_position(header, role, headings) for role, headings in wanted.items()]
     for number, line in numbered:
-        row = fit(cells(line, separator, quote_of(line)), len(header), number, separator)
-        picked = [row[position].strip() if position >= 0 else "" for position in positions]
-        if any(picked):
+        if len(row := cells(line, separator, quote_of(line))) != len(header):
+            row = fit(row, len(header), number, separator)
+        row.append("")  # An absent column's position is -1.
+        if any(picked := [row[position].strip() for position in positions]):
             yield number, picked
 
 

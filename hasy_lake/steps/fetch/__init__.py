@@ -18,6 +18,7 @@ class Fetch(SourceStep):
     """For a source with a `path` it writes an empty table, since DVC expects every stage's output."""
 
     kind = "fetch"
+    needs_spark = False
 
     def settings(self) -> dict[str, Any]:
         # Mirrors do not count: the checksums alone say whether a download is right.
@@ -46,7 +47,7 @@ class Fetch(SourceStep):
         expected = file.sha256 or (pin.read().decode().split()[0] if pin.exists() else None)
         if expected is None or not target.exists() or target.sha256() != expected:
             with (
-                download(file.model_copy(update={"sha256": expected}), self.lake.scratch) as verified,
+                download(file.model_copy(update={"sha256": expected}), self.lake.scratch, self.name) as verified,
                 verified.open("rb") as original,
                 target.create() as copy,
             ):

@@ -1,23 +1,30 @@
 """One verified download, with progress, retries, resumption and mirrors."""
 
 import hashlib
+import logging
 import re
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import requests
-from rich.console import Console
-from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TransferSpeedColumn
-from tenacity import Retrying, retry_if_exception_type, wait_exponential
-from urllib3.exceptions import HTTPError
+from tenacity import RetryCallState, Retrying, retry_if_exception_type
+from urllib3.exceptions import HTTPError, InvalidHeader
+from urllib3.util import Retry
 
 from hasy_lake.catalog.entries import Download
 from hasy_lake.errors import LakeError
 
-ATTEMPTS = 4
+log = logging.getLogger(__name__)
+
+ATTEMPTS = 5
 """In a row without a new byte. An attempt that gets further is not counted."""
+FIRST_PAUSE = 1.0
+"""In seconds. It doubles with each of those attempts."""
+LONGEST_PAUSE = 300
 TIMEOUT = (10, 60)
 
 
@@ -28,14 +35,16 @@ class _Refused(Exception):
 class _Interrupted(_Refused):
     """It may, if asked again."""
 
+    asked_pause = 0.0
+
 
 @contextmanager
-def download(file: Download, scratch: Path) -> Iterator[Path]:
+def download(file: Download, scratch: Path, source: str) -> Iterator[Path]:
     """The file from the first address that serves it whole, for the length of the block."""
     failures = []
     for url in (file.url, *file.mirrors):
-        # Ctrl-C or a kill leaves this behind, and the next run resumes from it.
-        part = scratch / f"{hashlib.sha256(f'{url} {file.sha256}'.encode()).hexdigest()[:16]}.part"
+        # This is kept unless it proves wrong, and the next run resumes from it.
+        part = scratch / f"{hashlib.sha256(f'{url} {file.sha256} {source}'.encode()).hexdigest()[:16]}.part"
         try:
             _transfer(url, file.name, part)
             _verify(part, file)
@@ -45,11 +54,10 @@ def download(file: Download, scratch: Path) -> Iterator[Path]:
             yield part
             _discard(part)
             return
-        _discard(part)
     raise LakeError(
         "the download failed\n" + "\n".join(f"        {failure}" for failure in failures),
         "Check the network and try again, or get the file another way and name it with `path`. "
-        "`hasy-lake demo` needs no network.",
+        "For another file than the known one, give its `sha256`. `hasy-lake demo` needs no network.",
         file.name,
     )
 
@@ -57,34 +65,40 @@ def download(file: Download, scratch: Path) -> Iterator[Path]:
 def _transfer(url: str, name: str, part: Path) -> None:
     furthest = stalled = 0
 
-    def gives_up(_: object) -> bool:
+    def pause(state: RetryCallState) -> float:
         nonlocal furthest, stalled
         stalled = 0 if _size(part) > furthest else stalled + 1
         furthest = max(furthest, _size(part))
-        return stalled >= ATTEMPTS
+        asked = getattr(state.outcome and state.outcome.exception(), "asked_pause", 0)
+        return max(asked, FIRST_PAUSE * 2 ** (stalled - 1))
 
-    pause = wait_exponential(multiplier=0.25, max=4)
-    Retrying(retry=retry_if_exception_type(_Interrupted), stop=gives_up, wait=pause, reraise=True)(
-        _attempt, url, name, part
-    )
+    Retrying(
+        retry=retry_if_exception_type(_Interrupted),
+        wait=pause,
+        stop=lambda state: stalled >= ATTEMPTS or state.upcoming_sleep > LONGEST_PAUSE,
+        before_sleep=lambda state: log.debug("%s: trying again in %.0f s", name, state.upcoming_sleep),
+        reraise=True,
+    )(_attempt, url, name, part)
 
 
 def _verify(part: Path, file: Download) -> None:
-    kind, expected = ("MD5", file.md5) if file.md5 and not file.sha256 else ("SHA-256", file.sha256)
+    expected = file.sha256
     with part.open("rb") as content:
         # A page may open with any tag or a comment, and no format that is read here opens with one.
         is_page = re.match(rb"(\xef\xbb\xbf)?\s*<(!|\?xml|[a-z]+\d?[\s>])", content.read(4096), re.IGNORECASE)
         content.seek(0)
-        actual = hashlib.file_digest(content, kind.replace("-", "").lower()).hexdigest()
+        actual = hashlib.file_digest(content, "sha256").hexdigest()
     if (is_page and not expected) or not _size(part) or actual != (expected or actual):
-        got = f"{'an HTML page, ' if is_page else ''}{_size(part):,} bytes with {kind} {actual}"
-        raise _Refused(f"expected {f'{kind} {expected}' if expected else file.name}, got {got}")
+        got = f"{'an HTML page, ' if is_page else ''}{_size(part):,} bytes with SHA-256 {actual}"
+        _discard(part)
+        raise _Refused(f"expected {f'SHA-256 {expected}' if expected else file.name}, got {got}")
 
 
 def _attempt(url: str, name: str, part: Path) -> None:
     etag = part.with_suffix(".etag")
     # Without `identity`, a server may gzip a .gz again, and a range would count the wrong bytes.
-    headers = {"Accept-Encoding": "identity"}
+    # Zenodo refuses the agent that `requests` sends by default.
+    headers = {"Accept-Encoding": "identity", "User-Agent": f"hasy-lake/{version('hasy-lake')}"}
     if _size(part):
         headers["Range"] = f"bytes={_size(part)}-"
         if etag.exists():
@@ -116,19 +130,26 @@ def _check_status(response: requests.Response, part: Path) -> None:
         return
     if status in (206, 416):
         _discard(part)
-    transient = status in (206, 408, 416, 429) or status >= 500
-    raise (_Interrupted if transient else _Refused)(f"expected HTTP 200, got {status} {response.reason}")
+    cause = f"expected HTTP 200, got {status} {response.reason}"
+    if status not in (206, 408, 416, 429) and status < 500:
+        raise _Refused(cause)
+    asked = 0.0
+    with suppress(InvalidHeader):
+        asked = Retry().parse_retry_after(response.headers.get("Retry-After", "0"))
+    failure = _Interrupted(cause + f", and was asked to wait {asked:.0f} s" * (asked > 0))
+    failure.asked_pause = asked
+    raise failure
 
 
 def _save(response: requests.Response, name: str, part: Path, total: int | None) -> None:
-    columns = (TextColumn("{task.description}", markup=False), BarColumn(), DownloadColumn(), TransferSpeedColumn())
-    console = Console(stderr=True)
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
-        task = progress.add_task(name, total=total, completed=_size(part))
-        with part.open("ab") as file:
-            # The raw stream: a .gz served with `Content-Encoding: gzip` must stay as it was released.
-            for chunk in response.raw.stream(1 << 16, decode_content=False):
-                progress.advance(task, file.write(chunk))
+    shown = 0.0
+    with part.open("ab") as file:
+        # The raw stream: a .gz served with `Content-Encoding: gzip` must stay as it was released.
+        for chunk in response.raw.stream(1 << 16, decode_content=False):
+            file.write(chunk)
+            if time.monotonic() > shown + 0.5:
+                shown = time.monotonic()
+                log.debug("%s: %.1f%s MB", name, file.tell() / 1e6, f" of {total / 1e6:.1f}" if total else "")
 
 
 def _size(part: Path) -> int:

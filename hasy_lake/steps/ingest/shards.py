@@ -5,10 +5,12 @@ round of tasks checks the samples and writes the shards.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import fields
 from functools import partial
+from itertools import repeat
 from operator import attrgetter
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -37,7 +39,10 @@ BATCH_ROWS = 10_000
 
 _NUMBERS = {"kind", "fold", "height", "width"}
 _RECORDS = pa.schema(
-    (field.name, pa.int32() if field.name in _NUMBERS else pa.binary() if field.name == "data" else pa.string())
+    (
+        field.name,
+        pa.int32() if field.name in _NUMBERS else pa.binary() if field.name in ("data", "pixels") else pa.string(),
+    )
     for field in fields(Record)
 )
 
@@ -79,8 +84,7 @@ def _scan(reader: Reader, part: Part) -> Iterator[pa.Table]:
 
 def _write(source: str, reader: Reader, lake: Lake, number: int, records: pa.Table) -> Counts:
     table = lake.raw(source)
-    assembly = assemble(map(Record, *(column.to_pylist() for column in records.columns)), reader)
-    assembly.kept.sort(key=attrgetter("name"))
+    assembly = assemble(map(Record, *map(_values, records.columns)), reader)
     shards = [_write_side_table(source, table, record) for record in assembly.tables if record.name != "classes"]
     if assembly.kept:
         ids = [f"{source}/{sample.name}" for sample in assembly.kept]
@@ -107,6 +111,10 @@ def _write_side_table(source: str, table: Table[RawSummary], record: Record) -> 
         for name in schema.names
     ]
     return table.write(pa.table(columns, schema), record.name, source, record.name)
+
+
+def _values(column: pa.ChunkedArray) -> Iterable[Any]:
+    return repeat(None) if column.null_count == len(column) else column.to_pylist()
 
 
 def _to_arrow(records: list[Record], schema: pa.Schema, **given: list[str]) -> pa.Table:

@@ -65,10 +65,9 @@ class _Job:
 
     def run(self, shard: Shard, start: int, count: int) -> Shard:
         rows = self.raw.read(shard).slice(start, count)
-        samples = list(map(Encoded, *(rows[name].to_pylist() for name in Encoded._fields)))
-        pixels = [
-            s.normalized(self.raw.summary.ink, self.raw.summary.transposed, self.recipe).tobytes() for s in samples
-        ]
+        samples = Encoded.in_table(rows)
+        ink, transposed = self.raw.summary.ink, self.raw.summary.transposed
+        pixels = [sample.normalized(ink, transposed, self.recipe).tobytes() for sample in samples]
         origins = rows["origin"].to_pylist()
         if self.raw.summary.hides_names:
             origins = [conceal(origin, sample.data) for origin, sample in zip(origins, samples, strict=True)]
