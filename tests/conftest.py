@@ -16,6 +16,7 @@ for _name in list(os.environ):
         "TRANSFORMERS_OFFLINE",
     ):
         del os.environ[_name]
+Path(_home.name, "aws-config").touch()
 os.environ.update(
     HF_HOME=_home.name,
     HF_ENDPOINT=ADDRESS,
@@ -31,7 +32,7 @@ os.environ.update(
     AWS_ACCESS_KEY_ID="testing",
     AWS_SECRET_ACCESS_KEY="testing",
     AWS_DEFAULT_REGION="us-east-1",
-    AWS_CONFIG_FILE=os.devnull,
+    AWS_CONFIG_FILE=f"{_home.name}/aws-config",
     AWS_EC2_METADATA_DISABLED="true",
 )
 

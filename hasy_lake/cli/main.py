@@ -1,5 +1,7 @@
 """The `hasy-lake` command. Each command imports what it runs, so that none waits for another's libraries."""
 
+import atexit
+import gc
 from typing import Annotated, Any
 
 import typer
@@ -11,6 +13,10 @@ from hasy_lake.cli.display import terminal
 
 class _Commands(TyperGroup):
     def invoke(self, ctx: Any) -> Any:
+        # The libraries' million objects live as long as the process. Searching them for cycles, as they are imported
+        # and again at the end, would take a second.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
         with terminal():
             return super().invoke(ctx)
 

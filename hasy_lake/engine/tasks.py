@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 from pydantic import BaseModel
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame, GroupedData, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.utils import is_remote
 
@@ -54,11 +54,29 @@ def by_group(
 
     def task(group: pa.Table) -> pa.Table:
         with _sent_to_driver():
-            return pa.concat_tables(_run(lambda table: [work(table)], group))
+            return work(group)
 
+    if Workers.running:
+        return _by_group_on_workers(rows.groupBy(key), lambda group: [task(group)], schema)
     if not is_remote():  # Apache Spark would hash the keys and merge small tasks, and so leave cores idle.
         rows = rows.repartitionById(max(tasks, 2), key)
     return rows.groupBy(key).applyInArrow(task, from_arrow_schema(schema))
+
+
+def _by_group_on_workers(groups: GroupedData, work: Work, schema: pa.Schema) -> DataFrame:
+    """Sail takes the groups of one partition in turn. So each only starts its work, and a second function waits."""
+
+    def start(group: pa.Table) -> pa.Table:
+        assert Workers.running
+        return pa.table({"ticket": [Workers.running.start(work, group)]})
+
+    def finish(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        assert Workers.running
+        with _sent_to_driver():
+            for ticket in [ticket for batch in batches for ticket in batch["ticket"].to_pylist()]:
+                yield from (batch for rows in Workers.running.finish(ticket) for batch in rows.to_batches())
+
+    return groups.applyInArrow(start, "ticket long").mapInArrow(finish, from_arrow_schema(schema))
 
 
 def for_each(
@@ -102,15 +120,12 @@ def failure_in(error: BaseException) -> LakeError | None:
     return LakeError(*json.loads(bytes.fromhex(found[1]))) if found else None
 
 
-def _run(work: Work, *given: pa.Table) -> Iterable[pa.Table]:
-    if Workers.running is None:
-        return work(*given)
-
-    def guarded(*tables: pa.Table) -> Iterator[pa.Table]:
+def _run(work: Work) -> Iterable[pa.Table]:
+    def guarded() -> Iterator[pa.Table]:
         with _sent_to_driver():
-            yield from work(*tables)
+            yield from work()
 
-    return Workers.running.run(guarded, *given)
+    return Workers.running.run(guarded) if Workers.running else work()
 
 
 def _each(spark: SparkSession, items: Sequence[Item], work: Callable[[Item], bytes]) -> list[bytes]:

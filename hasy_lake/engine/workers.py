@@ -4,6 +4,7 @@ Sail runs Python on threads of one interpreter, which would keep all the decodin
 """
 
 import gc
+import itertools
 import os
 import pickle
 import signal
@@ -12,10 +13,12 @@ import sys
 import tempfile
 import traceback
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from importlib import import_module
 from multiprocessing.connection import Connection, Pipe
 from queue import SimpleQueue
+from threading import Semaphore
 
 import cloudpickle
 import pyarrow as pa
@@ -45,6 +48,10 @@ class Workers:
             start_new_session=True,
         )
         self.is_broken = False
+        self._free = Semaphore(count)
+        self._tickets = itertools.count()
+        self._started: dict[int, Future[list[pa.Table]]] = {}
+        self._threads = ThreadPoolExecutor(count)
         self._idle: SimpleQueue[Connection] = SimpleQueue()
         for own, other in zip(ours, theirs, strict=True):
             other.close()
@@ -72,6 +79,16 @@ class Workers:
             spool.seek(0)
             yield from (_unpacked(spool.read(size)) for size in sizes)
 
+    def start(self, work: Work, given: pa.Table) -> int:
+        """Return a ticket for `finish` as soon as a worker is free, without waiting for the work."""
+        self._free.acquire()
+        self._started[ticket := next(self._tickets)] = self._threads.submit(lambda: list(self.run(work, given)))
+        self._started[ticket].add_done_callback(lambda _: self._free.release())
+        return ticket
+
+    def finish(self, ticket: int) -> list[pa.Table]:
+        return self._started.pop(ticket).result()
+
     def stop(self) -> None:
         if not self.is_broken:
             self.is_broken = True
@@ -82,11 +99,11 @@ class Workers:
 
 def serve(numbers: list[int]) -> None:
     """Import once, fork a worker for each connection, and end them all when the driver ends, however it does."""
+    # Imports and tasks make millions of small objects and few cycles.
+    gc.set_threshold(1_000_000)
     for module in _SHARED_IMPORTS:
         import_module(module)
     gc.freeze()
-    # A task makes millions of small objects and few cycles.
-    gc.set_threshold(1_000_000)
     for place, number in enumerate(numbers):
         if os.fork() == 0:
             for later in numbers[place + 1 :]:

@@ -13,7 +13,8 @@ _BLOCK = 512
 _SMALL = 1 << 16
 # A regular file whose whole name is ASCII and in the header: the name, the size and the checksum.
 _PLAIN = re.compile(
-    rb"(?=([ -~]{1,99})(?<!/)\0).{124}([0-7]{11})[\0 ].{12}([0-7]{6})\0 0.{100}ustar.{83}\0.{166}", re.DOTALL
+    rb"(?=([ -~]{1,99})(?<!/)\0).{124}([0-7]{11})[\0 ].{12}(?=([0-7]{6,7})[\0 ])(.{8})0.{100}ustar.{83}\0.{166}",
+    re.DOTALL,
 )
 
 
@@ -55,7 +56,7 @@ def _plain_members(buffered: bytes) -> Iterator[tuple[str, bytes, int]]:
         name, size, checksum = header[1], int(header[2], 8), header[3]
         length = _BLOCK + size + -size % _BLOCK
         # Adler's low half is one more than the bytes' sum. The checksum counts its own field as eight spaces.
-        total = (zlib.adler32(header[0]) & 0xFFFF) - 1 - sum(checksum) + 7 * 32
+        total = (zlib.adler32(header[0]) & 0xFFFF) - 1 - sum(header[4]) + 8 * 32
         if start + length > len(buffered) or total != int(checksum, 8):
             return
         yield name.decode(), buffered[start + _BLOCK : start + _BLOCK + size], length
