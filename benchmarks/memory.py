@@ -11,7 +11,7 @@ from benchmarks.measuring import measure
 from tests.support.running import Bench
 
 if __name__ == "__main__":
-    for size in (28, 224, 512):
+    for size in (224, 512):
         with tempfile.TemporaryDirectory() as folder:
             sources = {"mnist": {"path": str(Path(sys.argv[1]).absolute())}}
             Bench(Path(folder)).configure(sources, {"mnist": {"sources": ["mnist"], "size": size}})

@@ -17,6 +17,7 @@ from pyspark.sql import functions as F
 
 from hasy_lake.audit.images import Images, is_blank, shrunk
 from hasy_lake.engine import tasks
+from hasy_lake.engine.spill import Spill
 from hasy_lake.imaging import likeness
 from hasy_lake.imaging.likeness import Vectors
 from hasy_lake.lake.rows import images_in
@@ -32,13 +33,13 @@ _CANDIDATES = 2
 _AT_ONCE = 4096
 _TASK_BYTES = 32 << 20
 
-_ROUTED = pa.schema([("block", pa.int32()), ("hash", pa.string()), ("signature", pa.binary()), ("pixels", pa.binary())])
+ROUTED = pa.schema([("block", pa.int32()), ("hash", pa.string()), ("signature", pa.binary()), ("pixels", pa.binary())])
 _PAIRS = pa.schema([("hash1", pa.string()), ("hash2", pa.string()), ("difference", pa.float64())])
 
 Rows = NDArray[np.intp]
 
 
-def pairs(spark: SparkSession, images: Images) -> DataFrame:
+def pairs(spark: SparkSession, images: Images, spill: Spill) -> DataFrame:
     """`hash1`, `hash2` and `difference`, of distinct images that are not blank."""
     rows, size = images.rows.splits.summary.total_rows, min(images.size, LARGEST_SIDE)
     depth = max(0, math.ceil(math.log2(rows / _BLOCK_ROWS)))
@@ -47,8 +48,16 @@ def pairs(spark: SparkSession, images: Images) -> DataFrame:
         every = max(1, rows // (_SAMPLE_PER_BLOCK << depth))
         sample = tasks.arrays(spark, images.rows.shards, partial(_sample, images, every))
         tree = _grow(np.unique(np.concatenate(sample), axis=0), depth)
-    routed = tasks.spread(spark, images.rows.shards, partial(_route, images, tree), _ROUTED)
-    found = tasks.by_group(routed, "block", math.ceil(rows * size**2 / _TASK_BYTES), partial(_compare, size), _PAIRS)
+    routed = tasks.spread(
+        spark, images.rows.shards, lambda number: spill.put(_route(images, tree, number)), spill.schema
+    )
+    found = tasks.by_group(
+        routed,
+        "block",
+        math.ceil(rows * size**2 / _TASK_BYTES),
+        lambda block: _compare(size, spill.take(block)),
+        _PAIRS,
+    )
     return found.groupBy("hash1", "hash2").agg(F.round(F.min("difference"), 3).alias("difference"))
 
 

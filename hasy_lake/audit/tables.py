@@ -14,6 +14,7 @@ from hasy_lake.audit.images import Images
 from hasy_lake.audit.statistics import Moments
 from hasy_lake.catalog.resolve import Dataset
 from hasy_lake.engine import tasks
+from hasy_lake.engine.spill import spilling
 from hasy_lake.imaging.gray import encode_png
 from hasy_lake.lake import schemas
 from hasy_lake.lake.documents import read_parquet
@@ -34,7 +35,6 @@ def audit(
     rows = findings.rows_of(spark, stored)
     found = {
         "duplicates": findings.duplicates(rows),
-        "near-duplicates": findings.near_duplicates(rows, near.pairs(spark, images)),
         "writers": findings.writers(rows),
         "blank": findings.blank(spark, images),
     }
@@ -44,7 +44,9 @@ def audit(
 
     total = int(moments.rows.sum())
     store = partial(_store, table, dataset.name, math.ceil(total / SHARD_ROWS))
-    written = [result for part, findings_of_part in found.items() for result in store(part, findings_of_part)]
+    with spilling(near.ROUTED, "block") as spill:
+        found["near-duplicates"] = findings.near_duplicates(rows, near.pairs(spark, images, spill))
+        written = [result for part in schemas.FINDINGS if part in found for result in store(part, found[part])]
     counts = sum((result.counts for result in written), Counter[str]())
     summary = AuditSummary(
         rows=total,

@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 import pyarrow as pa
 from pyspark.sql import SparkSession
 
+from hasy_lake.engine.embedded import remote_session
 from hasy_lake.errors import LakeError
 from hasy_lake.lake.layout import Lake
 from hasy_lake.storage import Location
@@ -34,7 +35,7 @@ def connect(url: str, lake: Lake) -> SparkSession:
     except (OSError, ValueError) as error:
         fix = "Start the server, or correct --master or MASTER."
         raise LakeError(f"no Spark Connect server answers ({error})", fix, f"sc://{address.netloc}") from None
-    spark = SparkSession.builder.remote(url).getOrCreate()
+    spark = remote_session(url)
 
     def ship(archive: str) -> None:
         with suppress(Exception):  # Sail takes no files. The check below then tells if it lacks hasy-lake.

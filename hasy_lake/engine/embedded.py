@@ -34,18 +34,28 @@ def session() -> "SparkSession":
     for name, value in _SETTINGS.items():
         os.environ.setdefault(name, value)
     from pysail.spark import SparkConnectServer
-    from pyspark.sql import SparkSession
 
     with _keeping_signals():
         server = SparkConnectServer(ip="127.0.0.1")
         server.start()
         assert server.listening_address is not None
-        spark = SparkSession.builder.remote(f"sc://127.0.0.1:{server.listening_address[1]}").getOrCreate()
+        spark = remote_session(f"sc://127.0.0.1:{server.listening_address[1]}")
         spark.client.set_retry_policies([])  # They are for networks, and would wait ten minutes for a dead server.
         assert spark.version  # Once it has answered, the server has set its handlers.
     atexit.register(server.stop)
     atexit.register(spark.stop)
     return spark
+
+
+def remote_session(url: str) -> "SparkSession":
+    from pyspark.sql import SparkSession
+
+    master = os.environ.pop("MASTER", None)  # pyspark refuses to connect while it is set, even to nothing.
+    try:
+        return SparkSession.builder.remote(url).getOrCreate()
+    finally:
+        if master is not None:
+            os.environ["MASTER"] = master
 
 
 @contextmanager

@@ -7,6 +7,7 @@ import gc
 import itertools
 import os
 import pickle
+import shutil
 import signal
 import subprocess
 import sys
@@ -37,7 +38,10 @@ class Workers:
     def __init__(self, count: int) -> None:
         ours, theirs = zip(*(Pipe() for _ in range(count)), strict=True)
         numbers = [end.fileno() for end in theirs]
-        code = f"import sys; sys.path[:] = {sys.path!r}; from {__name__} import serve; serve({numbers})"
+        self.folder = tempfile.mkdtemp(prefix="hasy-lake-spill-")
+        code = (
+            f"import sys; sys.path[:] = {sys.path!r}; from {__name__} import serve; serve({numbers}, {self.folder!r})"
+        )
         threads = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], "1")
         # In a session of their own, Ctrl-C reaches the driver alone.
         self._process = subprocess.Popen(
@@ -95,9 +99,10 @@ class Workers:
             with suppress(ProcessLookupError):
                 os.killpg(self._process.pid, signal.SIGKILL)
             self._process.communicate()
+            shutil.rmtree(self.folder, ignore_errors=True)
 
 
-def serve(numbers: list[int]) -> None:
+def serve(numbers: list[int], folder: str) -> None:
     """Import once, fork a worker for each connection, and end them all when the driver ends, however it does."""
     # Imports and tasks make millions of small objects and few cycles.
     gc.set_threshold(1_000_000)
@@ -113,6 +118,7 @@ def serve(numbers: list[int]) -> None:
             os._exit(0)
         os.close(number)
     sys.stdin.buffer.read()
+    shutil.rmtree(folder, ignore_errors=True)
     os.killpg(0, signal.SIGKILL)
 
 

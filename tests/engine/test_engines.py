@@ -35,7 +35,7 @@ def test_a_spark_connect_server_writes_them_too(built, tmp_path):
         [sys.executable, "-uc", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     ) as server:
         master = f"sc://127.0.0.1:{server.stdout.readline().strip()}"
-        shell(built.folder, "hasy-lake", "build", "hasy", "--master", master, "--lake", tmp_path)
+        shell(built.folder, "hasy-lake", "build", "hasy", "--lake", tmp_path, MASTER=master)
     assert tree(tmp_path / "published/hasy") == tree(built.published("hasy"))
     output = shell(built.folder, "hasy-lake", "build", "wide", "--master", master, "--lake", tmp_path, status=1)
     assert "no Spark Connect server answers" in output

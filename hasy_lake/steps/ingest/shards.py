@@ -19,6 +19,7 @@ from pyspark.sql import functions as F
 
 from hasy_lake.catalog.resolve import Source
 from hasy_lake.engine import tasks
+from hasy_lake.engine.spill import spilling
 from hasy_lake.formats.core.assemble import Assembly, assemble
 from hasy_lake.formats.core.containers import Part, is_litter
 from hasy_lake.formats.core.reader import Reader, choose
@@ -53,9 +54,13 @@ def ingest(spark: SparkSession, source: Source, files: Files, lake: Lake) -> Con
     # The input alone decides the number of shards, so that the bytes do not depend on the cluster.
     count = max(2, math.ceil(sum(files.sizes.values()) / SHARD_INPUT_BYTES))
 
-    records = tasks.spread(spark, reader.share_out(parts), partial(_scan, reader), _RECORDS)
-    records = records.withColumn("shard", F.pmod(F.xxhash64("key"), F.lit(count)).cast("int"))
-    counts = Counts.total(tasks.for_each_shard(records, count, partial(_write, source.name, reader, lake), Counts))
+    write = partial(_write, source.name, reader, lake)
+    with spilling(_RECORDS, "key") as spill:
+        records = tasks.spread(
+            spark, reader.share_out(parts), lambda part: spill.put(_scan(reader, part)), spill.schema
+        )
+        records = records.withColumn("shard", F.pmod(F.xxhash64("key"), F.lit(count)).cast("int"))
+        counts = Counts.total(tasks.for_each_shard(records, count, lambda n, own: write(n, spill.take(own)), Counts))
     counts.check(source, reader)
     return Contents(counts.summary(reader, _copy(source, files, reader.hides_names)), counts.shards)
 

@@ -16,6 +16,7 @@ from pyspark.sql import functions as F
 from hasy_lake.audit.corrections import Corrections
 from hasy_lake.catalog.resolve import Dataset
 from hasy_lake.engine import tasks
+from hasy_lake.engine.spill import spilling
 from hasy_lake.hub.repository import documents
 from hasy_lake.imaging import gray, montage
 from hasy_lake.lake import columns
@@ -39,9 +40,10 @@ def publish(spark: SparkSession, dataset: Dataset, summary: PublishedSummary, la
     corrections = Corrections.read(dataset.corrections, summary.names) if dataset.corrections else None
     job = _Job(lake.rows(dataset.name), lake.published(dataset.name), summary, _outputs(summary), corrections)
 
-    rows = tasks.spread(spark, job.rows.shards, job.encode, _ENCODED)
-    rows = rows.withColumn("shard", F.col("first") + F.pmod(F.xxhash64("id"), F.col("count")).cast("int"))
-    written = tasks.for_each_shard(rows.drop("first", "count"), len(job.outputs), job.write, _Written)
+    with spilling(_ENCODED, "id", "first", "count") as spill:
+        rows = tasks.spread(spark, job.rows.shards, lambda number: spill.put(job.encode(number)), spill.schema)
+        rows = rows.withColumn("shard", F.col("first") + F.pmod(F.xxhash64("id"), F.col("count")).cast("int"))
+        written = tasks.for_each_shard(rows, len(job.outputs), lambda n, own: job.write(n, spill.take(own)), _Written)
     if corrections:
         corrections.require_one_row_each(Counter(id for result in written for id in result.corrected))
 

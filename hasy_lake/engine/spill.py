@@ -1,0 +1,61 @@
+"""Keeping the bulk of a shuffle on disk. Apache Spark does that itself, but Sail would hold every row in memory."""
+
+import tempfile
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from hasy_lake.engine.workers import Workers
+
+_PLACE = [pa.field("spill_file", pa.int64()), pa.field("spill_row", pa.int32())]
+
+
+@dataclass(frozen=True)
+class Spill:
+    """In the shuffle, a row is its `keys` and its place in a file. With no folder, rows pass as they are."""
+
+    full: pa.Schema
+    keys: tuple[str, ...]
+    folder: Path | None
+
+    @property
+    def schema(self) -> pa.Schema:
+        return pa.schema([*map(self.full.field, self.keys), *_PLACE]) if self.folder else self.full
+
+    def put(self, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+        for rows in tables:
+            if self.folder:
+                number, rows = uuid.uuid4().int >> 65, rows.select(self.full.names).cast(self.full).combine_chunks()
+                with pa.ipc.new_stream(str(self.folder / str(number)), self.full) as file:
+                    file.write_table(rows)
+                place = [pa.repeat(number, len(rows)), np.arange(len(rows), dtype=np.int32)]
+                rows = pa.table([*rows.select(self.keys).columns, *place], self.schema)
+            yield rows
+
+    def take(self, group: pa.Table) -> pa.Table:
+        """The whole rows of a group, in any order."""
+        if self.folder is None:
+            return group.select(self.full.names)
+        files, rows = (group[field.name].to_numpy() for field in _PLACE)
+        order = np.lexsort([rows, files])
+        numbers, starts = np.unique(files[order], return_index=True)
+        parts = []
+        for number, places in zip(numbers, np.split(rows[order], starts[1:]), strict=True):
+            with pa.memory_map(str(self.folder / str(number))) as file:
+                parts.append(pa.ipc.open_stream(file).read_all().take(places))
+        return pa.concat_tables(parts)
+
+
+@contextmanager
+def spilling(schema: pa.Schema, *keys: str) -> Iterator[Spill]:
+    """For rows of `schema`, of which Spark's own expressions need only `keys`."""
+    if Workers.running is None:
+        yield Spill(schema, keys, None)
+        return
+    with tempfile.TemporaryDirectory(dir=Workers.running.folder, ignore_cleanup_errors=True) as folder:
+        yield Spill(schema, keys, Path(folder))
