@@ -1,7 +1,8 @@
-"""The one exception that a user is meant to see."""
+"""What a user is meant to see when something is wrong, or may be."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 
 class LakeError(Exception):
@@ -37,6 +38,16 @@ class Failures(LakeError):
         return "\n\n".join(
             [*dict.fromkeys(map(str, self.errors)), *[f"Not finished: {', '.join(self.unmade)}"] * bool(self.unmade)]
         )
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A guess that may be wrong. It is a warning, which the user can turn off by its name."""
+
+    name: str
+    cause: str
+    fix: str
+    stops: bool = False
 
 
 @contextmanager

@@ -9,10 +9,9 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic import model_validator as validator
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
 
 from hasy_lake.errors import LakeError
+from hasy_lake.yamltext import no_break_space, parse_yaml
 
 
 def _name(text: str) -> str:
@@ -33,32 +32,42 @@ def _lower(value: Any) -> Any:
     return value.lower() if isinstance(value, str) else value
 
 
-def _listed(value: Any) -> Any:
+def listed(value: Any) -> Any:
     return [value] if isinstance(value, str | int) else value
 
 
 AnyCase = BeforeValidator(_lower)
 Name = Annotated[str, AfterValidator(_name)]
-Texts = Annotated[list[str], BeforeValidator(_listed)]
+Texts = Annotated[list[str], BeforeValidator(listed)]
 Sha256 = Annotated[str, AnyCase, Field(pattern=r"^[0-9a-f]{64}$")]
 Date = Annotated[str, BeforeValidator(str), Field(pattern=r"^\d{4}(-\d\d){0,2}$")]
 Ink = Annotated[Literal["dark", "light"], AnyCase]
 Split = Annotated[Literal["train", "validation", "test"], AnyCase]
 RecipeName = Annotated[Literal["resize", "center"], AnyCase]
 Distance = Literal["pixels", "concat", "sum", "product", "pca", "autoencoder"]
+WarningName = Literal[
+    "ambiguous-folders", "blank", "broken-link", "class-names", "damaged-exif", "dots", "faint", "full",
+    "ignored-files", "inverted", "many-classes", "one-class", "rejects", "split-folder", "thin-strokes",
+    "unlabelled-split", "unnamed-labels", "unseen-classes", "unused-setting",
+]  # fmt: skip
 LabelScheme = Annotated[Literal["natural", "symbols", "language-digit"], AnyCase]
 
 
-def nearest(word: str, choices: Iterable[str]) -> str:
-    """The choice that `word` is most likely a misspelling of."""
-    return max(choices, key=lambda choice: difflib.SequenceMatcher(None, word.lower(), choice).ratio())
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A clause that names the choice which `word` is a misspelling of, or nothing if none is near."""
+    by_case = {choice.lower(): choice for choice in choices}
+    near = difflib.get_close_matches(word.lower(), by_case, n=1, cutoff=0.65)
+    return f" (did you mean `{by_case[near[0]]}`?)" if near else ""
 
 
 def refuse_unknown(keys: Iterable[Any], valid: Iterable[str]) -> None:
-    valid = list(valid)
+    valid = list(dict.fromkeys(valid))
     for key in keys:
+        if "\xa0" in str(key):
+            raise ValueError(f"the key {key!r} has a no-break space, which YAML takes for a letter")
         if key not in valid:
-            raise ValueError(f"unknown key `{key}`; the nearest valid key is `{nearest(str(key), valid)}`")
+            hint = did_you_mean(str(key), valid) or f"; the keys are {', '.join(valid)}"
+            raise ValueError(f"unknown key `{key}`{hint}")
 
 
 class Settings(BaseModel):
@@ -84,12 +93,14 @@ class SourceParams(Settings):
 
     path: str | None = None
     url: Texts = Field(default_factory=list)
-    sha256: Annotated[list[Sha256] | dict[str, Sha256], BeforeValidator(_listed)] = Field(default_factory=dict)
+    sha256: Annotated[list[Sha256] | dict[str, Sha256], BeforeValidator(listed)] = Field(default_factory=dict)
     mirrors: Texts = Field(default_factory=list)
     partial: bool = False
     resplit: bool = False
     split_by: Annotated[Literal["sample", "writer"], AnyCase] = "sample"
     max_rejected: float = Field(0.01, ge=0, le=1)
+    allow: Annotated[list[Annotated[WarningName, AnyCase]], BeforeValidator(listed)] = Field(default_factory=list)
+    """Warnings that the user has understood."""
     title: str | None = None
     language: str | None = None
     license: str | None = None
@@ -128,7 +139,7 @@ class CorrectionsParams(Settings):
 class DatasetParams(Settings):
     """One entry of `datasets`. What is left unset comes from the catalogue, or from `Dataset`'s defaults."""
 
-    sources: Annotated[list[Name], BeforeValidator(_listed), Field(min_length=1)]
+    sources: Annotated[list[Name], BeforeValidator(listed), Field(min_length=1)]
     title: str | None = None
     homepage: str | None = None
     date: Date | None = None
@@ -149,7 +160,7 @@ class TrainParams(Settings):
     model: Annotated[str, AnyCase] = "default"
     task: Annotated[Literal["classification", "verification"], AnyCase] = "classification"
     config: str | None = None
-    fold: Annotated[list[int], BeforeValidator(_listed)] = Field(default_factory=list)
+    fold: Annotated[list[int], BeforeValidator(listed)] = Field(default_factory=list)
     epochs: int | None = Field(None, ge=1)
     seed: int = Field(0, ge=0, lt=2**31)
     base: str | None = None
@@ -188,7 +199,7 @@ class Params(Settings):
         for name, dataset in self.datasets.items():
             for source in dataset.sources:
                 if source not in self.sources:
-                    hint = f" (the nearest is `{nearest(source, self.sources)}`)" if self.sources else ""
+                    hint = did_you_mean(source, self.sources)
                     raise ValueError(f"datasets.{name} uses `{source}`, which is not under `sources`{hint}")
                 if dataset.sources.count(source) > 1:
                     raise ValueError(f"datasets.{name} lists `{source}` twice")
@@ -219,15 +230,13 @@ def checked(where: str = "") -> Iterator[None]:
         raise LakeError(f"{place}: {problem}" if place else problem, "Correct that setting.") from None
 
 
-def parse_yaml(text: str | bytes) -> Any:
-    # YAML 1.2, as DVC reads it: `no` is text and `1e-3` is a number.
-    return YAML(typ="safe", pure=True).load(text)
-
-
 def load_params(file: Path) -> Params:
     try:
-        return validate(Params, parse_yaml(file.read_bytes()))
+        text = file.read_bytes()
     except FileNotFoundError:
         raise LakeError("no such file", "Name one with --params, or run `hasy-lake init DIR`.") from None
-    except YAMLError as error:
-        raise LakeError(f"not valid YAML: {error}", "Correct that line.") from None
+    settings = parse_yaml(text)
+    try:
+        return validate(Params, settings)
+    except LakeError as error:
+        raise no_break_space(text) or error from None

@@ -6,18 +6,23 @@ import os
 import shutil
 import tempfile
 import uuid
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
-from typing import Any, BinaryIO, Self, cast
+from stat import S_ISDIR, S_ISREG
+from typing import Any, BinaryIO, NamedTuple, Self, cast
 from urllib.parse import parse_qsl, urlsplit
 
 import pyarrow.fs
 
 from hasy_lake.errors import LakeError
 
+BROKEN_LINK = "a link that leads nowhere"
+REPEATED_FOLDER = "a link to a folder that is read already, or that lies above the source"
 _PYARROWS: dict[str, Callable[[str], object]] = {
     "allow_bucket_creation": lambda text: text.lower() in ("true", "1"),
     "tls_ca_file_path": str,
@@ -72,6 +77,37 @@ def _s3(bucket: str, *keys: str | None) -> pyarrow.fs.FileSystem:
     )
 
 
+class Listing(NamedTuple):
+    sizes: dict[str, int]
+    skipped: dict[str, str]
+    """Links that were not followed, each with the reason."""
+
+
+def _walk(top: str) -> Listing:
+    """No folder is entered twice. Links wait for the real folders, so a link never renames what lies in those."""
+    listing, root = Listing({}, {}), Path(top).resolve()
+    entered, waiting = set(root.parents), deque([("", root)] if root.is_dir() else [])
+    while waiting:
+        prefix, folder = waiting.popleft()
+        if folder in entered:
+            listing.skipped[prefix.rstrip("/")] = REPEATED_FOLDER
+            continue
+        entered.add(folder)
+        for entry in sorted(os.scandir(folder), key=attrgetter("name")):
+            if (name := prefix + entry.name) != (shown := os.fsencode(name).decode(errors="backslashreplace")):
+                raise LakeError("the file's name is not UTF-8", "Rename it.", f"{top}/{shown}")
+            try:
+                status = entry.stat()
+            except OSError:  # A link that leads nowhere or to itself, or a file that has just been deleted.
+                listing.skipped.update({name: BROKEN_LINK} if entry.is_symlink() else {})
+                continue
+            if S_ISDIR(status.st_mode):
+                (waiting.append if entry.is_symlink() else waiting.appendleft)((f"{name}/", Path(entry).resolve()))
+            elif S_ISREG(status.st_mode):
+                listing.sizes[name] = status.st_size
+    return Listing(dict(sorted(listing.sizes.items())), dict(sorted(listing.skipped.items())))
+
+
 @dataclass(frozen=True)
 class Location:
     """A file or folder. `bucket` is the URI of its S3 bucket with any options, or None on a disk."""
@@ -116,13 +152,13 @@ class Location:
 
     def files(self) -> dict[str, int]:
         """The size of every file below this folder, by relative path, in order."""
-        selector = pyarrow.fs.FileSelector(self.path, allow_not_found=True, recursive=True)
-        found = (info for info in self.fs.get_file_info(selector) if info.is_file)
-        try:
-            return dict(sorted((info.path[len(self.path) + 1 :], info.size) for info in found))
-        except UnicodeDecodeError as error:
-            name = error.object.decode(errors="backslashreplace")
-            raise LakeError("the file's name is not UTF-8", "Rename it.", name) from None
+        return self.listing().sizes
+
+    def listing(self) -> Listing:
+        if not self.bucket:
+            return _walk(self.path)
+        found = self.fs.get_file_info(pyarrow.fs.FileSelector(self.path, allow_not_found=True, recursive=True))
+        return Listing(dict(sorted((info.path[len(self.path) + 1 :], info.size) for info in found if info.is_file)), {})
 
     def open(self) -> BinaryIO:
         if self.bucket:

@@ -64,3 +64,29 @@ def test_the_repository_names_only_sources_that_can_be_downloaded():
     project = Project.load(Path(__file__).parents[1] / "params.yaml")
     assert {"hasy", "mnist", "mnist-mix"} <= set(project.datasets)
     assert all(source.downloads for source in project.sources.values())
+
+
+def test_a_label_is_kept_as_it_was_typed(tmp_path):
+    text = f"sources: {{mine: {{{OWN}, max_rejected: 0.10, rename: {{01: 007, 1.10: 2, true: no}}}}}}"
+    source = load(tmp_path, text).sources["mine"]
+    assert source.layouts[0]["rename"] == {"01": "007", "1.10": 2, "true": "no"} and source.params.max_rejected == 0.1
+
+
+ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1},' * 9}]\n" for n in range(1, 12))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (ALIASES, "past the limit"),
+        ("sources: &a {b: *a}", "past the limit"),
+        ("sources: " + "[" * 2000, "past the limit"),
+        ("sources:\n\xa0\xa0hasy: {}", "line 2 has a no-break space"),
+        ("sources:\n  hasy:\xa0{}", "line 2 has a no-break space"),
+        ("sources: {hasy: {}}\nbanana: 1", "`banana`; the keys are"),
+    ],
+    ids=["aliases", "circle", "brackets", "indent", "colon", "far"],
+)
+def test_a_file_that_cannot_be_meant_is_refused_with_the_cause(tmp_path, text, message):
+    with pytest.raises(LakeError, match=message):
+        load(tmp_path, text)

@@ -9,7 +9,8 @@ from typing import NamedTuple, Self
 from hasy_lake.catalog.resolve import CorrectionsFile
 from hasy_lake.errors import LakeError, blame
 from hasy_lake.formats.core import text
-from hasy_lake.params import nearest
+from hasy_lake.formats.core.labels import spelt_as
+from hasy_lake.params import did_you_mean
 
 MAX_LINES = 100_000
 _REQUIRED = {
@@ -54,11 +55,12 @@ class Corrections:
         lines: dict[str, _Line] = {}
         with blame(file=str(listed.path)), listed.path.open() as stream:
             for number, (id, suggested, given, file) in text.rows(stream, _REQUIRED, _OPTIONAL):
+                suggested, given = (spelt_as(typed, labels) for typed in (suggested, given))
                 if file and set(short_forms(id)).isdisjoint(short_forms(file)):
                     raise LakeError(f"line {number} names both `{id}` and `{file}`", "Remove one of those columns.")
                 if suggested not in labels:
-                    cause = f"line {number}: the dataset has no label `{suggested}`"
-                    raise LakeError(cause, f"The nearest is `{nearest(suggested, names)}`.")
+                    cause = f"line {number}: the dataset has no label `{suggested}`{did_you_mean(suggested, names)}"
+                    raise LakeError(cause, "Spell it as the dataset does.")
                 earlier = lines.setdefault(id, line := _Line(number, given, labels[suggested]))
                 if earlier.suggested != line.suggested:
                     raise LakeError(f"lines {earlier.number} and {number} disagree about `{id}`", "Remove one of them.")

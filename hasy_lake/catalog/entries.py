@@ -8,7 +8,8 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import Field
 
-from hasy_lake.params import Ink, LabelScheme, RecipeName, Settings, Sha256, parse_yaml
+from hasy_lake.params import Ink, LabelScheme, RecipeName, Settings, Sha256
+from hasy_lake.yamltext import parse_yaml
 
 Redistribution = Literal["permitted", "non-commercial", "forbidden", "unknown"]
 

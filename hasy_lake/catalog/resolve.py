@@ -8,7 +8,7 @@ from urllib.parse import quote
 from hasy_lake.catalog import entries, licenses
 from hasy_lake.catalog.entries import About, DatasetEntry, Download, SourceEntry
 from hasy_lake.errors import LakeError
-from hasy_lake.params import AuditParams, Params, SourceParams, SplitParams, nearest
+from hasy_lake.params import AuditParams, Params, SourceParams, SplitParams, did_you_mean
 from hasy_lake.storage import Location
 
 
@@ -21,10 +21,17 @@ class Source:
     path: Location | None
     downloads: tuple[Download, ...]
     layouts: tuple[dict[str, Any], ...]
+    folder: Path
+    """Where its relative paths start."""
 
     @property
     def official_checksums(self) -> set[str]:
         return {*self.entry.checksums, *(file.sha256 for file in self.entry.downloads if file.sha256)}
+
+    @property
+    def is_catalogued(self) -> bool:
+        """Whether its files are read in a layout that the catalogue knows."""
+        return bool(self.entry.all_layouts) and "format" not in (self.params.model_extra or {})
 
     @property
     def resplit(self) -> bool:
@@ -56,7 +63,7 @@ def resolve_source(name: str, params: SourceParams, folder: Path) -> Source:
         raise LakeError("both `path` and `url` are set", "Keep one of them.")
     path = None if params.path is None else Location.parse(params.path, folder)
     downloads = () if path else _downloads(entry, params)
-    return Source(name, params, entry, _about(entry.about, params), path, downloads, _layouts(entry, params))
+    return Source(name, params, entry, _about(entry.about, params), path, downloads, _layouts(entry, params), folder)
 
 
 def resolve_dataset(name: str, params: Params, sources: dict[str, Source], folder: Path) -> Dataset:
@@ -76,9 +83,8 @@ def resolve_dataset(name: str, params: Params, sources: dict[str, Source], folde
 
 def missing_setting(source: Source, key: str) -> LakeError:
     """The error for a source outside the catalogue that says too little; its name may be a slip."""
-    closest = nearest(source.name, entries.names("sources"))
     return LakeError(
-        f"it has no `{key}`, and is not in the catalogue (the nearest name there is `{closest}`)",
+        f"it has no `{key}`, and is not in the catalogue{did_you_mean(source.name, entries.names('sources'))}",
         "Correct its name, or give it `path` (or `url`), `format` and `ink`.",
         source=source.name,
     )

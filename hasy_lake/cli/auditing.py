@@ -64,7 +64,7 @@ def report(
         sources = dict.fromkeys(s.name for dataset in chosen for s in dataset.sources) if datasets else project.sources
         stale = {dataset.name: graph.staleness(graph.select("publish", [dataset.name])) for dataset in chosen}
         outside = ([Location.parse(folder) for folder in folders or []] for folders in (models, maps))
-        target.write(render(project.lake, list(sources), stale, *outside))
+        target.write(render(project.lake, {n: project.sources[n].params.allow for n in sources}, stale, *outside))
     else:
         runner.run(graph, graph.select("report"))
     print(f"The report is {target}")

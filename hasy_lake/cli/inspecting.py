@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from hasy_lake.cli.display import columns
+from hasy_lake.cli.display import columns, one_line
 from hasy_lake.cli.options import PARAMS, LakeUri, ParamsFile
 
 commands = typer.Typer()
@@ -40,12 +40,18 @@ def preview(
 ) -> None:
     """Draw contact sheets of a source, before and after normalization."""
     from hasy_lake.pipeline.project import Project
+    from hasy_lake.pipeline.warnings import warn_of
     from hasy_lake.storage import Location
     from hasy_lake.views import preview
 
     project = Project.load(params, lake)
     [chosen] = project.pick_sources([source])
     result = preview.preview(project, chosen, Location.parse(str(folder)) if folder else None)
-    print(f"{source}: {result.classes} classes", *map(str, result.pages), sep="\n")
+    print(
+        one_line("; ".join([f"{source}: {result.classes} classes", *result.understood])),
+        *map(str, result.pages),
+        sep="\n",
+    )
     for warning in result.warnings:
         logging.getLogger(__name__).warning("%s: %s", source, warning)
+    warn_of(chosen, result.doubts)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _SETTINGS = {
     "RUST_LOG": "off",
+    "MIMALLOC_PURGE_DELAY": "0",  # What one step has freed goes back before the next takes more.
     "GRPC_VERBOSITY": "NONE",
     "SAIL_SPARK__SESSION_TIMEOUT_SECS": str(365 * 24 * 3600),  # A notebook may stand idle.
 }

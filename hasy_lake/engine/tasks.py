@@ -110,7 +110,8 @@ def arrays(spark: SparkSession, items: Sequence[Item], work: Callable[[Item], ND
 
 def total(spark: SparkSession, items: Sequence[Item], work: Callable[[Item], NDArray[Any]]) -> NDArray[Any]:
     """The sum of what `work` gives for each item. Tasks add up most of it, so the driver holds a few terms."""
-    shares = [items[start::_MOST_TERMS] for start in range(min(len(items), _MOST_TERMS))]
+    terms = min(len(items), Workers.running.count if Workers.running else _MOST_TERMS)
+    shares = [items[start::terms] for start in range(terms)]
     return np.sum(arrays(spark, shares, lambda share: np.asarray(sum(map(work, share)))), axis=0)
 
 

@@ -51,7 +51,7 @@ class Workers:
             env=os.environ | threads,
             start_new_session=True,
         )
-        self.is_broken = False
+        self.count, self.is_broken = count, False
         self._free = Semaphore(count)
         self._tickets = itertools.count()
         self._started: dict[int, Future[list[pa.Table]]] = {}

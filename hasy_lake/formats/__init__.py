@@ -7,7 +7,7 @@ from typing import Any
 
 from hasy_lake.errors import LakeError
 from hasy_lake.formats.core.reader import Reader
-from hasy_lake.params import SourceParams, nearest, refuse_unknown, validate
+from hasy_lake.params import SourceParams, did_you_mean, refuse_unknown, validate
 
 NAMES = [module.name.replace("_", "-") for module in pkgutil.iter_modules(__path__) if not module.ispkg]
 
@@ -17,7 +17,7 @@ def reader(layout: Mapping[str, Any], where: str) -> Reader:
     name = str(layout["format"]).lower()
     if name not in NAMES:
         raise LakeError(
-            f"{where}.format: unknown format `{name}`; the nearest is `{nearest(name, NAMES)}`",
+            f"{where}.format: unknown format `{name}`{did_you_mean(name, NAMES)}",
             f"Use one of: {', '.join(NAMES)}.",
         )
     model = _model(name)

@@ -3,21 +3,23 @@
 import math
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import IO, Any, ClassVar, Literal
 
 import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
+from pydantic import NonNegativeInt
 
 from hasy_lake.errors import LakeError
 from hasy_lake.formats.core import naming
-from hasy_lake.formats.core.containers import Member, on_disk
-from hasy_lake.formats.core.numbers import NumbersReader, labels_in
+from hasy_lake.formats.core.containers import Member
+from hasy_lake.formats.core.numbers import NumbersReader, label_notes
+from hasy_lake.formats.core.pairing import FileSet, pair_by_name
 from hasy_lake.formats.core.record import Record
-from hasy_lake.formats.core.sets import FileSet, Rows, pair_by_name
-from hasy_lake.formats.core.streams import MAX_MEMBER_BYTES
+from hasy_lake.formats.core.sets import Rows
+from hasy_lake.formats.core.streams import MAX_MEMBER_BYTES, on_disk
 
 MAX_MAT_VALUES = 1 << 30
 
@@ -26,11 +28,13 @@ class ArraysReader(NumbersReader):
     sample_axis: Literal["first", "last"] = "first"
     variables: dict[str, FileSet] | None = None
     """For a mat file what `sets` is for files. Left out, its variables are paired by their names."""
+    label_column: NonNegativeInt | None = None
 
+    labelled_by: ClassVar[str] = "an array"
     file_name: ClassVar[str] = r"\.(npy|mat)$"
 
     def read_samples(self, member: Member, rows: Rows) -> Iterator[Record]:
-        if _is_mat(member) and not rows.labels_apart:
+        if _is_mat(member) and not (rows.labels_apart or rows.label_of_all):
             yield from self._read_whole_mat(member, rows)
             return
         rows.require_label_file()
@@ -43,7 +47,7 @@ class ArraysReader(NumbersReader):
 
     def _read_whole_mat(self, member: Member, file: Rows) -> Iterator[Record]:
         arrays = _load_mat(member.stream)
-        for name, pair in (self.variables or pair_by_name(sorted(arrays), "variables")).items():
+        for name, pair in (self.variables or _pair_variables(arrays)).items():
             if pair.images not in arrays or pair.labels is None or pair.labels not in arrays:
                 raise LakeError(
                     f"its variables are {', '.join(arrays)}, and it is not clear which are images and which labels",
@@ -56,18 +60,35 @@ class ArraysReader(NumbersReader):
 
     def _samples(self, array: NDArray[Any], rows: Rows) -> Iterator[Record]:
         if array.dtype == object:  # A MATLAB cell array, with an image of its own size in each cell.
-            images: Any = array.ravel()
-            white = self.white_of(images)
+            images = array.ravel()
         elif array.ndim < 2:
             raise LakeError(f"its shape is {array.shape}, not a list of images", "Check which array is `images`.")
         else:
             images = array if self.sample_axis == "first" else np.moveaxis(array, -1, 0)
-            white = self.white_of([array])
-        for values in images:
-            yield rows.pixels(self.image(values, white)) if values.size else rows.reject("the image has no pixels")
+        yield (scale := self.scale_of(images)).remark
+        for place, values in enumerate(images):
+            fault = scale.outliers.get(place) if values.size else "the image has no pixels"
+            yield rows.reject(fault) if fault else rows.pixels(self.image(values, scale))
 
     def _labels(self, array: NDArray[Any], rows: Rows) -> Iterator[Record]:
-        return map(rows.label, labels_in(array if self.sample_axis == "first" else array.T))
+        return label_notes(array if self.sample_axis == "first" else array.T, rows, self.label_column)
+
+
+def _pair_variables(arrays: Collection[str]) -> dict[str, FileSet]:
+    """A struct's fields pair as a folder's files do."""
+    sets = pair_by_name(sorted(name.replace(".", "/") for name in arrays), "variables")
+    return {
+        name: FileSet(images=s.images.replace("/", "."), labels=s.labels and s.labels.replace("/", "."), split=s.split)
+        for name, s in sets.items()
+    }
+
+
+def _fields(name: str, array: NDArray[Any]) -> Iterator[tuple[str, NDArray[Any]]]:
+    """A struct's arrays under dotted names. An array of structs gives a cell array for each field."""
+    if not array.dtype.names:
+        yield name, array
+    for field in array.dtype.names or ():
+        yield from _fields(f"{name}.{field}", np.asarray(array[field].item()) if array.size == 1 else array[field])
 
 
 def _is_mat(member: Member) -> bool:
@@ -114,7 +135,8 @@ def _load_mat(stream: IO[bytes]) -> dict[str, NDArray[Any]]:
         try:
             if sum(math.prod(shape) for _, shape, _ in matlab.whosmat(file)) > MAX_MAT_VALUES:
                 raise LakeError(f"it is past the limit of {MAX_MAT_VALUES:,} values", "Split it, or save it as npy.")
-            return {name: np.asarray(v) for name, v in matlab.loadmat(file).items() if not name.startswith("__")}
+            variables = ((name, v) for name, v in matlab.loadmat(file).items() if not name.startswith("__"))
+            return dict(field for name, value in variables for field in _fields(name, np.asarray(value)))
         except NotImplementedError:
             raise LakeError("it is a version 7.3 mat file", "Save it with MATLAB's `-v7` option.") from None
         except (ValueError, TypeError, IndexError, matlab.MatReadError) as error:

@@ -20,6 +20,7 @@ _AGAIN = "Download or copy it again."
 class CdbReader(SetReader):
     ink: Ink = "light"
 
+    labelled_by: ClassVar[str] = "each record"
     file_name: ClassVar[str] = r"\.cdb$"
     labels_may_be_apart: ClassVar[bool] = False
 

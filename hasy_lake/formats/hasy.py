@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import ClassVar
 
 import pyarrow as pa
 
@@ -9,6 +10,7 @@ from hasy_lake.errors import LakeError
 from hasy_lake.formats.core import text
 from hasy_lake.formats.core.classes import read_classes
 from hasy_lake.formats.core.containers import Member
+from hasy_lake.formats.core.labels import whole
 from hasy_lake.formats.core.reader import Reader
 from hasy_lake.formats.core.record import Kind, Record, ignored, image_file, side_table
 from hasy_lake.params import Ink
@@ -26,6 +28,8 @@ _TRUTH = {"true": True, "1": True, "false": False, "0": False}
 
 class HasyReader(Reader):
     ink: Ink = "dark"
+
+    labelled_by: ClassVar[str] = "hasy-data-labels.csv"
 
     @property
     def lists_classes(self) -> bool:
@@ -62,7 +66,7 @@ class HasyReader(Reader):
 def _labels(member: Member) -> Iterator[Record]:
     columns = {"path": ["path"], "symbol": ["symbol_id"]}
     for line, (path, symbol, user) in text.rows(member.stream, columns, {"user": ["user_id"]}):
-        yield _note(member, line, path, label=symbol or None, writer=user or None)
+        yield _note(member, line, path, label=whole(symbol) or None, writer=user or None)
 
 
 def _verification_train(member: Member) -> Iterator[Record]:

@@ -7,9 +7,11 @@ from typing import IO, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import NonNegativeInt
 
 from hasy_lake.errors import LakeError
 from hasy_lake.formats.core.containers import Member
+from hasy_lake.formats.core.numbers import label_notes
 from hasy_lake.formats.core.record import Record
 from hasy_lake.formats.core.sets import Rows, SetReader
 from hasy_lake.formats.core.streams import MAX_MEMBER_BYTES
@@ -20,6 +22,9 @@ _AGAIN = "Download or copy it again."
 
 
 class IdxReader(SetReader):
+    label_column: NonNegativeInt | None = None
+
+    labelled_by: ClassVar[str] = "the label files"
     file_name: ClassVar[str] = r"(idx\d?|ubyte|idx\d-(short|int))(\.bin)?$"
 
     def read_samples(self, member: Member, rows: Rows) -> Iterator[Record]:
@@ -34,9 +39,10 @@ class IdxReader(SetReader):
 
     def read_labels(self, member: Member, rows: Rows) -> Iterator[Record]:
         dtype, shape = _header(member.stream)
-        if len(shape) != 1:
+        if len(shape) > 2 or not math.prod(shape[1:]):
             raise LakeError(f"its shape is {shape}, not a list of labels", "Check which file is `labels`.")
-        return (rows.label(str(n)) for block in _blocks(member.stream, dtype, shape) for n in block.tolist())
+        labels = np.concatenate([np.empty((0, *shape[1:]), dtype), *_blocks(member.stream, dtype, shape)])
+        return label_notes(labels, rows, self.label_column)
 
 
 def _header(stream: IO[bytes]) -> tuple[np.dtype[Any], tuple[int, ...]]:

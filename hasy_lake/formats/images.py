@@ -3,30 +3,38 @@
 import posixpath
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
-from typing import Self
+from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
+from typing import Annotated, ClassVar, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from hasy_lake.errors import LakeError
-from hasy_lake.formats.core import naming, text
+from hasy_lake.errors import Doubt, LakeError
+from hasy_lake.formats.core import naming
 from hasy_lake.formats.core.containers import Member
-from hasy_lake.formats.core.reader import Reader, matches
+from hasy_lake.formats.core.folders import Folders
+from hasy_lake.formats.core.labels import as_column, is_text
+from hasy_lake.formats.core.listings import Listing
+from hasy_lake.formats.core.reader import NOT_WANTED, Reader, matches
 from hasy_lake.formats.core.record import Kind, Record, image_file
-from hasy_lake.params import Settings, Split, Texts
+from hasy_lake.params import Split, listed
 
-_EXTENSION = re.compile(r"\.(png|jpe?g|jfif|bmp|tiff?|gif|webp|p[bgpn]m|heic|avif)$", re.IGNORECASE)
+_EXTENSION = re.compile(rf"\.({naming.IMAGE_EXTENSIONS})$", re.IGNORECASE)
+_read_folder = lru_cache(1024)(Folders.read)
 
 
-class ImageLabels(Settings):
+class ImageLabels(Listing):
+    folders: Annotated[tuple[int, ...], BeforeValidator(listed), Field(min_length=1)] | None = None
+    """1 is the outermost that is neither packaging nor a split, and -1 is the image's own."""
     pattern: str | None = None
     """Searched for in each file's name (its path, if it has a slash). Groups: `label`, `split`, `writer`."""
     table: str | None = None
-    file_column: Texts = Field(
-        # `id` is last: beside any of the others, it is a row number.
-        ["file", "filename", "path", "filepath", "image", "imagepath", "imagename", "img", "imageid", "name", "id"]
-    )
-    label_column: Texts = Field(["label", "class", "digit", "category", "target"])
+
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> Self:
+        if self.folders and (0 in self.folders or self.table or "(?P<label>" in (self.pattern or "")):
+            raise ValueError("`folders` counts from 1 or from -1, and goes with no `table` and no `label` group")
+        return self
 
     @field_validator("pattern")
     @classmethod
@@ -55,6 +63,8 @@ class ImagesReader(Reader):
     split_folders: bool = False
     """The folders just below those are splits, under longer names such as `digits_train` and `digits_test`."""
 
+    label_fix: ClassVar[str] = "Say where the labels are with `labels.folders`, `labels.pattern` or `labels.table`."
+
     @field_validator("only")
     @classmethod
     def _compiles(cls, pattern: str) -> str:
@@ -70,6 +80,31 @@ class ImagesReader(Reader):
     @property
     def may_name_writers(self) -> bool:
         return "(?P<writer>" in (self.labels.pattern or "") or self.labels.table is not None
+
+    @property
+    def labelled_by(self) -> str:  # type: ignore[override]
+        if self.labels.table:
+            return self.labels.table
+        return "the folders' names" if self._is_by_folder else "`labels.pattern`"
+
+    @property
+    def _is_by_folder(self) -> bool:
+        return not (self.labels.table or "(?P<label>" in (self.labels.pattern or ""))
+
+    def doubts(self, folders: Collection[str], splits: Collection[str]) -> Iterator[Doubt]:
+        if self._is_by_folder and not self.labels.folders:
+            yield from Folders(self.top_folders, self.split_folders).doubts(folders)
+        for top in min(folders).split("/")[: self.top_folders] if self.official_split and not splits else ():
+            if split := naming.split_of_folder(top):
+                cause = f"every image lies in the folder `{top}`, which is taken as packaging, so a split is drawn"
+                yield Doubt("split-folder", cause, f"If they are all for {split}, set `split: {split}`.")
+
+    def idle_settings(self) -> Iterator[tuple[str, str]]:
+        for key in sorted(self.labels.model_fields_set & Listing.model_fields.keys()) if not self.labels.table else ():
+            yield f"labels.{key}", "`labels.table`"
+
+    def why_not(self, path: str) -> str:
+        return "`only` leaves it out" if _EXTENSION.search(path) else NOT_WANTED
 
     def wants(self, path: str) -> bool:
         return self._is_image(path) or self._is_table(path)
@@ -110,7 +145,7 @@ class ImagesReader(Reader):
 
     def read(self, member: Member) -> Iterator[Record]:
         if self._is_table(member.path):
-            return self._notes(member)
+            return as_column(self._notes(member))
         return iter([self._sample(member)])
 
     def _is_image(self, path: str) -> bool:
@@ -126,8 +161,8 @@ class ImagesReader(Reader):
             yield path
         if not found:
             raise LakeError(
-                "there is no such label table under the source's `path`",
-                "Let `path` be a folder or archive that holds both it and the images.",
+                "there is no such label table, under the source's `path` or beside the params file",
+                "Correct `labels.table`.",
                 self.labels.table,
             )
 
@@ -136,7 +171,6 @@ class ImagesReader(Reader):
         name = "/".join(steps[self.top_folders :])
         sample = image_file(_stem(name) if self.labels.table else name, name, member)
         sample.path = member.path
-        above = steps[:-1]
         stated: dict[str, str | None] = {}
         if self.labels.pattern:
             subject = member.path if "/" in self.labels.pattern else member.path.rpartition("/")[2]
@@ -144,35 +178,32 @@ class ImagesReader(Reader):
                 stated = found.groupdict()
             else:
                 sample.reason = sample.reason or "its name does not fit `labels.pattern`"
-        if "label" in stated:
-            sample.label = stated["label"]
-        elif not self.labels.table and "/" in name and _ends_in_class(above):
-            sample.label = above.pop()
-        sample.writer = stated.get("writer")
-        splits = [naming.split_named(stated.get("split") or ""), *map(naming.split_of_folder, reversed(above))]
-        if self.split_folders:
-            splits.append(naming.split_named(name.partition("/")[0]))
-        sample.split = self.split or next(filter(None, splits), None)
+        levels = self.labels.folders if self._is_by_folder else ()
+        label, split = _read_folder(Folders(self.top_folders, self.split_folders), "/".join(steps[:-1]), levels)
+        sample.label, sample.writer = stated.get("label", label), stated.get("writer")
+        sample.split = self.split or naming.split_named(stated.get("split") or "") or split
         return sample
 
     def _notes(self, member: Member) -> Iterator[Record]:
-        columns = {"file": self.labels.file_column, "label": self.labels.label_column}
-        extras = {"split": ["split"], "writer": ["writer", "writer_id"]}
         folder, _, table = member.path.rpartition("/")
-        for line, (file, label, split, writer) in text.rows(member.stream, columns, extras):
-            origin = f"{member.origin}, line {line}"
-            if not file:
-                raise LakeError(f"the label `{label}` has no image", "Name one, or remove the line.", origin)
-            listed = posixpath.normpath(unicodedata.normalize("NFC", file).replace("\\", "/"))
+        split = naming.split_named(table)
+        for line in self.labels.lines(member):
+            origin = f"{member.origin}, line {line.number}"
+            if not is_text(f"{line.file}{line.label}{line.split}{line.writer}"):
+                raise LakeError("it has half of a surrogate pair, which is not text", "Correct that line.", origin)
+            if not line.file:
+                raise LakeError(f"the label `{line.label}` has no image", "Name one, or remove the line.", origin)
+            file = posixpath.normpath(unicodedata.normalize("NFC", line.file).replace("\\", "/"))
             yield Record(
                 Kind.NOTE,
-                key=_stem(listed),
-                name=re.sub(r"^(\.\./)+", "", listed),
+                key=_stem(file),
+                name=re.sub(r"^(\.\./)+", "", file),
                 origin=origin,
-                path=posixpath.normpath(posixpath.join(folder, listed)),
-                label=label or None,
-                split=naming.split_stated(split) or naming.split_named(table),
-                writer=writer or None,
+                path=posixpath.normpath(posixpath.join(folder, file)),
+                label=line.label,
+                split=naming.split_stated(line.split) or split,
+                writer=line.writer or None,
+                reason=line.fault,
             )
 
 
@@ -180,11 +211,6 @@ def _noting_folders(paths: Iterable[str], folders: set[str]) -> Iterator[str]:
     for path in paths:
         folders.add(path.rpartition("/")[0])
         yield path
-
-
-def _ends_in_class(folders: list[str]) -> bool:
-    """`train/a.png` has no label, but in `train/test/a.png` the word is one."""
-    return not naming.split_of_folder(folders[-1]) or any(map(naming.split_of_folder, folders[:-1]))
 
 
 def _stem(path: str) -> str:

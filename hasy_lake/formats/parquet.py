@@ -10,10 +10,11 @@ from pydantic import Field
 
 from hasy_lake.errors import LakeError
 from hasy_lake.formats.core import naming, text
-from hasy_lake.formats.core.containers import Member, on_disk
-from hasy_lake.formats.core.record import MAX_IMAGE_BYTES, Record
+from hasy_lake.formats.core.containers import Member
+from hasy_lake.formats.core.labels import label_of
+from hasy_lake.formats.core.record import MAX_IMAGE_BYTES, Record, remark
 from hasy_lake.formats.core.sets import Rows, SetReader
-from hasy_lake.formats.core.streams import MAX_MEMBER_BYTES
+from hasy_lake.formats.core.streams import MAX_MEMBER_BYTES, on_disk
 from hasy_lake.params import Texts
 
 
@@ -33,14 +34,17 @@ class ParquetReader(SetReader):
 
     def _samples(self, file: pq.ParquetFile, rows: Rows) -> Iterator[Record]:
         schema = file.schema_arrow
-        image, label = _column(schema, self.image_column), _column(schema, self.label_column)
-        if image is None or label is None:
+        image, label = text.key_among(schema.names, self.image_column), text.key_among(schema.names, self.label_column)
+        if image is None or (label is None and not rows.label_of_all and self.unlabelled == "reject"):
             cause = f"its columns are {', '.join(schema.names)}, with no {'label' if image else 'image'} among them"
-            raise LakeError(cause, "Name them with `image_column` and `label_column`.")
+            raise LakeError(cause, "Name them with `image_column` and `label_column`, or set `unlabelled: ignore`.")
         if any(file.metadata.row_group(n).total_byte_size > MAX_MEMBER_BYTES for n in range(file.num_row_groups)):
             raise LakeError(f"a row group is past the limit of {MAX_MEMBER_BYTES >> 30} GiB", "Write smaller ones.")
-        writer, split = _column(schema, ["writer", "writer_id"]), _column(schema, ["split"])
-        names = _class_names(schema, label)
+        writer, split = (text.key_among(schema.names, names) for names in (["writer", "writer_id"], ["split"]))
+        names = _class_names(schema, label or "")
+        if label and not rows.label_of_all:
+            yield remark("labels", f"the column `{label}`")
+            yield from [remark("class names", json.dumps(list(map(label_of, names))))] if names else []
         for batch in file.iter_batches(256, columns=list(filter(None, (image, label, writer, split)))):
             for row in batch.to_pylist():
                 data = row[image].get("bytes") if isinstance(row[image], dict) else row[image]
@@ -49,15 +53,10 @@ class ParquetReader(SetReader):
                 elif len(data) > MAX_IMAGE_BYTES:
                     yield rows.reject(f"the image is past the limit of {MAX_IMAGE_BYTES >> 20} MiB")
                 else:
-                    sample = rows.sample("image", data, _label(row[label], names))
+                    sample = rows.sample("image", data, _label(row.get(label), names))
                     sample.writer = None if row.get(writer) is None else str(row[writer])
                     sample.split = naming.split_stated(str(row.get(split) or "")) or sample.split
                     yield sample
-
-
-def _column(schema: pa.Schema, names: list[str]) -> str | None:
-    present = {text.heading(name): name for name in schema.names}
-    return next((present[name] for name in map(text.heading, names) if name in present), None)
 
 
 def _class_names(schema: pa.Schema, column: str) -> list[str] | None:
@@ -67,8 +66,8 @@ def _class_names(schema: pa.Schema, column: str) -> list[str] | None:
 
 def _label(value: object, names: list[str] | None) -> str | None:
     if names and isinstance(value, int):
-        return names[value] if 0 <= value < len(names) else None  # -1 is the mark of an unlabelled row.
-    return None if value is None else str(value) or None
+        return label_of(names[value]) if 0 <= value < len(names) else None  # -1 is the mark of an unlabelled row.
+    return label_of(value)
 
 
 READER = ParquetReader

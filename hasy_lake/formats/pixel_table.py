@@ -16,8 +16,10 @@ from pydantic import Field
 from hasy_lake.errors import LakeError
 from hasy_lake.formats.core import naming, text
 from hasy_lake.formats.core.containers import Member
-from hasy_lake.formats.core.numbers import NumbersReader, one_hot
-from hasy_lake.formats.core.record import Record, ignored
+from hasy_lake.formats.core.labels import label_of
+from hasy_lake.formats.core.numbers import NOT_ONE_HOT, NumbersReader, one_hot
+from hasy_lake.formats.core.reader import UNREADABLE
+from hasy_lake.formats.core.record import Record, ignored, remark
 from hasy_lake.formats.core.sets import Rows
 from hasy_lake.params import Settings
 
@@ -47,10 +49,11 @@ class _Columns:
 class PixelTableReader(NumbersReader):
     labels: ColumnLabels = Field(default_factory=ColumnLabels)
 
+    labelled_by: ClassVar[str] = "the label files"
     file_name: ClassVar[str] = r"\.(csv|tsv|txt|data?)$"
 
     def holds_samples(self, path: str) -> bool:
-        return super().holds_samples(path) and not re.search(r"(^|/)(readme|licen[cs]e)[^/]*$", path, re.IGNORECASE)
+        return super().holds_samples(path) and not re.search(r"(read_?me|licen[cs]e)[^/]*$", path, re.IGNORECASE)
 
     def read_samples(self, member: Member, rows: Rows) -> Iterator[Record]:
         lines = text.lines(member.stream)
@@ -60,6 +63,11 @@ class PixelTableReader(NumbersReader):
                 break
             above.append(first)
         else:
+            if (
+                self._paired and len(self.sets) > 1 and not rows.labels_apart
+            ):  # No setting named it, and there are others.
+                yield ignored(member.origin, UNREADABLE)
+                return
             raise LakeError("no line near its top is a row of pixel values", "Check `path`, `format` and `sets`.")
         width = len(_trimmed(_cells(first[1], separator)))
         wide = [(n, _headings(line, separator)) for n, (_, line) in enumerate(above)]
@@ -67,6 +75,9 @@ class PixelTableReader(NumbersReader):
         headed = [(n, cells) for n, cells in wide if self._label_place(cells) is not None]
         titles, header = (headed or wide or [(len(above), [])])[-1]
         columns = self._columns(header, max(width, len(header)), rows)
+        if columns.label and not rows.label_of_all:
+            named = f"the column `{header[columns.label[0]]}`" if header else f"the {self.labels.column} column"
+            yield remark("labels", "one-hot columns" if len(columns.label) > 1 else named)
         for number, _ in above[:titles]:
             yield ignored(f"{member.origin}, line {number}", "a title above the table")
         # What lies between the header and the first row of numbers is a bad row, and keeps its place.
@@ -82,9 +93,9 @@ class PixelTableReader(NumbersReader):
                 if (place := self._label_place(header)) is not None and _trimmed(header) != ["y"]:
                     for number, row in chain(top[index + 1 :], lines):
                         cells = text.cells(row, separator) if len(header) > 1 else [_lone_cell(row)]
-                        yield rows.label(_plain(text.fit(cells, len(header), number, separator)[place]))
+                        yield rows.label(label_of(text.fit(cells, len(header), number, separator)[place]))
                     return
-        yield from map(rows.label, _headless_labels(top, lines))
+        yield from _headless_labels(top, lines, rows)
 
     def _label_place(self, header: list[str]) -> int | None:
         named = self.labels.column not in (None, "first", "last")
@@ -109,12 +120,13 @@ class PixelTableReader(NumbersReader):
             if header.count(header[place]) > 1:
                 raise LakeError(f"two columns are headed `{header[place]}`", "Leave one column for the label.")
             label = [place]
-        elif rows.labels_apart:
+        elif rows.labels_apart or rows.label_of_all or self.unlabelled == "ignore":
             label = []
         else:
             raise LakeError(
                 f"no column is headed `{self.labels.column or 'label'}`, and no label file goes with it",
-                "Set `labels: {column: first}` (or `last`, or a heading), or name a label file in `sets`.",
+                "Set `labels: {column: first}` (or `last`, or a heading), or name a label file in `sets`. "
+                "If it has no labels, as a competition's test set, `unlabelled: ignore` leaves it out.",
             )
         pixels = _by_number(header, [place for place in free if place not in label])
         self.flat_shape(len(pixels))
@@ -133,13 +145,19 @@ class PixelTableReader(NumbersReader):
                     records.append(rows.reject(f"line {number}: {error}"))
             spool.flush()
             table = np.memmap(spool, np.float32, "r") if spool.tell() else np.empty(0)
-            white, values = self.white_of([table]), iter(np.asarray(table).reshape(-1, len(columns.pixels)))
+            images = np.asarray(table).reshape(-1, len(columns.pixels))
+            yield (scale := self.scale_of(images)).remark
+            numbered = enumerate(images)
             while records:
                 batch, records = records[:10_000], records[10_000:]
                 for record in batch:
                     if record.encoding:
-                        image = self.image(next(values), white)
-                        record.data, (record.height, record.width) = image.tobytes(), image.shape
+                        place, values = next(numbered)
+                        if fault := scale.outliers.get(place):
+                            record.reason = fault
+                        else:
+                            image = self.image(values, scale)
+                            record.data, (record.height, record.width) = image.tobytes(), image.shape
                     yield record
 
 
@@ -166,21 +184,23 @@ def _by_number(header: list[str], places: list[int]) -> list[int]:
     return places
 
 
-def _headless_labels(top: list[tuple[int, str]], rest: Iterator[tuple[int, str]]) -> Iterator[str | None]:
+def _headless_labels(top: list[tuple[int, str]], rest: text.Lines, rows: Rows) -> Iterator[Record]:
     """One label or one one-hot row a line."""
     hot = [bool(_separator_of_numbers(line, fewest=2)) for _, line in top]
     if any(hot[-1:]):
         start = hot.index(True)
         first = re.findall(r"[\d.]+", top[start][1])
         start += len(first) > 2 and _counts(first)  # pandas's headings.
-        return (_one_hot_line(line, number) for number, line in chain(top[start:], rest))
+        if sum(_one_hot_line(line) is not None for _, line in top[start:]) < len(top[start:]) / 2:
+            raise LakeError(f"line {top[start][0]} is neither one label nor a one-hot row", _ADD_HEADER)
+        return (rows.label(_one_hot_line(line), f"line {n}: {NOT_ONE_HOT}") for n, line in chain(top[start:], rest))
     padding = ""
     for separator in text.SEPARATORS:
         if sum(len(_trimmed(text.cells(line, separator))) > 1 for _, line in top) > len(top) / 2:
             raise LakeError("it has several columns, and none is headed `label`", _ADD_HEADER)
         if all(line.endswith(separator) and not line.endswith("\\" + separator) for _, line in top):
             padding = separator
-    return (_plain(_lone_cell(line.rstrip(padding) or line)) for _, line in chain(top, rest))
+    return (rows.label(label_of(_lone_cell(line.rstrip(padding) or line))) for _, line in chain(top, rest))
 
 
 def _parse(cells: list[str], columns: _Columns, rows: Rows, spool: IO[bytes]) -> Record:
@@ -190,7 +210,9 @@ def _parse(cells: list[str], columns: _Columns, rows: Rows, spool: IO[bytes]) ->
     stated = [cells[place] for place in columns.label]
     if len(cells) > columns.width and any(cell.endswith("\\") for cell in stated):
         raise ValueError("a label that contains the separator needs quotes")
-    label = one_hot(_floats(stated)) if len(stated) > 1 else _plain(stated[0]) if stated else None
+    label = one_hot(_floats(stated)) if len(stated) > 1 else label_of(stated[0]) if stated else None
+    if label is None and len(stated) > 1:
+        raise ValueError(NOT_ONE_HOT)
     extras = {name: cells[place].strip() for name, place in columns.extras.items()}
     sample = rows.sample("pixels", None, label)
     sample.writer = extras.get("writer") or None
@@ -229,23 +251,16 @@ def _separator_of_numbers(line: str, fewest: int = _FEWEST_PIXELS) -> str | None
     return None
 
 
-def _one_hot_line(line: str, number: int) -> str:
+def _one_hot_line(line: str) -> str | None:
     if separator := _separator_of_numbers(line, fewest=2):
-        with suppress(ValueError, LakeError):
+        with suppress(ValueError):
             return one_hot(_floats(_trimmed(_cells(line, separator))))
-    raise LakeError(f"line {number} is neither one label nor a one-hot row", f"Correct that line. {_ADD_HEADER}")
+    return None
 
 
 def _lone_cell(line: str) -> str:
     """The whole line, so that a label may hold a separator."""
     return text.cells(line, "\0")[0]
-
-
-def _plain(label: str) -> str | None:
-    """`numpy.savetxt` writes the label 3 as 3.000000000000000000e+00. Any other text stays as it is."""
-    label = label.strip()
-    is_whole = re.fullmatch(r"\d+\.0+|\d\.\d+e\+\d\d", label) and float(label).is_integer()
-    return str(int(float(label))) if is_whole else label or None
 
 
 READER = PixelTableReader

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import combinations, count
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -15,6 +15,8 @@ from pydantic import Field, model_validator
 from hasy_lake.errors import LakeError
 from hasy_lake.formats.core.containers import Member, Part
 from hasy_lake.formats.core.grids import Exclusion, FilesLayout, Layout
+from hasy_lake.formats.core.labels import label_of
+from hasy_lake.formats.core.naming import IMAGE_EXTENSIONS
 from hasy_lake.formats.core.reader import Reader, matches
 from hasy_lake.formats.core.record import Kind, Record, ignored
 from hasy_lake.imaging.gray import BadSample, Pixels, encode_png
@@ -22,7 +24,7 @@ from hasy_lake.params import AnyCase, Ink
 
 TASKS_PER_PART = 8
 MAX_FILE_BYTES = 1 << 30
-_EXTENSION = re.compile(r"\.(png|jpe?g|jfif|bmp|tiff?|gif|webp|p[bgpn]m|heic|avif|pdf)$", re.IGNORECASE)
+_EXTENSION = re.compile(rf"\.({IMAGE_EXTENSIONS}|pdf)$", re.IGNORECASE)
 
 
 class SheetsReader(Reader, Layout):
@@ -32,6 +34,8 @@ class SheetsReader(Reader, Layout):
     writers: dict[str, str] = Field(default_factory=dict)
     """By a pattern of file names. Any other file is a writer of its own."""
     writer_per: Annotated[Literal["file", "page"], AnyCase] = "file"
+
+    labelled_by: ClassVar[str] = "the cells' places"
 
     @model_validator(mode="after")
     def _complete_layouts(self) -> Self:
@@ -129,7 +133,7 @@ class SheetsReader(Reader, Layout):
                     key=cell_name,
                     name=cell_name,
                     origin="{}, box {} {} {} {}".format(cell_origin, *cell.box),
-                    label=wanted[place],
+                    label=label_of(wanted[place]),
                     writer=writer,
                     encoding="image",
                     data=encode_png(~cell.image if self.ink == "dark" else cell.image),

@@ -1,9 +1,9 @@
-"""Pen strokes, one drawing a line: HWRT's CSV, or JSON Lines."""
+"""Pen strokes, one drawing a line: a table such as HWRT's, or JSON Lines such as Quick Draw's."""
 
 import json
-import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, ClassVar, Literal
 
 from pydantic import Field
@@ -11,21 +11,27 @@ from pydantic import Field
 from hasy_lake.formats.core import naming, text
 from hasy_lake.formats.core.classes import read_classes
 from hasy_lake.formats.core.containers import Member
+from hasy_lake.formats.core.labels import is_text, label_of, whole
 from hasy_lake.formats.core.reader import matches
 from hasy_lake.formats.core.record import Record
 from hasy_lake.formats.core.sets import Rows, SetReader
 from hasy_lake.params import Texts
 
-_STROKES = ["strokes", "data"]
 _EXTRAS = {"writer": ["writer", "writer_id", "user_id"], "split": ["split"]}
 
 
 class StrokesReader(SetReader):
     ink: Literal["dark"] = "dark"
-    label_column: Texts = Field(default=["label", "symbol_id", "class"])
+    label_column: Texts = Field(default=["label", "symbol_id", "class", "word"])
+    strokes_column: Texts = Field(default=["strokes", "data", "drawing"])
+    points: Literal["pairs", "lists"] | None = None
+    """`lists` is a list of xs and a list of ys for each stroke. It is the default under the name `drawing`."""
+    full_size: float | None = Field(default=None, gt=0)
+    max_value: None = None
     classes: str = "symbols.csv"
     """If it is there, it names the labels."""
 
+    labelled_by: ClassVar[str] = "each line"
     file_name: ClassVar[str] = r"\.(csv|tsv|jsonl|ndjson)$"
     labels_may_be_apart: ClassVar[bool] = False
 
@@ -39,46 +45,53 @@ class StrokesReader(SetReader):
     def lists_classes(self) -> bool:
         return "classes" in self.model_fields_set
 
+    @property
+    def full_extent(self) -> float | None:
+        return self.full_size
+
+    def expects(self) -> str:
+        return super().expects() if self.sets else "a .csv, or a .jsonl with one object a line and not a JSON array"
+
     def read(self, member: Member) -> Iterator[Record]:
         return iter([read_classes(member)]) if matches(self.classes, member.path) else super().read(member)
 
     def read_samples(self, member: Member, rows: Rows) -> Iterator[Record]:
         if re.search(r"\.(jsonl|ndjson|json)$", member.path, re.IGNORECASE):
-            for _, line in text.lines(member.stream):
-                yield self._from_json(line, rows)
-        else:
-            columns = {"strokes": _STROKES, "label": self.label_column}
-            for _, cells in text.rows(member.stream, columns, _EXTRAS, _quote_of):
-                yield _sample(rows, *cells)
+            for number, fields in text.objects(text.lines(member.stream)):
+                yield self._from_json(number, fields, rows)
+            return
+        required = {"strokes": self.strokes_column} | ({} if rows.label_of_all else {"label": self.label_column})
+        table = text.Table(text.lines(member.stream), required, _quote_of)
+        roles = {"strokes": self.strokes_column, "label": self.label_column, **_EXTRAS}
+        places = [table.position(role, names) for role, names in roles.items()]
+        for _, (strokes, *stated) in table.pick(places):
+            yield _sample(rows, self._as_points(strokes, table.header[places[0]]), *stated)
 
-    def _from_json(self, line: str, rows: Rows) -> Record:
-        if line.count("{") + line.count("[") > 1_000_000:
-            return rows.reject("the line is past the limit of a million values")
-        try:
-            fields = {text.heading(key): value for key, value in json.loads(line).items() if value is not None}
-        except (ValueError, AttributeError, RecursionError):
-            return rows.reject("the line is not a JSON object")
+    def _from_json(self, number: int, fields: dict[str, Any] | None, rows: Rows) -> Record:
+        if fields is None:
+            return rows.reject(f"line {number} is not a JSON object, or is past the limit of a million values")
+        if (key := text.key_among(fields, self.strokes_column)) is None:
+            return rows.reject(f"line {number} has no `{self.strokes_column[0]}`; name its key with `strokes_column`")
+        label, *others = (fields.get(text.key_among(fields, n) or "") for n in (self.label_column, *_EXTRAS.values()))
+        if isinstance(label, list | dict):
+            return rows.reject(f"the label on line {number} is neither text nor a number")
+        strokes = fields[key] if isinstance(fields[key], str) else json.dumps(fields[key])
+        stated = [strokes, label_of(label) or "", *(whole(label_of(value) or "") for value in others)]
+        if not all(map(is_text, stated)):
+            return rows.reject(f"line {number} has half of a surrogate pair, which is not text")
+        return _sample(rows, self._as_points(strokes, key), *stated[1:])
 
-        def field(names: list[str]) -> Any:
-            return next((fields[key] for key in map(text.heading, names) if key in fields), "")
-
-        if (strokes := field(_STROKES)) == "":
-            return rows.reject("the line has no `strokes`")
-        if isinstance(field(self.label_column), list | dict):
-            return rows.reject("its label is neither text nor a number")
-        stated = (_as_cell(field(names)) for names in (self.label_column, *_EXTRAS.values()))
-        return _sample(rows, strokes if isinstance(strokes, str) else json.dumps(strokes), *stated)
-
-
-def _as_cell(value: Any) -> str:
-    """JSON has one kind of number, so 3.0 is 3; pandas writes it so in a column that has a gap."""
-    if isinstance(value, float):
-        return "" if math.isnan(value) else str(int(value) if value.is_integer() else value)
-    return str(value).strip()
+    def _as_points(self, strokes: str, column: str) -> str:
+        """Two points and two lists of two numbers look alike, so the shape cannot tell which is meant."""
+        if self.points == "pairs" or (self.points is None and text.heading(column) != "drawing"):
+            return strokes
+        with suppress(ValueError, TypeError, RecursionError):
+            return json.dumps([list(zip(*stroke, strict=True)) for stroke in json.loads(strokes)])
+        return "null"
 
 
 def _sample(rows: Rows, strokes: str, label: str, writer: str, split: str) -> Record:
-    sample = rows.sample("strokes", strokes.encode(), label or None)
+    sample = rows.sample("strokes", strokes.encode(), label_of(label))
     sample.writer, sample.split = writer or None, naming.split_stated(split) or sample.split
     return sample
 

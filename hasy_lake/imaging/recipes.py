@@ -5,6 +5,7 @@ from typing import cast
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from hasy_lake.imaging.gray import Pixels
 from hasy_lake.params import Ink, RecipeName
@@ -36,13 +37,19 @@ def center(light: Pixels, size: int) -> Pixels:
     canvas = np.zeros((size, size), np.uint8)
     ink = _without_paper(light)
     # Specks of JPEG noise and paper grain must not stretch the box.
-    left, top, width, height = cv2.boundingRect((ink > ink.max() // 4).view(np.uint8))
+    left, top, width, height = cv2.boundingRect((inked := ink > ink.max() // 4).view(np.uint8))
     if not width:
         return canvas
-    scale = round(size * 20 / 28) / max(width, height)
+    glyph, side = ink[top : top + height, left : left + width], round(size * 20 / 28)
+    if (step := max(width, height) / side) > 4 and (pen := stroke_width(inked)) < step / 2:
+        # Averaging would leave a thin stroke as a faint gray line.
+        reach = round((1.5 * step - pen) / 2)
+        glyph = cast(Pixels, cv2.dilate(np.pad(glyph, reach), np.ones((2 * reach + 1,) * 2, np.uint8)))
+        height, width = glyph.shape
+    scale = side / max(width, height)
     box = (max(1, round(width * scale)), max(1, round(height * scale)))
     method = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
-    glyph = cv2.resize(ink[top : top + height, left : left + width], box, interpolation=method)
+    glyph = cast(Pixels, cv2.resize(glyph, box, interpolation=method))
     mass = cv2.moments(glyph)
     if not mass["m00"]:
         return canvas
@@ -51,6 +58,12 @@ def center(light: Pixels, size: int) -> Pixels:
     y = min(max(round(size / 2 - mass["m01"] / mass["m00"]), 0), size - box[1])
     canvas[y : y + box[1], x : x + box[0]] = glyph
     return canvas
+
+
+def stroke_width(inked: NDArray[np.bool_]) -> float:
+    """In pixels: the area of the strokes over their length, which is half their outline."""
+    outline = np.count_nonzero(inked[1:] != inked[:-1]) + np.count_nonzero(inked[:, 1:] != inked[:, :-1])
+    return 2 * int(np.count_nonzero(inked)) / max(int(outline), 1)
 
 
 def _without_paper(light: Pixels) -> Pixels:

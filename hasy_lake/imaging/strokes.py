@@ -13,7 +13,7 @@ Strokes = list[list[tuple[float, float]]]
 
 MAX_POINTS = 100_000
 MAX_COORDINATE = 1e9
-_HASY_SIZE = 32
+HASY_SIZE = 32
 
 
 def parse(data: bytes) -> Strokes:
@@ -24,7 +24,7 @@ def parse(data: bytes) -> Strokes:
     try:
         strokes = [[_point(point) for point in _listed(stroke)] for stroke in _listed(json.loads(data))]
     except (ValueError, TypeError, KeyError, RecursionError, OverflowError):
-        raise BadSample("the strokes are not JSON lists of points with a finite x and y") from None
+        raise BadSample("the strokes are not JSON lists of points with a finite x and y; see `points`") from None
     if sum(map(len, strokes)) > MAX_POINTS:
         raise BadSample(f"the strokes are past the limit of {MAX_POINTS:,} points")
     return [stroke for stroke in strokes if stroke]
@@ -48,10 +48,16 @@ def _point(point: Any) -> tuple[float, float]:
     return x, y
 
 
-def render(strokes: Strokes, size: int, enlarge: bool = False) -> Pixels:
+def extent(strokes: Strokes) -> float:
+    """The longer side of the drawing's box."""
+    points = [point for stroke in strokes for point in stroke]
+    return float(np.ptp(points, axis=0).max()) if points else 0
+
+
+def render(strokes: Strokes, size: int, enlarge: bool = False, full_size: float = HASY_SIZE) -> Pixels:
     """Black on white. At 32 pixels this is HASY's image; at another size, the same picture scaled.
 
-    HASY does not `enlarge` a drawing that is under 32 units across, whatever its paper says.
+    HASY does not `enlarge` a drawing that is under `full_size` units across, whatever its paper says.
     """
     image = Image.new("L", (size, size), 255)
     if not strokes:
@@ -59,8 +65,8 @@ def render(strokes: Strokes, size: int, enlarge: bool = False) -> Pixels:
     xs, ys = zip(*(point for stroke in strokes for point in stroke), strict=True)
     left, top = min(xs), min(ys)
     width, height = max(xs) - left, max(ys) - top
-    side = (max(width, height) or 1) if enlarge else max(_HASY_SIZE, width, height)
-    unit = size / _HASY_SIZE
+    side = (max(width, height) or 1) if enlarge else max(full_size, width, height)
+    unit = size / HASY_SIZE
     pen, dot = max(1, round(2 * unit)), 2 * unit
     draw = ImageDraw.Draw(image)
     for stroke in strokes:

@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from hasy_lake.catalog.entries import About, DatasetEntry
+from hasy_lake.errors import Doubt
 from hasy_lake.lake.manifest import Stored, Summary
 from hasy_lake.params import Ink
 
@@ -50,6 +51,10 @@ class RawSummary(Summary):
     folds: dict[int, int]
     writers: dict[str, int]
     """Rows per writer, in the order of each writer's first id."""
+    full_size: float = 32
+    """The extent from which a drawing fills its image."""
+    understood: list[str] = []
+    doubts: list[Doubt] = []
 
     @property
     def total_rows(self) -> int:
@@ -61,6 +66,7 @@ class NormalizedSource(Stored):
     writers: dict[str, int]
     splits: dict[str, int]
     folds: dict[int, int]
+    doubts: list[Doubt] = []
 
 
 class NormalizedSummary(Summary):

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from hasy_lake.errors import LakeError
-from hasy_lake.params import EmbedParams, nearest
+from hasy_lake.params import EmbedParams, did_you_mean
 from hasy_lake.releases.arrays import load_some
 from hasy_lake.releases.version import Version
 from hasy_lake.training.samples import Samples, ranks
@@ -34,4 +34,6 @@ def distinct(rows: Samples) -> Samples:
 
 def _require(kind: str, name: str, known: list[str]) -> None:
     if name not in known:
-        raise LakeError(f"the dataset has no {kind} `{name}`", f"The nearest is `{nearest(name, known)}`.")
+        raise LakeError(
+            f"the dataset has no {kind} `{name}`{did_you_mean(name, known)}", "Spell it as the dataset does."
+        )

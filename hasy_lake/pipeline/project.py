@@ -10,7 +10,7 @@ from hasy_lake.catalog.resolve import Dataset, Source, missing_setting, resolve_
 from hasy_lake.errors import LakeError, blame
 from hasy_lake.formats.core.reader import Reader, too_few_writers
 from hasy_lake.lake.layout import Lake
-from hasy_lake.params import Params, load_params, nearest
+from hasy_lake.params import Params, did_you_mean, load_params
 from hasy_lake.releases.locate import Published
 from hasy_lake.storage import Location
 
@@ -73,6 +73,6 @@ def pick(kind: str, listed: Mapping[str, Named], names: Sequence[str] | None) ->
     """Those named, or all if none is."""
     for name in names or ():
         if name not in listed:
-            hint = f"Use `{nearest(name, listed)}`, or add" if listed else "Add"
-            raise LakeError(f"`{name}` is not under `{kind}` in the params file", f"{hint} it there.")
+            cause = f"`{name}` is not under `{kind}` in the params file{did_you_mean(name, listed)}"
+            raise LakeError(cause, f"Use one of {', '.join(listed)}, or add it there." if listed else "Add it there.")
     return [listed[name] for name in dict.fromkeys(names or listed)]

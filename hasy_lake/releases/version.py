@@ -8,7 +8,7 @@ from hasy_lake.hub import configs
 from hasy_lake.lake.manifest import MANIFEST, Shard, digest, parse_manifest
 from hasy_lake.lake.snapshot import Fetch, Snapshot
 from hasy_lake.lake.summaries import PublishedSummary
-from hasy_lake.params import nearest
+from hasy_lake.params import did_you_mean
 from hasy_lake.storage import Location
 
 
@@ -37,7 +37,7 @@ class Version(Snapshot[PublishedSummary]):
         """A config of images; by default, the one that `load_dataset` would open."""
         known = configs.image_configs(self.summary, self.manifest.shards)
         if name is not None and name not in known:
-            cause = f"it has no config of images named `{name}` (the nearest is `{nearest(name, known)}`)"
+            cause = f"it has no config of images named `{name}`{did_you_mean(name, known)}"
             raise LakeError(cause, f"Use one of: {', '.join(known)}.", self.name)
         return known[name or next(iter(known))]
 

@@ -2,7 +2,7 @@
 
 import base64
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import jinja2
@@ -32,13 +32,16 @@ Section = dict[str, Any]
 
 def render(
     lake: Lake,
-    sources: Sequence[str],
+    sources: Mapping[str, Collection[str]],
     datasets: Mapping[str, str | None],
     models: Sequence[Location],
     maps: Sequence[Location],
 ) -> bytes:
-    """`datasets` has the reason why each is stale, if it is. `models` and `maps` lie outside the lake."""
-    read = [section for name in sources if (section := _source(lake, name))]
+    """`sources` has the warnings that each allows, and `datasets` the reason why each is stale, if it is.
+
+    `models` and `maps` lie outside the lake.
+    """
+    read = [section for name in sources if (section := _source(lake, name, sources[name], datasets))]
     if not read:
         raise LakeError("nothing has been built here", "Run `hasy-lake build` or `dvc repro` first.", str(lake.root))
     versions = [Version.at(lake.published(name).folder) for name in datasets if lake.published(name).find()]
@@ -71,7 +74,7 @@ def render(
     )
 
 
-def _source(lake: Lake, name: str) -> Section | None:
+def _source(lake: Lake, name: str, allowed: Collection[str], datasets: Iterable[str]) -> Section | None:
     if (table := lake.raw(name).find()) is None:
         return None
     reasons: Counter[tuple[str, str]] = Counter()
@@ -82,7 +85,9 @@ def _source(lake: Lake, name: str) -> Section | None:
             # A report gets passed on, so it keeps the same names back as a published dataset does.
             origins.setdefault(key, "" if table.summary.hides_names else row["origin"])
     listed = [(*key, count, origins[key]) for key, count in reasons.most_common(8)]
-    return {"name": name, "summary": table.summary, "reasons": listed}
+    normalized = (found.summary.sources.get(name) for each in datasets if (found := lake.normalized(each).find()))
+    doubts = [d for summary in (table.summary, *normalized) if summary for d in summary.doubts if d.name not in allowed]
+    return {"name": name, "summary": table.summary, "reasons": listed, "doubts": doubts}
 
 
 def _dataset(lake: Lake, name: str) -> Section | None:

@@ -4,7 +4,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from hasy_lake.params import parse_yaml
+from hasy_lake.yamltext import parse_yaml
 
 
 @cache

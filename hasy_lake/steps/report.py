@@ -24,7 +24,8 @@ class Report(Step):
         return [cls(project.lake, "all", project)]
 
     def settings(self) -> dict[str, Any]:
-        return {"sources": list(self.project.sources), "datasets": list(self.project.datasets)}
+        allowed = {name: source.params.allow for name, source in self.project.sources.items()}
+        return {"sources": allowed, "datasets": list(self.project.datasets)}
 
     def finds(self) -> Mapping[str, str]:
         lake, sources, datasets = self.lake, self.project.sources, self.project.datasets
@@ -43,4 +44,4 @@ class Report(Step):
         from hasy_lake.report.page import render
 
         stale = {name: job.staleness(self.lake.published(name)) for name in self.project.datasets}
-        return Contents(documents={self.lake.report.name: render(self.lake, list(self.project.sources), stale, [], [])})
+        return Contents(documents={self.lake.report.name: render(self.lake, self.settings()["sources"], stale, [], [])})

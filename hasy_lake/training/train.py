@@ -12,7 +12,7 @@ import pyarrow as pa
 from hasy_lake.errors import LakeError
 from hasy_lake.lake.manifest import Contents
 from hasy_lake.lake.table import Table
-from hasy_lake.params import TrainParams, nearest
+from hasy_lake.params import TrainParams, did_you_mean
 from hasy_lake.releases.version import Version
 from hasy_lake.training import classical, scores, verification
 from hasy_lake.training.runs import Inputs, RunSummary, SavedModel, Trained
@@ -26,7 +26,7 @@ MODELS = ("default", "2-layer", "3-layer", "4-layer", "tf-cnn", "lenet", "frozen
 
 def _check(settings: TrainParams, base: SavedModel | None) -> None:
     if settings.model not in MODELS:
-        cause = f"there is no model `{settings.model}` (the nearest is `{nearest(settings.model, MODELS)}`)"
+        cause = f"there is no model `{settings.model}`{did_you_mean(settings.model, MODELS)}"
         raise LakeError(cause, f"Use one of: {', '.join(MODELS)}.")
     if (settings.model == "frozen") != (base is not None):
         fix = "Run `hasy-lake train mnist --model lenet --out DIR`, then train with `--model frozen --base DIR`."

@@ -7,7 +7,7 @@ from hasy_lake.catalog import entries
 from hasy_lake.catalog.resolve import Source
 from hasy_lake.errors import LakeError
 from hasy_lake.lake.layout import Lake
-from hasy_lake.params import nearest
+from hasy_lake.params import did_you_mean
 from hasy_lake.pipeline.project import Project
 
 
@@ -37,8 +37,8 @@ def _progress(source: Source, lake: Lake) -> str | None:
 
 def details(name: str) -> Iterator[tuple[str, str]]:
     if (entry := entries.source_entry(name)) is None:
-        closest = nearest(name, entries.names("sources"))
-        raise LakeError(f"`{name}` is not in the catalogue", f"The nearest name there is `{closest}`.")
+        cause = f"`{name}` is not in the catalogue{did_you_mean(name, entries.names('sources'))}"
+        raise LakeError(cause, "`hasy-lake sources` lists those that are.")
     about = entry.about
     summary = {"title": about.title, "made by": about.credit, "terms": about.terms.summary, "manual": entry.manual}
     yield from ((heading, text) for heading, text in summary.items() if text)

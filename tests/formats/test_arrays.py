@@ -48,9 +48,8 @@ def test_a_mask_of_zeros_and_ones_is_full_ink(tmp_path):
     [
         ({"a.npz": npz(x=cells(X), y=Y)}, "pickled"),
         ({"a.npz": npz(x=X - 9.0, y=Y)}, "max_value"),
-        ({"a.npz": npz(x=X * np.nan, y=Y)}, "missing"),
         ({"a.npz": npz(x=X.reshape(3, 36)[:, :35], y=Y)}, "not a square"),
-        ({"a.npz": npz(x=X, y=np.ones((3, 3)))}, "not a one-hot label"),
+        ({"a.npz": npz(x=X, y=np.full((3, 3), 0.3))}, "not one-hot"),
         ({"a.npz": npz(x=X, y=Y[:2])}, "more images than labels"),
         ({"x.npy": npy(X)[:-1], "y.npy": npy(Y)}, "header states 108 bytes"),
         ({"x.npy": npy(X).replace(b"(3, 6, 6), }" + b" " * 9, b"(3000000000, 6, 6), }"), "y.npy": npy(Y)}, "limit"),
@@ -61,6 +60,15 @@ def test_a_mask_of_zeros_and_ones_is_full_ink(tmp_path):
 def test_unusable_arrays_are_refused_with_the_cause(tmp_path, members, message):
     with pytest.raises(LakeError, match=message):
         read(tmp_path, members, format="arrays")
+
+
+def test_a_bad_row_is_a_reject_and_leaves_the_others_as_they_are(tmp_path):
+    images, hot = noise(8, 6) / 255, np.eye(2)[np.arange(8) % 2]
+    images[1], images[2], hot[3] = images.sum(axis=0), np.nan, 1
+    assembly = read(tmp_path, {"a.npz": npz(x=images, y=hot)}, format="arrays")
+    reasons = [sample.reason for sample in assembly.rejected]
+    assert len(reasons) == 3 and all(map(str.__contains__, reasons, ["max_value", "missing", "one-hot"]))
+    assert [sample.data for sample in assembly.kept] == [image.tobytes() for image in noise(8, 6)[[0, 4, 5, 6, 7]]]
 
 
 def test_an_upper_case_extension_changes_no_name(tmp_path):

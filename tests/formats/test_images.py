@@ -55,7 +55,7 @@ def test_each_unusable_file_is_a_reject_with_its_reason(tmp_path, monkeypatch):
 
 
 def test_a_split_folder_is_not_a_class(tmp_path):
-    assembly = read(tmp_path, {"train/a.png": PNG, "train/test/b.png": PNG}, format="images")
+    assembly = read(tmp_path, {"val/a.png": PNG, "train/test/b.png": PNG}, format="images")
     assert [(sample.label, sample.split) for sample in assembly.kept] == [("test", "train")]
 
 

@@ -55,7 +55,7 @@ def test_damaged_exif_leaves_the_pixels_as_stored(exif):
     assert np.array_equal(decode(encoded(image, "JPEG", exif=exif), "dark"), decode(encoded(image, "JPEG"), "dark"))
 
 
-@pytest.mark.parametrize("side", [6_000, 100_000])
+@pytest.mark.parametrize("side", [15_000, 100_000])
 def test_a_huge_image_is_refused_on_its_header(side):
     data = bytearray(encoded(INK))
     struct.pack_into(">II", data, 16, side, side)
@@ -88,3 +88,20 @@ def test_a_damaged_png_changes_no_other(place):
     damaged[place % (len(damaged) - 4)] ^= 1
     first, second, third = decode_plain([files[0], bytes(damaged), files[2]])
     assert second is None and np.array_equal([first, third], images[::2])
+
+
+def test_a_tiff_of_32_bits_has_its_full_contrast():
+    for white in (255, 65535):
+        assert decode(encoded(np.array([[0, white]], np.int32), "TIFF"), "dark").tolist() == [[0, 255]]
+    assert decode(encoded(np.array([[0, 4095]], np.uint16), "TIFF"), "dark", white=4095).tolist() == [[0, 255]]
+
+
+def test_a_tiffs_thumbnail_is_passed_over():
+    thumbnail = Image.new("L", (2, 2))
+    thumbnail.encoderinfo = {"tiffinfo": {254: 1}}
+    assert np.array_equal(decode(encoded(INK, "TIFF", save_all=True, append_images=[thumbnail]), "dark"), INK)
+
+
+def test_avif_and_a_phones_large_photo_are_read():
+    assert np.abs(decode(encoded(INK, "AVIF", quality=100), "dark").astype(int) - INK).max() < 8
+    assert decode(encoded(Image.new("L", (8064, 6048), 200), "JPEG"), "dark").mean() == 200

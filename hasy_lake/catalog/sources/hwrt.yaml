@@ -17,6 +17,7 @@ downloads:
 layouts:
   - format: strokes
     classes: symbols.csv
+    full_size: 32  # As HASY was drawn.
     optional_sets: true
     sets:
       train: {images: train-data.csv}

@@ -20,7 +20,7 @@ layouts:
   - format: images
     ink: light
     only: 'id_\d+_label_\d\.png$'
-    labels: {pattern: 'label_(?P<label>\d)'}
+    labels: {pattern: '(\b(?P<split>train|test)[^/]*/(.*/)?)?[^/]*label_(?P<label>\d)[^/]*$'}
   - format: pixel-table
     ink: light
     transposed: true

@@ -1,16 +1,19 @@
 """Records that met in one task become labelled samples, rejects and side tables."""
 
 import hashlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 from operator import attrgetter
 
+import numpy as np
+
 from hasy_lake.errors import LakeError
+from hasy_lake.formats.core.notes import SAME_LENGTH, Namesakes, merge
 from hasy_lake.formats.core.reader import Reader
-from hasy_lake.formats.core.record import STATED, Kind, Record
-from hasy_lake.imaging import gray, stacked, strokes
+from hasy_lake.formats.core.record import NO_LABEL, Kind, Record
+from hasy_lake.imaging import gray, looks, stacked, strokes
 from hasy_lake.imaging.gray import BadSample, Pixels
 
 KEPT_PIXELS = 128 * 128
@@ -26,6 +29,13 @@ class Assembly:
     ignored: list[Record] = field(default_factory=list)
     tables: list[Record] = field(default_factory=list)
     pictures: list[Record] = field(default_factory=list)
+    remarks: list[Record] = field(default_factory=list)
+    renamed: set[str] = field(default_factory=set)
+    damaged_exif: list[str] = field(default_factory=list)
+    looks: Counter[str] = field(default_factory=Counter)
+    """This and the rest are of an even sample."""
+    grays: set[int] = field(default_factory=set)
+    extents: list[float] = field(default_factory=list)
 
 
 def assemble(records: Iterable[Record], reader: Reader) -> Assembly:
@@ -38,6 +48,7 @@ def assemble(records: Iterable[Record], reader: Reader) -> Assembly:
         Kind.IGNORED: result.ignored,
         Kind.TABLE: result.tables,
         Kind.PICTURE: result.pictures,
+        Kind.REMARK: result.remarks,
     }
     for record in records:
         if record.kind == Kind.SAMPLE:
@@ -47,10 +58,25 @@ def assemble(records: Iterable[Record], reader: Reader) -> Assembly:
     for namesakes in (*samples.values(), result.tables):
         if len(namesakes) > 1:
             _refuse_repeats(namesakes)
+    indexes: dict[str, Namesakes] = {}
     for note in sorted(notes, key=attrgetter("origin")):
-        _merge(note, _subject(note, samples.get(note.key, []), reader))
-    for sample, image in _decoded([sample for namesakes in samples.values() for sample in namesakes]):
-        _finish(sample, image, reader)
+        if len(namesakes := samples.get(note.key, [])) == 1 and note.path in (None, namesakes[0].path):
+            merge(note, namesakes[0])
+        else:
+            merge(note, indexes.setdefault(note.key, Namesakes(namesakes)).subject(note, reader.pairs_by_row))
+    ordered = [sample for key in sorted(samples) for sample in samples[key]]
+    stride = len(ordered) // looks.SAMPLE + 1
+    for place, (sample, image) in enumerate(_decoded(ordered)):
+        if not _label(sample, reader, result):
+            result.ignored.append(sample)
+            continue
+        if not sample.reason:
+            try:
+                _check(sample, image, reader, result, look=place % stride == 0)
+            except BadSample as error:
+                sample.reason = str(error)
+            if reader.hides_names:
+                sample.name = conceal(sample.name, sample.data or b"")
         (result.rejected if sample.reason else result.kept).append(sample)
     for listed in (result.kept, result.rejected, result.ignored, result.pictures):
         listed.sort(key=attrgetter("name", "origin"))
@@ -73,73 +99,42 @@ def _refuse_repeats(records: list[Record]) -> None:
             raise LakeError(f"it is there twice; the other is {earlier.origin}", fix, later.origin)
 
 
-def _subject(note: Record, samples: list[Record], reader: Reader) -> Record:
-    """The sample that a note is about: the one at its exact path, or else the only one whose path ends alike."""
-    if note.path is None:
-        found = samples
-    else:
-        found = [sample for sample in samples if sample.path == note.path]
-        found = found or [sample for sample in samples if _ends_alike(sample.name, note.name)]
-    if len(found) == 1:
-        return found[0]
-    if found:
-        raise LakeError(
-            f"`{note.name}` could be {found[0].origin} or {found[1].origin}",
-            "Give its path, with the folder.",
-            note.origin,
-        )
-    if reader.pairs_by_row:
-        raise LakeError("this label has no image: there are more labels than images", _SAME_LENGTH, note.origin)
-    raise LakeError(f"the label of `{note.name}` has no image", "Add the image, or remove the line.", note.origin)
+def _label(sample: Record, reader: Reader, result: Assembly) -> bool:
+    """Settle its label and its split. False if a setting leaves it out."""
+    sample.split = (sample.split or reader.default_split) if reader.official_split else None
+    if sample.label is None:
+        if reader.pairs_by_row and not sample.reason:
+            raise LakeError("this image has no label: there are more images than labels", SAME_LENGTH, sample.origin)
+        sample.reason = sample.reason or NO_LABEL
+        if sample.reason != NO_LABEL or reader.unlabelled == "reject":
+            return True
+    elif sample.label in reader.rename:
+        result.renamed.add(sample.label)
+        sample.label = reader.rename[sample.label]
+    if sample.label is None:
+        sample.data, sample.reason = None, sample.reason or "`rename` leaves its label out"
+    return sample.label is not None
 
 
-_SAME_LENGTH = (
-    "Use the two files that were released together; they pair by position. "
-    "If the labels are text, a line with the heading `label` marks where they start."
-)
-
-
-def _ends_alike(name: str, listed: str) -> bool:
-    name, listed = f"/{name.casefold()}", f"/{listed.casefold()}"
-    return any(own.endswith(listed) or listed.endswith(own) for own in (name, name.rpartition(".")[0]))
-
-
-def _merge(note: Record, sample: Record) -> None:
-    sample.reason = sample.reason or note.reason
-    for fact in STATED:
-        if (stated := getattr(note, fact)) is not None:
-            if (known := getattr(sample, fact)) is not None and known != stated:
-                raise LakeError(
-                    f"the {fact} of `{note.name}` is `{stated}` here and `{known}` elsewhere",
-                    "Remove the line that is wrong.",
-                    note.origin,
-                )
-            setattr(sample, fact, stated)
-
-
-def _finish(sample: Record, image: Pixels | None, reader: Reader) -> None:
-    if sample.label is not None:
-        sample.label = reader.rename.get(sample.label, sample.label)
-    elif reader.pairs_by_row and not sample.reason:
-        raise LakeError("this image has no label: there are more images than labels", _SAME_LENGTH, sample.origin)
-    else:
-        sample.reason = sample.reason or "it has no label"
-    if not reader.official_split:
-        sample.split = None
-    if sample.reason:
+def _check(sample: Record, image: Pixels | None, reader: Reader, result: Assembly, look: bool) -> None:
+    data, white = sample.data or b"", None if reader.scales_itself else reader.max_value
+    if sample.encoding == "strokes":
+        drawing = strokes.parse(data)
+        result.extents += [strokes.extent(drawing)] if look else []
         return
-    data = sample.data or b""
-    try:
-        if sample.encoding == "strokes":
-            strokes.parse(data)
-        elif sample.encoding == "image":
-            image = gray.decode(data, reader.ink) if image is None else image
-            if image.size <= min(KEPT_PIXELS, KEPT_GROWTH * len(data)):
-                sample.pixels, (sample.height, sample.width) = image.tobytes(), image.shape
-    except BadSample as error:
-        sample.reason = str(error)
-    if reader.hides_names:
-        sample.name = conceal(sample.name, data)
+    if sample.encoding == "image":
+        if image is None or white:
+            image = gray.decode(data, reader.ink, white, lambda: result.damaged_exif.append(sample.origin))
+        # Later steps know no `max_value`, so what it has scaled is always kept.
+        if white or image.size <= min(KEPT_PIXELS, KEPT_GROWTH * len(data)):
+            sample.pixels, (sample.height, sample.width) = image.tobytes(), image.shape
+    elif look or white:
+        image = np.frombuffer(data, np.uint8).reshape(sample.height or 0, sample.width or 0)
+        if white:
+            sample.data = (image := gray.scaled(image, white)).tobytes()
+    if look and image is not None:
+        result.looks.update(["seen", *looks.as_released(image if reader.ink == "light" else ~image)])
+        result.grays |= {int(image.min()), int(image.max())}
 
 
 def conceal(name: str, data: bytes) -> str:

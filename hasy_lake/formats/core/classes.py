@@ -7,6 +7,7 @@ import pyarrow as pa
 from hasy_lake.errors import LakeError
 from hasy_lake.formats.core import text
 from hasy_lake.formats.core.containers import Member
+from hasy_lake.formats.core.labels import label_of
 from hasy_lake.formats.core.record import Record, open_side_table, side_table
 
 
@@ -16,6 +17,7 @@ def read_classes(member: Member) -> Record:
     for line, (symbol, name) in text.rows(member.stream, columns):
         if not (symbol.isdecimal() and name):
             raise LakeError(f"line {line} is not a number and a name", "Correct or remove the line.")
+        name = label_of(name) or ""
         if symbol in names or name in names.values():
             raise LakeError(f"line {line} repeats an earlier symbol", "List each id and each name once.")
         names[symbol] = name

@@ -8,6 +8,7 @@ import pyarrow as pa
 from hasy_lake.formats.core.record import Record
 from hasy_lake.imaging import gray, strokes
 from hasy_lake.imaging.gray import Pixels
+from hasy_lake.imaging.looks import as_normalized
 from hasy_lake.imaging.recipes import Recipe
 from hasy_lake.params import Ink
 
@@ -38,9 +39,18 @@ class Encoded(NamedTuple):
             return np.frombuffer(self.pixels or self.data, np.uint8).reshape(self.height or 0, self.width or 0)
         return gray.decode(self.data, ink)
 
-    def normalized(self, ink: Ink, transposed: bool, recipe: Recipe) -> Pixels:
+    def normalized(self, ink: Ink, transposed: bool, recipe: Recipe, full_size: float = strokes.HASY_SIZE) -> Pixels:
         if self.encoding == "strokes" and recipe.method == "resize":
-            pixels = strokes.render(strokes.parse(self.data), recipe.size)
+            pixels = strokes.render(strokes.parse(self.data), recipe.size, full_size=full_size)
         else:
             pixels = self.gray(ink)
         return recipe.apply(np.ascontiguousarray(pixels.T) if transposed else pixels, ink)
+
+    def examined(self, ink: Ink, transposed: bool, recipe: Recipe, full_size: float) -> tuple[Pixels, list[str]]:
+        """It normalized, and what is odd about the result."""
+        sample, light = self, None
+        if self.encoding != "strokes":
+            before = self.gray(ink)
+            sample, light = type(self)("pixels", before.tobytes(), *before.shape), before if ink == "light" else ~before
+        result = sample.normalized(ink, transposed, recipe, full_size)
+        return result, ["seen", *as_normalized(light, result, recipe)]

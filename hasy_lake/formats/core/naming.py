@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from hasy_lake.errors import LakeError
 
+IMAGE_EXTENSIONS = r"png|jpe?g|jfif|bmp|tiff?|gif|webp|p[bgpn]m|hei[cf]|avif"
 _SPLITS = {
-    **dict.fromkeys(("train", "training", "trainset"), "train"),
-    **dict.fromkeys(("val", "valid", "validation"), "validation"),
+    **dict.fromkeys(("train", "training", "trainset", "trainingset"), "train"),
+    **dict.fromkeys(("val", "valid", "validation", "valset", "dev", "devset"), "validation"),
     **dict.fromkeys(("test", "testing", "testset", "t10k"), "test"),
 }
+_FILLER = re.compile(r"set|data|images|imgs|dataset|split|(19|20)\d\d")
 
 
 def words(name: str) -> list[str]:
@@ -18,8 +21,8 @@ def words(name: str) -> list[str]:
 
 
 def split_named(name: str) -> str | None:
-    """The split that a name such as `Train` or `digits_test_set` stands for. `train_test` stands for none."""
-    found = {_SPLITS[word] for word in words(name) if word in _SPLITS}
+    """The split that `Train`, `val2017` or `digits_test_set` stands for. `train_test` stands for none."""
+    found = set(map(_split_of_word, words(name))) - {None}
     return found.pop() if len(found) == 1 else None
 
 
@@ -30,10 +33,15 @@ def split_stated(cell: str) -> str | None:
     return split_named(cell)
 
 
+@lru_cache(4096)
 def split_of_folder(name: str) -> str | None:
     """As `split_named`, but a folder such as `my-test-collection` is only a name."""
-    plain = [word for word in words(name) if word not in ("set", "data", "images", "dataset", "split")]
-    return _SPLITS.get(plain[0]) if len(plain) == 1 else None
+    plain = [word for word in words(name) if not _FILLER.fullmatch(word)]
+    return _split_of_word(plain[0]) if len(plain) == 1 else None
+
+
+def _split_of_word(word: str) -> str | None:
+    return _SPLITS.get(word.rstrip("0123456789"))
 
 
 def shared_folders(paths: Iterable[str]) -> tuple[list[str], bool]:

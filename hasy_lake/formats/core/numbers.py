@@ -1,43 +1,71 @@
 """Arrays of numbers as images and labels: the base of the formats that say nothing of scale or shape."""
 
+import json
 import math
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
-from pydantic import Field, PositiveInt
+from pydantic import PositiveInt
 
 from hasy_lake.errors import LakeError
-from hasy_lake.formats.core.sets import SetReader
+from hasy_lake.formats.core.labels import is_text, label_of
+from hasy_lake.formats.core.record import Record, remark
+from hasy_lake.formats.core.sets import Rows, SetReader
 from hasy_lake.imaging import gray
 from hasy_lake.imaging.gray import MAX_PIXELS, Pixels
 
+NOT_ONE_HOT = "its label is not a one-hot row"
 _CHANNELS = (1, 3, 4)
+
+
+class Scale(NamedTuple):
+    """It is one for a whole file: a single faint image must stay faint."""
+
+    black: float
+    white: float
+    outliers: dict[int, str]
+    """Why each image that lies beyond it is rejected, by its place."""
+    remark: Record
 
 
 class NumbersReader(SetReader):
     shape: tuple[PositiveInt, PositiveInt] | None = None
     """Height and width of an image that is stored flat. By default it is square."""
-    max_value: float | None = Field(default=None, gt=0)
+    min_value: float = 0
 
-    def white_of(self, arrays: Iterable[NDArray[Any]]) -> float:
-        """The value that becomes 255. It is one for a whole file: a single faint image must stay faint."""
-        ranges = [(array.min(), array.max(), array.dtype) for array in arrays if _is_numeric(array) and array.size]
-        if not ranges:
-            return 255
-        low, high = np.min([r[0] for r in ranges]), np.max([r[1] for r in ranges])
-        deep = high > 255 and ranges[0][2].str.endswith("u2")
-        white = self.max_value or (1 if high <= 1 else 65535 if deep else 255)
-        if not (low >= 0 and high <= white):
+    scales_itself: ClassVar[bool] = True
+
+    def scale_of(self, images: NDArray[Any]) -> Scale:
+        """A hundredth of the images may lie beyond it, so that one row of totals cannot darken all the others."""
+        if images.dtype == object:
+            ends = [(i.min(), i.max()) if _is_numeric(i) and i.size else (self.min_value,) * 2 for i in images]
+            (lows, highs), dtype = np.array(ends, float).reshape(-1, 2).T, images[0].dtype if ends else images.dtype
+        else:
+            axes, dtype = tuple(range(1, images.ndim)), images.dtype
+            is_empty = not (_is_numeric(images) and images.size)
+            lows, highs = (np.zeros(0) if is_empty else end(images, axes).astype(float) for end in (np.min, np.max))
+        low, high = _usual_range(lows, highs)
+        white = self.max_value or (1 if high <= 1 else 65535 if high > 255 and dtype.str.endswith("u2") else 255)
+        if not (self.min_value <= low and high <= white and self.min_value < white):
+            low, high = np.nanmin(lows, initial=0), np.nanmax(highs, initial=1)
             raise LakeError(
-                f"its values run from {low:g} to {high:g}, outside 0 to {white:g}",
-                "Set `max_value` to the value of full brightness. No value may be negative or missing.",
+                f"its values run from {low:g} to {high:g}, outside {self.min_value:g} to {white:g}",
+                f"Give the values of black and white, such as `min_value: {math.floor(low)}, max_value: {high:g}`.",
             )
-        return white
+        outliers = {
+            int(place): "a value is missing"
+            if np.isnan(lows[place])
+            else f"its values run from {lows[place]:g} to {highs[place]:g}, and the other images' from "
+            f"{low:g} to {high:g}; if it is an image, set `min_value` and `max_value`"
+            for place in np.flatnonzero(~((lows >= self.min_value) & (highs <= white)))
+        }
+        said = remark("values", json.dumps([f"{self.min_value:g} to {white:g}", low, high]))
+        return Scale(self.min_value, white, outliers, said)
 
-    def image(self, values: NDArray[Any], white: float) -> Pixels:
+    def image(self, values: NDArray[Any], scale: Scale) -> Pixels:
         """One sample's values: flat, height x width, or with channels last or first."""
         _is_numeric(values)
         if values.ndim == 1:
@@ -48,8 +76,9 @@ class NumbersReader(SetReader):
             raise LakeError(f"a sample has the shape {values.shape}, which is no image", "Check `sets` and `shape`.")
         if values.shape[0] * values.shape[1] > MAX_PIXELS:
             raise LakeError(f"its images are past the limit of {MAX_PIXELS:,} pixels", "Scale them down.")
-        if values.dtype != np.uint8 or white != 255:
-            values = np.rint(values.astype(np.float64) * (255 / white)).astype(np.uint8)
+        if values.dtype != np.uint8 or scale[:2] != (0, 255):
+            values = np.rint((values.astype(np.float64) - scale.black) * (255 / (scale.white - scale.black)))
+            values = values.astype(np.uint8)
         if values.shape[2:] in ((), (1,)):
             return values.reshape(values.shape[:2])
         return gray.from_image(Image.fromarray(np.ascontiguousarray(values)), self.ink)
@@ -68,26 +97,41 @@ def _is_numeric(array: NDArray[Any]) -> bool:
     return True
 
 
-def labels_in(array: NDArray[Any]) -> Iterator[str | None]:
-    """A list of numbers or texts, as a row or a column, or one-hot rows."""
-    if array.ndim == 2 and min(array.shape) > 1:
-        return map(one_hot, array)
-    if array.size != max(array.shape, default=1):
+def _usual_range(lows: NDArray[Any], highs: NDArray[Any]) -> tuple[float, float]:
+    """The lowest and the highest value, leaving out a few images whose values are of another order."""
+    known = np.isfinite(lows) & np.isfinite(highs)
+    if not known.any():
+        return 0, 0
+    lows, highs = np.sort(lows[known]), np.sort(highs[known])
+    few = max(1, len(lows) // 100) if len(lows) >= 5 and highs[len(highs) // 2] > lows[len(lows) // 2] else 0
+    floor = 0 if lows[few] >= 0 else -math.inf
+    ceiling = next(limit for limit in (1, 255, math.inf) if highs[-1 - few] <= limit)
+    return lows[lows >= floor][0], highs[highs <= ceiling][-1]
+
+
+def label_notes(array: NDArray[Any], rows: Rows, column: int | None) -> Iterator[Record]:
+    """From numbers or texts as a row or a column, from one-hot rows, or from one `column` of several."""
+    if array.ndim == 2 and (min(array.shape) > 1 or column):
+        is_hot = column is None and array.dtype.kind in "buif" and np.isin(array, (0, 1)).all(axis=1).mean() > 0.5
+        if is_hot:
+            yield remark("labels", "one-hot rows")
+            yield from (rows.label(one_hot(row), NOT_ONE_HOT) for row in array)
+            return
+        if (column or 0) >= array.shape[1] or (column is None and array.dtype.kind == "f" and (array % 1).any()):
+            raise LakeError(f"its shape is {array.shape}, and its rows are not one-hot", "Set `label_column`, from 0.")
+        yield remark("labels", f"column {column or 0} of {array.shape[1]} (`label_column`)")
+        array = array[:, column or 0]
+    elif array.size != max(array.shape, default=1):
         raise LakeError(f"its shape is {array.shape}, not a list of labels", "Check which array is `labels`.")
-    return map(_as_label, array.flat)
+    for value in array.flat if array.dtype == object else array.ravel().tolist():
+        label = (
+            label_of(np.asarray(value).item() if np.size(value) == 1 else None)
+            if array.dtype == object
+            else label_of(value)
+        )
+        yield rows.label(label) if is_text(label or "") else rows.label(None, "its label is not Unicode text")
 
 
-def one_hot(row: NDArray[Any]) -> str:
+def one_hot(row: NDArray[Any]) -> str | None:
     [places] = np.nonzero(row)
-    if len(places) != 1 or row[places[0]] != 1:
-        raise LakeError(f"{row.tolist()[:12]} is not a one-hot label", "Give each sample one label.")
-    return str(places[0])
-
-
-def _as_label(value: Any) -> str | None:
-    value = np.asarray(value).item() if np.size(value) == 1 else None
-    if isinstance(value, float):
-        return None if math.isnan(value) else str(int(value) if value.is_integer() else value)
-    if isinstance(value, bytes):
-        value = value.decode(errors="backslashreplace")
-    return None if value is None else str(value).strip() or None
+    return str(places[0]) if len(places) == 1 and row[places[0]] == 1 else None

@@ -1,18 +1,36 @@
 """What a format has to provide, and what it gets for free."""
 
+import codecs
 import fnmatch
 import re
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
-from typing import ClassVar, Self
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cache, partial
+from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import Field
+from pydantic import AfterValidator, Field, field_validator
 
-from hasy_lake.errors import LakeError
-from hasy_lake.formats.core.containers import FAULTS, Member, Part, fault_of, is_litter, walk
+from hasy_lake.errors import Doubt, LakeError
+from hasy_lake.formats.core.containers import FAULTS, Member, Part, fault_of, head_of, is_hidden, is_litter, walk
+from hasy_lake.formats.core.labels import by_label, is_text, label_of
+from hasy_lake.formats.core.naming import IMAGE_EXTENSIONS
 from hasy_lake.formats.core.record import Record, ignored
-from hasy_lake.params import Ink, Settings
+from hasy_lake.params import AnyCase, Ink, Settings, Split
+
+LITTER = "system litter"
+HIDDEN = "its name starts with a dot"
+NOT_WANTED = "not one of the source's files"
+UNREADABLE = "it is no table of pixels"
+_DATA = re.compile(
+    rf"(\.({IMAGE_EXTENSIONS}|jp2|jxl|svg|psd|tga|dng|cr2|nef|[ct]sv|xlsx?|jsonl|ndjson|inkml|np[yz]|mat|h(df)?5|pkl|pt"
+    r"|parquet|arrow|cdb)|ubyte)(\.(gz|bz2|xz|zst))?$",
+    re.IGNORECASE,
+)
+_IMAGE_STARTS = (b"\x89PNG", b"\xff\xd8", b"BM", b"II*", b"MM\0*", b"GIF8", b"RIFF")
+
+
+def _renames(typed: dict[str, str | None]) -> dict[str, str | None]:
+    return {label: label_of(new) for label, new in by_label(typed).items()}
 
 
 class Reader(Settings):
@@ -22,11 +40,31 @@ class Reader(Settings):
     ink: Ink
     transposed: bool = False
     official_split: bool = True
-    rename: dict[str, str] = Field(default_factory=dict)
+    default_split: Split | None = None
+    """Of the samples for which the files state none."""
+    rename: Annotated[dict[str, str | None], AfterValidator(_renames)] = Field(default_factory=dict)
+    """None leaves that label's samples out."""
+    unlabelled: Annotated[Literal["reject", "ignore"], AnyCase] = "reject"
+    max_value: float | None = Field(default=None, gt=0)
     private: bool | None = None
+    read_hidden: bool = False
+    name_encoding: str = "utf-8"
 
+    labelled_by: ClassVar[str] = "the files"
+    """Where the labels come from, unless a remark says more."""
+    label_fix: ClassVar[str] = "Check where the labels come from."
+    scales_itself: ClassVar[bool] = False
+    """It applies `max_value` as it reads."""
     pairs_by_row: ClassVar[bool] = False
     """Then a sample without a label means that every label may be shifted, and the source fails."""
+
+    @field_validator("name_encoding")
+    @classmethod
+    def _is_an_encoding(cls, name: str) -> str:
+        try:
+            return "".encode(name).decode() or codecs.lookup(name).name
+        except (LookupError, UnicodeError):
+            raise ValueError(f"`{name}` is no encoding; try gbk, cp932, cp949, cp866 or cp850") from None
 
     @abstractmethod
     def wants(self, path: str) -> bool:
@@ -57,6 +95,19 @@ class Reader(Settings):
         """Whether labels are numbers that a `symbols.csv` has to name."""
         return False
 
+    @property
+    def full_extent(self) -> float | None:
+        """From which a drawing fills its image, if a setting says."""
+        return None
+
+    def doubts(self, folders: Collection[str], splits: Collection[str]) -> Iterable[Doubt]:
+        """Of its own guesses, given the folders and the splits of all the samples."""
+        return ()
+
+    def idle_settings(self) -> Iterable[tuple[str, str]]:
+        """Each setting that does nothing, with what it would need."""
+        return ()
+
     def share_out(self, parts: list[Part]) -> list[Part]:
         """One for each task."""
         return parts
@@ -66,23 +117,55 @@ class Reader(Settings):
 
     def scan_with(self, part: Part, read: Callable[[Member], Iterator[Record]], others: bool) -> Iterator[Record]:
         """With `others`, the files that are not read are accounted for as well."""
-        for member in walk(part):
-            litter = is_litter(member.path)
-            if not litter and self.wants(member.path):
+        yield from (ignored(name, reason) for name, reason in part.skipped if others)
+        for member in walk(part, self.name_encoding):
+            if not (reason := self.passes_over(member)) and self.wants(member.path):
                 try:
                     yield from read(member)
                 except FAULTS as error:
                     raise fault_of(error, member.origin) from None
             elif others:
-                yield ignored(member.origin, "system litter" if litter else "not one of the source's files")
+                yield ignored(_shown(member.origin), reason or self.why_not(member.path))
+
+    def why_not(self, path: str) -> str:
+        return NOT_WANTED
+
+    def passes_over(self, member: Member) -> str | None:
+        """Why a member is not looked at, whatever its kind."""
+        if is_litter(path := member.path):
+            return LITTER
+        if is_hidden(path):
+            # macOS keeps a file's attributes in `._NAME`, but `._0.png` may be the first full stop.
+            if "/._" in f"/{path}" and not head_of(member.stream).startswith(_IMAGE_STARTS):
+                return LITTER
+            if not self.read_hidden:
+                return HIDDEN if self.wants(path) else LITTER
+        if not is_text(member.origin):
+            if not self.wants(path):
+                return NOT_WANTED
+            fix = (
+                "Set `name_encoding` to the code page of the system that packed it: gbk, cp932, cp949, cp866, cp850..."
+            )
+            raise LakeError(f"its name is not {self.name_encoding}", fix, _shown(member.origin))
+        return None
+
+    def paths(self, parts: Sequence[Part]) -> Iterator[str]:
+        members = (member for part in parts for member in walk(part, self.name_encoding))
+        return (member.path for member in members if not self.passes_over(member))
+
+
+def looks_like_data(file: Record) -> bool:
+    """Of one that was ignored."""
+    return file.reason in (HIDDEN, UNREADABLE) or (file.reason == NOT_WANTED and bool(_DATA.search(file.origin)))
+
+
+def _shown(name: str) -> str:
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 def choose(layouts: Sequence[Reader], parts: Sequence[Part]) -> Reader:
     """The first of a source's layouts whose files are present, ready to read."""
-
-    def paths() -> Iterator[str]:
-        return (member.path for part in parts for member in walk(part) if not is_litter(member.path))
-
+    paths = partial(layouts[0].paths, parts)
     if len(layouts) == 1:
         return layouts[0].survey(paths())
     best = len(layouts)

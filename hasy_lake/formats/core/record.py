@@ -4,13 +4,15 @@ import re
 import zlib
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Literal
 
 import pyarrow as pa
 
 from hasy_lake.formats.core.containers import Member
 from hasy_lake.storage import Location
 
-MAX_IMAGE_BYTES = 64 << 20
+NO_LABEL = "it has no label"
+MAX_IMAGE_BYTES = 128 << 20
 REFUSAL_FIX = "Check `grid` and `labels`, give the grid's four `corners`, scan the page again, or `exclude` it."
 
 
@@ -23,6 +25,11 @@ class Kind(IntEnum):
     """A small table that belongs to the whole source, such as its list of classes."""
     PICTURE = 4
     """A PNG of how a page was cut. With a reason, the page was refused, and the source fails."""
+    REMARK = 5
+    """Something that was inferred. Its name is a `Topic`, and its reason says what."""
+
+
+Topic = Literal["labels", "values", "class names"]
 
 
 @dataclass(slots=True)
@@ -63,6 +70,10 @@ def image_file(key: str, name: str, member: Member) -> Record:
 
 def ignored(origin: str, reason: str) -> Record:
     return Record(Kind.IGNORED, origin, origin, origin, reason=reason)
+
+
+def remark(topic: Topic, text: str) -> Record:
+    return Record(Kind.REMARK, topic, topic, "", reason=text)
 
 
 def save_page(picture: Record, folder: Location, source: str) -> Location:

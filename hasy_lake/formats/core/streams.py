@@ -5,9 +5,12 @@ import gzip
 import io
 import lzma
 import os
+import shutil
+import tempfile
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import IO, Any
 
 import indexed_bzip2
@@ -21,6 +24,15 @@ MAX_MEMBER_BYTES = 4 << 30
 def check_size(size: int, name: str) -> None:
     if size > MAX_MEMBER_BYTES:
         raise LakeError(f"{name} is past the limit of {MAX_MEMBER_BYTES >> 30} GiB for one member", "Split it.")
+
+
+@contextmanager
+def on_disk(stream: IO[bytes]) -> Iterator[str]:
+    """The path of a scratch copy, for a library that has to seek."""
+    with tempfile.NamedTemporaryFile() as copy:
+        shutil.copyfileobj(stream, copy)
+        copy.flush()
+        yield copy.name
 
 
 def is_tar(head: bytes) -> bool:

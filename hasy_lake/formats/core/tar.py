@@ -18,9 +18,9 @@ _PLAIN = re.compile(
 )
 
 
-def members(stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
+def members(stream: IO[bytes], encoding: str) -> Iterator[tuple[str, IO[bytes]]]:
     # Plain mode reads headers twice as fast as stream mode, and seeks only forwards when read in order.
-    with tarfile.open(fileobj=stream, mode="r:", errors="backslashreplace") as archive:
+    with tarfile.open(fileobj=stream, mode="r:", encoding=encoding, errors="backslashreplace") as archive:
         while info := archive.next():
             archive.members.clear()  # type: ignore[attr-defined]  # It would grow with the archive.
             if info.isfile():

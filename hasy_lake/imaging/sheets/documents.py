@@ -1,6 +1,5 @@
 """The pages of an image file, a multi-page TIFF or a PDF. Each is decoded only when it is asked for."""
 
-import io
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -9,10 +8,9 @@ import numpy as np
 from PIL import Image
 
 from hasy_lake.imaging import gray
-from hasy_lake.imaging.gray import BadSample, Pixels
+from hasy_lake.imaging.gray import MAX_PIXELS, BadSample, Pixels
 from hasy_lake.params import Ink
 
-MAX_PIXELS = 150_000_000
 MAX_PAGES = 2000
 PDF_DPI = 300
 _LONGEST_RENDERING = 7000
@@ -29,7 +27,7 @@ def pages(data: bytes, ink: Ink) -> list[Callable[[], Pixels]]:
             document, render = pypdfium2.PdfDocument(data), _rendered
             count = len(document)
         else:
-            document, render = Image.open(io.BytesIO(data), formats=gray.DECODERS), _frame
+            document, render = gray.open_image(data), _frame
             # A phone's JPEG may hold a second picture, which is a depth map and no page.
             count = document.n_frames if document.format == "TIFF" else 1
     if count > MAX_PAGES:

@@ -14,6 +14,7 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from pydantic import BaseModel
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
@@ -21,17 +22,19 @@ from hasy_lake.catalog.resolve import Source
 from hasy_lake.engine import tasks
 from hasy_lake.engine.spill import spilling
 from hasy_lake.formats.core.assemble import Assembly, assemble
-from hasy_lake.formats.core.containers import Part, is_litter
-from hasy_lake.formats.core.reader import Reader, choose
+from hasy_lake.formats.core.containers import Part, is_hidden, is_litter
+from hasy_lake.formats.core.counts import Counts
+from hasy_lake.formats.core.doubts import doubts
+from hasy_lake.formats.core.reader import Reader
 from hasy_lake.formats.core.record import Record, open_side_table, save_page
 from hasy_lake.lake import schemas
 from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.manifest import Contents, Shard, digest
-from hasy_lake.lake.summaries import Copy, RawSummary
+from hasy_lake.lake.summaries import Copy, RawSummary, RecordCounts
 from hasy_lake.lake.table import Table
-from hasy_lake.pipeline.files import Files
-from hasy_lake.pipeline.project import readers
-from hasy_lake.steps.ingest.counts import Counts
+from hasy_lake.pipeline.files import Files, open_source
+from hasy_lake.pipeline.warnings import stop_for
+from hasy_lake.steps.ingest import checks
 
 LISTED_FILES = 12
 SHARD_INPUT_BYTES = 8 << 20
@@ -48,9 +51,14 @@ _RECORDS = pa.schema(
 )
 
 
-def ingest(spark: SparkSession, source: Source, files: Files, lake: Lake) -> Contents:
-    parts = files.parts()
-    reader = choose(readers(source), parts)
+class _Written(BaseModel):
+    shards: list[Shard]
+    counts: Counts
+    refused: list[tuple[str, str, str]]
+
+
+def ingest(spark: SparkSession, source: Source, files: Files, labels: Files | None, lake: Lake) -> Contents:
+    reader, parts = open_source(source, files, labels)
     # The input alone decides the number of shards, so that the bytes do not depend on the cluster.
     count = max(2, math.ceil(sum(files.sizes.values()) / SHARD_INPUT_BYTES))
 
@@ -60,13 +68,38 @@ def ingest(spark: SparkSession, source: Source, files: Files, lake: Lake) -> Con
             spark, reader.share_out(parts), lambda part: spill.put(_scan(reader, part)), spill.schema
         )
         records = records.withColumn("shard", F.pmod(F.xxhash64("key"), F.lit(count)).cast("int"))
-        counts = Counts.total(tasks.for_each_shard(records, count, lambda n, own: write(n, spill.take(own)), Counts))
-    counts.check(source, reader)
-    return Contents(counts.summary(reader, _copy(source, files, reader.hides_names)), counts.shards)
+        written = tasks.for_each_shard(records, count, lambda n, own: write(n, spill.take(own)), _Written)
+    counts = Counts.total(result.counts for result in written)
+    checks.refuse_pages([page for result in written for page in result.refused])
+    checks.check(counts, source, reader)
+    summary = _summary(counts, source, reader, _copy(source, files, reader.hides_names))
+    stop_for(source, summary.doubts)
+    return Contents(summary, sorted((shard for result in written for shard in result.shards), key=attrgetter("path")))
+
+
+def _summary(counts: Counts, source: Source, reader: Reader, copy: Copy) -> RawSummary:
+    return RawSummary(
+        format=reader.format,
+        ink=reader.ink,
+        transposed=reader.transposed,
+        hides_names=reader.hides_names,
+        copy_read=copy,
+        counts=RecordCounts(
+            read=counts.outcomes.total(), **{n: counts.outcomes[n] for n in ("kept", "rejected", "ignored")}
+        ),
+        labels=dict(sorted(counts.labels.items())),
+        classes=counts.classes,
+        splits=dict(sorted(counts.splits.items())),
+        folds=dict(sorted(counts.folds.items())),
+        writers={w: counts.writers[w] for w in sorted(counts.writers, key=counts.first_names.__getitem__)},
+        full_size=counts.full_size(reader),
+        understood=counts.understood(reader),
+        doubts=doubts(counts, reader, source),
+    )
 
 
 def _copy(source: Source, files: Files, hide_names: bool) -> Copy:
-    read = [file for file in files.described if not is_litter(file.name)]
+    read = [file for file in files.described if not (is_litter(file.name) or is_hidden(file.name))]
     return Copy(
         digest=digest(read),
         file_count=len(read),
@@ -87,7 +120,7 @@ def _scan(reader: Reader, part: Part) -> Iterator[pa.Table]:
     yield _to_arrow(batch, _RECORDS)
 
 
-def _write(source: str, reader: Reader, lake: Lake, number: int, records: pa.Table) -> Counts:
+def _write(source: str, reader: Reader, lake: Lake, number: int, records: pa.Table) -> _Written:
     table = lake.raw(source)
     assembly = assemble(map(Record, *map(_values, records.columns)), reader)
     shards = [_write_side_table(source, table, record) for record in assembly.tables if record.name != "classes"]
@@ -96,11 +129,8 @@ def _write(source: str, reader: Reader, lake: Lake, number: int, records: pa.Tab
         shards.append(table.write(_to_arrow(assembly.kept, schemas.RAW, id=ids), f"rows-{number:05d}", source))
     if assembly.rejected or assembly.ignored:
         shards.append(table.write(_rejects(assembly), f"rejects-{number:05d}", source, "rejects"))
-    counts = Counts.of(assembly, shards)
-    for page in assembly.pictures:
-        if page.reason:
-            counts.refused.append((page.origin, page.reason, str(save_page(page, lake.previews, source))))
-    return counts
+    refused = [(p.origin, p.reason, str(save_page(p, lake.previews, source))) for p in assembly.pictures if p.reason]
+    return _Written(shards=shards, counts=Counts.of(assembly, reader), refused=refused)
 
 
 def _rejects(assembly: Assembly) -> pa.Table:

@@ -7,6 +7,7 @@ from hasy_lake.lake.manifest import Contents
 from hasy_lake.lake.summaries import NormalizedSummary, RawSummary
 from hasy_lake.lake.table import Table
 from hasy_lake.pipeline.step import DatasetStep, Job
+from hasy_lake.pipeline.warnings import warn_of
 
 
 class Normalize(DatasetStep):
@@ -29,3 +30,7 @@ class Normalize(DatasetStep):
         return normalize(
             job.spark, self.dataset, {name: raw.open() for name, raw in self.reads().items()}, self.writes()
         )
+
+    def check(self) -> None:
+        for source in self.dataset.sources:
+            warn_of(source, self.writes().open().summary.sources[source.name].doubts)

@@ -6,12 +6,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import pyarrow as pa
+from pydantic import BaseModel
 from pyspark.sql import SparkSession
 
 from hasy_lake.catalog.resolve import Dataset, Source
 from hasy_lake.engine import tasks
+from hasy_lake.errors import Doubt
 from hasy_lake.formats.core.assemble import conceal
+from hasy_lake.formats.core.doubts import of_results
 from hasy_lake.formats.core.encoded import Encoded
+from hasy_lake.imaging import looks
 from hasy_lake.imaging.recipes import Recipe
 from hasy_lake.lake import schemas
 from hasy_lake.lake.columns import STATED
@@ -25,6 +29,11 @@ SHARD_PIXELS = 48 << 20
 """Every later task reads one normalized shard, so this bounds their memory too."""
 
 
+class _Written(BaseModel):
+    shard: Shard
+    looks: Counter[str]
+
+
 def normalize(
     spark: SparkSession, dataset: Dataset, raw: Mapping[str, Snapshot[RawSummary]], table: Table[NormalizedSummary]
 ) -> Contents:
@@ -36,15 +45,16 @@ def normalize(
     }
     most = SHARD_PIXELS // recipe.size**2
     runs = [(s, start) for each in raw.values() for s in each.manifest.part() for start in range(0, s.rows, most)]
-    shards = tasks.for_each(spark, runs, lambda run: jobs[run[0].source].run(*run, most), Shard)
+    written = tasks.for_each(spark, runs, lambda run: jobs[run[0].source].run(*run, most), _Written)
+    seen = {name: sum((w.looks for w in written if w.shard.source == name), Counter[str]()) for name in jobs}
     summary = NormalizedSummary(
         size=recipe.size,
         names=classes.names,
         symbol_ids=classes.symbol_ids,
         languages=classes.languages,
-        sources={name: job.summary() for name, job in jobs.items()},
+        sources={name: job.summary(list(of_results(seen[name], dataset.name))) for name, job in jobs.items()},
     )
-    return Contents(summary, shards)
+    return Contents(summary, [result.shard for result in written])
 
 
 def _pseudonyms(source: Source, summary: RawSummary) -> dict[str, str]:
@@ -63,11 +73,19 @@ class _Job:
     labels: dict[str, int]
     writers: dict[str, str]
 
-    def run(self, shard: Shard, start: int, count: int) -> Shard:
+    def run(self, shard: Shard, start: int, count: int) -> _Written:
         rows = self.raw.read(shard).slice(start, count)
         samples = Encoded.in_table(rows)
         ink, transposed = self.raw.summary.ink, self.raw.summary.transposed
-        pixels = [sample.normalized(ink, transposed, self.recipe).tobytes() for sample in samples]
+        full_size, stride = self.raw.summary.full_size, len(samples) // looks.SAMPLE + 1
+        pixels, seen = [], Counter[str]()
+        for place, sample in enumerate(samples):
+            if place % stride:
+                image = sample.normalized(ink, transposed, self.recipe, full_size)
+            else:
+                image, odd = sample.examined(ink, transposed, self.recipe, full_size)
+                seen.update(odd)
+            pixels.append(image.tobytes())
         origins = rows["origin"].to_pylist()
         if self.raw.summary.hides_names:
             origins = [conceal(origin, sample.data) for origin, sample in zip(origins, samples, strict=True)]
@@ -84,9 +102,10 @@ class _Job:
             "pixels": pixels,
         }
         stem = f"{shard.source}/{shard.stem}" + f"-from-{start}" * (start > 0)
-        return self.target.write(pa.table(columns, schemas.NORMALIZED), stem, shard.source, use_dictionary=False)
+        written = self.target.write(pa.table(columns, schemas.NORMALIZED), stem, shard.source, use_dictionary=False)
+        return _Written(shard=written, looks=seen)
 
-    def summary(self) -> NormalizedSource:
+    def summary(self, doubts: list[Doubt]) -> NormalizedSource:
         labels: Counter[int] = Counter()
         for label, count in self.raw.summary.labels.items():
             labels[self.labels[label]] += count
@@ -95,4 +114,6 @@ class _Job:
             writers={pseudonym: self.raw.summary.writers[writer] for writer, pseudonym in self.writers.items()},
             splits=self.raw.summary.splits,
             folds=self.raw.summary.folds,
+            # A faint source has had its warning.
+            doubts=[d for d in doubts if d.name != "blank" or "faint" not in {o.name for o in self.raw.summary.doubts}],
         )

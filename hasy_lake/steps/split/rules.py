@@ -25,9 +25,10 @@ def method_for(dataset: Dataset, source: Source, summary: NormalizedSource) -> M
         return "stratified"
     kind = "fold" if use_folds else "split"
     if unplaced := sum(summary.labels.values()) - sum(official.values()):
+        first = "Put every sample in a fold" if use_folds else "Name theirs with `default_split: train`"
         raise LakeError(
             f"{unplaced:,} of its samples are in no {kind}, while the others are in one",
-            f"Put every sample in a {kind}, or set `resplit: true` to draw a new one.",
+            f"{first}, or set `resplit: true` to draw a new one.",
             str(source.path or ""),
             source.name,
         )

@@ -1,0 +1,54 @@
+"""What was counted, held against what the source should be."""
+
+from collections.abc import Sequence
+
+from hasy_lake.catalog.resolve import Source
+from hasy_lake.errors import LakeError
+from hasy_lake.formats.core.counts import EXAMPLES, Counts
+from hasy_lake.formats.core.reader import Reader, nothing_found
+from hasy_lake.formats.core.record import REFUSAL_FIX
+
+
+def refuse_pages(refused: Sequence[tuple[str, str, str]]) -> None:
+    """Each with the cause and the path of its picture."""
+    if refused:
+        (page, cause, picture), others = min(refused), len(refused) - 1
+        more = f". {others} more of the pages were refused too: `hasy-lake preview` names them" if others else ""
+        raise LakeError(
+            f"the page cannot be cut with confidence: {cause}{more}", f"Look at {picture}. {REFUSAL_FIX}", page
+        )
+
+
+def check(counts: Counts, source: Source, reader: Reader) -> None:
+    kept, rejected = counts.outcomes["kept"], counts.outcomes["rejected"]
+    if not kept + rejected:
+        if counts.renamed or reader.unlabelled == "ignore":
+            raise LakeError("no sample with a label is left", reader.label_fix)
+        raise nothing_found([reader])
+    if not kept or rejected / (kept + rejected) > source.params.max_rejected:
+        examples = "".join(f"\n        {example}" for example in sorted(counts.rejects)[:EXAMPLES])
+        raise LakeError(
+            f"{rejected:,} of {kept + rejected:,} samples were rejected, and `max_rejected` is "
+            f"{source.params.max_rejected:g}. Among them:{examples}",
+            f"{reader.label_fix} If they have none, as a competition's test set, `unlabelled: ignore` leaves them out."
+            if counts.noticed["unlabelled"] > rejected / 2
+            else "Mend or remove those files, or raise `max_rejected`.",
+        )
+    if (reader.lists_classes or counts.classes) and (unlisted := sorted(set(counts.labels) - set(counts.classes))):
+        cause = f"it lacks the symbol {unlisted[0]}" if counts.classes else "it is missing"
+        raise LakeError(cause, "Use the file that was released with the samples.", "symbols.csv")
+    _check_count(counts, source, kept + rejected)
+
+
+def _check_count(counts: Counts, source: Source, samples: int) -> None:
+    if (stated := source.entry.total_rows) is None:
+        return
+    compared = [("samples", samples, stated)]
+    if isinstance(source.entry.rows, dict) and counts.splits.total() == samples:
+        compared += [(f"{split} samples", counts.splits[split], rows) for split, rows in source.entry.rows.items()]
+    for what, found, expected in compared:
+        cause = f"it has {found:,} {what}, but the catalogue states {expected:,}"
+        if found > expected:
+            raise LakeError(cause, "Remove what is not part of it, or give your collection a name of its own.")
+        if found < expected and not source.params.partial:
+            raise LakeError(cause, "Get the whole source, or set `partial: true` if a part is what you want.")

@@ -1,0 +1,108 @@
+"""Each example in docs/sources.md, on files of the shape that it describes."""
+
+import json
+import re
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from hasy_lake.lake.documents import as_parquet
+from hasy_lake.yamltext import parse_yaml
+from tests.support.files import cdb, encoded, hasy_layout, idx, lines, mat, npy, npz, put, tarred, zipped
+from tests.support.layouts import digit_set
+
+PAGE = (Path(__file__).parents[2] / "docs/sources.md").read_text()
+EXAMPLES = parse_yaml("".join(re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL)).encode())
+
+X, Y = digit_set(12, seed=0)[0], np.arange(12) % 3
+FLAT = X.reshape(12, -1).astype(int)
+DIGITS = {"0": 4, "1": 4, "2": 4}
+DRAWN = {"train": 9, "test": 3}
+
+
+def images(name, dark=True):
+    return {name(n, y): encoded(~x if dark else x) for n, (x, y) in enumerate(zip(X, Y, strict=True))}
+
+
+def under(folder, members):
+    return {f"{folder}/{name}": data for name, data in members.items()}
+
+
+def json_lines(rows):
+    return "\n".join(map(json.dumps, rows))
+
+
+LOOSE = images(lambda n, y: f"img/{n}.png")
+LISTED = [[f"img/{n}.png", y] for n, y in enumerate(Y)]
+PIXELS = [f"pixel{n}" for n in range(784)]
+TABLE = lines([["label", *PIXELS], *np.c_[Y, FLAT]])
+FILES = {
+    "thai": {"thai.zip": zipped(images(lambda n, y: f"{y}/{n}.png"))},
+    "gujarati": images(lambda n, y: f"gujarati/{'test/' * (n > 8)}{y}/{n}.png"),
+    "omniglot": images(lambda n, y: f"omniglot/{['Greek', 'Latin'][n % 2]}/c{y}/{n}.png"),
+    "nist": images(lambda n, y: f"by_class/{y}/{['hsf_0', f'train_{y}'][n % 2]}/{n}.png"),
+    "named": images(lambda n, y: f"scans/{'abcd'[n // 3]}_{y}.png"),
+    "listed": {"listed.zip": zipped(LOOSE | {"labels.csv": lines([["file", "label"], *LISTED])})},
+    "beside": {
+        "photos.zip": zipped(LOOSE),
+        "answers.csv": lines([["file", "label", "pupil"], *([*row, "ann"] for row in LISTED)]),
+    },
+    "hub-folder": under(
+        "hub-folder", LOOSE | {"metadata.jsonl": json_lines({"file_name": f, "label": float(y)} for f, y in LISTED)}
+    ),
+    "caffe": under("caffe", LOOSE | {"train.txt": lines(LISTED[:9], " "), "test.txt": lines(LISTED[9:], " ")}),
+    "roboflow": under(
+        "roboflow",
+        LOOSE | {"_classes.csv": lines([["filename", 0, 1, 2], *([f, *np.eye(3, dtype=int)[y]] for f, y in LISTED)])},
+    ),
+    "digit-recognizer": {"digit-recognizer.zip": zipped({"train.csv": TABLE, "test.csv": lines([PIXELS, *FLAT])})},
+    "as-jpg": {
+        "as-jpg.zip": zipped(
+            images(lambda n, y: f"trainingSet/trainingSet/{y}/{n}.png", dark=False)
+            | images(lambda n, y: f"testSet/testSet/{n}.png", dark=False)
+        )
+    },
+    "headed": {"train.csv": TABLE},
+    "usps": {"zip.txt": lines(np.c_[Y, FLAT / 127.5 - 1], " ")},
+    "optdigits": {"digits.txt": lines(np.c_[FLAT // 15.9, Y].astype(int))},
+    "semeion": {"semeion.data": lines(np.c_[FLAT > 127, np.eye(3)[Y]].astype(int), " ")},
+    "fashion": under("fashion", {"images-idx3-ubyte": idx(X), "labels-idx2-int": idx(np.c_[Y, Y + 5])}),
+    "packed": {"digits.npz": npz(x=X, y=Y)},
+    "unnamed": {"unnamed.npz": npz(arr_0=X, arr_1=Y)},
+    "bitmaps": {f"bitmaps/{y}.npy": npy(X[y::3].reshape(4, -1)) for y in range(3)},
+    "svhn": {"train_32x32.mat": mat(X=np.moveaxis(X, 0, -1), y=Y)},
+    "struct": {"struct.mat": mat(data={"images": X, "labels": Y})},
+    "farsi": {"DigitDB/a.cdb": cdb(X, Y, gray=True)},
+    "pen": {"drawings.jsonl": json_lines({"label": int(y), "strokes": [[[0, 0], [0.5, 0.1 * y]]]} for y in Y)},
+    "quickdraw": {"quickdraw/a.ndjson": json_lines({"word": str(y), "drawing": [[[0, 90], [0, 9]]]} for y in Y)},
+    "hub": {
+        "my-dataset/data/a.parquet": as_parquet(pa.table({"picture": list(map(encoded, X)), "label": Y.astype(float)}))
+    },
+    "symbols": {"symbols.tar.bz2": tarred(hasy_layout()[0], "bz2")},
+}
+OTHERWISE = {
+    "omniglot": ({f"{alphabet}/c{y}": 2 for alphabet in ("Greek", "Latin") for y in range(3)}, DRAWN),
+    "headed": (DIGITS, {"train": 12}),
+    "svhn": (DIGITS, {"train": 12}),
+}
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_an_example_gives_the_rows_that_were_written(bench, name):
+    put(bench.folder, FILES[name])
+    output = bench.configure({name: EXAMPLES[name]}).build()
+    rows = bench.rows().values()
+    if name == "symbols":
+        assert len(rows) == 50
+        return
+    found = Counter(row["name"] for row in rows), Counter(row["split"] for row in rows)
+    assert found == OTHERWISE.get(name, (DIGITS, DRAWN)) and "warning:" not in output
+    inks = [np.frombuffer(row["image"], np.uint8) > 127 for row in rows]
+    if EXAMPLES[name]["format"] == "strokes":
+        assert all(ink.reshape(28, 28).any(axis=0).sum() > 24 for ink in inks)
+    else:
+        written = {(str(y), (x > 127).tobytes()) for x, y in zip(X, Y, strict=True)}
+        assert {(row["name"][-1], ink.tobytes()) for row, ink in zip(rows, inks, strict=True)} == written
