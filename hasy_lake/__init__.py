@@ -1,27 +1,44 @@
 """A data lake for handwriting. What this module exports is stable; its submodules are internal."""
 
 from os import PathLike, fspath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from hasy_lake.errors import LakeError
 
 if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
+    from pyspark.sql import SparkSession
 
-__all__ = ["LakeError", "load_arrays"]
+    from hasy_lake.api import OpenLake
+
+__all__ = ["LakeError", "load_arrays", "open_lake"]
+
+
+def open_lake(where: str | PathLike[str] = "params.yaml", *, spark: "SparkSession | None" = None) -> "OpenLake":
+    """A lake by its params file, or by its folder or `s3://` URI to read only. `spark` is a session of your own."""
+    from hasy_lake.api import OpenLake
+
+    return OpenLake.at(fspath(where), spark)
 
 
 def load_arrays(
-    path_or_repo: str | PathLike[str], config: str | None = None, split: str = "train", *, revision: str | None = None
-) -> "tuple[NDArray[np.uint8], NDArray[np.int64]]":
+    path_or_repo: str | PathLike[str],
+    config: str | None = None,
+    split: str = "train",
+    *,
+    revision: str | None = None,
+    return_ids: bool = False,
+    return_names: bool = False,
+) -> tuple[Any, ...]:
     """The images (rows x height x width) and labels of a published dataset, in `load_dataset`'s order.
 
     `path_or_repo` is a folder, an `s3://` URI, or `USER/NAME` on the Hub, where `revision` picks a tag, branch or
     commit. `config` defaults as in `load_dataset`. `split` may join several: `train+test`.
+    `return_ids` adds an array of the rows' ids, and `return_names` a list of the name of each label.
     """
     # Imported here, because every command and every Spark task imports this module.
     from hasy_lake.releases import arrays, locate
 
-    rows = arrays.load(locate.folder_or_hub(fspath(path_or_repo), revision), config, split)
-    return rows.images, rows.labels
+    version = locate.folder_or_hub(fspath(path_or_repo), revision)
+    rows = arrays.load(version, config, split, ["id"] if return_ids else [])
+    ids = [rows.columns["id"].to_numpy()] if return_ids else []
+    return rows.images, rows.labels, *ids, *([version.summary.names] if return_names else [])

@@ -7,9 +7,19 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+)
 from pydantic import model_validator as validator
 
+from hasy_lake import conditions
 from hasy_lake.errors import LakeError
 from hasy_lake.yamltext import no_break_space, parse_yaml
 
@@ -44,6 +54,8 @@ Date = Annotated[str, BeforeValidator(str), Field(pattern=r"^\d{4}(-\d\d){0,2}$"
 Ink = Annotated[Literal["dark", "light"], AnyCase]
 Split = Annotated[Literal["train", "validation", "test"], AnyCase]
 RecipeName = Annotated[Literal["resize", "center"], AnyCase]
+Flaw = Literal["leaked", "near_leaked", "duplicates", "conflicting", "blank"]
+Condition = Annotated[str, AfterValidator(conditions.check)]
 Distance = Literal["pixels", "concat", "sum", "product", "pca", "autoencoder"]
 WarningName = Literal[
     "ambiguous-folders", "blank", "broken-link", "class-names", "damaged-exif", "dots", "faint", "full",
@@ -79,7 +91,7 @@ class Settings(BaseModel):
     @classmethod
     def _known_keys_only(cls, data: Any) -> Any:
         if isinstance(data, Mapping) and cls.model_config.get("extra") != "allow":
-            refuse_unknown(data, cls.model_fields)
+            refuse_unknown(data, [field.alias or name for name, field in cls.model_fields.items()])
         return {} if data is None else data
 
     def overridden(self, by: Self | None) -> Self:
@@ -114,6 +126,9 @@ class SourceParams(Settings):
 class SplitParams(Settings):
     seed: int = 0
     test_share: float = Field(0.2, gt=0, lt=1)
+    validation_share: float | None = Field(None, gt=0, lt=1)
+    by: str | None = None
+    test_where: Condition | None = None
 
 
 Share = Annotated[float | None, Field(ge=0, le=1)]
@@ -134,13 +149,42 @@ class AuditParams(Settings):
 class CorrectionsParams(Settings):
     path: str
     credit: str = Field(min_length=1)
+    apply: bool = False
 
 
-class DatasetParams(Settings):
+class TopClasses(Settings):
+    top: PositiveInt
+
+
+class Curation(Settings):
+    """What cuts a dataset out of its sources' rows, or out of another dataset's."""
+
+    label: str | None = None
+    merge: dict[str, Texts] = Field(default_factory=dict)
+    where: Condition | None = None
+    classes: Annotated[list[str], Field(min_length=1)] | TopClasses | None = None
+    drop: Annotated[list[Annotated[Flaw, AnyCase]], BeforeValidator(listed)] = Field(default_factory=list)
+    per_class: PositiveInt | dict[Split, PositiveInt] | None = None
+
+    @field_validator("classes", "per_class", mode="wrap")
+    @classmethod
+    def _says_both_forms(cls, value: Any, handler: Any, info: Any) -> Any:
+        try:
+            return handler(value)
+        except ValidationError:
+            forms = {"classes": "a list of names, or `{top: 100}`", "per_class": "200, or `{train: 200, test: 50}`"}
+            raise ValueError(f"give {forms[info.field_name]}, and not {value!r}") from None
+
+
+class DatasetParams(Curation):
     """One entry of `datasets`. What is left unset comes from the catalogue, or from `Dataset`'s defaults."""
 
-    sources: Annotated[list[Name], BeforeValidator(listed), Field(min_length=1)]
+    sources: Annotated[list[Name], BeforeValidator(listed)] = Field(default_factory=list)
+    parent: Name | None = Field(None, alias="from")
     title: str | None = None
+    description: str | None = None
+    repo: str | None = Field(None, pattern=r"^[\w.-]+/[\w.-]+$")
+    keep: Annotated[list[Annotated[Literal["original"], AnyCase]], BeforeValidator(listed)] | None = None
     homepage: str | None = None
     date: Date | None = None
     size: int | None = Field(None, ge=4, le=512)
@@ -151,6 +195,14 @@ class DatasetParams(Settings):
     split: SplitParams | None = None
     audit: AuditParams | None = None
     corrections: CorrectionsParams | None = None
+
+    @validator(mode="after")
+    def _has_one_start(self) -> Self:
+        if bool(self.sources) == bool(self.parent):
+            raise ValueError("give it either `sources` or `from`")
+        if self.parent and (fixed := sorted(self.model_fields_set & {"size", "ink", "recipe", "labels"})):
+            raise ValueError(f"`from` takes the other dataset's pixels and labels, so `{fixed[0]}` needs `sources`")
+        return self
 
 
 class TrainParams(Settings):
@@ -197,6 +249,14 @@ class Params(Settings):
     @validator(mode="after")
     def _datasets_use_listed_sources(self) -> Self:
         for name, dataset in self.datasets.items():
+            line = [name]
+            while parent := self.datasets[line[-1]].parent:
+                if parent not in self.datasets:
+                    hint = did_you_mean(parent, self.datasets)
+                    raise ValueError(f"datasets.{line[-1]} is from `{parent}`, which is not under `datasets`{hint}")
+                if parent in line:
+                    raise ValueError(f"the datasets go in a circle: {' is from '.join([*line, parent])}")
+                line.append(parent)
             for source in dataset.sources:
                 if source not in self.sources:
                     hint = did_you_mean(source, self.sources)

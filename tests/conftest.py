@@ -57,6 +57,24 @@ def java():
 
 
 @pytest.fixture
+def page():
+    """A page of Chromium that is offline. The test fails if it logs an error or asks for anything but a file."""
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("the tests of pages need Chromium")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND"]
+    errors, requests = [], set()
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium, args=quiet).new_page(offline=True)
+        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+        page.on("pageerror", lambda error: errors.append(error))
+        page.on("request", lambda request: requests.add(request.url))
+        yield page
+    assert not errors and len([url for url in requests if not url.startswith(("data:", "blob:"))]) == 1
+
+
+@pytest.fixture
 def bench(tmp_path, spark):
     from tests.support.running import Bench
 

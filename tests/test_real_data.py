@@ -4,6 +4,7 @@ import bz2
 import csv
 import gzip
 import io
+import json
 import tarfile
 from pathlib import PurePosixPath
 
@@ -42,6 +43,19 @@ def table(archive, name):
 
 def id_of(row):
     return f"hasy/{PurePosixPath(row['path']).stem}"
+
+
+def test_urdu_without_its_leaks_or_its_duplicates(lake):
+    params = json.loads((lake.folder / "params.yaml").read_text())
+    cuts = {f: {"from": "mnist-mix", "where": "source = 'urdu'", "drop": f} for f in ("leaked", "duplicates")}
+    lake.configure(params["sources"], params["datasets"] | cuts).build(*cuts)
+    images = {split: {i.tobytes() for i in rows["image"]} for split, rows in lake.load("leaked").items()}
+    assert len(lake.load("leaked", split="test")) == 1414 and not images["train"] & images["test"]
+    assert len(lake.load("duplicates", split="train+test")) == 7014
+
+
+def test_no_catalogue_source_raises_a_warning(lake):
+    assert "warning:" not in lake.build("hasy", "hwrt", "mnist-mix")
 
 
 def test_every_fold_of_hasy_has_its_official_members(lake, archive):

@@ -1,7 +1,7 @@
-"""Somebody's list of wrong labels. It is published beside the official labels, and never in their place."""
+"""Somebody's list of wrong labels, and of rows to drop."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import NamedTuple, Self
@@ -13,6 +13,7 @@ from hasy_lake.formats.core.labels import spelt_as
 from hasy_lake.params import did_you_mean
 
 MAX_LINES = 100_000
+DROP = -1
 _REQUIRED = {
     "id": ["id", "file", "path"],
     "suggestion": ["suggested", "suggested_label", "corrected", "corrected_label", "correct_label"],
@@ -20,6 +21,7 @@ _REQUIRED = {
 _OPTIONAL = {
     "label": ["given", "given_label", "original", "original_label", "current", "current_label", "label"],
     "file": ["file", "path"],
+    "action": ["action", "decision"],
 }
 
 
@@ -37,10 +39,16 @@ def bare_name(typed: str) -> str:
     return PurePosixPath(typed).stem if typed.lower().endswith(".png") else ""
 
 
+def _label(typed: str, names: Container[str]) -> str:
+    """`review` puts an apostrophe before a label that a spreadsheet would take for a formula."""
+    return spelt_as(typed if typed in names else typed.removeprefix("'"), names)
+
+
 class _Line(NamedTuple):
     number: int
     given: str
-    suggested: int
+    suggested: int | None
+    """A label, `DROP`, or None for a row that was looked at and is kept as it is."""
 
 
 @dataclass(frozen=True)
@@ -54,14 +62,20 @@ class Corrections:
         labels = {name: label for label, name in enumerate(names)}
         lines: dict[str, _Line] = {}
         with blame(file=str(listed.path)), listed.path.open() as stream:
-            for number, (id, suggested, given, file) in text.rows(stream, _REQUIRED, _OPTIONAL):
-                suggested, given = (spelt_as(typed, labels) for typed in (suggested, given))
+            for number, (id, suggested, given, file, action) in text.rows(stream, _REQUIRED, _OPTIONAL):
+                suggested, given = (_label(typed, labels) for typed in (suggested, given))
+                action = action.lower() or (
+                    "drop" if suggested.lower() == "drop" and suggested not in labels else "relabel"
+                )
+                if action not in ("keep", "relabel", "drop"):
+                    raise LakeError(f"line {number} has the action `{action}`", "Write keep, relabel or drop.")
                 if file and set(short_forms(id)).isdisjoint(short_forms(file)):
                     raise LakeError(f"line {number} names both `{id}` and `{file}`", "Remove one of those columns.")
-                if suggested not in labels:
+                if action == "relabel" and suggested not in labels:
                     cause = f"line {number}: the dataset has no label `{suggested}`{did_you_mean(suggested, names)}"
                     raise LakeError(cause, "Spell it as the dataset does.")
-                earlier = lines.setdefault(id, line := _Line(number, given, labels[suggested]))
+                new = labels[suggested] if action == "relabel" else DROP if action == "drop" else None
+                earlier = lines.setdefault(id, line := _Line(number, given, new))
                 if earlier.suggested != line.suggested:
                     raise LakeError(f"lines {earlier.number} and {number} disagree about `{id}`", "Remove one of them.")
                 if len(lines) > MAX_LINES:

@@ -41,7 +41,7 @@ Rows = NDArray[np.intp]
 
 def pairs(spark: SparkSession, images: Images, spill: Spill) -> DataFrame:
     """`hash1`, `hash2` and `difference`, of distinct images that are not blank."""
-    rows, size = images.rows.splits.summary.total_rows, min(images.size, LARGEST_SIDE)
+    rows, size = images.rows.total, min(images.size, LARGEST_SIDE)
     depth = max(0, math.ceil(math.log2(rows / _BLOCK_ROWS)))
     tree = None
     if depth:
@@ -94,10 +94,10 @@ def _blocks(cut: _Cut | None, signatures: Vectors, rows: Rows, number: int = 1) 
 
 
 def _route(images: Images, tree: _Cut | None, number: int) -> Iterator[pa.Table]:
-    rows, light = images.read(number, ["content_hash"])
+    rows, light = images.read(number, ["duplicate_group"])
     light = shrunk(light, LARGEST_SIDE)
     # One image that fills half a dataset is sent once a shard.
-    distinct = _firsts(rows["content_hash"])
+    distinct = _firsts(rows["duplicate_group"])
     distinct = distinct[~is_blank(light[distinct])]
     for start in range(0, len(distinct), _AT_ONCE):
         chosen = distinct[start : start + _AT_ONCE]
@@ -107,7 +107,7 @@ def _route(images: Images, tree: _Cut | None, number: int) -> Iterator[pa.Table]
         yield pa.table(
             {
                 "block": np.repeat(numbers, list(map(len, members))),
-                "hash": rows["content_hash"].take(chosen[sent]),
+                "hash": rows["duplicate_group"].take(chosen[sent]),
                 "signature": [signature.tobytes() for signature in signatures[sent]],
                 "pixels": [image.tobytes() for image in light[chosen[sent]]],
             }

@@ -30,7 +30,7 @@ SHARD_ROWS = 1_000_000
 def audit(
     spark: SparkSession, stored: DatasetRows, dataset: Dataset, trained: Finished | None, table: Table[AuditSummary]
 ) -> Contents:
-    images, names = Images(stored, dataset.spec.ink), stored.normalized.summary.names
+    images, names = Images(stored, dataset.spec.ink), stored.names
     moments = Moments(tasks.total(spark, stored.shards, partial(Moments.sums_of, images, len(names))), len(names))
     rows = findings.rows_of(spark, stored)
     found = {
@@ -39,12 +39,12 @@ def audit(
         "blank": findings.blank(spark, images),
     }
     predictions = read_parquet(trained.predictions) if trained else []
-    if trained:
-        found["suspects"] = spark.createDataFrame(suspects.rank(predictions, len(names))).join(rows, ["id", "label"])
+    if trained and len(doubted := suspects.rank(predictions, len(names))):
+        found["suspects"] = spark.createDataFrame(doubted).join(rows, ["id", "label"])
 
     total = int(moments.rows.sum())
     store = partial(_store, table, dataset.name, math.ceil(total / SHARD_ROWS))
-    with spilling(near.ROUTED, "block") as spill:
+    with spilling(spark, near.ROUTED, "block") as spill:
         found["near-duplicates"] = findings.near_duplicates(rows, near.pairs(spark, images, spill))
         written = [result for part in schemas.FINDINGS if part in found for result in store(part, found[part])]
     counts = sum((result.counts for result in written), Counter[str]())

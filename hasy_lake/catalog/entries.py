@@ -41,6 +41,8 @@ class Download(Settings):
     url: str
     sha256: Sha256 | None = None
     mirrors: tuple[str, ...] = ()
+    repack: bool = False
+    """It is somebody else's copy, in another form than the makers' own."""
 
     @property
     def name(self) -> str:
@@ -56,7 +58,7 @@ class SourceEntry(Settings):
     manual: str | None = None
     """How to get a source that has no address to download from."""
     checksums: tuple[Sha256, ...] = ()
-    """Of further files that were released, besides the downloads."""
+    """Of known re-packs, besides the downloads."""
     layouts: tuple[dict[str, Any], ...] = ()
     """Each way in which the source is found, the makers' own first, as settings of a format."""
     mnist_mix_file: str | None = None
@@ -93,6 +95,11 @@ class DatasetEntry(Settings):
     complete: tuple[str, ...] = ()
     """The sources of the dataset as it was first published."""
     departures: tuple[str, ...] = ()
+    source_departures: dict[str, str] = Field(default_factory=dict)
+    """Those that concern one source, and so only a dataset that has it."""
+    description: str | None = None
+    repo: str | None = None
+    keep: tuple[str, ...] = ()
     mnist_mix_file: str | None = None
     """The npz of the whole dataset in the MNIST-MIX author's release."""
 

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from hasy_lake.catalog import entries, licenses
 from hasy_lake.catalog.entries import About, DatasetEntry, Download, SourceEntry
 from hasy_lake.errors import LakeError
-from hasy_lake.params import AuditParams, Params, SourceParams, SplitParams, did_you_mean
+from hasy_lake.params import AuditParams, Curation, DatasetParams, Params, SourceParams, SplitParams, did_you_mean
 from hasy_lake.storage import Location
 
 
@@ -26,7 +26,11 @@ class Source:
 
     @property
     def official_checksums(self) -> set[str]:
-        return {*self.entry.checksums, *(file.sha256 for file in self.entry.downloads if file.sha256)}
+        return {file.sha256 for file in self.entry.downloads if file.sha256 and not file.repack}
+
+    @property
+    def repack_checksums(self) -> set[str]:
+        return {*self.entry.checksums, *(file.sha256 for file in self.entry.downloads if file.sha256 and file.repack)}
 
     @property
     def is_catalogued(self) -> bool:
@@ -42,6 +46,7 @@ class Source:
 class CorrectionsFile:
     path: Location
     credit: str
+    apply: bool
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,20 @@ class Dataset:
     split: SplitParams
     limits: AuditParams
     corrections: CorrectionsFile | None
+    curation: Curation
+    parent: "Dataset | None"
+    is_redrawn: bool
+    """Whether it sets aside the split that its sources or its parent have."""
+
+    @property
+    def is_curated(self) -> bool:
+        changes = (
+            self.parent,
+            self.is_redrawn,
+            self.split.validation_share,
+            self.corrections and self.corrections.apply,
+        )
+        return any(changes) or any(self.curation.model_dump().values())
 
 
 def resolve_source(name: str, params: SourceParams, folder: Path) -> Source:
@@ -68,17 +87,38 @@ def resolve_source(name: str, params: SourceParams, folder: Path) -> Source:
 
 def resolve_dataset(name: str, params: Params, sources: dict[str, Source], folder: Path) -> Dataset:
     own = params.datasets[name]
-    entry = entries.dataset_entry(name) or DatasetEntry(title=name)
-    chosen = own.model_dump(exclude={"sources", "split", "audit", "corrections"}, exclude_none=True)
-    listed = own.corrections
+    parent = resolve_dataset(own.parent, params, sources, folder) if own.parent else None
+    # The file's `split` has been applied to the parent. Only its seed and its share are defaults here.
+    general = SplitParams(seed=params.split.seed, test_share=params.split.test_share) if parent else params.split
+    split, listed = general.overridden(own.split), own.corrections
+    has_share = bool(parent and own.split and "test_share" in own.split.model_fields_set)
+    spec = _spec(name, own, parent)
+    if not own.folds and (split.test_where or has_share):
+        spec = spec.model_copy(update={"folds": None})
+    if spec.folds and (split.test_where or split.validation_share):
+        cause = f"datasets.{name} has folds, and so no train or test for `validation_share` or `test_where`"
+        raise LakeError(cause, "Leave `folds` out, and make one the test set with `test_where: fold = 1`.")
     return Dataset(
         name,
-        entry.model_copy(update=chosen),
-        tuple(sources[source] for source in own.sources),
-        params.split.overridden(own.split),
+        spec,
+        parent.sources if parent else tuple(sources[source] for source in own.sources),
+        split,
         params.audit.overridden(own.audit),
-        CorrectionsFile(Location.parse(listed.path, folder), listed.credit) if listed else None,
+        CorrectionsFile(Location.parse(listed.path, folder), listed.credit, listed.apply) if listed else None,
+        Curation(**own.model_dump(include=set(Curation.model_fields))),
+        parent,
+        is_redrawn=bool(split.by or split.test_where or has_share or (parent and own.folds)),
     )
+
+
+def _spec(name: str, own: DatasetParams, parent: Dataset | None) -> DatasetEntry:
+    if parent:
+        inherited = {"size", "ink", "recipe", "labels", "languages", "folds", "citation", "keep"}
+        entry = DatasetEntry(title=name, **parent.spec.model_dump(include=inherited))
+    else:
+        entry = entries.dataset_entry(name) or DatasetEntry(title=name)
+    chosen = own.model_dump(include=set(DatasetEntry.model_fields), exclude_none=True)
+    return DatasetEntry.model_validate(entry.model_dump() | chosen)
 
 
 def missing_setting(source: Source, key: str) -> LakeError:

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hasy_lake.cli.display import columns
-from hasy_lake.cli.options import PARAMS, LakeUri, Master, Names, ParamsFile, open_graph
+from hasy_lake.cli.options import PARAMS, LakeUri, Master, Names, ParamsFile, is_bare, open_graph, open_lake
 
 if TYPE_CHECKING:
     from hasy_lake.imaging.gray import Pixels
+    from hasy_lake.pipeline.step import Step
 
 commands = typer.Typer()
 
@@ -57,17 +58,60 @@ def report(
     from hasy_lake.report.page import render
     from hasy_lake.storage import Location
 
+    outside = [[Location.parse(folder) for folder in folders or []] for folders in (models, maps)]
+    if is_bare(params, lake):
+        bare = open_lake(params, lake)
+        target, names = Location.parse(file) if file else bare.report, datasets or bare.names_in("splits")
+        target.write(render(bare, dict.fromkeys(bare.names_in("raw"), ()), dict.fromkeys(names), *outside))
+        print(f"The report is {target}")
+        return
     graph = open_graph(params, lake)
     project, target = graph.project, Location.parse(file) if file else graph.project.lake.report
     if datasets or file or models or maps:  # This is not the page that the report step stands for.
         chosen = project.pick_datasets(datasets)
         sources = dict.fromkeys(s.name for dataset in chosen for s in dataset.sources) if datasets else project.sources
         stale = {dataset.name: graph.staleness(graph.select("publish", [dataset.name])) for dataset in chosen}
-        outside = ([Location.parse(folder) for folder in folders or []] for folders in (models, maps))
         target.write(render(project.lake, {n: project.sources[n].params.allow for n in sources}, stale, *outside))
     else:
         runner.run(graph, graph.select("report"))
     print(f"The report is {target}")
+
+
+@commands.command()
+def review(
+    dataset: str,
+    file: Annotated[str | None, typer.Option("--out", metavar="FILE", help="By default, in the lake.")] = None,
+    most: Annotated[int, typer.Option("--limit", min=1, help="The most findings to show.")] = 2000,
+    params: ParamsFile = PARAMS,
+    lake: LakeUri = None,
+) -> None:
+    """Write one offline page for deciding on doubted labels, conflicts and blanks. It saves a corrections file."""
+    from hasy_lake.errors import LakeError
+    from hasy_lake.pipeline import runner
+    from hasy_lake.storage import Location
+    from hasy_lake.views import review
+
+    if not is_bare(params, lake):
+        graph = open_graph(params, lake)
+        steps = graph.select("audit", [dataset])
+        graph.require_current(graph.before(steps[0]))
+        # An audit with `--model` is kept, and one that is past a limit is all the more worth reviewing.
+        if graph.staleness(steps, lambda cause: not cause.subject.startswith("model ")) or _is_unjudged(steps[0]):
+            try:
+                runner.run(graph, steps)
+            except LakeError:
+                if graph.staleness(steps):
+                    raise
+    opened = open_lake(params, lake)
+    page, count = review.render(opened, dataset, most)
+    target = Location.parse(file) if file else opened.report.parent / f"review-{dataset}.html"
+    target.write(page)
+    print(f"{min(count, most):,} of {count:,} findings are in {target}")
+
+
+def _is_unjudged(audit: "Step") -> bool:
+    """Whether a model has been trained since an audit that had none."""
+    return bool(audit.finds()) and audit.lake.audit(audit.name).open().summary.model is None
 
 
 @commands.command()
@@ -77,10 +121,9 @@ def explain(
     lake: LakeUri = None,
 ) -> None:
     """Show a row's origin, its image at each step, its split and its flags."""
-    from hasy_lake.pipeline.project import Project
     from hasy_lake.views import explain
 
-    for stage in explain.explain(Project.load(params, lake), id):
+    for stage in explain.explain(open_lake(params, lake), id):
         columns([(stage.title, "{1} x {0} pixels".format(*stage.image.shape)), *stage.lines])
         print(_as_text(stage.image), end="\n\n")
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from hasy_lake.cli import auditing, building, collecting, inspecting, learning, mapping, releasing
+from hasy_lake.cli import asking, auditing, building, collecting, inspecting, learning, mapping, releasing
 from hasy_lake.cli.display import terminal
 
 
@@ -48,5 +48,5 @@ def _options(
     pass
 
 
-for module in (building, inspecting, collecting, releasing, learning, mapping, auditing):
+for module in (building, asking, inspecting, collecting, releasing, learning, mapping, auditing):
     app.add_typer(module.commands)

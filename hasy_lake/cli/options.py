@@ -38,8 +38,15 @@ def open_lake(params: Path, lake: str | None) -> "Lake":
     from hasy_lake.params import load_params
     from hasy_lake.storage import Location
 
+    if is_bare(params, lake):
+        return Lake(Location.parse(lake or "lake"))
     with blame(file=None if lake else str(params)):
         return Lake(Location.parse(lake) if lake else Location.parse(load_params(params).lake, params.parent))
+
+
+def is_bare(params: Path, lake: str | None) -> bool:
+    """Whether there is a lake, and no params for it. The commands that only read still work then."""
+    return params == PARAMS and not params.exists() and bool(lake or Path("lake").is_dir())
 
 
 def open_graph(params: Path, lake: str | None) -> "Graph":

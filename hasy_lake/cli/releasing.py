@@ -48,6 +48,8 @@ def push(
         print(f"Left out for their terms: {', '.join(withheld)}.")
     if not outcome.changes:
         print(f"Nothing changed: {repository} already holds this version.")
+    if release.manifest.summary.spec.repo != repository:
+        print(f"Give the dataset `repo: {repository}`, and its card's example will load it from the Hub.")
     if dry_run:
         print("This was a dry run: nothing was sent.")
     else:
@@ -113,11 +115,12 @@ def export(
 
 
 def _show(difference: "Difference", everything: bool) -> None:
-    from hasy_lake.releases.diff import KINDS
+    from hasy_lake.releases.diff import KINDS, RARE_KINDS
 
     changes = difference.changes
-    counts = [(source, *map("{:,}".format, difference.counts(source))) for source in difference.sources]
-    columns([("source", *KINDS), *counts])
+    kinds = [*KINDS, *(kind for kind in RARE_KINDS if (changes["kind"] == kind).any())]
+    counts = [(source, *map("{:,}".format, difference.counts(source, kinds))) for source in difference.sources]
+    columns([("source", *kinds), *counts])
     print()
     if changes.empty:
         print("No row differs.")

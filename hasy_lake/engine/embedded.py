@@ -48,6 +48,11 @@ def session() -> "SparkSession":
     return spark
 
 
+def workers_of(spark: "SparkSession") -> Workers | None:
+    """A process may hold another session beside the embedded one."""
+    return Workers.running if session.cache_info().currsize and spark is session() else None
+
+
 def remote_session(url: str) -> "SparkSession":
     from pyspark.sql import SparkSession
 

@@ -29,15 +29,15 @@ class Engine:
         self._lake = lake
         self._master = master or (None if is_submitted else os.environ.get("MASTER"))
         self._session = session or (None if self._master else _callers_session())
-        self._is_embedded = not (self._session or self._master or is_submitted)
-        self._is_own = not (self._session or self._is_embedded)
+        self.is_embedded = not (self._session or self._master or is_submitted)
+        self._is_own = not (self._session or self.is_embedded)
         self._starting = threading.Lock()
         self._failure: BaseException | None = None
 
     @property
     def steps_at_once(self) -> int:
         """One task streams a compressed archive, so one step at a time would leave most cores idle."""
-        return max(2, embedded.CORES) if self._is_embedded else 8
+        return max(2, embedded.CORES) if self.is_embedded else 8
 
     def __enter__(self) -> Self:
         self._connect_mode = os.environ.pop(_CONNECT_MODE, None) if self._is_own else None
@@ -53,7 +53,7 @@ class Engine:
     def expect_tasks(self) -> None:
         """The workers then start while the driver imports pyspark."""
         with self._starting:
-            if self._is_embedded and not self._failure:
+            if self.is_embedded and not self._failure:
                 embedded.start_workers()
 
     @property
@@ -70,7 +70,7 @@ class Engine:
 
     def cancel(self) -> None:
         self._failure = KeyboardInterrupt()
-        if self._is_embedded and Workers.running:
+        if self.is_embedded and Workers.running:
             Workers.running.stop()
         elif self._session and self._is_own:
             with suppress(Exception):
@@ -96,7 +96,7 @@ class Engine:
         return self._lake.scratch / "spark.log"
 
     def _start(self) -> "SparkSession":
-        if self._is_embedded:
+        if self.is_embedded:
             return embedded.session()
         from hasy_lake.engine import apache, cluster
 

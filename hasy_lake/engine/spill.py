@@ -9,8 +9,9 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+from pyspark.sql import SparkSession
 
-from hasy_lake.engine.workers import Workers
+from hasy_lake.engine.embedded import workers_of
 
 _PLACE = [pa.field("spill_file", pa.int64()), pa.field("spill_row", pa.int32())]
 
@@ -52,10 +53,10 @@ class Spill:
 
 
 @contextmanager
-def spilling(schema: pa.Schema, *keys: str) -> Iterator[Spill]:
+def spilling(spark: SparkSession, schema: pa.Schema, *keys: str) -> Iterator[Spill]:
     """For rows of `schema`, of which Spark's own expressions need only `keys`."""
-    if Workers.running is None:
+    if (workers := workers_of(spark)) is None:
         yield Spill(schema, keys, None)
         return
-    with tempfile.TemporaryDirectory(dir=Workers.running.folder, ignore_cleanup_errors=True) as folder:
+    with tempfile.TemporaryDirectory(dir=workers.folder, ignore_cleanup_errors=True) as folder:
         yield Spill(schema, keys, Path(folder))

@@ -16,6 +16,7 @@ from pyspark.sql import DataFrame, GroupedData, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.utils import is_remote
 
+from hasy_lake.engine.embedded import workers_of
 from hasy_lake.engine.workers import Work, Workers
 from hasy_lake.errors import LakeError
 
@@ -42,9 +43,9 @@ def spread(
                         # Spark matches columns by position, and casts nothing.
                         yield from rows.select(schema.names).cast(schema).to_batches()
 
-    return spark.range(0, len(items), 1, min(len(items), _MOST_THREADS) if Workers.running else len(items)).mapInArrow(
-        task, from_arrow_schema(schema)
-    )
+    return spark.range(
+        0, len(items), 1, min(len(items), _MOST_THREADS) if workers_of(spark) else len(items)
+    ).mapInArrow(task, from_arrow_schema(schema))
 
 
 def by_group(
@@ -56,7 +57,7 @@ def by_group(
         with _sent_to_driver():
             return work(group)
 
-    if Workers.running:
+    if workers_of(rows.sparkSession):
         return _by_group_on_workers(rows.groupBy(key), lambda group: [task(group)], schema)
     if not is_remote():  # Apache Spark would hash the keys and merge small tasks, and so leave cores idle.
         rows = rows.repartitionById(max(tasks, 2), key)
@@ -110,7 +111,7 @@ def arrays(spark: SparkSession, items: Sequence[Item], work: Callable[[Item], ND
 
 def total(spark: SparkSession, items: Sequence[Item], work: Callable[[Item], NDArray[Any]]) -> NDArray[Any]:
     """The sum of what `work` gives for each item. Tasks add up most of it, so the driver holds a few terms."""
-    terms = min(len(items), Workers.running.count if Workers.running else _MOST_TERMS)
+    terms = min(len(items), workers.count if (workers := workers_of(spark)) else _MOST_TERMS)
     shares = [items[start::terms] for start in range(terms)]
     return np.sum(arrays(spark, shares, lambda share: np.asarray(sum(map(work, share)))), axis=0)
 

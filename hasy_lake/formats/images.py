@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from hasy_lake.errors import Doubt, LakeError
 from hasy_lake.formats.core import naming
+from hasy_lake.formats.core.carried import Carrier
 from hasy_lake.formats.core.containers import Member
 from hasy_lake.formats.core.folders import Folders
 from hasy_lake.formats.core.labels import as_column, is_text
@@ -53,7 +54,7 @@ class ImageLabels(Listing):
         return {} if data == "folder" else data
 
 
-class ImagesReader(Reader):
+class ImagesReader(Reader, Carrier):
     labels: ImageLabels = Field(default_factory=ImageLabels)
     only: str | None = None
     """A regular expression. Images whose path it is not found in are ignored."""
@@ -187,7 +188,10 @@ class ImagesReader(Reader):
     def _notes(self, member: Member) -> Iterator[Record]:
         folder, _, table = member.path.rpartition("/")
         split = naming.split_named(table)
-        for line in self.labels.lines(member):
+        for line in self.labels.lines(member, self):
+            if isinstance(line, Record):
+                yield line
+                continue
             origin = f"{member.origin}, line {line.number}"
             if not is_text(f"{line.file}{line.label}{line.split}{line.writer}"):
                 raise LakeError("it has half of a surrogate pair, which is not text", "Correct that line.", origin)
@@ -203,6 +207,7 @@ class ImagesReader(Reader):
                 label=line.label,
                 split=naming.split_stated(line.split) or split,
                 writer=line.writer or None,
+                columns=line.columns,
                 reason=line.fault,
             )
 

@@ -10,6 +10,7 @@ from pydantic import Field
 
 from hasy_lake.errors import LakeError
 from hasy_lake.formats.core import naming, text
+from hasy_lake.formats.core.carried import Carrier, left_out, packed
 from hasy_lake.formats.core.containers import Member
 from hasy_lake.formats.core.labels import label_of
 from hasy_lake.formats.core.record import MAX_IMAGE_BYTES, Record, remark
@@ -18,7 +19,7 @@ from hasy_lake.formats.core.streams import MAX_MEMBER_BYTES, on_disk
 from hasy_lake.params import Texts
 
 
-class ParquetReader(SetReader):
+class ParquetReader(SetReader, Carrier):
     image_column: Texts = Field(default=["image", "img"])
     label_column: Texts = Field(default=["label", "labels", "class", "digit", "target"])
 
@@ -45,7 +46,9 @@ class ParquetReader(SetReader):
         if label and not rows.label_of_all:
             yield remark("labels", f"the column `{label}`")
             yield from [remark("class names", json.dumps(list(map(label_of, names))))] if names else []
-        for batch in file.iter_batches(256, columns=list(filter(None, (image, label, writer, split)))):
+        carried = self.find(schema.names, used := (image, label, writer, split))
+        yield from left_out(schema.names, used, carried.values())
+        for batch in file.iter_batches(256, columns=[*filter(None, used), *set(carried.values())]):
             for row in batch.to_pylist():
                 data = row[image].get("bytes") if isinstance(row[image], dict) else row[image]
                 if not isinstance(data, bytes):
@@ -56,6 +59,7 @@ class ParquetReader(SetReader):
                     sample = rows.sample("image", data, _label(row.get(label), names))
                     sample.writer = None if row.get(writer) is None else str(row[writer])
                     sample.split = naming.split_stated(str(row.get(split) or "")) or sample.split
+                    sample.columns = packed({name: row[heading] for name, heading in carried.items()})
                     yield sample
 
 

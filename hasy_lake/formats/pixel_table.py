@@ -15,6 +15,7 @@ from pydantic import Field
 
 from hasy_lake.errors import LakeError
 from hasy_lake.formats.core import naming, text
+from hasy_lake.formats.core.carried import Carrier, left_out, packed
 from hasy_lake.formats.core.containers import Member
 from hasy_lake.formats.core.labels import label_of
 from hasy_lake.formats.core.numbers import NOT_ONE_HOT, NumbersReader, one_hot
@@ -44,9 +45,10 @@ class _Columns:
     pixels: list[int]
     label: list[int]
     extras: dict[str, int]
+    carried: dict[str, int]
 
 
-class PixelTableReader(NumbersReader):
+class PixelTableReader(NumbersReader, Carrier):
     labels: ColumnLabels = Field(default_factory=ColumnLabels)
 
     labelled_by: ClassVar[str] = "the label files"
@@ -78,6 +80,8 @@ class PixelTableReader(NumbersReader):
         if columns.label and not rows.label_of_all:
             named = f"the column `{header[columns.label[0]]}`" if header else f"the {self.labels.column} column"
             yield remark("labels", "one-hot columns" if len(columns.label) > 1 else named)
+        read = {*columns.pixels, *columns.label, *columns.extras.values(), *columns.carried.values()}
+        yield from left_out(heading for place, heading in enumerate(header) if place not in read)
         for number, _ in above[:titles]:
             yield ignored(f"{member.origin}, line {number}", "a title above the table")
         # What lies between the header and the first row of numbers is a bad row, and keeps its place.
@@ -112,7 +116,8 @@ class PixelTableReader(NumbersReader):
 
     def _columns(self, header: list[str], width: int, rows: Rows) -> _Columns:
         extras = {name: place for place, name in enumerate(header) if name in _OTHER_HEADINGS}
-        free = [place for place in range(width) if place not in extras.values()]
+        carried = {name: header.index(heading) for name, heading in self.find(header, ["split", "writer"]).items()}
+        free = [place for place in range(width) if place not in (*extras.values(), *carried.values())]
         count, place = self.labels.one_hot or 1, self._label_place(header)
         if self.labels.column in ("first", "last"):
             label = free[:count] if self.labels.column == "first" else free[-count:]
@@ -130,7 +135,7 @@ class PixelTableReader(NumbersReader):
             )
         pixels = _by_number(header, [place for place in free if place not in label])
         self.flat_shape(len(pixels))
-        return _Columns(width, pixels, label, extras)
+        return _Columns(width, pixels, label, extras, carried)
 
     def _samples(
         self, lines: Iterator[tuple[int, str]], separator: str, columns: _Columns, rows: Rows
@@ -217,6 +222,7 @@ def _parse(cells: list[str], columns: _Columns, rows: Rows, spool: IO[bytes]) ->
     sample = rows.sample("pixels", None, label)
     sample.writer = extras.get("writer") or None
     sample.split = naming.split_stated(extras.get("split", "")) or sample.split
+    sample.columns = packed({name: cells[place] for name, place in columns.carried.items()})
     spool.write(values.tobytes())
     return sample
 

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Literal
 from pydantic import Field
 
 from hasy_lake.formats.core import naming, text
+from hasy_lake.formats.core.carried import Carrier, left_out, packed
 from hasy_lake.formats.core.classes import read_classes
 from hasy_lake.formats.core.containers import Member
 from hasy_lake.formats.core.labels import is_text, label_of, whole
@@ -20,7 +21,7 @@ from hasy_lake.params import Texts
 _EXTRAS = {"writer": ["writer", "writer_id", "user_id"], "split": ["split"]}
 
 
-class StrokesReader(SetReader):
+class StrokesReader(SetReader, Carrier):
     ink: Literal["dark"] = "dark"
     label_column: Texts = Field(default=["label", "symbol_id", "class", "word"])
     strokes_column: Texts = Field(default=["strokes", "data", "drawing"])
@@ -57,15 +58,27 @@ class StrokesReader(SetReader):
 
     def read_samples(self, member: Member, rows: Rows) -> Iterator[Record]:
         if re.search(r"\.(jsonl|ndjson|json)$", member.path, re.IGNORECASE):
-            for number, fields in text.objects(text.lines(member.stream)):
-                yield self._from_json(number, fields, rows)
+            roles = (self.strokes_column, self.label_column, *_EXTRAS.values())
+            for place, (number, fields) in enumerate(text.objects(text.lines(member.stream))):
+                sample, fields = self._from_json(number, fields, rows), fields or {}
+                if self.columns or not place:
+                    carried = self.find(fields, keys := [text.key_among(fields, n) for n in roles], required=False)
+                    sample.columns = packed({name: fields[key] for name, key in carried.items()})
+                    yield from () if place else left_out(fields, keys, carried.values())
+                yield sample
             return
         required = {"strokes": self.strokes_column} | ({} if rows.label_of_all else {"label": self.label_column})
         table = text.Table(text.lines(member.stream), required, _quote_of)
-        roles = {"strokes": self.strokes_column, "label": self.label_column, **_EXTRAS}
-        places = [table.position(role, names) for role, names in roles.items()]
-        for _, (strokes, *stated) in table.pick(places):
-            yield _sample(rows, self._as_points(strokes, table.header[places[0]]), *stated)
+        named = {"strokes": self.strokes_column, "label": self.label_column, **_EXTRAS}
+        places = [table.position(role, names) for role, names in named.items()]
+        carried = self.find(table.header, used := [table.header[place] for place in places if place >= 0])
+        yield from left_out(table.header, used, carried.values())
+        for _, (strokes, label, writer, split, *cells) in table.pick(
+            [*places, *map(table.header.index, carried.values())]
+        ):
+            sample = _sample(rows, self._as_points(strokes, table.header[places[0]]), label, writer, split)
+            sample.columns = packed(dict(zip(carried, cells, strict=True)))
+            yield sample
 
     def _from_json(self, number: int, fields: dict[str, Any] | None, rows: Rows) -> Record:
         if fields is None:

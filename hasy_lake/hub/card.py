@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ import pycountry
 from ruamel.yaml import YAML
 
 from hasy_lake.catalog import licenses
+from hasy_lake.catalog.entries import DatasetEntry
 from hasy_lake.hub import configs
 from hasy_lake.lake import schemas
 from hasy_lake.lake.columns import columns_of
@@ -44,8 +46,24 @@ def render(summary: PublishedSummary, shards: Sequence[Shard], pictures: Sequenc
         absent=[name for name in summary.spec.complete if name not in (*summary.sources, *summary.withheld)],
         added=[name for name in summary.sources if summary.spec.complete and name not in summary.spec.complete],
         digest=digest(shards),
+        introduction=introduction(summary),
+        is_changed=_is_changed(summary),
+        class_rows=sum((Counter(summary.class_rows.get(name)) for name in summary.sources), Counter[int]()),
     )
     return f"---\n{_front_matter(summary, images | pairs, rows)}---\n\n{page}"
+
+
+def introduction(summary: PublishedSummary) -> str:
+    """The catalogue's words describe the original, and so fit no dataset that departs from it."""
+    if summary.spec.description:
+        return summary.spec.description
+    if summary.cuts and (parent := summary.cuts[-1].parent):
+        return f"Handwritten samples, cut from the dataset {parent}."
+    return (DatasetEntry(title="") if _is_changed(summary) else summary.spec).summary
+
+
+def _is_changed(summary: PublishedSummary) -> bool:
+    return bool(summary.cuts) or any(source.renamed or source.resplit for source in summary.sources.values())
 
 
 def license_of(summary: PublishedSummary) -> str:

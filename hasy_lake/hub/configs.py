@@ -17,12 +17,13 @@ def image_configs(summary: PublishedSummary, shards: Sequence[Shard]) -> dict[st
     if summary.spec.folds:
         return {fold: _fold(fold, rows) for fold in _by_assignment(rows)}
     configs = {"default": _by_assignment(rows)}
-    if summary.spec.labels == "language-digit":
+    is_mix = summary.spec.labels == "language-digit" or "language" in summary.carried
+    if is_mix:
         languages = [source.language or "" for source in summary.sources.values()]
         for language in sorted(set(languages)):
             chosen = [shard for shard in rows if summary.sources[shard.source].language == language]
             _add(configs, "language", re.sub(r"\W+", "-", language.lower()).strip("-") or "unnamed", chosen)
-    if summary.spec.labels == "language-digit" or len(summary.sources) > 1:
+    if is_mix or len(summary.sources) > 1:
         for source in summary.sources:
             _add(configs, "source", source, [shard for shard in rows if shard.source == source])
     return configs

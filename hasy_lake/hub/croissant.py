@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from hasy_lake.catalog import licenses
+from hasy_lake.hub import card
 from hasy_lake.lake import schemas
 from hasy_lake.lake.columns import columns_of
 from hasy_lake.lake.manifest import Shard, digest
@@ -28,7 +29,7 @@ _CONTEXT = {
     "examples": {"@id": "cr:examples", "@type": "@json"},
     **{term: f"cr:{term}" for term in _TERMS},
 }
-_TYPES = {"string": "sc:Text", "int32": "sc:Integer", "int64": "sc:Integer", "bool": "sc:Boolean"}
+_TYPES = {"string": "sc:Text", "int32": "sc:Integer", "int64": "sc:Integer", "bool": "sc:Boolean", "double": "sc:Float"}
 
 Node = dict[str, Any]
 
@@ -45,7 +46,7 @@ def render(summary: PublishedSummary, shards: Sequence[Shard]) -> str:
         "conformsTo": "http://mlcommons.org/croissant/1.0",
         "name": summary.name,
         "alternateName": summary.spec.title,
-        "description": f"{summary.spec.summary} README.md has each source's terms and credit.",
+        "description": f"{card.introduction(summary)} README.md has each source's terms and credit.",
         "license": list(dict.fromkeys(addresses)),
         "url": summary.spec.homepage or next(filter(None, (about.homepage for about in abouts)), None),
         "creator": [{"@type": "sc:Organization", "name": credit} for credit in credits],
@@ -82,7 +83,6 @@ def _rows(summary: PublishedSummary) -> Node:
     fields: dict[str, Node] = {
         c.name: _column("rows", c.name, str(c.type)) | {"description": c.meaning} for c in columns_of(summary)
     }
-    fields["image"]["source"]["transform"] = {"jsonPath": "bytes"}
     from_name = {"extract": {"fileProperty": "filename"}, "transform": {"regex": r"^(.+)-\d+-[0-9a-f]+\.parquet$"}}
     split = _node(
         "Field",
@@ -102,7 +102,8 @@ def _side_table(part: str) -> Node:
 
 def _column(part: str, name: str, arrow_type: str) -> Node:
     source = {"fileSet": {"@id": f"{part}-files"}, "extract": {"column": name}}
-    kind = "sc:ImageObject" if name == "image" else _TYPES[arrow_type]
+    kind = _TYPES.get(arrow_type, "sc:ImageObject")
+    source |= {} if arrow_type in _TYPES else {"transform": {"jsonPath": "bytes"}}
     return _node("Field", f"{part}/{name}", dataType=kind, source=source)
 
 

@@ -45,7 +45,7 @@ def before_and_after(rows: Mapping[str, Sequence[tuple[Pixels, Pixels]]], before
     for number, (label, pairs) in enumerate(rows.items()):
         top = head + number * pitch
         # The font has Latin letters only, and a code point says more than an empty box.
-        caption = " ".join(label.split()).encode("ascii", "backslashreplace").decode()[:18]
+        caption = " ".join(label.split()).encode("ascii", "backslashreplace").decode()[-18:]
         draw.text((margin - 8, top + pitch // 2), caption, fill=0, font=font, anchor="rm")
         for side, images in enumerate(zip(*pairs, strict=True)):
             page.paste(Image.fromarray(tile(list(map(fit, images)), len(images))), (margin + side * block, top))

@@ -17,7 +17,7 @@ class Column:
     meaning: str
     feature: Literal["Value", "Image", "ClassLabel"] = "Value"
     when: Callable[[PublishedSummary], object] = lambda _: True
-    """Whether a dataset has it."""
+    """Whether a dataset has it, besides those that list it as `carried`."""
     stated: bool = False
     """A source states it, in the `Record` field of this name. It is stored with the raw and the normalized row."""
 
@@ -26,9 +26,10 @@ def _is_mix(dataset: PublishedSummary) -> bool:
     return dataset.spec.labels == "language-digit"
 
 
+_IMAGE = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
 COLUMNS = (
     Column("id", pa.string(), "The source, then the sample's name in it. It stays the same when sources are added."),
-    Column("image", pa.struct([("bytes", pa.binary()), ("path", pa.string())]), "8-bit gray, stored as PNG.", "Image"),
+    Column("image", _IMAGE, "8-bit gray, stored as PNG.", "Image"),
     Column("label", pa.int64(), "The class.", "ClassLabel"),
     Column("symbol_id", pa.int32(), "The symbol's number in `symbols.csv`.", when=lambda d: d.spec.labels == "symbols"),
     Column("fold", pa.int32(), "The fold in whose test set the row is.", when=lambda d: d.spec.folds),
@@ -47,19 +48,29 @@ COLUMNS = (
         when=lambda d: d.corrections,
     ),
     Column("suggested_by", pa.string(), "Who made that list.", when=lambda d: d.corrections),
+    Column(
+        "given_label", pa.int64(), "The class before corrections, if it is one here.", "ClassLabel", lambda _: False
+    ),
+    Column("original", _IMAGE, "The image as it was released.", "Image", lambda d: "original" in d.spec.keep),
 )
 STATED = [column for column in COLUMNS if column.stated]
 
 
 def columns_of(dataset: PublishedSummary) -> list[Column]:
-    return [column for column in COLUMNS if column.when(dataset)]
+    known = [column for column in COLUMNS if column.when(dataset) or column.name in dataset.carried]
+    own = {name: kind for name, kind in dataset.carried.items() if name not in (column.name for column in known)}
+    return known + [Column(name, pa.type_for_alias(kind), "From the source's own table.") for name, kind in own.items()]
 
 
 def schema_of(dataset: PublishedSummary) -> pa.Schema:
     """Features go in the Parquet alone. A second copy in the card would silently win if the two ever differed."""
 
     def feature(column: Column) -> dict[str, object]:
-        details = {"Value": {"dtype": str(column.type)}, "ClassLabel": {"names": dataset.names}, "Image": {}}
+        details = {
+            "Value": {"dtype": str(column.type).replace("double", "float64")},
+            "ClassLabel": {"names": dataset.names},
+            "Image": {},
+        }
         return {**details[column.feature], "_type": column.feature}  # type: ignore[dict-item]
 
     columns = columns_of(dataset)

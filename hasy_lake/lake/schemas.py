@@ -28,6 +28,7 @@ RAW = pa.schema(
         ("height", pa.int32()),
         ("width", pa.int32()),
         ("pixels", pa.binary()),
+        ("columns", pa.string()),
     ]
 )
 REJECTS = pa.schema(
@@ -53,6 +54,7 @@ NORMALIZED = pa.schema(
         *_STATED,
         _required("content_hash", pa.string()),
         _required("pixels", pa.binary()),
+        ("columns", pa.string()),
     ]
 )
 SPLITS = pa.schema(
@@ -64,6 +66,8 @@ SPLITS = pa.schema(
         _required("leaked", pa.bool_()),
     ]
 )
+CURATED = pa.schema([*SPLITS, _required("row", pa.int32()), _required("label", pa.int32())])
+"""The split table of a curated dataset. Its carried columns follow these."""
 PUBLISHED = pa.schema((column.name, column.type) for column in COLUMNS)
 
 _ROW = [("id", pa.string()), ("source", pa.string()), ("side", pa.string()), ("label", pa.int32())]
@@ -94,6 +98,7 @@ ALL = {
     "verification-train": VERIFICATION_TRAIN,
     "normalized": NORMALIZED,
     "splits": SPLITS,
+    "splits-curated": CURATED,
     "published": PUBLISHED,
     **{f"audit-{part}": schema for part, schema in FINDINGS.items()},
 }

@@ -35,6 +35,8 @@ class Copy(Stored):
     files: list[InputFile]
     """Empty if there are many, or their names are private."""
     official: bool
+    repack: bool = False
+    """It is a copy that the catalogue knows, and not the makers' own."""
 
 
 class RawSummary(Summary):
@@ -55,6 +57,9 @@ class RawSummary(Summary):
     """The extent from which a drawing fills its image."""
     understood: list[str] = []
     doubts: list[Doubt] = []
+    columns: dict[str, str] = {}
+    """The type of each that is carried along."""
+    renamed: dict[str, str | None] = {}
 
     @property
     def total_rows(self) -> int:
@@ -69,16 +74,24 @@ class NormalizedSource(Stored):
     doubts: list[Doubt] = []
 
 
+class Pointer(Stored):
+    dataset: str
+    digest: str
+
+
 class NormalizedSummary(Summary):
     size: int
     names: list[str]
     symbol_ids: list[int | None]
     languages: list[str]
     sources: dict[str, NormalizedSource]
+    columns: dict[str, str] = {}
+    pixels_in: Pointer | None = None
+    """A dataset that is cut from another has no shards of its own."""
 
     @property
     def total_rows(self) -> int:
-        return sum(sum(source.labels.values()) for source in self.sources.values())
+        return 0 if self.pixels_in else sum(sum(source.labels.values()) for source in self.sources.values())
 
 
 class SplitSource(Stored):
@@ -89,8 +102,20 @@ class SplitSource(Stored):
     duplicated: int
 
 
+class Curated(Stored):
+    names: list[str]
+    columns: dict[str, str]
+    renumbered: bool
+    rows_before: int
+    removed: dict[str, int] = {}
+    """Rows, by the key that removed them."""
+    corrected: int = 0
+    warnings: list[str] = []
+
+
 class SplitSummary(Summary):
     sources: dict[str, SplitSource]
+    curated: Curated | None = None
 
     @property
     def total_rows(self) -> int:
@@ -109,11 +134,24 @@ class PublishedSource(Stored):
     resplit: bool
     max_rejected: float
     own_address: bool
+    format: str = ""
+    has_official_split: bool = True
+    renamed: dict[str, str | None] = {}
 
 
 class CorrectionsSummary(Stored):
     credit: str
     sha256: str
+
+
+class Cut(Stored):
+    """One curated dataset, in the line that leads to a published one."""
+
+    name: str
+    parent: str | None
+    rows_before: int
+    changes: list[tuple[str, str, int]]
+    """Each key with its setting, and the rows that it removed."""
 
 
 class PublishedSummary(Summary):
@@ -128,6 +166,11 @@ class PublishedSummary(Summary):
     withheld: list[str] = []
     """Sources that were built, and are left out of this release for their terms."""
     corrections: CorrectionsSummary | None = Field(None, exclude_if=lambda value: value is None)
+    carried: dict[str, str] = {}
+    """The type of each column that not every dataset has."""
+    cuts: list[Cut] = []
+    class_rows: dict[str, dict[int, int]] = {}
+    """By source, then by label."""
 
     @property
     def total_rows(self) -> int:

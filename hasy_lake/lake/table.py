@@ -52,6 +52,11 @@ class Table(Generic[S]):
     def location(self) -> Location:
         return self.folder
 
+    def uncommitted(self, contents: Contents) -> Snapshot[S]:
+        """For a step that reads back what it has written."""
+        manifest = Manifest[self.summary_type](summary=contents.summary, shards=contents.shards)  # type: ignore[name-defined]
+        return Snapshot(str(self.folder), self.folder.fetch, manifest)
+
     def digest(self) -> str:
         return self.open().manifest.digest
 

@@ -14,7 +14,7 @@ from hasy_lake.lake.manifest import digest, sha256
 
 # These decide where work runs, or reach a step as the values of its settings. None decides a byte of a result.
 _PLUMBING = re.compile(
-    r"hasy_lake\.(engine|pipeline|params|yamltext|storage|errors|catalog\.(entries|resolve)|lake\.layout)\b"
+    r"hasy_lake\.(engine|pipeline|params|conditions|yamltext|storage|errors|catalog\.(entries|resolve)|lake\.layout)\b"
 )
 _ENGINES = {"pyspark", "tensorflow", "jax", "torch"}
 _DISTRIBUTIONS = {

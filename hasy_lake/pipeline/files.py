@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from hasy_lake.catalog.resolve import Source
+from hasy_lake.catalog.resolve import CorrectionsFile, Source
 from hasy_lake.errors import LakeError
 from hasy_lake.formats.core.containers import Part, parts_of, reading
 from hasy_lake.formats.core.reader import Reader, choose, matches
@@ -36,6 +36,10 @@ class Files:
                 "the lake lies inside this folder", "Move the data to a folder of its own.", str(source.path)
             )
         return cls(source.path, "Correct `path`; it starts at the params file.")
+
+    @classmethod
+    def of_corrections(cls, listed: CorrectionsFile) -> Self:
+        return cls(listed.path, "Correct `corrections.path`; it starts at the params file.")
 
     @classmethod
     def of_labels(cls, source: Source) -> Self | None:

@@ -37,6 +37,8 @@ class Project:
                     sources[name] = resolve_source(name, entry, file.parent)
                     readers(sources[name])
             datasets = {name: resolve_dataset(name, params, sources, file.parent) for name in params.datasets}
+            for dataset in datasets.values():
+                _refuse_private_originals(dataset)
             root = Location.parse(lake) if lake else Location.parse(params.lake, file.parent)
         return cls(Lake(root), sources, datasets, params, file.parent)
 
@@ -67,6 +69,15 @@ def readers(source: Source) -> list[Reader]:
     if source.params.split_by == "writer" and not any(reader.may_name_writers for reader in found):
         raise too_few_writers(0)
     return found
+
+
+def _refuse_private_originals(dataset: Dataset) -> None:
+    for source in dataset.sources if dataset.spec.keep else ():
+        if any(reader.hides_names for reader in readers(source)):
+            cause = f"datasets.{dataset.name} cannot `keep` a private source's files, which would give away its names"
+            raise LakeError(
+                cause, "Remove `keep`, or set `private: false` if the names may be known.", source=source.name
+            )
 
 
 def pick(kind: str, listed: Mapping[str, Named], names: Sequence[str] | None) -> list[Named]:

@@ -78,9 +78,10 @@ def _fill_from_lake(
 ) -> bool:
     """Pixels are looked up by their hash, so a table that has been rebuilt since cannot give wrong ones."""
     assert version.folder is not None
-    table = Lake(version.folder.parent.parent).normalized(version.folder.name)
+    table = (lake := Lake(version.folder.parent.parent)).normalized(version.folder.name)
     try:
-        normalized = table.open()
+        if pointer := (normalized := table.open()).summary.pixels_in:
+            normalized = lake.normalized(pointer.dataset).open()
         files = list(pool.map(normalized.parquet, normalized.manifest.part()))
     except LakeError:
         return False

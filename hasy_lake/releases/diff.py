@@ -1,13 +1,17 @@
 """What changed between two versions, row by row. Pixels are compared by their published hash, and never read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
+from hasy_lake.lake.columns import COLUMNS, schema_of
 from hasy_lake.releases.version import Version
 
 KINDS = ("added", "removed", "relabelled", "pixels", "moved", "renamed")
+RARE_KINDS = ("corrections", "columns")
 _COLUMNS = ["id", "source", "origin", "label", "duplicate_group"]
+_DECLARED = {column.name for column in COLUMNS}
 _SAME_IMAGE = ["source", "duplicate_group"]
 
 
@@ -18,9 +22,9 @@ class Difference:
     """One row a change: `source`, `kind`, `id`, and the `old` and `new` value. A sample can have several."""
     notes: list[str]
 
-    def counts(self, source: str) -> list[int]:
+    def counts(self, source: str, wanted: Sequence[str]) -> list[int]:
         kinds = self.changes["kind"][self.changes["source"] == source]
-        return [int((kinds == kind).sum()) for kind in KINDS]
+        return [int((kinds == kind).sum()) for kind in wanted]
 
 
 def diff(old: Version, new: Version) -> Difference:
@@ -34,6 +38,8 @@ def diff(old: Version, new: Version) -> Difference:
         "pixels": "duplicate_group",
         "moved": "assignment",
         "renamed": "id",
+        "corrections": "corrections",
+        "columns": "columns",
     }.items():
         changed = pairs[pairs[f"{column}_old"] != pairs[column]]
         found.append(changed.assign(kind=kind, old=changed[f"{column}_old"], new=changed[column]))
@@ -48,19 +54,29 @@ def diff(old: Version, new: Version) -> Difference:
 def _rows(version: Version, other: Version) -> pd.DataFrame:
     """Without the shards that both have: those hold no change, and need not be downloaded."""
     shared = {(shard.path, shard.sha256) for shard in other.manifest.shards}
+    # The columns that both have from their sources' tables are compared. One that only one has is a note.
+    own = [name for name in version.summary.carried if name in other.summary.carried and name not in _DECLARED]
+    marks = [name for name in ("suggested_label", "given_label") if name in schema_of(version.summary).names]
     frames = [
-        version.read(shard, _COLUMNS).to_pandas().assign(assignment=shard.assignment)
+        version.read(shard, _COLUMNS + own + marks)
+        .to_pandas(integer_object_nulls=True)
+        .assign(assignment=shard.assignment)
         for shard in version.manifest.part()
         if (shard.path, shard.sha256) not in shared
     ]
-    rows = (
-        pd.concat(frames, ignore_index=True)
-        if frames
-        else pd.DataFrame(columns=[*_COLUMNS, "assignment"], dtype=object)
-    )
-    return rows.assign(
-        label=rows["label"].map(dict(enumerate(version.summary.names))).astype(object),
+    empty = pd.DataFrame(columns=[*_COLUMNS, *own, *marks, "assignment"], dtype=object)
+    rows, names = pd.concat(frames, ignore_index=True) if frames else empty, dict(enumerate(version.summary.names))
+    corrections = columns = pd.Series("", rows.index, object)
+    for name in marks:
+        is_marked = rows[name].notna() & (rows[name] != rows["label"])
+        corrections = corrections.mask(is_marked, f"{name} " + rows[name].map(names).astype(str))
+    for name in sorted(own):
+        columns = columns + f"{name}=" + rows[name].astype(str) + " "
+    return rows[[*_COLUMNS, "assignment"]].assign(
+        label=rows["label"].map(names).astype(object),
         numbered=rows["origin"].str.contains(r"#\d+$").astype(bool),
+        corrections=corrections,
+        columns=columns,
     )
 
 
@@ -99,7 +115,13 @@ def _notes(old: Version, new: Version) -> list[str]:
     numbers = {name: number for number, name in enumerate(new.summary.names)}
     if renumbered := sum(numbers.get(name, number) != number for number, name in enumerate(old.summary.names)):
         notes.append(f"{renumbered} labels have a new number. Rows are compared by the label's name.")
-    tables = [{shard.path for shard in v.manifest.shards if shard.part != "rows"} for v in (old, new)]
+    before, after = ({f"{field.name} ({field.type})" for field in schema_of(v.summary)} for v in (old, new))
+    notes += (
+        f"Columns {how}: {', '.join(sorted(n))}."
+        for how, n in (("added", after - before), ("removed", before - after))
+        if n
+    )
+    tables = [{shard.sha256 for shard in v.manifest.shards if shard.part != "rows"} for v in (old, new)]
     if tables[0] != tables[1]:
         notes.append("The verification tables differ.")
     if old.manifest.shards == new.manifest.shards and old.manifest.files != new.manifest.files:

@@ -1,13 +1,10 @@
 """The report: one HTML file that needs nothing beside it. What has not been made is left out."""
 
-import base64
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-import jinja2
 import pandas as pd
-import pyarrow as pa
 from plotly.offline import get_plotlyjs
 
 from hasy_lake.errors import LakeError
@@ -15,11 +12,9 @@ from hasy_lake.imaging import montage
 from hasy_lake.imaging.gray import encode_png
 from hasy_lake.lake.documents import read_parquet
 from hasy_lake.lake.layout import Lake
-from hasy_lake.lake.rows import images_in
-from hasy_lake.lake.snapshot import Snapshot
-from hasy_lake.lake.summaries import NormalizedSummary
+from hasy_lake.lake.rows import DatasetRows, images_in
 from hasy_lake.releases.version import Version
-from hasy_lake.report import charts, examples, papers
+from hasy_lake.report import charts, examples, papers, rendering, verdict
 from hasy_lake.storage import Location
 from hasy_lake.training import finished
 
@@ -50,28 +45,28 @@ def render(
     current = [run for run in results if any(map(run.is_of, versions))]
     trainings, drawn = ([run for run in current if key in run.metrics] for key in ("task", "points"))
     points = min(MAP_POINTS, ALL_MAP_POINTS // max(len(drawn), 1))
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
+    sections = {name: section for name in datasets if (section := _dataset(lake, name))}
+    return rendering.fill(
+        "page.html.jinja",
+        sources=read,
+        datasets=list(sections.values()),
+        trainings=[(run, _without_near_leaks(run, sections)) for run in trainings],
+        stale=datasets,
+        outdated=[run.name for run in results if run not in current],
+        maps=[(run, charts.scatter(_map_points(run.folder, points))) for run in drawn],
+        papers=papers,
+        plotly=get_plotlyjs(),
     )
-    environment.filters |= {"n": "{:,}".format, "share": "{:.1%}".format, "score": "{:.2%}".format}
-    return (
-        environment.get_template("page.html.jinja")
-        .render(
-            sources=read,
-            datasets=[section for name in datasets if (section := _dataset(lake, name))],
-            trainings=trainings,
-            stale=datasets,
-            outdated=[run.name for run in results if run not in current],
-            maps=[(run, charts.scatter(_map_points(run.folder, points))) for run in drawn],
-            papers=papers,
-            plotly=get_plotlyjs(),
-        )
-        .encode()
-    )
+
+
+def _without_near_leaks(run: finished.Finished, sections: Mapping[str, Section]) -> tuple[float, int] | None:
+    """The accuracy on the rows with no copy or near-duplicate in another split, and the number of near ones."""
+    near = sections.get(run.metrics["dataset"], {}).get("near_leaked")
+    if near is None or run.metrics["task"] != "classification":
+        return None
+    rows = read_parquet(run.predictions).select(["id", "label", "predicted", "leaked"]).to_pandas()
+    clean = (unleaked := rows[~rows["leaked"]])[~unleaked["id"].isin(near)]
+    return (float((clean["label"] == clean["predicted"]).mean()), len(unleaked) - len(clean)) if len(clean) else None
 
 
 def _source(lake: Lake, name: str, allowed: Collection[str], datasets: Iterable[str]) -> Section | None:
@@ -91,34 +86,39 @@ def _source(lake: Lake, name: str, allowed: Collection[str], datasets: Iterable[
 
 
 def _dataset(lake: Lake, name: str) -> Section | None:
-    if (normalized := lake.normalized(name).find()) is None:
+    try:
+        rows = lake.rows(name)
+    except LakeError:  # It has not been split yet.
         return None
-    splits, audit = lake.splits(name).find(), lake.audit(name).find()
-    section = {"name": name, "splits": splits, "sheets": _sheets(normalized), "audit": None}
-    made_from = {"normalized": normalized.manifest.digest, "splits": splits and splits.manifest.digest}
-    if not (audit and audit.manifest.provenance and made_from.items() <= audit.manifest.provenance.inputs.items()):
-        return section | {"is_stale": audit is not None}
-    shown = examples.choose(audit, normalized.summary.names)
-    rows = list(normalized.rows_with("id", {id for listed in shown.values() for each in listed for id, _ in each.rows}))
-    images = images_in(pa.array([row["pixels"] for row in rows]), normalized.summary.size)
+    section = {"name": name, "splits": rows.splits.summary, "sheets": _sheets(rows), "audit": None}
+    if (audit := rendering.audit_of(lake, name)) is None:
+        return section | {"is_stale": lake.audit(name).find() is not None}
+    shown, faults = examples.choose(audit, rows.names), list(verdict.faults(name, audit.summary))
     return section | {
         "audit": audit.summary,
+        "faults": faults,
+        "mending": verdict.mending(name, faults),
+        "near_leaked": verdict.near_leaked(rows, audit),
         "examples": shown,
-        "images": {row["id"]: _url(encode_png(image)) for row, image in zip(rows, images, strict=True)},
-        "correlation": _url(audit.attached("correlation") or b""),
+        "images": rendering.thumbnails(
+            rows, {id for listed in shown.values() for each in listed for id, _ in each.rows}
+        ),
+        "correlation": rendering.url(audit.attached("correlation") or b""),
         "charts": [charts.by_class(audit.summary, "rows", "rows"), charts.by_class(audit.summary, "ink", "ink")],
     }
 
 
-def _sheets(normalized: Snapshot[NormalizedSummary]) -> dict[str, str]:
+def _sheets(rows: DatasetRows) -> dict[str, str]:
     """For each source, as many images of each class as fit, in the order of the labels."""
-    sheets, size = {}, normalized.summary.size
-    for name, source in normalized.summary.sources.items():
-        rows = normalized.read(next(shard for shard in normalized.manifest.part() if shard.source == name)).to_pandas()
-        each = max(1, min(9, SHEET_IMAGES // len(source.labels)))
-        chosen = rows.sort_values(["label", "content_hash"]).groupby("label").head(each).head(SHEET_IMAGES)
-        images = [montage.fit(i) if size > montage.CELL else i for i in images_in(pa.array(chosen["pixels"]), size)]
-        sheets[name] = _url(encode_png(montage.tile(images, 30 // each * each)))
+    sheets, size = {}, rows.normalized.summary.size
+    for name in rows.splits.summary.sources:
+        number = next(n for n in rows.shards if rows.splits.manifest.shards[n].source == name)
+        own = rows.read(number, ["label", "duplicate_group", "pixels"])
+        keys = own.drop_columns("pixels").to_pandas().sort_values(["label", "duplicate_group"])
+        each = max(1, min(9, SHEET_IMAGES // keys["label"].nunique()))
+        chosen = own["pixels"].take(keys.groupby("label").head(each).head(SHEET_IMAGES).index.to_numpy())
+        images = [montage.fit(image) if size > montage.CELL else image for image in images_in(chosen, size)]
+        sheets[name] = rendering.url(encode_png(montage.tile(images, 30 // each * each)))
     return sheets
 
 
@@ -127,7 +127,3 @@ def _map_points(folder: Location, most: int) -> pd.DataFrame:
     # A map may be a stranger's, and the page shows no picture that it does not hold.
     rows = rows[rows["image"].str.startswith("data:image/png;base64,")]
     return rows.sample(min(most, len(rows)), random_state=0)
-
-
-def _url(png: bytes) -> str:
-    return f"data:image/png;base64,{base64.b64encode(png).decode()}"

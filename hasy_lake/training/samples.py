@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from hasy_lake.errors import LakeError
+from hasy_lake.lake.columns import schema_of
 from hasy_lake.releases import arrays
 from hasy_lake.releases.version import Version
 
@@ -26,7 +27,7 @@ class Samples:
 
     @classmethod
     def load(cls, version: Version, config: str | None, split: str) -> Self:
-        languages = ["language"] if version.summary.spec.labels == "language-digit" else []
+        languages = ["language"] if "language" in schema_of(version.summary).names else []
         found = arrays.load(version, config, split, ["id", "source", "duplicate_group", "leaked", *languages])
         return cls(found.images, found.columns.to_pandas())
 

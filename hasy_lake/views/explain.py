@@ -1,6 +1,7 @@
 """One row's way through the lake: where it came from, what it looked like at each step, and what was found."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,6 @@ from hasy_lake.formats.core.encoded import Encoded
 from hasy_lake.imaging.gray import Pixels
 from hasy_lake.lake.columns import columns_of
 from hasy_lake.lake.layout import Lake
-from hasy_lake.pipeline.project import Project
 
 _DUPLICATES_SHOWN = 5
 _TOLD = ("id", "source", "leaked", "suggested_by")
@@ -25,9 +25,9 @@ class Stage:
     lines: list[tuple[str, str]]
 
 
-def explain(project: Project, text: str) -> list[Stage]:
+def explain(lake: Lake, text: str) -> list[Stage]:
     """The row as it was released, and then in each dataset that has it."""
-    lake, id = project.lake, _whole_id(project, text)
+    id = _whole_id(lake, text)
     source = id.partition("/")[0]
     table = lake.raw(source).open()
     raw, read = next(table.rows_with("id", [id])), table.summary
@@ -41,17 +41,19 @@ def explain(project: Project, text: str) -> list[Stage]:
     }
     image = Encoded(*(raw[name] for name in Encoded._fields if name in raw)).gray(read.ink)
     stages = [Stage(f"{source}, as released", image, [(k, str(v)) for k, v in stated.items() if v is not None])]
-    for name in project.datasets:
-        if normalized := lake.normalized(name).find():
-            for row in normalized.rows_with("id", [id], source=source):
-                image = np.frombuffer(row["pixels"], np.uint8).reshape(normalized.summary.size, -1)
-                stages.append(Stage(f"in {name}", image, list(_in_dataset(lake, name, row, normalized.summary.names))))
+    for name in lake.names_in("splits"):
+        with suppress(LakeError):  # It is half-way through a rebuild.
+            rows = lake.rows(name)
+            wanted = ["id", "source", "label", "duplicate_group", "pixels"]
+            for row in rows.with_ids({id}, wanted) if source in rows.splits.summary.sources else ():
+                image = np.frombuffer(row["pixels"], np.uint8).reshape(rows.normalized.summary.size, -1)
+                stages.append(Stage(f"in {name}", image, list(_in_dataset(lake, name, row, rows.names))))
     return stages
 
 
-def _whole_id(project: Project, text: str) -> str:
-    named = text.partition("/")[0]
-    tables = [project.lake.raw(name).find() for name in ([named] if named in project.sources else project.sources)]
+def _whole_id(lake: Lake, text: str) -> str:
+    named, sources = text.partition("/")[0], lake.names_in("raw")
+    tables = [lake.raw(name).find() for name in ([named] if named in sources else sources)]
     shards = ((table, shard) for table in tables if table for shard in table.manifest.part())
     ids = (id for table, shard in shards for id in table.read(shard, ["id"])["id"].to_pylist())
     bare = bare_name(text)
@@ -70,7 +72,7 @@ def _in_dataset(lake: Lake, name: str, row: dict[str, Any], names: list[str]) ->
         for flags in splits.rows_with("id", [id], source=source):
             yield from (("split", flags["side"]), ("leaked", "yes" if flags["leaked"] else "no"))
             yield "exact copies", f"{flags['copies'] - 1:,}"
-        others = [other for other in splits.rows_with("duplicate_group", [row["content_hash"]]) if other["id"] != id]
+        others = [other for other in splits.rows_with("duplicate_group", [row["duplicate_group"]]) if other["id"] != id]
         yield from (("same image", f"{other['id']} ({other['side']})") for other in others[:_DUPLICATES_SHOWN])
     if published := lake.published(name).find():
         for shown in published.rows_with("id", [id], source=source):

@@ -1,3 +1,4 @@
+import contextlib
 import json
 import re
 
@@ -14,7 +15,8 @@ from tests.support.lakes import DATASETS, TITLE
 def test_the_cards_examples_run(built, name, capsys):
     examples = re.findall(r"```python\n(.*?)```", (built.published(name) / "README.md").read_text(), re.DOTALL)
     for example in examples:
-        exec(example, {"repo": str(built.published(name))})
+        with contextlib.chdir(built.folder):
+            exec(example, {})
     assert len(capsys.readouterr().out.splitlines()) == len(examples) > 0
 
 

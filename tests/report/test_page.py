@@ -1,48 +1,33 @@
-import shutil
-
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.support.flawed import MARKUP
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-QUIET = ["--disable-background-networking", "--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND"]
 
-
-@pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
-def test_the_page_works_offline_and_shows_labels_as_text(flawed, tmp_path):
+def test_the_page_works_offline_and_shows_labels_as_text(flawed, page, tmp_path):
     flawed.run("report", "--out", tmp_path / "report.html")
-    errors, requests = [], []
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET).new_page(offline=True)
-        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto((tmp_path / "report.html").as_uri())
+    page.goto((tmp_path / "report.html").as_uri())
 
-        text = page.inner_text("body")
-        assert f"{MARKUP}\ntrain" in text and "<i>x.txt" in text and "knn-3" in text
-        assert page.locator("b, i").count() == 0 and MARKUP in page.locator(".annotation-text").all_text_contents()
+    text = page.inner_text("body")
+    assert f"{MARKUP}\ntrain" in text and "<i>x.txt" in text and "knn-3" in text
+    assert text.index("Verdict") < text.index("Findings") < text.index("Statistics") and "(1 fewer)" in text
+    assert page.locator("b, i").count() == 0 and MARKUP in page.locator(".annotation-text").all_text_contents()
 
-        chart = page.locator(".chart").last
-        chart.scroll_into_view_if_needed()
-        index = chart.evaluate("(chart, name) => chart.data[0].customdata.findIndex(row => row[1] == name)", MARKUP)
-        chart.locator(".point").nth(index).hover(force=True)
-        expect(page.locator("#tip")).to_contain_text(MARKUP)
-        assert page.locator("#tip img").evaluate("image => image.decode().then(() => image.naturalWidth)") == 28
+    chart = page.locator(".chart").last
+    chart.scroll_into_view_if_needed()
+    index = chart.evaluate("(chart, name) => chart.data[0].customdata.findIndex(row => row[1] == name)", MARKUP)
+    chart.locator(".point").nth(index).hover(force=True)
+    expect(page.locator("#tip")).to_contain_text(MARKUP)
+    assert page.locator("#tip img").evaluate("image => image.decode().then(() => image.naturalWidth)") == 28
 
-        def span():
-            return chart.evaluate("chart => chart.layout.xaxis.range[1] - chart.layout.xaxis.range[0]")
+    def span():
+        return chart.evaluate("chart => chart.layout.xaxis.range[1] - chart.layout.xaxis.range[0]")
 
-        before, box = span(), chart.bounding_box()
-        page.mouse.move(box["x"] + 400, box["y"] + 250)
-        page.mouse.down()
-        page.mouse.move(box["x"] + 550, box["y"] + 350, steps=4)
-        page.mouse.up()
-        assert span() < before / 2
-    assert not errors and [url for url in requests if not url.startswith("data:")] == [
-        (tmp_path / "report.html").as_uri()
-    ]
+    before, box = span(), chart.bounding_box()
+    page.mouse.move(box["x"] + 400, box["y"] + 250)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 550, box["y"] + 350, steps=4)
+    page.mouse.up()
+    assert span() < before / 2
 
 
 def test_what_has_not_run_is_absent(built, tmp_path):

@@ -9,6 +9,8 @@ from tests.support.running import Bench, own
 
 MARKUP = "<b>&"
 ROWS = 300
+SOURCES = {"a": own("a", labels={"table": "labels.csv"}), "b": own("b", split="train")}
+MINE = {"mine": {"sources": ["a", "b"]}}
 
 
 def recompressed(image, quality=60):
@@ -43,8 +45,7 @@ def flawed_lake(folder):
     ]
     files = {f"a/{name}.png": encoded(image) for name, image, *_ in rows} | {"a/labels.csv": "\n".join(table).encode()}
     put(folder, files | {"b/5/copy.png": encoded(images[5]), "b/<i>x.txt": b"a note"})
-    sources = {"a": own("a", labels={"table": "labels.csv"}), "b": own("b", split="train")}
-    bench = Bench(folder).configure(sources)
+    bench = Bench(folder).configure(SOURCES, MINE)
     bench.build()
     bench.run("train", "mine", "--model", "knn-3")
     bench.run("embed", "mine", "--perplexity", 10)

@@ -13,7 +13,8 @@ complete: [ardis, banglalekha, cmaterdb-arabic, cmaterdb-bangla, cmaterdb-devana
 mnist_mix_file: MNIST_MIX_train_test.npz
 departures:
   - The seed of the author's 80:20 splits is unpublished. A split drawn here has the paper's counts and other members.
-  - The author's Telugu and Devanagari files were resized by nearest neighbour. The paper says bilinear, and is
-    followed here, so those pixels differ from his.
   - The paper does not mention inverting dark ink. The author's files are light on black, and are followed here.
-  - TibetanMNIST is resized from its 350 x 350 JPEGs where those are given. The paper started from 32 x 32.
+source_departures:
+  cmaterdb-devanagari: The author's Devanagari file was resized by nearest neighbour. The paper's bilinear is used here.
+  cmaterdb-telugu: The author's Telugu file was resized by nearest neighbour. The paper's bilinear is used here.
+  tibetan: TibetanMNIST is resized from its 350 x 350 JPEGs where those are given. The paper started from 32 x 32.

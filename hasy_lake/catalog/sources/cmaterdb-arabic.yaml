@@ -15,6 +15,7 @@ rows: 3000
 downloads:
   - url: https://raw.githubusercontent.com/jwwthu/MNIST-MIX/f660789881450c7fef0458d940c4553d6ca57081/data/Arabic_train_test.npz
     sha256: 6770e90c8abd8cf3e92537bd7a458cec9b7acbe358954e47b70fee1d8d71a652
+    repack: true
 layouts:
   - format: images
     ink: dark

@@ -15,8 +15,10 @@ rows: 3000
 downloads:
   - url: https://raw.githubusercontent.com/prabhuomkar/CMATERdb/e65568bc9cd8c4d53cb68a9c9b031634389d259b/datasets/devanagari-numerals/training-images.npz
     sha256: e690d54f7c82e12e3c5ba99221672dc3fc7b6ad493e495077f7e26332558ae86
+    repack: true
   - url: https://raw.githubusercontent.com/prabhuomkar/CMATERdb/e65568bc9cd8c4d53cb68a9c9b031634389d259b/datasets/devanagari-numerals/testing-images.npz
     sha256: 1636fa10484100486b96a3e938cee4c6adeddcfb1e91c9dbb5166fb9a260216d
+    repack: true
 layouts:
   - format: images
     ink: dark

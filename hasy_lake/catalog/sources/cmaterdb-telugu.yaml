@@ -15,8 +15,10 @@ rows: 3000
 downloads:
   - url: https://raw.githubusercontent.com/prabhuomkar/CMATERdb/e65568bc9cd8c4d53cb68a9c9b031634389d259b/datasets/telugu-numerals/training-images.npz
     sha256: 32f9b5b135c8084f0cf646bc6a70358767653b1f8c6d19bd64ad5d5cbf1d9467
+    repack: true
   - url: https://raw.githubusercontent.com/prabhuomkar/CMATERdb/e65568bc9cd8c4d53cb68a9c9b031634389d259b/datasets/telugu-numerals/testing-images.npz
     sha256: 182806a45091da53b4ad98d4425130c0ebbf9bc1bf50fb58b3e5ea65ee33c7c6
+    repack: true
 checksums:  # Of the MNIST-MIX author's file.
   - f60db25958731d7c1018a9605661f74c519704a99ae0fbac3046a9d44ec898a1
 layouts:

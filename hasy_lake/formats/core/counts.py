@@ -9,6 +9,7 @@ from typing import Self
 from pydantic import BaseModel, Field
 
 from hasy_lake.formats.core.assemble import Assembly
+from hasy_lake.formats.core.carried import kinds_in
 from hasy_lake.formats.core.classes import class_names
 from hasy_lake.formats.core.reader import Reader, looks_like_data
 from hasy_lake.formats.core.record import NO_LABEL
@@ -31,6 +32,8 @@ class Counts(BaseModel):
     """Each split with each of its labels."""
     folders: set[str] = Field(default_factory=set)
     renamed: set[str] = Field(default_factory=set)
+    kinds: set[tuple[str, str]] = Field(default_factory=set)
+    """Each carried column with each type that one of its values has."""
     remarks: set[tuple[str, str]] = Field(default_factory=set)
     noticed: Counter[str] = Field(default_factory=Counter)
     """Files and samples by what is odd about them. `examples` has the first of each."""
@@ -60,6 +63,7 @@ class Counts(BaseModel):
             placed={(sample.split, sample.label) for sample in kept if sample.split and sample.label},
             folders={sample.path.rpartition("/")[0] for sample in kept if sample.path},
             renamed=assembly.renamed | {name for name in names.values() if reader.rename.get(name)},
+            kinds=kinds_in(sample.columns for sample in kept if sample.columns),
             remarks={(remark.name, remark.reason or "") for remark in assembly.remarks},
             noticed=Counter(what for what, _ in noticed),
             examples=dict(sorted(noticed, reverse=True)),
@@ -99,4 +103,6 @@ class Counts(BaseModel):
         if self.extents:
             values = [f"drawings of about {median(self.extents):.3g} units"]
         labels = self.remarked("labels") or [reader.labelled_by]
-        return [f"labels from {' and '.join(labels[:EXAMPLES])}", *values[:EXAMPLES]]
+        others = self.remarked("other columns")
+        left_out = [f"left out, unless `columns` names them: {', '.join(others[:12])}"] if others else []
+        return [f"labels from {' and '.join(labels[:EXAMPLES])}", *values[:EXAMPLES], *left_out]

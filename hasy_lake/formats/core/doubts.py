@@ -94,6 +94,8 @@ def _of_settings(counts: Counts, reader: Reader, source: Source) -> Iterator[Dou
     if idle := [key for key in map(str, typed) if counts.renamed.isdisjoint(by_label({key: None}))]:
         known = _some(counts.classes.values() or counts.labels)
         yield Doubt("unused-setting", f"`rename` matched no label with {_some(idle)}", f"The labels are {known}.")
+    if empty := set(getattr(reader, "columns", ())) - {name for name, _ in counts.kinds}:
+        yield Doubt("unused-setting", f"no sample has a value for {_some(empty)}", "Correct `columns`.")
     for setting, needed in reader.idle_settings():
         yield Doubt("unused-setting", f"`{setting}` does nothing without {needed}", "Add that, or remove it.")
 

@@ -39,6 +39,12 @@ class Encoded(NamedTuple):
             return np.frombuffer(self.pixels or self.data, np.uint8).reshape(self.height or 0, self.width or 0)
         return gray.decode(self.data, ink)
 
+    def as_file(self, ink: Ink, transposed: bool) -> bytes:
+        """The file that was released, or a PNG of what was no file of its own."""
+        if self.encoding == "image":
+            return self.data
+        return gray.encode_png(np.ascontiguousarray(self.gray(ink).T if transposed else self.gray(ink)))
+
     def normalized(self, ink: Ink, transposed: bool, recipe: Recipe, full_size: float = strokes.HASY_SIZE) -> Pixels:
         if self.encoding == "strokes" and recipe.method == "resize":
             pixels = strokes.render(strokes.parse(self.data), recipe.size, full_size=full_size)

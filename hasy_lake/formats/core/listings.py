@@ -9,9 +9,11 @@ from pydantic import Field
 
 from hasy_lake.errors import LakeError
 from hasy_lake.formats.core import text
+from hasy_lake.formats.core.carried import Carrier, left_out, packed
 from hasy_lake.formats.core.containers import Member
 from hasy_lake.formats.core.labels import label_of
 from hasy_lake.formats.core.naming import IMAGE_EXTENSIONS
+from hasy_lake.formats.core.record import Record
 from hasy_lake.params import Settings, Texts
 
 _FILE = rf'"?(?P<file>.*?\.(?:{IMAGE_EXTENSIONS}))"?'
@@ -26,6 +28,7 @@ class Line(NamedTuple):
     label: str | None
     split: str = ""
     writer: str = ""
+    columns: str | None = None
     fault: str | None = None
 
 
@@ -39,10 +42,11 @@ class Listing(Settings):
     one_hot: bool = False
     """Every column but those of the file, the split and the writer is a class."""
 
-    def lines(self, member: Member) -> Iterator[Line]:
+    def lines(self, member: Member, carrier: Carrier) -> Iterator[Line | Record]:
+        """Its lines, and remarks on the columns that are left out."""
         numbered = text.lines(member.stream)
         if member.path.lower().endswith((".jsonl", ".ndjson", ".json")):
-            return self._from_json(numbered)
+            return self._from_json(numbered, carrier)
         top = list(islice(numbered, text.TITLE_LINES))
         try:
             table = text.Table(chain(top, numbered), {"file": self.file_column} | self._label_column)
@@ -54,40 +58,53 @@ class Listing(Settings):
                 "For a column of 0 and 1 for each class, set `one_hot: true` under `labels`."
             )
             raise
-        return self._from_table(table)
+        return self._from_table(table, carrier)
 
     @property
     def _label_column(self) -> dict[str, list[str]]:
         return {} if self.one_hot else {"label": self.label_column}
 
-    def _from_table(self, table: text.Table) -> Iterator[Line]:
+    def _from_table(self, table: text.Table, carrier: Carrier) -> Iterator[Line | Record]:
         roles = {"file": self.file_column, "split": ["split"], "writer": self.writer_column} | self._label_column
         places = [table.position(role, names) for role, names in roles.items()]
         if places[2] < 0 and "writer_column" in self.model_fields_set:
             raise LakeError(f"it has no column `{self.writer_column[0]}`", "Correct `labels.writer_column`.")
-        classes = [n for n, heading in enumerate(table.header) if self.one_hot and heading and n not in places]
-        for number, (file, split, writer, *cells) in table.pick(places + classes):
+        used = [table.header[place] for place in places if place >= 0]
+        carried = carrier.find(table.header, used)
+        further = list(map(table.header.index, carried.values()))
+        classes = [
+            n for n, heading in enumerate(table.header) if self.one_hot and heading and n not in places + further
+        ]
+        yield from () if self.one_hot else left_out(table.header, used, carried.values())
+        for number, row in table.pick(further + places + classes):
+            (file, split, writer, *cells), columns = row[len(further) :], packed(dict(zip(carried, row, strict=False)))
             if not self.one_hot:
-                yield Line(number, file, label_of(cells[0]), split, writer)
+                yield Line(number, file, label_of(cells[0]), split, writer, columns)
                 continue
             marks = {place: cell for place, cell in zip(classes, cells, strict=True) if not _is_zero(cell)}
             if len(marks) > 1 or not all(
                 re.fullmatch(r"1(\.0*)?|true", mark, re.IGNORECASE) for mark in marks.values()
             ):
-                yield Line(number, file, None, split, writer, f"line {number} of its table is not a one-hot row")
+                yield Line(
+                    number, file, None, split, writer, columns, f"line {number} of its table is not a one-hot row"
+                )
             else:
-                yield Line(number, file, label_of(table.header[min(marks)]) if marks else None, split, writer)
+                yield Line(number, file, label_of(table.header[min(marks)]) if marks else None, split, writer, columns)
 
-    def _from_json(self, numbered: text.Lines) -> Iterator[Line]:
-        for number, fields in text.objects(numbered):
+    def _from_json(self, numbered: text.Lines, carrier: Carrier) -> Iterator[Line | Record]:
+        for place, (number, fields) in enumerate(text.objects(numbered)):
             if fields is None:
                 raise LakeError(f"line {number} is not a JSON object", "Correct or remove the line.")
             roles = (self.file_column, self.label_column, ["split"], self.writer_column)
-            file, label, split, writer = (fields.get(text.key_among(fields, names) or "", "") for names in roles)
+            used = [text.key_among(fields, names) for names in roles]
+            file, label, split, writer = (fields.get(key or "", "") for key in used)
+            carried = carrier.find(fields, used, required=False)
+            yield from () if place else left_out(fields, used, carried.values())
+            columns = packed({name: fields[key] for name, key in carried.items()})
             if not file:
                 raise LakeError(f"line {number} names no file", "Name its key with `labels.file_column`.")
             fault = "its label is neither text nor a number" if isinstance(label, list | dict) else None
-            yield Line(number, str(file), None if fault else label_of(label), str(split), str(writer), fault)
+            yield Line(number, str(file), None if fault else label_of(label), str(split), str(writer), columns, fault)
 
 
 def _is_zero(cell: str) -> bool:

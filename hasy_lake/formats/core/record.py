@@ -29,7 +29,7 @@ class Kind(IntEnum):
     """Something that was inferred. Its name is a `Topic`, and its reason says what."""
 
 
-Topic = Literal["labels", "values", "class names"]
+Topic = Literal["labels", "values", "class names", "other columns"]
 
 
 @dataclass(slots=True)
@@ -52,11 +52,13 @@ class Record:
     width: int | None = None
     pixels: bytes | None = None
     """A small image as it was decoded to be checked, so that it need not be decoded again."""
+    columns: str | None = None
+    """The further columns of its table that are carried along, as JSON."""
     reason: str | None = None
     """Why it was ignored or, on a sample, rejected."""
 
 
-STATED = ("label", "split", "fold", "writer")
+STATED = ("label", "split", "fold", "writer", "columns")
 """The fields that a note may state of its sample."""
 
 

@@ -28,7 +28,7 @@ class Ingest(SourceStep):
             **self.source.params.model_dump(include={"partial", "max_rejected"}),
             "catalogued": self.source.is_catalogued,
             "rows": self.source.entry.rows,
-            "official": sorted(self.source.official_checksums),
+            "official": [sorted(self.source.official_checksums), sorted(self.source.repack_checksums)],
         }
 
     def plugins(self) -> Sequence[str]:

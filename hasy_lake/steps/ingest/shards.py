@@ -22,6 +22,7 @@ from hasy_lake.catalog.resolve import Source
 from hasy_lake.engine import tasks
 from hasy_lake.engine.spill import spilling
 from hasy_lake.formats.core.assemble import Assembly, assemble
+from hasy_lake.formats.core.carried import common_type
 from hasy_lake.formats.core.containers import Part, is_hidden, is_litter
 from hasy_lake.formats.core.counts import Counts
 from hasy_lake.formats.core.doubts import doubts
@@ -63,7 +64,7 @@ def ingest(spark: SparkSession, source: Source, files: Files, labels: Files | No
     count = max(2, math.ceil(sum(files.sizes.values()) / SHARD_INPUT_BYTES))
 
     write = partial(_write, source.name, reader, lake)
-    with spilling(_RECORDS, "key") as spill:
+    with spilling(spark, _RECORDS, "key") as spill:
         records = tasks.spread(
             spark, reader.share_out(parts), lambda part: spill.put(_scan(reader, part)), spill.schema
         )
@@ -95,6 +96,10 @@ def _summary(counts: Counts, source: Source, reader: Reader, copy: Copy) -> RawS
         full_size=counts.full_size(reader),
         understood=counts.understood(reader),
         doubts=doubts(counts, reader, source),
+        columns={name: common_type(k for n, k in counts.kinds if n == name) for name in getattr(reader, "columns", ())},
+        renamed={
+            old: reader.rename[old] for old in sorted(counts.renamed) if "rename" in (source.params.model_extra or ())
+        },
     )
 
 
@@ -105,6 +110,7 @@ def _copy(source: Source, files: Files, hide_names: bool) -> Copy:
         file_count=len(read),
         files=[] if hide_names or len(read) > LISTED_FILES else read,
         official={file.sha256 for file in read} <= source.official_checksums,
+        repack={file.sha256 for file in read} <= source.repack_checksums,
     )
 
 

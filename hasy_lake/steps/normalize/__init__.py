@@ -1,17 +1,22 @@
 """Normalize: every sample of a dataset becomes the same square of gray pixels, with the dataset's label."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
 
 from hasy_lake.lake.manifest import Contents
 from hasy_lake.lake.summaries import NormalizedSummary, RawSummary
 from hasy_lake.lake.table import Table
+from hasy_lake.pipeline.project import Project
 from hasy_lake.pipeline.step import DatasetStep, Job
 from hasy_lake.pipeline.warnings import warn_of
 
 
 class Normalize(DatasetStep):
     kind = "normalize"
+
+    @classmethod
+    def over(cls, project: Project) -> Iterable[Self]:
+        return [step for step in super().over(project) if not step.dataset.parent]
 
     def settings(self) -> dict[str, Any]:
         return self.dataset.spec.model_dump(include={"size", "ink", "recipe", "labels", "languages"}) | {

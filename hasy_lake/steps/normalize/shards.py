@@ -13,6 +13,7 @@ from hasy_lake.catalog.resolve import Dataset, Source
 from hasy_lake.engine import tasks
 from hasy_lake.errors import Doubt
 from hasy_lake.formats.core.assemble import conceal
+from hasy_lake.formats.core.carried import common_type
 from hasy_lake.formats.core.doubts import of_results
 from hasy_lake.formats.core.encoded import Encoded
 from hasy_lake.imaging import looks
@@ -52,6 +53,11 @@ def normalize(
         names=classes.names,
         symbol_ids=classes.symbol_ids,
         languages=classes.languages,
+        columns={
+            name: common_type(each.summary.columns[name] for each in raw.values() if name in each.summary.columns)
+            for snapshot in raw.values()
+            for name in snapshot.summary.columns
+        },
         sources={name: job.summary(list(of_results(seen[name], dataset.name))) for name, job in jobs.items()},
     )
     return Contents(summary, [result.shard for result in written])
@@ -100,6 +106,7 @@ class _Job:
             "writer": [self.writers.get(writer) for writer in rows["writer"].to_pylist()],
             "content_hash": [hashlib.sha256(image).hexdigest()[:20] for image in pixels],
             "pixels": pixels,
+            "columns": rows["columns"],
         }
         stem = f"{shard.source}/{shard.stem}" + f"-from-{start}" * (start > 0)
         written = self.target.write(pa.table(columns, schemas.NORMALIZED), stem, shard.source, use_dictionary=False)

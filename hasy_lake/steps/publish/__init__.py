@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from hasy_lake.catalog.resolve import Source
+from hasy_lake.catalog.resolve import Dataset, Source
 from hasy_lake.lake.manifest import Contents
-from hasy_lake.lake.summaries import CorrectionsSummary, PublishedSource, PublishedSummary
+from hasy_lake.lake.summaries import CorrectionsSummary, Cut, PublishedSource, PublishedSummary
 from hasy_lake.lake.table import Table
 from hasy_lake.pipeline.files import Files
 from hasy_lake.pipeline.step import DatasetStep, Input, Job, Output
@@ -22,6 +22,7 @@ class Publish(DatasetStep):
             **dataset.spec.model_dump(),
             "split": dataset.split,
             "audit": dataset.limits,
+            "cuts": [[each.name, each.curation, each.split, _applied(each)] for each in _line(dataset)],
             "corrections": dataset.corrections and dataset.corrections.credit,
             "sources": {s.name: [_stated(s), s.about.model_dump(exclude=TERMS)] for s in dataset.sources},
             # These stand apart because `push` takes them from the params, so a new permission needs no rebuild.
@@ -31,7 +32,7 @@ class Publish(DatasetStep):
     def reads(self) -> Mapping[str, Input]:
         inputs: dict[str, Input] = {f"raw/{source.name}": self.lake.raw(source.name) for source in self.dataset.sources}
         if listed := self.dataset.corrections:
-            inputs["corrections"] = Files(listed.path, "Correct `corrections.path`; it starts at the params file.")
+            inputs["corrections"] = Files.of_corrections(listed)
         return inputs | {"normalized": self.lake.normalized(self.name), "splits": self.lake.splits(self.name)}
 
     def gates(self) -> Sequence[Output]:
@@ -47,29 +48,66 @@ class Publish(DatasetStep):
 
     def _summary(self) -> PublishedSummary:
         dataset, rows, listed = self.dataset, self.lake.rows(self.name), self.dataset.corrections
-        classes = rows.normalized.summary
+        classes, splits = rows.normalized.summary, rows.splits.summary
 
         def describe(source: Source) -> PublishedSource:
             raw, label = self.lake.raw(source.name).open().summary, next(iter(classes.sources[source.name].labels))
             return PublishedSource(
                 about=source.about,
                 language=classes.languages[label // 10] if classes.languages else source.about.language,
-                ink=raw.ink,
-                copy_read=raw.copy_read,
-                counts=raw.counts,
-                split=rows.splits.summary.sources[source.name],
+                split=splits.sources[source.name],
+                **{name: getattr(raw, name) for name in ("ink", "copy_read", "counts", "format", "renamed")},
                 **_stated(source),
             )
 
+        is_renumbered = splits.curated and splits.curated.renumbered
+        is_suggested = listed and not listed.apply
         return PublishedSummary(
             name=dataset.name,
-            spec=dataset.spec,
+            spec=dataset.spec.model_copy(update={"labels": "natural"} if is_renumbered else {}),
             seed=dataset.split.seed,
             test_share=dataset.split.test_share,
-            names=classes.names,
-            sources={source.name: describe(source) for source in dataset.sources},
-            corrections=listed and CorrectionsSummary(credit=listed.credit, sha256=listed.path.sha256()),
+            names=rows.names,
+            sources={source.name: describe(source) for source in dataset.sources if source.name in splits.sources},
+            corrections=CorrectionsSummary(credit=listed.credit, sha256=listed.path.sha256())
+            if listed and is_suggested
+            else None,
+            carried=rows.carried,
+            cuts=list(map(self._cut, _line(dataset))),
         )
+
+    def _cut(self, dataset: Dataset) -> Cut:
+        curated = self.lake.splits(dataset.name).open().summary.curated
+        assert curated
+        asked = dataset.curation.model_dump(exclude_defaults=True)
+        settings = {"corrections": _applied(dataset) and f"{curated.corrected:,} labels, by {_applied(dataset)}"}
+        settings |= {key: asked.get(key) for key in ("label", "merge", "where", "classes")}
+        if dataset.is_redrawn or dataset.split.validation_share:
+            unused = (
+                {"test_share"} if dataset.split.test_where or dataset.spec.folds or not dataset.is_redrawn else set()
+            )
+            settings["split"] = _as_typed(dataset.split.model_dump(exclude=unused, exclude_none=True))
+        changes = [(key, _as_typed(value), curated.removed.get(key, 0)) for key, value in settings.items() if value]
+        changes += [("drop", flaw, curated.removed.get(f"drop: {flaw}", 0)) for flaw in asked.get("drop", ())]
+        if "per_class" in asked:
+            changes.append(("per_class", _as_typed(asked["per_class"]), curated.removed.get("per_class", 0)))
+        parent = dataset.parent.name if dataset.parent else None
+        return Cut(name=dataset.name, parent=parent, rows_before=curated.rows_before, changes=changes)
+
+
+def _line(dataset: Dataset | None) -> list[Dataset]:
+    """The curated datasets that lead to this one, and itself."""
+    return [*_line(dataset.parent), dataset] if dataset and dataset.is_curated else []
+
+
+def _applied(dataset: Dataset) -> str | None:
+    return dataset.corrections.credit if dataset.corrections and dataset.corrections.apply else None
+
+
+def _as_typed(value: object) -> str:
+    if isinstance(value, dict):
+        return "; ".join(f"{key}: {_as_typed(each)}" for key, each in value.items())
+    return ", ".join(value) if isinstance(value, list) else str(value)
 
 
 def _stated(source: Source) -> dict[str, Any]:
@@ -78,5 +116,6 @@ def _stated(source: Source) -> dict[str, Any]:
         "expected_rows": source.entry.total_rows,
         "own_address": bool(source.params.url),
         "resplit": source.resplit,
+        "has_official_split": source.is_catalogued and not isinstance(source.entry.rows, int),
     }
     return stated | source.params.model_dump(include={"partial", "max_rejected"})

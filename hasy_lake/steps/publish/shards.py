@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,17 +13,19 @@ from pydantic import BaseModel
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
-from hasy_lake.audit.corrections import Corrections
+from hasy_lake.audit.corrections import DROP, Corrections
 from hasy_lake.catalog.resolve import Dataset
 from hasy_lake.engine import tasks
 from hasy_lake.engine.spill import spilling
+from hasy_lake.formats.core.encoded import Encoded
 from hasy_lake.hub.repository import documents
 from hasy_lake.imaging import gray, montage
 from hasy_lake.lake import columns
 from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.manifest import Contents, Shard
 from hasy_lake.lake.rows import DatasetRows, images_in
-from hasy_lake.lake.summaries import PublishedSummary
+from hasy_lake.lake.snapshot import Snapshot
+from hasy_lake.lake.summaries import PublishedSummary, RawSummary
 from hasy_lake.lake.table import Table
 
 SHARD_PIXELS = 128 << 20
@@ -31,23 +33,27 @@ PICTURE_CLASSES = 120
 # The Hub's viewer reads one row group at a time, and finds a row through the page index.
 _PARQUET: dict[str, Any] = {"row_group_size": 2000, "write_page_index": True, "use_dictionary": ["source", "language"]}
 _CARRIED = ["id", "label", "source", "origin", "duplicate_group", "leaked", *(c.name for c in columns.STATED)]
-_ENCODED = pa.schema(
-    [*DatasetRows.schema(_CARRIED), ("png", pa.binary()), ("first", pa.int32()), ("count", pa.int32())]
-)
+_ADDED = [("png", pa.binary()), ("released", pa.binary()), ("first", pa.int32()), ("count", pa.int32())]
 
 
 def publish(spark: SparkSession, dataset: Dataset, summary: PublishedSummary, lake: Lake) -> Contents:
-    corrections = Corrections.read(dataset.corrections, summary.names) if dataset.corrections else None
-    job = _Job(lake.rows(dataset.name), lake.published(dataset.name), summary, _outputs(summary), corrections)
+    listed = dataset.corrections if summary.corrections else None
+    corrections = Corrections.read(listed, summary.names) if listed else None
+    raw = {name: lake.raw(name).open() for name in summary.sources if summary.spec.keep}
+    job = _Job(lake.rows(dataset.name), lake.published(dataset.name), summary, _outputs(summary, raw), corrections, raw)
 
-    with spilling(_ENCODED, "id", "first", "count") as spill:
+    with spilling(spark, pa.schema([*job.rows.schema(job.columns), *_ADDED]), "id", "first", "count") as spill:
         rows = tasks.spread(spark, job.rows.shards, lambda number: spill.put(job.encode(number)), spill.schema)
         rows = rows.withColumn("shard", F.col("first") + F.pmod(F.xxhash64("id"), F.col("count")).cast("int"))
         written = tasks.for_each_shard(rows, len(job.outputs), lambda n, own: job.write(n, spill.take(own)), _Written)
     if corrections:
         corrections.require_one_row_each(Counter(id for result in written for id in result.corrected))
 
-    shards = [result.shard for result in written] + list(_verification(dataset, lake))
+    for source in summary.sources:
+        sizes = sum((result.labels for result in written if result.shard.source == source), Counter[int]())
+        summary.class_rows = summary.class_rows | {source: dict(sorted(sizes.items()))}
+    # The pairs name rows that a curated dataset may lack.
+    shards = [result.shard for result in written] + list(() if dataset.is_curated else _verification(dataset, lake))
     pictures = {path: sha256 for result in written for path, sha256 in result.pictures.items()}
     return Contents(summary, shards, pictures, documents(summary, shards, list(pictures)))
 
@@ -56,15 +62,17 @@ class _Written(BaseModel):
     shard: Shard
     pictures: dict[str, str]
     corrected: list[str]
+    labels: Counter[int]
 
 
-def _outputs(summary: PublishedSummary) -> list[tuple[str, str]]:
+def _outputs(summary: PublishedSummary, raw: Mapping[str, Snapshot[RawSummary]]) -> list[tuple[str, str]]:
     """The source and assignment of each shard. A config is a choice of whole shards, so no row is stored twice."""
+    kept = {name: sum(s.bytes for s in each.manifest.part()) / each.summary.total_rows for name, each in raw.items()}
     return [
         (name, assignment)
         for name, source in summary.sources.items()
         for assignment, rows in source.split.rows.items()
-        for _ in range(math.ceil(rows * summary.spec.size**2 / SHARD_PIXELS))
+        for _ in range(math.ceil(rows * (summary.spec.size**2 + kept.get(name, 0)) / SHARD_PIXELS))
     ]
 
 
@@ -75,36 +83,47 @@ class _Job:
     summary: PublishedSummary
     outputs: list[tuple[str, str]]
     corrections: Corrections | None
+    raw: Mapping[str, Snapshot[RawSummary]]
+    """Empty unless the dataset keeps what was released."""
+
+    @property
+    def columns(self) -> list[str]:
+        return [*_CARRIED, *self.rows.carried]
 
     def encode(self, number: int) -> Iterator[pa.Table]:
-        rows = self.rows.read(number, [*_CARRIED, "side", "pixels"])
+        rows = self.rows.read(number, [*self.columns, "side", "pixels"])
         source, assignments = rows["source"][0].as_py(), rows["side"].combine_chunks().dictionary_encode()
         keys = [(source, assignment) for assignment in assignments.dictionary.to_pylist()]
         yield pa.table(
-            {name: rows[name] for name in _CARRIED}
+            {name: rows[name] for name in self.columns}
             | {
                 "png": [gray.encode_png(image) for image in images_in(rows["pixels"], self.summary.spec.size)],
+                "released": self._originals(number, rows["id"]) if self.raw else pa.nulls(len(rows), pa.binary()),
                 "first": pa.array(map(self.outputs.index, keys)).take(assignments.indices),
                 "count": pa.array(map(self.outputs.count, keys)).take(assignments.indices),
             }
         )
 
+    def _originals(self, number: int, ids: pa.ChunkedArray) -> list[bytes]:
+        normalized = self.rows.normalized_shard(number)
+        raw, stem = self.raw[normalized.source], normalized.stem.partition("/")[2].partition("-from-")[0]
+        rows = raw.read(next(shard for shard in raw.manifest.part() if shard.stem == stem))
+        samples = Encoded.in_table(rows.take(pc.index_in(ids, rows["id"])))
+        return [sample.as_file(raw.summary.ink, raw.summary.transposed) for sample in samples]
+
     def write(self, number: int, rows: pa.Table) -> _Written:
-        (source, assignment), classes = self.outputs[number], self.rows.normalized.summary
+        source, assignment = self.outputs[number]
         rows = _in_release_order(rows).combine_chunks()
         png, labels = rows["png"].chunk(0), rows["label"]
-        values = {name: rows[name] for name in rows.column_names}
-        values["image"] = pa.StructArray.from_arrays([png, pa.nulls(len(rows), pa.string())], ["bytes", "path"])
-        values["symbol_id"] = pa.array(classes.symbol_ids or [None] * len(classes.names), pa.int32()).take(labels)
-        if classes.languages:
-            values["digit"] = labels.to_numpy() % 10
-            values["language"] = pa.array(classes.languages).take(pc.divide(labels, 10))
+        values = {"symbol_id": pa.nulls(len(rows), pa.int32())} | {name: rows[name] for name in rows.column_names}
+        for name, files in (("image", png), ("original", rows["released"].chunk(0))):
+            values[name] = pa.StructArray.from_arrays([files, pa.nulls(len(rows), pa.string())], ["bytes", "path"])
         if self.summary.spec.folds:
             values["fold"] = pa.repeat(int(assignment.removeprefix("fold-")), len(rows))
         corrected: list[str] = []
         if self.corrections and self.summary.corrections:
             suggested, corrected = self.corrections.apply(rows["id"].to_pylist(), labels.to_pylist())
-            values["suggested_label"] = suggested
+            values["suggested_label"] = suggested = [None if label == DROP else label for label in suggested]
             values["suggested_by"] = [None if label is None else self.summary.corrections.credit for label in suggested]
         schema = columns.schema_of(self.summary)
         published = pa.table({name: values[name] for name in schema.names}).cast(schema)
@@ -115,6 +134,7 @@ class _Job:
             shard=self.table.write(published, stem, source, assignment=assignment, **_PARQUET),
             pictures=self._picture(source, labels.to_numpy(), png) if is_first else {},
             corrected=corrected,
+            labels=Counter(labels.to_pylist()),
         )
 
     def _picture(self, source: str, labels: Any, png: pa.Array) -> dict[str, str]:
@@ -137,5 +157,5 @@ def _verification(dataset: Dataset, lake: Lake) -> Iterator[Shard]:
         raw = lake.raw(source.name).open()
         for shard in raw.manifest.shards:
             if shard.part.startswith("verification") and not raw.summary.hides_names:
-                stem = f"data/{source.name}/{shard.part}"
+                stem = f"verification/{source.name}/{shard.part}"  # Apart, so that `data` reads as one table.
                 yield lake.published(dataset.name).write(raw.read(shard), stem, source.name, shard.part)

@@ -1,16 +1,21 @@
 """Split: each row's split or fold, and the rows that share its pixels. No pixel is read."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
 
 from hasy_lake.lake.manifest import Contents
 from hasy_lake.lake.summaries import SplitSummary
 from hasy_lake.lake.table import Table
+from hasy_lake.pipeline.project import Project
 from hasy_lake.pipeline.step import DatasetStep, Input, Job
 
 
 class Split(DatasetStep):
     kind = "split"
+
+    @classmethod
+    def over(cls, project: Project) -> Iterable[Self]:
+        return [step for step in super().over(project) if not step.dataset.is_curated]
 
     def settings(self) -> dict[str, Any]:
         sources = {s.name: s.params.model_dump(include={"resplit", "split_by"}) for s in self.dataset.sources}

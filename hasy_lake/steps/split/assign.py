@@ -21,7 +21,7 @@ from hasy_lake.lake.summaries import NormalizedSummary, SplitSource, SplitSummar
 from hasy_lake.lake.table import Table
 from hasy_lake.steps.split import rules
 
-_COLUMNS = [name for name in schemas.NORMALIZED.names if name not in ("origin", "pixels")]
+_COLUMNS = [name for name in schemas.NORMALIZED.names if name not in ("origin", "pixels", "columns")]
 _ROWS = pa.schema([*map(schemas.NORMALIZED.field, _COLUMNS), ("shard", pa.int32())])
 
 
@@ -44,9 +44,18 @@ def split(spark: SparkSession, dataset: Dataset, lake: Lake) -> Contents:
         rows = tasks.spread(spark, work, partial(_read, normalized), _ROWS)
         assigned.append(_assign(rows, method, sources, dataset, summary, lake))
     flagged = flag_duplicates(reduce(lambda first, second: first.union(second), assigned))
-    written = tasks.for_each_shard(flagged, len(shards), partial(_write, lake.splits(dataset.name), shards), _Written)
+    written, counts = store(flagged, lake.splits(dataset.name), shards, schemas.SPLITS, methods)
+    return Contents(SplitSummary(sources=counts), written)
+
+
+def store(
+    rows: DataFrame, table: Table[SplitSummary], normalized: list[Shard], schema: pa.Schema, methods: Mapping[str, str]
+) -> tuple[list[Shard], dict[str, SplitSource]]:
+    """A shard for each normalized one that has rows, and the counts of each source that has."""
+    write = partial(_write, table, normalized, schema)
+    written = tasks.for_each_shard(rows.select(*schema.names, "shard"), len(normalized), write, _Written)
     counts = {name: _counts(name, method, written) for name, method in methods.items()}
-    return Contents(SplitSummary(sources=counts), [result.shard for result in written])
+    return [result.shard for result in written], {name: source for name, source in counts.items() if source.rows}
 
 
 def _assign(
@@ -64,29 +73,35 @@ def _assign(
     if method == "official":
         assignment = F.col("official_split")
     elif method == "official folds":
-        assignment = _fold(F.col("official_fold"))
+        assignment = fold(F.col("official_fold"))
     elif method == "first fold":
-        assignment = _test_if(F.col("official_fold") == 1)
+        assignment = test_if(F.col("official_fold") == 1)
     elif method == "by writer":
         writers = [entry for source in sources for entry in _writers(source, dataset, summary, lake)]
         rows = rows.join(lookup(writers), "writer", "left")
         assignment = F.coalesce("drawn", F.lit("fold-1" if folds else "train"))
     else:
         classes = [entry for source in sources for entry in _classes(source.name, summary, dataset.split.test_share)]
-        rows = rank_in_class(rows, dataset.split.seed).join(lookup(classes), ["source", "label"])
+        rows = running_total(rows.withColumn("draw", draw(dataset.split.seed, F.col("id"))), ["source", "label"])
+        rows = rows.join(lookup(classes), ["source", "label"])
         # Each class is dealt on from where the last one stopped, so the folds differ by one row at most.
-        dealt = (F.col("rank") + F.col("rows_before")) % (folds or 1) + 1
-        assignment = _fold(dealt) if folds else _test_if(F.col("rank") < F.col("quota"))
+        dealt = (F.col("before") + F.col("rows_before")) % (folds or 1) + 1
+        assignment = fold(dealt) if folds else test_if(F.col("before") < F.col("quota"))
     return rows.select("id", "shard", "content_hash", assignment.alias("side"))
 
 
 def _writers(source: Source, dataset: Dataset, summary: NormalizedSummary, lake: Lake) -> list[Mapping[str, object]]:
+    people = writers_of(source, summary, lake)
+    with blame(source=source.name):
+        drawn = rules.assign_writers(people.values(), dataset.split.seed, dataset.split.test_share, dataset.spec.folds)
+    return [{"writer": pseudonym, "drawn": drawn[writer]} for pseudonym, writer in people.items()]
+
+
+def writers_of(source: Source, summary: NormalizedSummary, lake: Lake) -> dict[str, str]:
+    """Each writer's own name, by their pseudonym."""
     named = lake.raw(source.name).open().summary.writers
     people = [writer for writer in named if writer not in source.entry.shared_writers]
-    with blame(source=source.name):
-        drawn = rules.assign_writers(people, dataset.split.seed, dataset.split.test_share, dataset.spec.folds)
-    pseudonyms = zip(summary.sources[source.name].writers, people, strict=True)
-    return [{"writer": pseudonym, "drawn": drawn[writer]} for pseudonym, writer in pseudonyms]
+    return dict(zip(summary.sources[source.name].writers, people, strict=True))
 
 
 def _classes(source: str, summary: NormalizedSummary, test_share: float) -> Iterator[Mapping[str, object]]:
@@ -96,43 +111,50 @@ def _classes(source: str, summary: NormalizedSummary, test_share: float) -> Iter
         yield {"source": source, "label": label, "quota": quotas[label], "rows_before": before}
 
 
-def _fold(number: Column) -> Column:
+def fold(number: Column) -> Column:
     return F.concat(F.lit("fold-"), number.cast("string"))
 
 
-def _test_if(condition: Column) -> Column:
+def test_if(condition: Column) -> Column:
     return F.when(condition, "test").otherwise("train")
 
 
-def rank_in_class(rows: DataFrame, seed: int) -> DataFrame:
-    """Add `rank`: each row's place, from 0, among its source's class in the order of SHA-256("seed:id").
+def draw(seed: int | str, key: Column) -> Column:
+    return F.sha2(F.concat(F.lit(f"{seed}:"), key), 256)
+
+
+def running_total(rows: DataFrame, within: list[str], weight: Column | None = None) -> DataFrame:
+    """Add `before`: among the rows that agree in `within`, how many have a lower `draw`, or how much they weigh.
 
     A window over a whole class would give a large class to one task. So rows are ranked within slices of the hash's
     range, and the sizes of the slices before are added.
     """
-    rows = rows.withColumn("draw", F.sha2(F.concat(F.lit(f"{seed}:"), F.col("id")), 256))
-    rows = rows.withColumn("slice", F.substring("draw", 1, 2))
-    keys = ["source", "label", "slice"]
-    so_far = F.sum("count").over(Window.partitionBy("source", "label").orderBy("slice"))
-    starts = rows.groupBy(keys).count().select(*keys, (so_far - F.col("count")).alias("start"))
-    within = F.row_number().over(Window.partitionBy(*keys).orderBy("draw")) - 1
-    return rows.join(starts, keys).withColumn("rank", F.col("start") + within).drop("draw", "slice", "start")
+    weight = F.lit(1) if weight is None else weight
+    rows, keys = rows.withColumn("_slice", F.substring("draw", 1, 2)), [*within, "_slice"]
+    so_far = F.sum("_size").over(Window.partitionBy(*within).orderBy("_slice"))
+    starts = (
+        rows.groupBy(keys).agg(F.sum(weight).alias("_size")).select(*keys, (so_far - F.col("_size")).alias("_start"))
+    )
+    inside = F.sum(weight).over(Window.partitionBy(*keys).orderBy("draw").rowsBetween(Window.unboundedPreceding, 0))
+    rows = rows.join(starts, keys).withColumn("before", F.col("_start") + inside - weight)
+    return rows.drop("draw", "_slice", "_start")
 
 
-def flag_duplicates(rows: DataFrame) -> DataFrame:
+def flag_duplicates(rows: DataFrame, *kept: str) -> DataFrame:
     """Add `copies`, the rows with the same pixels, and `leaked`, whether any of them has another assignment."""
     # A group is summed up within each shard first, and joined back by shard, so no task gets all of a huge one.
     keys, group = ["content_hash", "shard"], Window.partitionBy("content_hash")
     parts = rows.groupBy(keys).agg(F.count("*").alias("rows"), F.min("side").alias("low"), F.max("side").alias("high"))
     leaked = F.min("low").over(group) != F.max("high").over(group)
-    groups = parts.select(*keys, F.sum("rows").over(group).alias("copies"), leaked.alias("leaked"))
+    groups = parts.select(*keys, F.sum("rows").over(group).alias("copies"), leaked.alias("_leaked"))
     return rows.join(groups.where(F.col("copies") > 1), keys, "left").select(
         "id",
         "side",
         F.col("content_hash").alias("duplicate_group"),
         F.coalesce("copies", F.lit(1)).alias("copies"),
-        F.coalesce("leaked", F.lit(False)).alias("leaked"),
+        F.coalesce("_leaked", F.lit(False)).alias("leaked"),
         "shard",
+        *kept,
     )
 
 
@@ -141,8 +163,10 @@ def _read(normalized: Snapshot[NormalizedSummary], numbered: tuple[int, Shard]) 
     yield normalized.read(shard, _COLUMNS).append_column("shard", pa.repeat(number, shard.rows))
 
 
-def _write(table: Table[SplitSummary], normalized: list[Shard], number: int, rows: pa.Table) -> _Written:
-    rows = rows.cast(schemas.SPLITS).sort_by("id")
+def _write(
+    table: Table[SplitSummary], normalized: list[Shard], schema: pa.Schema, number: int, rows: pa.Table
+) -> _Written:
+    rows = rows.cast(schema).sort_by("id")
     return _Written(
         shard=table.write(rows, normalized[number].stem, normalized[number].source),
         rows=Counter(rows["side"].to_pylist()),

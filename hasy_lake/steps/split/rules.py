@@ -38,7 +38,7 @@ def method_for(dataset: Dataset, source: Source, summary: NormalizedSource) -> M
     return "official folds" if dataset.spec.folds else "first fold" if use_folds else "official"
 
 
-def quotas(counts: Mapping[Label, int], share: float) -> dict[Label, int]:
+def quotas(counts: Mapping[Label, int], share: float | Fraction) -> dict[Label, int]:
     """Test rows per class: `share` of the total, rounded up, and dealt out by largest remainder."""
     rows = sum(counts.values())
     # Through its text, 0.2 is a fifth. The float is a little more, and would round 20% of 3,000 up to 601.

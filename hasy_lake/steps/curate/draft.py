@@ -1,0 +1,163 @@
+"""A curated dataset on its way. Each key's result is written down, so the next neither repeats it nor holds it."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self
+
+import pyarrow as pa
+from pydantic import BaseModel
+from pyspark.errors import PySparkException
+from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from hasy_lake.engine import tasks
+from hasy_lake.engine.session import root_cause
+from hasy_lake.errors import LakeError
+from hasy_lake.lake import schemas
+from hasy_lake.lake.manifest import Contents, Shard
+from hasy_lake.lake.rows import DatasetRows
+from hasy_lake.lake.summaries import Curated, SplitSource, SplitSummary
+from hasy_lake.lake.table import Table
+from hasy_lake.steps.split import assign
+
+_STORED = ["id", "side", "duplicate_group", "leaked", "row", "label"]
+_SHOWN = ["source", "origin", "writer"]
+
+
+class _Written(BaseModel):
+    shard: Shard
+    sizes: list[tuple[int, str, int]]
+
+
+@dataclass(frozen=True)
+class Draft:
+    spark: SparkSession
+    table: Table[SplitSummary]
+    stored: DatasetRows
+    curated: Curated
+    methods: dict[str, str]
+    """How each source's split was made."""
+    counted: Counter[tuple[int, str]] | None = None
+
+    @classmethod
+    def of(cls, spark: SparkSession, start: DatasetRows, table: Table[SplitSummary]) -> Self:
+        before = start.splits.summary.curated
+        curated = Curated(
+            names=start.names,
+            columns=start.carried,
+            renumbered=bool(before and before.renumbered),
+            rows_before=start.total,
+        )
+        return cls(
+            spark, table, start, curated, {n: source.method for n, source in start.splits.summary.sources.items()}
+        )
+
+    @property
+    def rows(self) -> DataFrame:
+        return self._frame([*_STORED, *self.curated.columns])
+
+    @property
+    def sizes(self) -> Counter[tuple[int, str]]:
+        """The rows of each label in each assignment."""
+        if self.counted is None:
+            return Counter(
+                {(label, side): n for label, side, n in self.rows.groupBy("label", "side").count().collect()}
+            )
+        return self.counted
+
+    @property
+    def as_table(self) -> DataFrame:
+        """With the columns that a user knows from `hasy-lake sql`."""
+        rows = self._frame([*_STORED, *_SHOWN, *self.curated.columns])
+        fold = F.when(F.col("side").startswith("fold-"), F.substring("side", 6, 9)).cast("int")
+        return rows.withColumns({"split": F.col("side"), "label_name": lookup(self.curated.names), "fold": fold})
+
+    def where(self, key: str, condition: str) -> DataFrame:
+        """`as_table`, with `_chosen` for the rows that meet a user's condition."""
+        rows = self.as_table
+        try:
+            kind = rows.select(*self.columns).select(F.expr(condition)).schema[0].dataType.simpleString()
+        except PySparkException as error:
+            raise LakeError(f"`{key}` cannot be used: {root_cause(error)}", self.columns_fix) from None
+        if kind != "boolean":
+            raise LakeError(f"`{key}` gives {kind}, and not true or false", "Write a comparison.")
+        return rows.withColumn("_chosen", F.coalesce(F.expr(condition), F.lit(False)))
+
+    @property
+    def columns(self) -> list[str]:
+        return [
+            "id",
+            "label",
+            "label_name",
+            "split",
+            "fold",
+            *_SHOWN,
+            "duplicate_group",
+            "leaked",
+            *self.curated.columns,
+        ]
+
+    @property
+    def columns_fix(self) -> str:
+        return f"The columns are {', '.join(self.columns)}."
+
+    def require(self, key: str, column: str) -> None:
+        if column not in self.columns:
+            raise LakeError(f"`{key}` names `{column}`, which is no column", self.columns_fix)
+
+    def then(self, key: str, rows: DataFrame, **changes: Any) -> Self:
+        """What is left after `key`. `changes` are to its summary."""
+        curated, before = self.curated.model_copy(update=changes), self.stored.total
+        schema = self._with(curated, []).schema([*_STORED, *curated.columns])
+        write = partial(_write, self.table, self._normalized_shards, schema)
+        chosen = rows.select(*schema.names, "shard")
+        written = tasks.for_each_shard(chosen, len(self.stored.shards), write, _Written)
+        if not written:
+            raise LakeError(f"`{key}` leaves none of the {before:,} rows", "Correct that setting.")
+        if removed := before - sum(result.shard.rows for result in written):
+            curated.removed = curated.removed | {key: curated.removed.get(key, 0) + removed}
+        sizes: Counter[tuple[int, str]] = Counter()
+        for label, side, count in (size for result in written for size in result.sizes):
+            sizes[label, side] += count
+        stored = self._with(curated, [result.shard for result in written])
+        return replace(self, stored=stored, curated=curated, counted=sizes)
+
+    def finish(self) -> tuple[list[Shard], dict[str, SplitSource]]:
+        """The duplicates and the leaks are those within what is left."""
+        further = ["row", "label", *self.curated.columns]
+        flagged = assign.flag_duplicates(self.rows.withColumnRenamed("duplicate_group", "content_hash"), *further)
+        schema = self.stored.schema([*schemas.SPLITS.names, *further])
+        return assign.store(flagged, self.table, self._normalized_shards, schema, self.methods)
+
+    @property
+    def _normalized_shards(self) -> list[Shard]:
+        return list(map(self.stored.normalized_shard, self.stored.shards))
+
+    def _with(self, curated: Curated, shards: list[Shard]) -> DatasetRows:
+        contents = Contents(SplitSummary(sources={}, curated=curated), shards)
+        return DatasetRows(self.stored.normalized, self.table.uncommitted(contents))
+
+    def _frame(self, columns: list[str]) -> DataFrame:
+        schema = self.stored.schema(columns).append(pa.field("shard", pa.int32()))
+        return tasks.spread(self.spark, self.stored.shards, partial(_read, self.stored, columns), schema)
+
+
+def lookup(values: list[Any], column: str = "label") -> Column:
+    """The value at each row's label."""
+    return F.element_at(F.array(*map(F.lit, values)), F.col(column) + 1)
+
+
+def _read(stored: DatasetRows, columns: list[str], number: int) -> Iterator[pa.Table]:
+    rows = stored.read(number, columns)
+    yield rows.append_column("shard", pa.repeat(number, len(rows)))
+
+
+def _write(
+    table: Table[SplitSummary], normalized: list[Shard], schema: pa.Schema, number: int, rows: pa.Table
+) -> _Written:
+    # The manifest never lists these shards, so the runner's sweep removes them.
+    shard = table.write(rows.cast(schema).sort_by("id"), f"{normalized[number].stem}.draft", normalized[number].source)
+    sizes = Counter(zip(rows["label"].to_pylist(), rows["side"].to_pylist(), strict=True))
+    return _Written(shard=shard, sizes=[(*key, count) for key, count in sizes.items()])

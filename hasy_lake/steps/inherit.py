@@ -1,0 +1,35 @@
+"""In place of normalize, for a dataset that is cut `from` another: its table points at that one's pixels."""
+
+from collections.abc import Iterable, Mapping
+from typing import Self
+
+from hasy_lake.lake.manifest import Contents
+from hasy_lake.lake.summaries import NormalizedSummary, Pointer
+from hasy_lake.lake.table import Table
+from hasy_lake.pipeline.project import Project
+from hasy_lake.pipeline.step import DatasetStep, Input, Job
+
+
+class Inherit(DatasetStep):
+    kind = "normalize"
+    needs_spark = False
+
+    @classmethod
+    def over(cls, project: Project) -> Iterable[Self]:
+        return [step for step in super().over(project) if step.dataset.parent]
+
+    @property
+    def parent(self) -> str:
+        assert self.dataset.parent
+        return self.dataset.parent.name
+
+    def reads(self) -> Mapping[str, Input]:
+        return {f"{self.parent}/normalized": self.lake.normalized(self.parent), "parent": self.lake.splits(self.parent)}
+
+    def writes(self) -> Table[NormalizedSummary]:
+        return self.lake.normalized(self.name)
+
+    def run(self, job: Job) -> Contents:
+        parent = self.lake.normalized(self.parent).open()
+        pointer = parent.summary.pixels_in or Pointer(dataset=self.parent, digest=parent.manifest.digest)
+        return Contents(parent.summary.model_copy(update={"pixels_in": pointer}))

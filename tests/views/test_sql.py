@@ -1,0 +1,100 @@
+import csv
+import sys
+from collections import Counter
+
+import pandas as pd
+import pytest
+from filelock import FileLock
+
+import hasy_lake
+from tests.support.flawed import MARKUP
+from tests.support.running import shell
+
+COUNT = "select split, label_name, count(*) from mine group by 1, 2"
+
+
+def counted(rows):
+    return {(split, name): count for split, name, count in rows}
+
+
+def expected(flawed):
+    return Counter((row["split"], row["name"]) for row in flawed.rows().values())
+
+
+def test_a_dataset_has_each_image_once_and_reading_takes_no_lock(flawed):
+    lake = hasy_lake.open_lake(flawed.folder / "lake")
+    with FileLock(flawed.folder / "lake/.work/lock"):
+        assert counted(lake.sql(COUNT).collect()) == expected(flawed)
+    assert len(pd.read_parquet(lake.files("mine"))) == lake.table("mine").count() == 306
+    with pytest.raises(hasy_lake.LakeError, match="only read"):
+        lake.build()
+
+
+def test_every_table_joins_on_id(flawed):
+    lake = hasy_lake.open_lake(flawed.folder / "params.yaml")
+    joined = {name: lake.sql(f"select 1 from {name} join mine m using (id)").count() for name in lake.tables()}
+    assert (joined["raw_a"], joined["duplicates_mine"], joined["predictions_mine_knn_3"]) == (305, 6, 62)
+    assert joined["rejects_a"] == 0 and joined["near_duplicates_mine"] >= 2 and joined["map_mine_sum"] > 300
+
+
+def test_folds_and_pairs_do_not_repeat_an_image(built):
+    assert (
+        hasy_lake.open_lake(built.folder).table("hasy").count()
+        == len(pd.read_parquet(built.published("hasy") / "data"))
+        == 50
+    )
+
+
+@pytest.mark.parametrize(
+    ("query", "message"),
+    [
+        ("select * from mein", "The tables are duplicates_mine"),
+        ("select lable from mine", "mine has id, image, label"),
+        ("drop table mine", "only read"),
+        ("selec 1", "select"),
+    ],
+)
+def test_a_wrong_query_gets_the_right_names(flawed, query, message):
+    assert message in flawed.refusal("sql", query)
+
+
+def test_a_result_is_printed_or_written_and_text_stays_text(flawed, tmp_path):
+    assert MARKUP in flawed.run("sql", "select * from mine where label_name like '<%' limit 1;")
+    flawed.run("sql", "select '=1+1' as `=a`, -1 as b", "--out", tmp_path / "a.csv")
+    assert list(csv.reader((tmp_path / "a.csv").open())) == [["'=a", "b"], ["'=1+1", "-1"]]
+    flawed.run("sql", "select id, image from mine", "--out", tmp_path / "a.parquet")
+    assert len(pd.read_parquet(tmp_path / "a.parquet")) == 306
+
+
+def test_on_s3_the_images_are_fetched_only_when_asked_for(flawed, s3, monkeypatch):
+    from hasy_lake.views import sql
+
+    flawed.build("--lake", s3.uri("lake"))
+    lake, before = hasy_lake.open_lake(s3.uri("lake")), sql._column.cache_info()
+    assert counted(lake.sql(COUNT).collect()) == expected(flawed) and sql._column.cache_info() == before
+    query = "select id, image.bytes from mine order by id"
+    assert lake.sql(query).collect() == hasy_lake.open_lake(flawed.folder).sql(query).collect()
+
+
+def test_it_works_in_a_callers_own_apache_spark_session(flawed, java, tmp_path):
+    code = f"""
+import hasy_lake, pyspark.sql
+spark = pyspark.sql.SparkSession.builder.master("local[1]").config("spark.ui.enabled", False).getOrCreate()
+rows = hasy_lake.open_lake({str(flawed.folder / "lake")!r}, spark=spark).sql("select label_name, image from mine")
+print(rows.sparkSession is spark, len(rows.collect()), spark.range(3).count())"""
+    assert "True 306 3" in shell(tmp_path, sys.executable, "-c", code)
+
+
+def test_the_commands_that_read_need_no_params(flawed, tmp_path):
+    for command in (["sql", "show tables"], ["verify"], ["explain", "leak"], ["review", "mine", "--out", "r.html"]):
+        assert (
+            "mine" in shell(tmp_path, "hasy-lake", *command, "--lake", flawed.folder / "lake") or command[0] == "review"
+        )
+    shell(tmp_path, "hasy-lake", "report", "--out", "a.html", "--lake", flawed.folder / "lake")
+    assert "drop: [leaked, near_leaked, conflicting, duplicates, blank]" in (tmp_path / "a.html").read_text()
+
+
+def test_load_arrays_gives_ids_and_names_when_asked(flawed):
+    _, labels, ids, names = hasy_lake.load_arrays(flawed.published(), split="test", return_ids=True, return_names=True)
+    rows = flawed.rows()
+    assert [rows[id]["name"] for id in ids] == [names[label] for label in labels] and len(ids) == 62
