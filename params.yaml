@@ -24,6 +24,13 @@ sources:
   # These two cannot be downloaded. Once you have one, add it here and to mnist-mix.
   # banglalekha: {path: BanglaLekha-Isolated.zip}
   # isi-bangla: {path: isi-bangla.zip}
+  # For the dataset `hasy-plus: {sources: [hasy, detexify]}`, and for `crohme: {sources: [crohme]}`:
+  # detexify: {}
+  # crohme: {path: CROHME.zip}
+  # Three more languages, to add at the end of mnist-mix:
+  # thai-digits: {}
+  # chinese-mnist: {path: chinese-mnist.zip}
+  # gujarati-digits: {path: Dataset}
 
 datasets:
   hasy: {sources: [hasy]}

@@ -1,6 +1,6 @@
 """Whole commands on both engines, HASY's build beside its peers, and the same bytes on a cluster and S3.
 
-python -m benchmarks.build DATA [speed] [peers] [sameness]
+python -m benchmarks.build DATA [speed] [asking] [pen] [peers] [sameness]
 
 DATA is a folder of the released files, with a params.yaml that has `hasy`, `urdu` and `mnist-mix`.
 """
@@ -55,6 +55,23 @@ def speed(data: Path, folder: Path) -> None:
     show("--help", *(measure(folder, "hasy-lake", "--help").seconds for _ in range(RUNS)))
 
 
+def asking(data: Path, folder: Path) -> None:
+    source = {"path": str(data / load_params(data / "params.yaml").sources["hasy"].path)}
+    cuts = {f"hasy-{n}": {"from": "hasy", "classes": {"top": 100}} for n in range(RUNS)}
+    Bench(folder).configure({"hasy": source}, {"hasy": {"sources": "hasy"}, **cuts})
+    measure(folder, "hasy-lake", "build", "hasy")
+    query = "select label_name, count(*) from hasy group by 1"
+    show("a grouped count", *(measure(folder, "hasy-lake", "sql", query).seconds for _ in range(RUNS)))
+    show("the 100 largest classes", *(measure(folder, "hasy-lake", "build", cut).seconds for cut in cuts))
+
+
+def pen(data: Path, folder: Path) -> None:
+    paths = {"hasy": data / load_params(data / "params.yaml").sources["hasy"].path, "crohme": data / "crohme"}
+    Bench(folder).configure({n: {"path": str(path)} for n, path in paths.items()}, {n: {"sources": n} for n in paths})
+    for name in paths:
+        show(name, measure(folder, "hasy-lake", "build", name).seconds)
+
+
 def peers(data: Path, folder: Path) -> None:
     for name in ("script", "imagefolder", "binaryfile"):
         show(name, peer(name, data / load_params(data / "params.yaml").sources["hasy"].path))
@@ -78,7 +95,7 @@ def sameness(data: Path, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    for part in (speed, sameness, peers):
+    for part in (speed, asking, pen, sameness, peers):
         if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
             with tempfile.TemporaryDirectory() as scratch:
                 part(Path(sys.argv[1]).absolute(), Path(scratch))

@@ -184,7 +184,7 @@ class DatasetParams(Curation):
     title: str | None = None
     description: str | None = None
     repo: str | None = Field(None, pattern=r"^[\w.-]+/[\w.-]+$")
-    keep: Annotated[list[Annotated[Literal["original"], AnyCase]], BeforeValidator(listed)] | None = None
+    keep: Annotated[list[Annotated[Literal["original", "strokes"], AnyCase]], BeforeValidator(listed)] | None = None
     homepage: str | None = None
     date: Date | None = None
     size: int | None = Field(None, ge=4, le=512)

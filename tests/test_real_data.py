@@ -177,3 +177,17 @@ def test_a_real_page_is_cut(real_data, tmp_path, name):
         <= len(read(tmp_path, {name: (real_data / "sheets" / name).read_bytes()}, **settings).kept)
         <= written
     )
+
+
+def test_crohme_accounts_for_every_symbol_and_hides_its_writers(real_data, bench):
+    output = bench.configure({"crohme": {"path": str(real_data / "crohme")}}, {"crohme": {"sources": "crohme"}}).build()
+    assert "3 rejected" in output and "warning:" not in output
+    data = bench.load("crohme")
+    assert data.num_rows == {"train": 85_782, "validation": 6_082, "test": 10_019}
+    assert not any("carlos" in f"{row}" for row in data["train"].data.select(["id", "origin", "writer"]).to_pylist())
+
+
+def test_mnists_writers_are_apart(real_data, bench):
+    bench.configure({"mnist": {"path": str(real_data / "mnist"), "writers": str(real_data / "qmnist")}}).build()
+    train, test = (set(rows.data["writer"].to_pylist()) for rows in bench.load().values())
+    assert (len(train), len(test), train & test) == (539, 297, set())

@@ -54,6 +54,10 @@ class SourceEntry(Settings):
     about: About
     rows: int | dict[str, int] | None = None
     """How many samples there are: in all, or in each official split."""
+    known_rejects: int = 0
+    """How many more the release has that cannot be read."""
+    since: int = 1
+    """The format version in which it joined the catalogue. Before that, a user may have given its name to their own."""
     downloads: tuple[Download, ...] = ()
     manual: str | None = None
     """How to get a source that has no address to download from."""
@@ -91,7 +95,13 @@ class DatasetEntry(Settings):
     labels: LabelScheme = "natural"
     languages: tuple[str, ...] = ()
     """The languages whose numbers are fixed, whether or not each is present."""
+    further_languages: tuple[str, ...] = ()
+    """Those of the catalogue's further sources. They keep this order, and are numbered only once one is present."""
     folds: int | None = None
+    new_classes_only: tuple[str, ...] = ()
+    """Sources whose rows are left out where an earlier source has their class."""
+    only_with: str | None = None
+    """Without this source of the catalogue, a dataset of this name is the user's own."""
     complete: tuple[str, ...] = ()
     """The sources of the dataset as it was first published."""
     departures: tuple[str, ...] = ()

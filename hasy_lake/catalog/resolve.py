@@ -77,7 +77,9 @@ def resolve_source(name: str, params: SourceParams, folder: Path) -> Source:
     """`folder` is where params.yaml lies, which relative paths start from."""
     terms = {"terms": licenses.terms_of(params.license)} if params.license else {}
     # A catalogue source keeps its makers' terms, whatever `license` says. Only their `permission` lifts those.
-    entry = entries.source_entry(name) or SourceEntry(about=About(title=name).model_copy(update=terms))
+    entry = entries.source_entry(name)
+    if entry is None or (entry.since > 1 and "format" in (params.model_extra or {})):
+        entry = SourceEntry(about=About(title=name).model_copy(update=terms))
     if params.path is not None and params.url:
         raise LakeError("both `path` and `url` are set", "Keep one of them.")
     path = None if params.path is None else Location.parse(params.path, folder)
@@ -92,7 +94,7 @@ def resolve_dataset(name: str, params: Params, sources: dict[str, Source], folde
     general = SplitParams(seed=params.split.seed, test_share=params.split.test_share) if parent else params.split
     split, listed = general.overridden(own.split), own.corrections
     has_share = bool(parent and own.split and "test_share" in own.split.model_fields_set)
-    spec = _spec(name, own, parent)
+    spec = _spec(name, own, parent, {each for each in own.sources if sources[each].is_catalogued})
     if not own.folds and (split.test_where or has_share):
         spec = spec.model_copy(update={"folds": None})
     if spec.folds and (split.test_where or split.validation_share):
@@ -111,12 +113,13 @@ def resolve_dataset(name: str, params: Params, sources: dict[str, Source], folde
     )
 
 
-def _spec(name: str, own: DatasetParams, parent: Dataset | None) -> DatasetEntry:
+def _spec(name: str, own: DatasetParams, parent: Dataset | None, catalogued: set[str]) -> DatasetEntry:
     if parent:
         inherited = {"size", "ink", "recipe", "labels", "languages", "folds", "citation", "keep"}
         entry = DatasetEntry(title=name, **parent.spec.model_dump(include=inherited))
     else:
         entry = entries.dataset_entry(name) or DatasetEntry(title=name)
+        entry = entry if entry.only_with in (None, *catalogued) else DatasetEntry(title=name)
     chosen = own.model_dump(include=set(DatasetEntry.model_fields), exclude_none=True)
     return DatasetEntry.model_validate(entry.model_dump() | chosen)
 

@@ -62,7 +62,7 @@ def train(
 @commands.command()
 def predict(
     model: Annotated[str, typer.Argument(metavar="MODEL_DIR", help="The --out of `train`, or one of its runs.")],
-    files: Annotated[list[Path] | None, typer.Argument(help="Images, or strokes as .json or .jsonl.")] = None,
+    files: Annotated[list[Path] | None, typer.Argument(help="Images, or strokes as .json, .jsonl or .inkml.")] = None,
     top: Annotated[int, typer.Option(min=1, help="How many labels to show.")] = 3,
     ink: InkFlag = None,
     dataset: Annotated[str | None, typer.Option(help="Score it on this dataset's test rows.")] = None,

@@ -1,6 +1,7 @@
 """MNIST's IDX: two zero bytes, a type, the number of dimensions, each dimension, then the values."""
 
 import math
+import re
 import struct
 from collections.abc import Iterator
 from typing import IO, Any, ClassVar
@@ -10,22 +11,53 @@ from numpy.typing import NDArray
 from pydantic import NonNegativeInt
 
 from hasy_lake.errors import LakeError
+from hasy_lake.formats.core import naming
 from hasy_lake.formats.core.containers import Member
 from hasy_lake.formats.core.numbers import label_notes
-from hasy_lake.formats.core.record import Record
+from hasy_lake.formats.core.record import Kind, Record
 from hasy_lake.formats.core.sets import Rows, SetReader
 from hasy_lake.formats.core.streams import MAX_MEMBER_BYTES
 from hasy_lake.imaging.gray import MAX_PIXELS
 
 _TYPES = {0x08: ">u1", 0x09: ">i1", 0x0B: ">i2", 0x0C: ">i4"}
+_QMNIST = re.compile(r"qmnist-(train|test)-labels.idx2-int$", re.IGNORECASE)
 _AGAIN = "Download or copy it again."
 
 
 class IdxReader(SetReader):
     label_column: NonNegativeInt | None = None
+    writers: str | None = None
+    """Where QMNIST's label files are. They name the writer of each of MNIST's rows."""
 
     labelled_by: ClassVar[str] = "the label files"
     file_name: ClassVar[str] = r"(idx\d?|ubyte|idx\d-(short|int))(\.bin)?$"
+
+    @property
+    def may_name_writers(self) -> bool:
+        return self.writers is not None
+
+    def wants(self, path: str) -> bool:
+        return self._names_writers(path) or super().wants(path)
+
+    def holds_samples(self, path: str) -> bool:
+        return not self._names_writers(path) and super().holds_samples(path)
+
+    def read(self, member: Member) -> Iterator[Record]:
+        return self._read_writers(member) if self._names_writers(member.path) else super().read(member)
+
+    def _names_writers(self, path: str) -> bool:
+        return self.writers is not None and _QMNIST.search(path) is not None
+
+    def _read_writers(self, member: Member) -> Iterator[Record]:
+        dtype, shape = _header(member.stream)
+        if len(shape) != 2 or shape[1] < 3:
+            raise LakeError(f"its shape is {shape}, not rows of a class, a series and a writer", _AGAIN)
+        split = _QMNIST.findall(member.path)[0].lower()
+        names = [name for name, files in self.sets.items() if (files.split or naming.split_named(name)) == split]
+        rows = (row for block in _blocks(member.stream, dtype, shape) for row in block[:, :3].astype(str).tolist())
+        for number, (label, _, writer) in enumerate(rows):
+            for key in (f"{name}/{number:05d}" for name in names):
+                yield Record(Kind.WRITER, key, key, f"{member.origin}#{number}", label=label, writer=writer)
 
     def read_samples(self, member: Member, rows: Rows) -> Iterator[Record]:
         dtype, shape = _header(member.stream)

@@ -35,6 +35,7 @@ class StrokesReader(SetReader, Carrier):
     labelled_by: ClassVar[str] = "each line"
     file_name: ClassVar[str] = r"\.(csv|tsv|jsonl|ndjson)$"
     labels_may_be_apart: ClassVar[bool] = False
+    has_strokes: ClassVar[bool] = True
 
     def wants(self, path: str) -> bool:
         return matches(self.classes, path) or super().wants(path)

@@ -80,9 +80,9 @@ def _labels(summary: PublishedSummary) -> Node:
 
 
 def _rows(summary: PublishedSummary) -> Node:
-    fields: dict[str, Node] = {
-        c.name: _column("rows", c.name, str(c.type)) | {"description": c.meaning} for c in columns_of(summary)
-    }
+    # Croissant 1.0 has no type for a list of lists.
+    flat = [column for column in columns_of(summary) if column.feature != "List"]
+    fields = {c.name: _column("rows", c.name, str(c.type)) | {"description": c.meaning} for c in flat}
     from_name = {"extract": {"fileProperty": "filename"}, "transform": {"regex": r"^(.+)-\d+-[0-9a-f]+\.parquet$"}}
     split = _node(
         "Field",

@@ -31,7 +31,7 @@ def as_normalized(light: Pixels | None, result: Pixels, recipe: Recipe) -> Itera
     """`light` is the image before the recipe, unless it was drawn from strokes."""
     result = result if recipe.ink == "light" else ~result
     # Bilinear resizing samples the image, and so steps over a stroke that is much thinner than its stride.
-    stride = max(light.shape) / recipe.size if light is not None and recipe.method == "resize" else 0
+    stride = max(light.shape) / recipe.size if light is not None and not recipe.crops else 0
     if (
         light is not None
         and stride > 2

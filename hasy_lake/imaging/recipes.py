@@ -10,18 +10,27 @@ from numpy.typing import NDArray
 from hasy_lake.imaging.gray import Pixels
 from hasy_lake.params import Ink, RecipeName
 
+FAINTEST_INK = 16
+
 
 @dataclass(frozen=True)
 class Recipe:
     method: RecipeName
     size: int
     ink: Ink
+    fit_ink: bool = False
+    """A source's own setting, which comes before `method`."""
+
+    @property
+    def crops(self) -> bool:
+        return self.fit_ink or self.method == "center"
 
     def apply(self, gray: Pixels, ink: Ink) -> Pixels:
         """Normalize `gray`, whose own ink is `ink`."""
-        if self.method == "resize":
+        if not self.crops:
             return resize(gray if ink == self.ink else ~gray, self.size)
         centred = center(gray if ink == "light" else ~gray, self.size)
+        centred = _brightened(centred) if self.fit_ink else centred
         return centred if self.ink == "light" else ~centred
 
 
@@ -58,6 +67,13 @@ def center(light: Pixels, size: int) -> Pixels:
     y = min(max(round(size / 2 - mass["m01"] / mass["m00"]), 0), size - box[1])
     canvas[y : y + box[1], x : x + box[0]] = glyph
     return canvas
+
+
+def _brightened(light: Pixels) -> Pixels:
+    """The middle of a stroke becomes white, as in MNIST, and the paper's grain stays black."""
+    if (brightest := int(light.max())) < FAINTEST_INK:
+        return light
+    return np.interp(light, [0.1 * brightest, 0.7 * brightest], [0, 255]).round().astype(np.uint8)
 
 
 def stroke_width(inked: NDArray[np.bool_]) -> float:

@@ -15,7 +15,7 @@ class Column:
     name: str
     type: pa.DataType
     meaning: str
-    feature: Literal["Value", "Image", "ClassLabel"] = "Value"
+    feature: Literal["Value", "Image", "ClassLabel", "List"] = "Value"
     when: Callable[[PublishedSummary], object] = lambda _: True
     """Whether a dataset has it, besides those that list it as `carried`."""
     stated: bool = False
@@ -26,12 +26,23 @@ def _is_mix(dataset: PublishedSummary) -> bool:
     return dataset.spec.labels == "language-digit"
 
 
+def _has_strokes(dataset: PublishedSummary) -> bool:
+    return "strokes" in dataset.spec.keep
+
+
+def _if_carried(_: PublishedSummary) -> bool:
+    return False
+
+
 _IMAGE = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
+STROKES = pa.list_(pa.list_(pa.struct([(name, pa.float64()) for name in "xyt"])))
 COLUMNS = (
     Column("id", pa.string(), "The source, then the sample's name in it. It stays the same when sources are added."),
     Column("image", _IMAGE, "8-bit gray, stored as PNG.", "Image"),
     Column("label", pa.int64(), "The class.", "ClassLabel"),
-    Column("symbol_id", pa.int32(), "The symbol's number in `symbols.csv`.", when=lambda d: d.spec.labels == "symbols"),
+    Column("symbol_id", pa.int32(), "Its number in `symbols.csv`, if any.", when=lambda d: d.spec.labels == "symbols"),
+    Column("unicode", pa.string(), "The symbol as a character, where one is known.", when=_if_carried),
+    Column("package", pa.string(), "The LaTeX package that defines it, where one is needed.", when=_if_carried),
     Column("fold", pa.int32(), "The fold in whose test set the row is.", when=lambda d: d.spec.folds),
     Column("digit", pa.int32(), "0 to 9.", when=_is_mix),
     Column("language", pa.string(), "The language of the row's source.", when=_is_mix),
@@ -48,10 +59,10 @@ COLUMNS = (
         when=lambda d: d.corrections,
     ),
     Column("suggested_by", pa.string(), "Who made that list.", when=lambda d: d.corrections),
-    Column(
-        "given_label", pa.int64(), "The class before corrections, if it is one here.", "ClassLabel", lambda _: False
-    ),
+    Column("given_label", pa.int64(), "The class before corrections, if it is one here.", "ClassLabel", _if_carried),
     Column("original", _IMAGE, "The image as it was released.", "Image", lambda d: "original" in d.spec.keep),
+    Column("strokes", STROKES, "Lists of points with `x`, `y` and `t`, in the source's units.", "List", _has_strokes),
+    Column("full_size", pa.float64(), "The extent from which these strokes would fill the image.", when=_has_strokes),
 )
 STATED = [column for column in COLUMNS if column.stated]
 
@@ -74,5 +85,6 @@ def schema_of(dataset: PublishedSummary) -> pa.Schema:
         return {**details[column.feature], "_type": column.feature}  # type: ignore[dict-item]
 
     columns = columns_of(dataset)
-    described = {"info": {"features": {column.name: feature(column) for column in columns}}}
+    # Versions of `datasets` name a list's feature differently. Each works it out from the Arrow type.
+    described = {"info": {"features": {c.name: feature(c) for c in columns if c.feature != "List"}}}
     return pa.schema([(column.name, column.type) for column in columns], {"huggingface": json.dumps(described)})

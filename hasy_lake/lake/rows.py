@@ -57,6 +57,8 @@ class DatasetRows:
         """The columns that follow from a normalized row's label, each with its value for every label."""
         summary = self.normalized.summary
         found = {"symbol_id": pa.array(summary.symbol_ids, pa.int32())} if summary.symbol_ids else {}
+        if summary.unicode:
+            found |= {"unicode": pa.array(summary.unicode, "string"), "package": pa.array(summary.packages, "string")}
         if summary.languages:
             found["digit"] = pa.array(list(range(10)) * len(summary.languages), pa.int32())
             found["language"] = pa.array([language for language in summary.languages for _ in range(10)])

@@ -43,6 +43,8 @@ class RawSummary(Summary):
     format: str
     ink: Ink
     transposed: bool
+    fit_ink: bool = False
+    has_strokes: bool = False
     hides_names: bool
     copy_read: Copy
     counts: RecordCounts = Field(alias="accounts")
@@ -72,6 +74,8 @@ class NormalizedSource(Stored):
     splits: dict[str, int]
     folds: dict[int, int]
     doubts: list[Doubt] = []
+    left_out: int = 0
+    """Rows of classes that the dataset takes from its earlier sources alone."""
 
 
 class Pointer(Stored):
@@ -86,6 +90,9 @@ class NormalizedSummary(Summary):
     languages: list[str]
     sources: dict[str, NormalizedSource]
     columns: dict[str, str] = {}
+    unicode: list[str | None] = []
+    packages: list[str | None] = []
+    """This and `unicode` are by label, in a dataset of symbols."""
     pixels_in: Pointer | None = None
     """A dataset that is cut from another has no shards of its own."""
 
@@ -135,6 +142,9 @@ class PublishedSource(Stored):
     max_rejected: float
     own_address: bool
     format: str = ""
+    fit_ink: bool = False
+    has_strokes: bool = False
+    left_out: int = 0
     has_official_split: bool = True
     renamed: dict[str, str | None] = {}
 

@@ -43,8 +43,12 @@ class Files:
 
     @classmethod
     def of_labels(cls, source: Source) -> Self | None:
-        """The label tables that `labels.table` names outside `path`, from the params file or from `path`."""
-        if (pattern := _table_of(readers(source)[0])) is None:
+        """What `writers` or `labels.table` names outside `path`. A table is sought from the params or from `path`."""
+        if writers := getattr(reader := readers(source)[0], "writers", None):
+            place = Location.parse(writers, source.folder)
+            is_inside = f"{place}/".startswith(f"{source.path}/")
+            return None if is_inside else cls(place, "Correct `writers`; it starts at the params file.")
+        if (pattern := _table_of(reader)) is None:
             return None
         places = [Location.parse(pattern, source.folder)]
         if source.path and not source.path.bucket and pattern.startswith("../"):
@@ -119,7 +123,9 @@ def open_source(source: Source, files: Files, labels: Files | None) -> tuple[Rea
     """The reader for the layout that the files have, and the tasks' shares of them."""
     parts, layouts = files.parts(), readers(source)
     first, pattern = layouts[0], _table_of(layouts[0]) or ""
-    if labels and not any(matches(pattern, path) for path in first.paths(parts)):  # One inside `path` comes first.
+    if labels and not pattern:
+        parts += labels.parts()
+    elif labels and not any(matches(pattern, path) for path in first.paths(parts)):  # One inside `path` comes first.
         outside = first.labels.model_copy(update={"table": pattern.rpartition("/")[2]})  # type: ignore[attr-defined]
         parts, layouts = parts + labels.parts(), [first.model_copy(update={"labels": outside})]
     return choose(layouts, parts), parts

@@ -38,7 +38,7 @@ class Project:
                     readers(sources[name])
             datasets = {name: resolve_dataset(name, params, sources, file.parent) for name in params.datasets}
             for dataset in datasets.values():
-                _refuse_private_originals(dataset)
+                _check_keep(dataset)
             root = Location.parse(lake) if lake else Location.parse(params.lake, file.parent)
         return cls(Lake(root), sources, datasets, params, file.parent)
 
@@ -71,13 +71,15 @@ def readers(source: Source) -> list[Reader]:
     return found
 
 
-def _refuse_private_originals(dataset: Dataset) -> None:
-    for source in dataset.sources if dataset.spec.keep else ():
-        if any(reader.hides_names for reader in readers(source)):
+def _check_keep(dataset: Dataset) -> None:
+    by_source = {source.name: readers(source) for source in dataset.sources if dataset.spec.keep}
+    if "strokes" in dataset.spec.keep and not any(r.has_strokes for each in by_source.values() for r in each):
+        raise LakeError(f"datasets.{dataset.name} has no source of pen strokes", "Take `strokes` out of `keep`.")
+    for name, layouts in by_source.items():
+        kept = (reader for reader in layouts if reader.has_strokes or "original" in dataset.spec.keep)
+        if any(reader.hides_names and not reader.salts_names for reader in kept):
             cause = f"datasets.{dataset.name} cannot `keep` a private source's files, which would give away its names"
-            raise LakeError(
-                cause, "Remove `keep`, or set `private: false` if the names may be known.", source=source.name
-            )
+            raise LakeError(cause, "Remove `keep`, or set `private: false` if the names may be known.", source=name)
 
 
 def pick(kind: str, listed: Mapping[str, Named], names: Sequence[str] | None) -> list[Named]:

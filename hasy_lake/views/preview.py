@@ -28,6 +28,7 @@ PER_CLASS = 10
 CLASSES_PER_PAGE = 40
 HELD_BYTES = 256 << 20
 SECONDS = 10
+_OF_A_SAMPLE = (Kind.SAMPLE, Kind.NOTE, Kind.WRITER)
 _OF_THE_WHOLE = (Kind.TABLE, Kind.REMARK)
 
 
@@ -68,7 +69,8 @@ def preview(project: Project, source: Source, folder: Location | None = None) ->
                 REFUSAL_FIX if scans else "Check the source's settings.",
             )
 
-    (dataset, recipe), counts, seen = _recipe(project, source), Counts.of(assembly, reader), Counter[str]()
+    (dataset, spec), counts, seen = _dataset(project, source), Counts.of(assembly, reader), Counter[str]()
+    recipe = Recipe(spec.recipe, spec.size, spec.ink, reader.fit_ink)
     rows: defaultdict[str, list[tuple[Pixels, Pixels]]] = defaultdict(list)
     for sample in assembly.kept:
         row = rows[counts.classes.get(sample.label or "", sample.label or "")]
@@ -86,17 +88,17 @@ def preview(project: Project, source: Source, folder: Location | None = None) ->
     for page, start in enumerate(range(0, len(order), CLASSES_PER_PAGE), 1):
         pages.append(folder / f"{source.name}-{page}.png")
         shown = {label: rows[label] for label in order[start : start + CLASSES_PER_PAGE]}
-        pages[-1].write(gray.encode_png(montage.before_and_after(shown, f"{source.name}, as released", recipe.method)))
+        method = "fit_ink" if recipe.fit_ink else recipe.method
+        pages[-1].write(gray.encode_png(montage.before_and_after(shown, f"{source.name}, as released", method)))
     return Preview(
         scans + pages, len(order), counts.understood(reader), warnings, [*found_doubts, *of_results(seen, dataset)]
     )
 
 
-def _recipe(project: Project, source: Source) -> tuple[str, Recipe]:
-    """The first dataset that uses the source, and its recipe."""
+def _dataset(project: Project, source: Source) -> tuple[str, DatasetEntry]:
+    """The first that uses the source."""
     using = ((name, dataset.spec) for name, dataset in project.datasets.items() if source in dataset.sources)
-    name, spec = next(using, ("its dataset", DatasetEntry(title="")))
-    return name, Recipe(spec.recipe, spec.size, spec.ink)
+    return next(using, ("its dataset", DatasetEntry(title="")))
 
 
 def _draw(key: str) -> int:
@@ -130,9 +132,9 @@ def _a_few_of_each_class(records: list[Record]) -> list[Record]:
     """And of each split and folder, so that the same guesses are doubted as in a build."""
     keys: defaultdict[tuple[str | None, ...], set[str]] = defaultdict(set)
     labelled = {record.key for record in records if record.label is not None}
-    for record in records:
+    for record in (record for record in records if record.kind != Kind.WRITER):
         if record.label is not None or record.key not in labelled:
             folder = (record.path or "").rpartition("/")[0] if record.kind == Kind.SAMPLE else None
             keys[record.label, record.split, folder].add(record.key)
     chosen = {key for alike in keys.values() for key in sorted(alike, key=_draw)[: PER_CLASS + 2]}
-    return [record for record in records if record.kind not in (Kind.SAMPLE, Kind.NOTE) or record.key in chosen]
+    return [record for record in records if record.kind not in _OF_A_SAMPLE or record.key in chosen]

@@ -11,6 +11,7 @@ from hasy_lake.formats.core.classes import class_names
 from hasy_lake.formats.core.encoded import Encoded
 from hasy_lake.formats.core.reader import choose
 from hasy_lake.imaging.recipes import Recipe
+from hasy_lake.imaging.strokes import parse
 from hasy_lake.pipeline.files import Files
 from hasy_lake.pipeline.project import Project, readers
 from tests.support.files import hasy_layout, put, tarred
@@ -38,7 +39,9 @@ def test_a_layout_reads_as_the_digits_that_were_written(tmp_path, name, number):
     assert reader.format == entries.source_entry(name).all_layouts[number]["format"] and not assembly.rejected
 
     def seen(sample):
-        if reader.format == "strokes":  # The columns that its bar covers.
+        if reader.format == "inkml":
+            return round(parse(sample.data).extent * 100, 6)
+        if reader.has_strokes:  # The columns that its bar covers.
             ink = Encoded.of(sample).normalized("dark", False, Recipe("resize", 32, "light"))
             return tuple(np.flatnonzero(ink.any(axis=0))[[0, -1]])
         return (
@@ -46,8 +49,10 @@ def test_a_layout_reads_as_the_digits_that_were_written(tmp_path, name, number):
         ).tobytes()
 
     def written(image, digit):
-        half = (10.5 + digit) / 2
-        return (int(16 - half), int(16 + half)) if reader.format == "strokes" else (image > 127).tobytes()
+        if reader.format == "inkml":
+            return 10.5 + digit
+        half = (10.5 + digit) / 2 if reader.format == "strokes" else 5.5 + digit
+        return (int(16 - half), int(16 + half)) if reader.has_strokes else (image > 127).tobytes()
 
     names = class_names(assembly.tables)
     assert Counter((s.split, names.get(s.label, s.label), seen(s)) for s in assembly.kept) == Counter(

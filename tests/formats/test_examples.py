@@ -11,7 +11,7 @@ import pytest
 
 from hasy_lake.lake.documents import as_parquet
 from hasy_lake.yamltext import parse_yaml
-from tests.support.files import cdb, encoded, hasy_layout, idx, lines, mat, npy, npz, put, tarred, zipped
+from tests.support.files import cdb, encoded, hasy_layout, idx, inkml, lines, mat, npy, npz, put, tarred, zipped
 from tests.support.layouts import digit_set
 
 PAGE = (Path(__file__).parents[2] / "docs/sources.md").read_text()
@@ -78,6 +78,7 @@ FILES = {
     "farsi": {"DigitDB/a.cdb": cdb(X, Y, gray=True)},
     "pen": {"drawings.jsonl": json_lines({"label": int(y), "strokes": [[[0, 0], [0.5, 0.1 * y]]]} for y in Y)},
     "quickdraw": {"quickdraw/a.ndjson": json_lines({"word": str(y), "drawing": [[[0, 90], [0, 9]]]} for y in Y)},
+    "ink": {f"ink/{n}.inkml": inkml([f"0 0, 0.5 {0.1 * y}"], [(y, [0])]) for n, y in enumerate(Y)},
     "hub": {
         "my-dataset/data/a.parquet": as_parquet(pa.table({"picture": list(map(encoded, X)), "label": Y.astype(float)}))
     },
@@ -101,7 +102,7 @@ def test_an_example_gives_the_rows_that_were_written(bench, name):
     found = Counter(row["name"] for row in rows), Counter(row["split"] for row in rows)
     assert found == OTHERWISE.get(name, (DIGITS, DRAWN)) and "warning:" not in output
     inks = [np.frombuffer(row["image"], np.uint8) > 127 for row in rows]
-    if EXAMPLES[name]["format"] == "strokes":
+    if EXAMPLES[name]["format"] in ("strokes", "inkml"):
         assert all(ink.reshape(28, 28).any(axis=0).sum() > 24 for ink in inks)
     else:
         written = {(str(y), (x > 127).tobytes()) for x, y in zip(X, Y, strict=True)}

@@ -28,7 +28,8 @@ def as_spreadsheet(*rows):
 )
 def test_strokes_read_alike_from_each_kind_of_file(tmp_path, members):
     [sample] = read(tmp_path, members, format="strokes", ink="dark").kept
-    assert (sample.label, sample.writer, parse(sample.data)) == ("NA", "7", [[(100, 50), (164, 50)]])
+    assert (sample.label, sample.writer) == ("NA", "7")
+    assert [stroke[:, :2].tolist() for stroke in parse(sample.data).strokes] == [[[100, 50], [164, 50]]]
 
 
 def test_each_unusable_drawing_is_a_reject(tmp_path):
@@ -46,8 +47,8 @@ def test_a_bar_spans_the_image_with_a_pen_in_proportion(size):
 
 
 def test_a_small_drawing_is_not_enlarged_and_a_point_is_a_dot():
-    assert np.flatnonzero((render([[(0, 0), (8, 0)]], 32) == 0).any(axis=0)).tolist() == list(range(12, 21))
-    assert np.flatnonzero((render([[(5, 5)]], 32) == 0).any(axis=0)).tolist() == list(range(14, 19))
+    assert np.flatnonzero((render(parse(b"[[[0, 0], [8, 0]]]"), 32) == 0).any(axis=0)).tolist() == list(range(12, 21))
+    assert np.flatnonzero((render(parse(b"[[[5, 5]]]"), 32) == 0).any(axis=0)).tolist() == list(range(14, 19))
 
 
 def test_a_json_label_is_one_class_however_it_is_written(tmp_path):

@@ -2,14 +2,18 @@
 
 import io
 import itertools
+import json
 import struct
 import tarfile
 import zipfile
 import zlib
+from xml.sax.saxutils import escape
 
 import numpy as np
 import scipy.io
 from PIL import Image
+
+VIEW = '<traceView traceDataRef="{}"/>'
 
 
 def noise(count, size=28, seed=0):
@@ -148,3 +152,32 @@ def hasy_layout(count=50):
     pairs = [f"../{paths[5]},../{paths[0]},True", f"../{paths[1]},../{paths[2]},False"]
     members["verification-task/test-v3.csv"] = table("path1,path2,is_same", pairs)
     return members, pixels
+
+
+def inkml(traces, groups=(), head="", **annotations):
+    """As CROHME writes it. A group is a label and the numbers of its traces."""
+
+    def note(kind, text):
+        return f'<annotation type="{kind}">{escape(str(text))}</annotation>'
+
+    parts = [head, *(note(*pair) for pair in annotations.items())]
+    parts += [f'<trace id="{number}">\n{text}\n</trace>' for number, text in enumerate(traces)]
+    inner = "".join(
+        f"<traceGroup>{note('truth', label)}{''.join(map(VIEW.format, numbers))}</traceGroup>"
+        for label, numbers in groups
+    )
+    parts += [f'<traceGroup xml:id="0">{note("truth", "Segmentation")}{inner}</traceGroup>'] * bool(groups)
+    return f'<ink xmlns="http://www.w3.org/2003/InkML">{"".join(parts)}</ink>'
+
+
+def detexify_layout(recordings, folder=""):
+    """Each recording is a command and its strokes. A command's id says in which half of the list it stands."""
+    ids = [f"latex:{number % 2}:{command}" for number, (command, _) in enumerate(recordings)]
+    symbols = {id: {"id": id, "command": command} for id, (command, _) in zip(ids, recordings, strict=True)}
+    rows = [json.dumps({"symbolId": id, "strokes": strokes}) for id, (_, strokes) in zip(ids, recordings, strict=True)]
+    files = {
+        "symbols.json": json.dumps({"symbols": [*symbols.values(), {"id": "latex:unused", "command": "\\unused"}]}),
+        "samples/manifest.json": "{}",
+        "samples/latex/all.jsonl": "\n".join(rows),
+    }
+    return {"detexify.zip": zipped({folder + name: text for name, text in files.items()})}

@@ -9,7 +9,20 @@ import json
 import numpy as np
 from PIL import Image
 
-from tests.support.files import cdb, cells, encoded, idx, lines, mat, npz, rarred, tarred, zipped
+from tests.support.files import (
+    cdb,
+    cells,
+    detexify_layout,
+    encoded,
+    idx,
+    inkml,
+    lines,
+    mat,
+    npz,
+    rarred,
+    tarred,
+    zipped,
+)
 
 
 def _idx(names, sets, turn=lambda images: images):
@@ -167,22 +180,66 @@ def hwrt(*sets):
     return {"2015-01-28-data.tar": tarred(files, "bz2")}
 
 
+def crohme(*sets):
+    """The same bars, in another unit."""
+    files = {}
+    for split, number, _, digit in _each(*sets):
+        traces = [f"0 0, {(10.5 + digit) / 100} 0"]
+        folder = "TrainINKML/HAMEX" if split == "train" else "TestEM2014GT"
+        files[f"CROHME/{folder}/{number}_ann.inkml"] = inkml(traces, [(digit, [0])], writer="ann")
+    return {"crohme.zip": zipped(files | {"CROHME/TestINKML/0.inkml": inkml(["0 0"])})}
+
+
+def detexify(folder):
+    def write(*sets):
+        bars = [[{"x": n / (11 + 2 * digit), "y": 0.5} for n in range(12 + 2 * digit)] for digit in range(10)]
+        return detexify_layout([(str(digit), [bars[digit]]) for *_, digit in _each(*sets)], folder)
+
+    return write
+
+
+def thai(folder):
+    def write(*sets):
+        files = {f"{folder}/{digit or 10}/{n}.png": encoded(~image) for _, n, image, digit in _each(*sets)}
+        return {"thai.zip": zipped(files)}
+
+    return write
+
+
+def chinese(*sets):
+    files = {
+        f"data/input_{number // 10 + 1}_1_{digit + 1}.jpg": encoded(image, "JPEG", quality=95)
+        for _, number, image, digit in _each(*sets)
+    }
+    return {"archive.zip": zipped(files | {"data/input_1_1_11.jpg": b"x", "chinese_mnist.csv": "suite_id"})}
+
+
+def gujarati(*sets):
+    files = {f"Dataset/{'test/' * (s == 'test')}{d}/{d}_{n}.png": encoded(~image) for s, n, image, d in _each(*sets)}
+    return {"gujarati.zip": zipped(files | {"Dataset/data.csv": "0"})}
+
+
 # For each source, a writer for each of its layouts in the catalogue's order, and the splits that the layout keeps.
 BOTH, NONE = ("train", "test"), (None, None)
 LAYOUTS = {
     "ardis": [(ardis, BOTH), (by_the_mix_author("ARDIS"), BOTH)],
     "banglalekha": [(banglalekha, NONE), (by_the_mix_author("BanglaLekha"), BOTH)],
+    "chinese-mnist": [(chinese, NONE)],
     "cmaterdb-arabic": [(cmaterdb_rar, NONE), (by_the_mix_author("Arabic"), BOTH)],
     "cmaterdb-bangla": [(cmaterdb_rar, NONE), (cmaterdb_npz, NONE), (by_the_mix_author("Bangla"), BOTH)],
     "cmaterdb-devanagari": [(cmaterdb_rar, NONE), (cmaterdb_npz, NONE), (by_the_mix_author("Devanagari"), BOTH)],
     "cmaterdb-telugu": [(cmaterdb_rar, NONE), (cmaterdb_npz, NONE), (by_the_mix_author("Telugu"), BOTH)],
+    "crohme": [(crohme, BOTH)],
+    "detexify": [(detexify("next/packages/data/source/"), NONE), (detexify(""), NONE)],
     "emnist": [(emnist, BOTH), (by_the_mix_author("EMNIST"), BOTH)],
+    "gujarati-digits": [(gujarati, BOTH)],
     "hoda": [(hoda_cdb, BOTH), (hoda_mat, ("train",)), (by_the_mix_author("Farsi"), BOTH)],
     "hwrt": [(hwrt, BOTH)],
     "isi-bangla": [(isi, BOTH), (by_the_mix_author("ISI_Bangla"), BOTH)],
     "kannada": [(kannada, BOTH), (by_the_mix_author("Kannada"), BOTH)],
     "madbase": [(madbase_bmp, BOTH), (madbase_png, BOTH), (madbase_csv, BOTH), (by_the_mix_author("MADBase"), BOTH)],
     "mnist": [(mnist, BOTH)],
+    "thai-digits": [(thai("thai-7a79c7b/data/raw/site"), NONE), (thai("site"), NONE)],
     "tibetan": [(tibetan_jpeg, NONE), (tibetan_npz, NONE), (by_the_mix_author("Tibetan"), BOTH)],
     "urdu": [(urdu, BOTH)],
 }

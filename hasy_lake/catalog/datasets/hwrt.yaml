@@ -6,5 +6,5 @@ ink: dark
 labels: symbols
 complete: [hwrt]
 departures:
-  - The strokes are drawn, and their timing is not kept. About 1.4% of the images differ from HASY's by a few pixels.
+  - The strokes are drawn. About 1.4% of the images differ from HASY's by a few pixels.
   - Writers are renumbered, user 16925 (all of Detexify) is given as unknown, and `user_agent` is left out.

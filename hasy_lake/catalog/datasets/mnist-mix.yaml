@@ -8,6 +8,7 @@ homepage: https://github.com/jwwthu/MNIST-MIX
 date: 2020
 labels: language-digit
 languages: [Arabic, Bangla, Devanagari, English, Farsi, Kannada, Swedish, Telugu, Tibetan, Urdu]
+further_languages: [Thai, Chinese, Gujarati]
 complete: [ardis, banglalekha, cmaterdb-arabic, cmaterdb-bangla, cmaterdb-devanagari, cmaterdb-telugu, emnist, hoda,
            isi-bangla, kannada, madbase, tibetan, urdu]
 mnist_mix_file: MNIST_MIX_train_test.npz

@@ -30,5 +30,6 @@ layouts:
     sets:  # Some unpackers turn the second hyphen into a dot.
       train: {images: "train-images?idx3-ubyte", labels: "train-labels?idx1-ubyte"}
       test: {images: "t10k-images?idx3-ubyte", labels: "t10k-labels?idx1-ubyte"}
+# `writers: PATH` adds each row's writer, from the label files of github.com/facebookresearch/qmnist.
 unconfirmed:
   - The checksums come from documentation.

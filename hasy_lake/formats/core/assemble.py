@@ -10,7 +10,7 @@ from operator import attrgetter
 import numpy as np
 
 from hasy_lake.errors import LakeError
-from hasy_lake.formats.core.notes import SAME_LENGTH, Namesakes, merge
+from hasy_lake.formats.core.notes import SAME_LENGTH, Namesakes, merge, name_writer
 from hasy_lake.formats.core.reader import Reader
 from hasy_lake.formats.core.record import NO_LABEL, Kind, Record
 from hasy_lake.imaging import gray, looks, stacked, strokes
@@ -32,6 +32,7 @@ class Assembly:
     remarks: list[Record] = field(default_factory=list)
     renamed: set[str] = field(default_factory=set)
     damaged_exif: list[str] = field(default_factory=list)
+    concealed: int = 0
     looks: Counter[str] = field(default_factory=Counter)
     """This and the rest are of an even sample."""
     grays: set[int] = field(default_factory=set)
@@ -43,8 +44,10 @@ def assemble(records: Iterable[Record], reader: Reader) -> Assembly:
     result = Assembly()
     samples: defaultdict[str, list[Record]] = defaultdict(list)
     notes: list[Record] = []
+    writers: list[Record] = []
     others: dict[int, list[Record]] = {
         Kind.NOTE: notes,
+        Kind.WRITER: writers,
         Kind.IGNORED: result.ignored,
         Kind.TABLE: result.tables,
         Kind.PICTURE: result.pictures,
@@ -64,6 +67,9 @@ def assemble(records: Iterable[Record], reader: Reader) -> Assembly:
             merge(note, namesakes[0])
         else:
             merge(note, indexes.setdefault(note.key, Namesakes(namesakes)).subject(note, reader.pairs_by_row))
+    for note in sorted(writers, key=attrgetter("key")):
+        for sample in samples.get(note.key, ()):
+            name_writer(note, sample)
     ordered = [sample for key in sorted(samples) for sample in samples[key]]
     stride = len(ordered) // looks.SAMPLE + 1
     for place, (sample, image) in enumerate(_decoded(ordered)):
@@ -75,8 +81,9 @@ def assemble(records: Iterable[Record], reader: Reader) -> Assembly:
                 _check(sample, image, reader, result, look=place % stride == 0)
             except BadSample as error:
                 sample.reason = str(error)
-            if reader.hides_names:
+            if reader.conceals(sample):
                 sample.name = conceal(sample.name, sample.data or b"")
+                result.concealed += 1
         (result.rejected if sample.reason else result.kept).append(sample)
     for listed in (result.kept, result.rejected, result.ignored, result.pictures):
         listed.sort(key=attrgetter("name", "origin"))
@@ -120,7 +127,7 @@ def _check(sample: Record, image: Pixels | None, reader: Reader, result: Assembl
     data, white = sample.data or b"", None if reader.scales_itself else reader.max_value
     if sample.encoding == "strokes":
         drawing = strokes.parse(data)
-        result.extents += [strokes.extent(drawing)] if look else []
+        result.extents += [drawing.extent] if look and not drawing.full_size else []
         return
     if sample.encoding == "image":
         if image is None or white:

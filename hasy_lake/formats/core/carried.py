@@ -16,7 +16,7 @@ from hasy_lake.params import Settings, listed
 _TAKEN = """
     id image label symbol_id fold digit language source origin writer duplicate_group leaked suggested_label
     suggested_by given_label original strokes split label_name side row shard copies pixels columns content_hash png
-    released official_split official_fold draw before first count
+    released official_split official_fold draw before first count unicode package full_size
 """
 _KINDS = {
     "int64": re.compile(r"0|-?[1-9]\d{0,17}", re.ASCII),

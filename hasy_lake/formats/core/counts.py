@@ -65,7 +65,7 @@ class Counts(BaseModel):
             renamed=assembly.renamed | {name for name in names.values() if reader.rename.get(name)},
             kinds=kinds_in(sample.columns for sample in kept if sample.columns),
             remarks={(remark.name, remark.reason or "") for remark in assembly.remarks},
-            noticed=Counter(what for what, _ in noticed),
+            noticed=Counter(what for what, _ in noticed) + Counter(concealed=assembly.concealed),
             examples=dict(sorted(noticed, reverse=True)),
             looks=assembly.looks,
             grays=assembly.grays,

@@ -40,8 +40,10 @@ def of_images(looks: Counter[str], reader: Reader) -> Iterator[Doubt]:
         yield Doubt(
             "inverted", f"`ink: {reader.ink}` looks wrong: about {share:.0%} of the images have {reader.ink} paper", fix
         )
-    if (share := _share(looks, "faint")) > 0.25:
-        fix = "If full brightness is not 255 in these files, set `max_value` to it."
+    if (share := _share(looks, "faint")) > 0.25 and not reader.fit_ink:
+        fix = (
+            "If full brightness is not 255 in these files, set `max_value` to it. If the pen was faint, set `fit_ink`."
+        )
         yield Doubt("faint", f"about {share:.0%} of the images are very faint or nearly blank", fix)
     if (share := _share(looks, "full")) > 0.5:
         yield Doubt("full", f"about {share:.0%} of the images are nearly all ink", "Check `ink` and `max_value`.")

@@ -46,7 +46,7 @@ class Encoded(NamedTuple):
         return gray.encode_png(np.ascontiguousarray(self.gray(ink).T if transposed else self.gray(ink)))
 
     def normalized(self, ink: Ink, transposed: bool, recipe: Recipe, full_size: float = strokes.HASY_SIZE) -> Pixels:
-        if self.encoding == "strokes" and recipe.method == "resize":
+        if self.encoding == "strokes" and not recipe.crops:
             pixels = strokes.render(strokes.parse(self.data), recipe.size, full_size=full_size)
         else:
             pixels = self.gray(ink)

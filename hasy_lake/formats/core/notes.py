@@ -71,6 +71,13 @@ def _endings(path: str) -> Iterator[str]:
         path = path.partition("/")[2]
 
 
+def name_writer(note: Record, sample: Record) -> None:
+    if sample.label is not None and note.label != sample.label:
+        cause = f"its label is `{note.label}`, and that of {sample.origin} is `{sample.label}`, so the rows do not pair"
+        raise LakeError(cause, "Use MNIST's files in their original order, or remove `writers`.", note.origin)
+    sample.writer = note.writer
+
+
 def merge(note: Record, sample: Record) -> None:
     sample.reason = sample.reason or note.reason
     for field in STATED:

@@ -5,12 +5,15 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 
 from hasy_lake.errors import LakeError, blame
 from hasy_lake.formats.core import text
 from hasy_lake.formats.core.encoded import Encoded
+from hasy_lake.formats.core.inkml.document import Document
+from hasy_lake.formats.core.inkml.symbols import LABEL_ANNOTATIONS, symbols_in
 from hasy_lake.formats.core.record import MAX_IMAGE_BYTES
 from hasy_lake.imaging.gray import BadSample, Pixels
 from hasy_lake.imaging.recipes import Recipe
@@ -28,10 +31,14 @@ def read_queries(files: Sequence[Path], recipe: Recipe, inks: Sequence[Ink]) -> 
                 try:
                     images.append(sample.normalized(_ink(name, sample, inks), False, recipe))
                 except BadSample as error:
-                    raise LakeError(str(error), "Give an image file, or strokes as .json or .jsonl.", name) from None
+                    raise LakeError(
+                        str(error), "Give an image file, or strokes as .json, .jsonl or .inkml.", name
+                    ) from None
                 names.append(name)
     if not images:
-        raise LakeError("there are no samples in these files", "Give an image file, or strokes as .json or .jsonl.")
+        raise LakeError(
+            "there are no samples in these files", "Give an image file, or strokes as .json, .jsonl or .inkml."
+        )
     return names, np.stack(images)
 
 
@@ -42,10 +49,25 @@ def _samples(file: Path) -> Iterator[tuple[str, Encoded]]:
         if file.suffix.lower() == ".jsonl":
             for number, line in text.lines(stream):
                 yield f"{file}:{number}", _strokes(line.encode())
+        elif file.suffix.lower() == ".inkml":
+            yield from _symbols(str(file), stream)
         elif file.suffix.lower() == ".json":
             yield str(file), _strokes(stream.read())
         else:
             yield str(file), Encoded("image", stream.read(), None, None)
+
+
+def _symbols(name: str, stream: IO[bytes]) -> Iterator[tuple[str, Encoded]]:
+    """Each labelled group, or else the whole file."""
+    try:
+        symbols = symbols_in(Document(stream), LABEL_ANNOTATIONS)
+    except BadSample as error:
+        raise LakeError(str(error), "Correct the file.") from None
+    for number, symbol in enumerate(symbols):
+        own = f"{name}#{number}" if len(symbols) > 1 else name
+        if symbol.drawing is None:
+            raise LakeError(symbol.fault or "", "Correct the file.", own)
+        yield own, Encoded("strokes", symbol.drawing.as_json(), None, None)
 
 
 def _strokes(data: bytes) -> Encoded:

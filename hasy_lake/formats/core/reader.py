@@ -47,6 +47,8 @@ class Reader(Settings):
     unlabelled: Annotated[Literal["reject", "ignore"], AnyCase] = "reject"
     max_value: float | None = Field(default=None, gt=0)
     private: bool | None = None
+    fit_ink: bool = False
+    """Whatever a dataset's recipe, crop each image to its ink and bring it to full contrast."""
     read_hidden: bool = False
     name_encoding: str = "utf-8"
 
@@ -57,6 +59,9 @@ class Reader(Settings):
     """It applies `max_value` as it reads."""
     pairs_by_row: ClassVar[bool] = False
     """Then a sample without a label means that every label may be shifted, and the source fails."""
+    has_strokes: ClassVar[bool] = False
+    salts_names: ClassVar[bool] = False
+    """A private name is hashed with something that no `keep` publishes."""
 
     @field_validator("name_encoding")
     @classmethod
@@ -85,6 +90,9 @@ class Reader(Settings):
     def hides_names(self) -> bool:
         """Whether file names may describe a person, and so are published as hashes."""
         return bool(self.private)
+
+    def conceals(self, sample: Record) -> bool:
+        return self.hides_names
 
     @property
     def may_name_writers(self) -> bool:

@@ -27,6 +27,8 @@ class Kind(IntEnum):
     """A PNG of how a page was cut. With a reason, the page was refused, and the source fails."""
     REMARK = 5
     """Something that was inferred. Its name is a `Topic`, and its reason says what."""
+    WRITER = 6
+    """A note from another release, which may have more rows. It has to agree with its sample's label."""
 
 
 Topic = Literal["labels", "values", "class names", "other columns"]

@@ -91,7 +91,7 @@ class SetReader(Reader):
 
     @property
     def may_name_writers(self) -> bool:
-        return self.format not in ("arrays", "cdb", "idx")
+        return self.format not in ("arrays", "cdb")
 
     def wants(self, path: str) -> bool:
         return self.holds_samples(path)

@@ -27,7 +27,7 @@ class Ingest(SourceStep):
             **{key: [layout.get(key) for layout in layouts] for each in layouts for key in each},
             **self.source.params.model_dump(include={"partial", "max_rejected"}),
             "catalogued": self.source.is_catalogued,
-            "rows": self.source.entry.rows,
+            "rows": [self.source.entry.rows, self.source.entry.known_rejects],
             "official": [sorted(self.source.official_checksums), sorted(self.source.repack_checksums)],
         }
 
@@ -53,7 +53,7 @@ class Ingest(SourceStep):
         log.info("%9s %s: %s", "", self.name, "; ".join([_sizes(summary), *summary.understood]))
         stop_for(self.source, summary.doubts)
         rejects = Doubt("rejects", f"{summary.counts.rejected:,} rejected", f"See {self.writes().folder}/rejects-*.")
-        warn_of(self.source, summary.doubts + [rejects] * bool(summary.counts.rejected))
+        warn_of(self.source, summary.doubts + [rejects] * (summary.counts.rejected > self.source.entry.known_rejects))
         if self.source.params.split_by == "writer" and not summary.writers:
             raise too_few_writers(0)
 
@@ -62,5 +62,6 @@ def _sizes(summary: RawSummary) -> str:
     counts, classes = summary.counts, len({summary.classes.get(label, label) for label in summary.labels})
     splits = ", ".join(f"{name} {summary.splits[name]:,}" for name in in_order(summary.splits))
     splits = splits or (f"{len(summary.folds)} folds" if summary.folds else "no split of its own")
-    ignored = f" ({counts.ignored:,} ignored)" * bool(counts.ignored)
-    return f"{counts.kept:,} rows{ignored}, {classes:,} {'class' if classes == 1 else 'classes'}; {splits}"
+    others = ", ".join(f"{n:,} {how}" for how, n in (("rejected", counts.rejected), ("ignored", counts.ignored)) if n)
+    rows = f"{counts.kept:,} rows" + f" ({others})" * bool(others)
+    return f"{rows}, {classes:,} {'class' if classes == 1 else 'classes'}; {splits}"

@@ -36,13 +36,18 @@ def check(counts: Counts, source: Source, reader: Reader) -> None:
         )
     if (reader.lists_classes or counts.classes) and (unlisted := sorted(set(counts.labels) - set(counts.classes))):
         cause = f"it lacks the symbol {unlisted[0]}" if counts.classes else "it is missing"
-        raise LakeError(cause, "Use the file that was released with the samples.", "symbols.csv")
+        file = getattr(reader, "classes", "symbols.csv")
+        raise LakeError(cause, "Use the file that was released with the samples.", file)
+    if getattr(reader, "writers", None) and (unnamed := kept - counts.writers.total()):
+        fix = "Give the folder with qmnist-train-labels-idx2-int.gz and qmnist-test-labels-idx2-int.gz."
+        raise LakeError(f"`writers` names no writer for {unnamed:,} of its rows", fix)
     _check_count(counts, source, kept + rejected)
 
 
 def _check_count(counts: Counts, source: Source, samples: int) -> None:
     if (stated := source.entry.total_rows) is None:
         return
+    samples -= min(counts.outcomes["rejected"], source.entry.known_rejects)
     compared = [("samples", samples, stated)]
     if isinstance(source.entry.rows, dict) and counts.splits.total() == samples:
         compared += [(f"{split} samples", counts.splits[split], rows) for split, rows in source.entry.rows.items()]

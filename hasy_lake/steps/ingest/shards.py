@@ -73,18 +73,21 @@ def ingest(spark: SparkSession, source: Source, files: Files, labels: Files | No
     counts = Counts.total(result.counts for result in written)
     checks.refuse_pages([page for result in written for page in result.refused])
     checks.check(counts, source, reader)
-    summary = _summary(counts, source, reader, _copy(source, files, reader.hides_names))
+    summary = _summary(counts, source, reader, files)
     stop_for(source, summary.doubts)
     return Contents(summary, sorted((shard for result in written for shard in result.shards), key=attrgetter("path")))
 
 
-def _summary(counts: Counts, source: Source, reader: Reader, copy: Copy) -> RawSummary:
+def _summary(counts: Counts, source: Source, reader: Reader, files: Files) -> RawSummary:
+    hides_names = reader.hides_names or counts.noticed["concealed"] > 0
     return RawSummary(
         format=reader.format,
         ink=reader.ink,
         transposed=reader.transposed,
-        hides_names=reader.hides_names,
-        copy_read=copy,
+        fit_ink=reader.fit_ink,
+        has_strokes=reader.has_strokes,
+        hides_names=hides_names,
+        copy_read=_copy(source, files, hides_names),
         counts=RecordCounts(
             read=counts.outcomes.total(), **{n: counts.outcomes[n] for n in ("kept", "rejected", "ignored")}
         ),

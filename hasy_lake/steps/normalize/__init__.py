@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
+from hasy_lake.catalog import symbols
 from hasy_lake.lake.manifest import Contents
 from hasy_lake.lake.summaries import NormalizedSummary, RawSummary
 from hasy_lake.lake.table import Table
@@ -19,8 +20,11 @@ class Normalize(DatasetStep):
         return [step for step in super().over(project) if not step.dataset.parent]
 
     def settings(self) -> dict[str, Any]:
-        return self.dataset.spec.model_dump(include={"size", "ink", "recipe", "labels", "languages"}) | {
-            "sources": {s.name: [s.about.language, s.entry.shared_writers] for s in self.dataset.sources}
+        spec, sources = self.dataset.spec, self.dataset.sources
+        keys = {"size", "ink", "recipe", "labels", "languages", "further_languages", "new_classes_only"}
+        return spec.model_dump(include=keys) | {
+            "sources": {s.name: [s.about.language, s.entry.shared_writers, s.is_catalogued] for s in sources},
+            "symbols": symbols.digest() if spec.labels == "symbols" else None,
         }
 
     def reads(self) -> Mapping[str, Table[RawSummary]]:

@@ -1,6 +1,6 @@
 """A dataset's classes, and the class that each label of each source falls in."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from natsort import natsorted
@@ -14,7 +14,7 @@ from hasy_lake.lake.summaries import RawSummary
 class Classes:
     names: list[str]
     index: dict[str, dict[str, int]]
-    """By source, then by the label as released."""
+    """By source, then by the label as released. The rows of a label that is not here are left out."""
     symbol_ids: list[int | None] = field(default_factory=list)
     languages: list[str] = field(default_factory=list)
 
@@ -22,20 +22,28 @@ class Classes:
 def classes_of(dataset: Dataset, raw: Mapping[str, RawSummary]) -> Classes:
     if dataset.spec.labels == "language-digit":
         return _language_and_digit(dataset, raw)
-    named = {
-        source: {label: summary.classes.get(label, label) for label in summary.labels}
-        for source, summary in raw.items()
-    }
+    named: dict[str, dict[str, str]] = {}
+    for source in sorted(raw, key=lambda name: name in dataset.spec.new_classes_only):
+        named[source] = {label: raw[source].classes.get(label, label) for label in raw[source].labels}
+        if source in dataset.spec.new_classes_only:
+            taken = {name for other in named if other != source for name in _listed(raw[other])}
+            named[source] = {label: name for label, name in named[source].items() if name not in taken}
+            if not named[source]:
+                raise LakeError(f"it has no class that {dataset.name} lacks", "Take it out.", source=source)
     # Sorting as text first settles ties, such as `1` and `01`.
     names = natsorted(sorted({name for labels in named.values() for name in labels.values()}))
     symbols: dict[str, int] = {}
     if dataset.spec.labels == "symbols":
         for summary in raw.values():
-            symbols |= {name: int(symbol) for symbol, name in summary.classes.items() if name not in symbols}
+            symbols |= {name: int(n) for n, name in summary.classes.items() if n.isdecimal() and name not in symbols}
         names = [*symbols, *(name for name in names if name not in symbols)]
     place = {name: number for number, name in enumerate(names)}
     index = {source: {label: place[name] for label, name in labels.items()} for source, labels in named.items()}
     return Classes(names, index, symbol_ids=[symbols.get(name) for name in names] if symbols else [])
+
+
+def _listed(source: RawSummary) -> Iterable[str]:
+    return source.classes.values() or source.labels
 
 
 def _language_and_digit(dataset: Dataset, raw: Mapping[str, RawSummary]) -> Classes:
@@ -46,7 +54,9 @@ def _language_and_digit(dataset: Dataset, raw: Mapping[str, RawSummary]) -> Clas
         if not (language := (source.about.language or "").strip()):
             cause = f"{dataset.name} labels digits by language, and this source states none"
             raise LakeError(cause, "Add `language: NAME` to the source.", source=source.name)
-        languages.setdefault(language.casefold(), language)
+        further = dataset.spec.further_languages if source.is_catalogued else ()
+        for each in further[: further.index(language) + 1] if language in further else [language]:
+            languages.setdefault(each.casefold(), each)
         first = 10 * list(languages).index(language.casefold())
         index[source.name] = {}
         for label in raw[source.name].labels:

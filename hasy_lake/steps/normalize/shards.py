@@ -6,9 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from pydantic import BaseModel
 from pyspark.sql import SparkSession
 
+from hasy_lake.catalog import symbols
 from hasy_lake.catalog.resolve import Dataset, Source
 from hasy_lake.engine import tasks
 from hasy_lake.errors import Doubt
@@ -31,28 +33,32 @@ SHARD_PIXELS = 48 << 20
 
 
 class _Written(BaseModel):
-    shard: Shard
-    looks: Counter[str]
+    source: str
+    shard: Shard | None = None
+    looks: Counter[str] = Counter()
 
 
 def normalize(
     spark: SparkSession, dataset: Dataset, raw: Mapping[str, Snapshot[RawSummary]], table: Table[NormalizedSummary]
 ) -> Contents:
     classes = classes_of(dataset, {name: snapshot.summary for name, snapshot in raw.items()})
-    recipe = Recipe(dataset.spec.recipe, dataset.spec.size, dataset.spec.ink)
-    jobs = {
-        s.name: _Job(raw[s.name], table, recipe, classes.index[s.name], _pseudonyms(s, raw[s.name].summary))
-        for s in dataset.sources
-    }
-    most = SHARD_PIXELS // recipe.size**2
+    spec, jobs = dataset.spec, {}
+    for source in dataset.sources:
+        own = raw[source.name]
+        recipe = Recipe(spec.recipe, spec.size, spec.ink, own.summary.fit_ink)
+        jobs[source.name] = _Job(own, table, recipe, classes.index[source.name], _pseudonyms(source, own.summary))
+    most = SHARD_PIXELS // spec.size**2
     runs = [(s, start) for each in raw.values() for s in each.manifest.part() for start in range(0, s.rows, most)]
     written = tasks.for_each(spark, runs, lambda run: jobs[run[0].source].run(*run, most), _Written)
-    seen = {name: sum((w.looks for w in written if w.shard.source == name), Counter[str]()) for name in jobs}
+    seen = {name: sum((w.looks for w in written if w.source == name), Counter[str]()) for name in jobs}
+    facts = [symbols.facts_of(name) for name in classes.names if spec.labels == "symbols"]
     summary = NormalizedSummary(
-        size=recipe.size,
+        size=spec.size,
         names=classes.names,
         symbol_ids=classes.symbol_ids,
         languages=classes.languages,
+        unicode=[each.unicode for each in facts],
+        packages=[each.package for each in facts],
         columns={
             name: common_type(each.summary.columns[name] for each in raw.values() if name in each.summary.columns)
             for snapshot in raw.values()
@@ -60,7 +66,7 @@ def normalize(
         },
         sources={name: job.summary(list(of_results(seen[name], dataset.name))) for name, job in jobs.items()},
     )
-    return Contents(summary, [result.shard for result in written])
+    return Contents(summary, [result.shard for result in written if result.shard])
 
 
 def _pseudonyms(source: Source, summary: RawSummary) -> dict[str, str]:
@@ -81,6 +87,10 @@ class _Job:
 
     def run(self, shard: Shard, start: int, count: int) -> _Written:
         rows = self.raw.read(shard).slice(start, count)
+        if len(self.labels) < len(self.raw.summary.labels):
+            rows = rows.filter(pc.is_in(rows["label"], pa.array(self.labels)))
+        if not len(rows):
+            return _Written(source=shard.source)
         samples = Encoded.in_table(rows)
         ink, transposed = self.raw.summary.ink, self.raw.summary.transposed
         full_size, stride = self.raw.summary.full_size, len(samples) // looks.SAMPLE + 1
@@ -110,17 +120,18 @@ class _Job:
         }
         stem = f"{shard.source}/{shard.stem}" + f"-from-{start}" * (start > 0)
         written = self.target.write(pa.table(columns, schemas.NORMALIZED), stem, shard.source, use_dictionary=False)
-        return _Written(shard=written, looks=seen)
+        return _Written(source=shard.source, shard=written, looks=seen)
 
     def summary(self, doubts: list[Doubt]) -> NormalizedSource:
         labels: Counter[int] = Counter()
-        for label, count in self.raw.summary.labels.items():
-            labels[self.labels[label]] += count
+        for label, number in self.labels.items():
+            labels[number] += self.raw.summary.labels[label]
         return NormalizedSource(
             labels=dict(sorted(labels.items())),
             writers={pseudonym: self.raw.summary.writers[writer] for writer, pseudonym in self.writers.items()},
             splits=self.raw.summary.splits,
             folds=self.raw.summary.folds,
+            left_out=self.raw.summary.total_rows - labels.total(),
             # A faint source has had its warning.
             doubts=[d for d in doubts if d.name != "blank" or "faint" not in {o.name for o in self.raw.summary.doubts}],
         )

@@ -57,6 +57,9 @@ class Publish(DatasetStep):
                 language=classes.languages[label // 10] if classes.languages else source.about.language,
                 split=splits.sources[source.name],
                 **{name: getattr(raw, name) for name in ("ink", "copy_read", "counts", "format", "renamed")},
+                fit_ink=raw.fit_ink,
+                has_strokes=raw.has_strokes,
+                left_out=classes.sources[source.name].left_out,
                 **_stated(source),
             )
 

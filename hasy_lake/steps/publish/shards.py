@@ -17,7 +17,6 @@ from hasy_lake.audit.corrections import DROP, Corrections
 from hasy_lake.catalog.resolve import Dataset
 from hasy_lake.engine import tasks
 from hasy_lake.engine.spill import spilling
-from hasy_lake.formats.core.encoded import Encoded
 from hasy_lake.hub.repository import documents
 from hasy_lake.imaging import gray, montage
 from hasy_lake.lake import columns
@@ -27,13 +26,15 @@ from hasy_lake.lake.rows import DatasetRows, images_in
 from hasy_lake.lake.snapshot import Snapshot
 from hasy_lake.lake.summaries import PublishedSummary, RawSummary
 from hasy_lake.lake.table import Table
+from hasy_lake.steps.publish import kept
 
 SHARD_PIXELS = 128 << 20
 PICTURE_CLASSES = 120
+_REPEATED = ["source", "language", "unicode", "package"]
 # The Hub's viewer reads one row group at a time, and finds a row through the page index.
-_PARQUET: dict[str, Any] = {"row_group_size": 2000, "write_page_index": True, "use_dictionary": ["source", "language"]}
+_PARQUET: dict[str, Any] = {"row_group_size": 2000, "write_page_index": True, "use_dictionary": _REPEATED}
 _CARRIED = ["id", "label", "source", "origin", "duplicate_group", "leaked", *(c.name for c in columns.STATED)]
-_ADDED = [("png", pa.binary()), ("released", pa.binary()), ("first", pa.int32()), ("count", pa.int32())]
+_ADDED = [("png", pa.binary()), ("first", pa.int32()), ("count", pa.int32()), *kept.FIELDS]
 
 
 def publish(spark: SparkSession, dataset: Dataset, summary: PublishedSummary, lake: Lake) -> Contents:
@@ -67,12 +68,12 @@ class _Written(BaseModel):
 
 def _outputs(summary: PublishedSummary, raw: Mapping[str, Snapshot[RawSummary]]) -> list[tuple[str, str]]:
     """The source and assignment of each shard. A config is a choice of whole shards, so no row is stored twice."""
-    kept = {name: sum(s.bytes for s in each.manifest.part()) / each.summary.total_rows for name, each in raw.items()}
+    extra = {name: sum(s.bytes for s in each.manifest.part()) / each.summary.total_rows for name, each in raw.items()}
     return [
         (name, assignment)
         for name, source in summary.sources.items()
         for assignment, rows in source.split.rows.items()
-        for _ in range(math.ceil(rows * (summary.spec.size**2 + kept.get(name, 0)) / SHARD_PIXELS))
+        for _ in range(math.ceil(rows * (summary.spec.size**2 + extra.get(name, 0)) / SHARD_PIXELS))
     ]
 
 
@@ -98,18 +99,11 @@ class _Job:
             {name: rows[name] for name in self.columns}
             | {
                 "png": [gray.encode_png(image) for image in images_in(rows["pixels"], self.summary.spec.size)],
-                "released": self._originals(number, rows["id"]) if self.raw else pa.nulls(len(rows), pa.binary()),
                 "first": pa.array(map(self.outputs.index, keys)).take(assignments.indices),
                 "count": pa.array(map(self.outputs.count, keys)).take(assignments.indices),
             }
+            | kept.read(self.summary.spec.keep, self.raw.get(source), self.rows.normalized_shard(number), rows["id"])
         )
-
-    def _originals(self, number: int, ids: pa.ChunkedArray) -> list[bytes]:
-        normalized = self.rows.normalized_shard(number)
-        raw, stem = self.raw[normalized.source], normalized.stem.partition("/")[2].partition("-from-")[0]
-        rows = raw.read(next(shard for shard in raw.manifest.part() if shard.stem == stem))
-        samples = Encoded.in_table(rows.take(pc.index_in(ids, rows["id"])))
-        return [sample.as_file(raw.summary.ink, raw.summary.transposed) for sample in samples]
 
     def write(self, number: int, rows: pa.Table) -> _Written:
         source, assignment = self.outputs[number]
@@ -118,6 +112,8 @@ class _Job:
         values = {"symbol_id": pa.nulls(len(rows), pa.int32())} | {name: rows[name] for name in rows.column_names}
         for name, files in (("image", png), ("original", rows["released"].chunk(0))):
             values[name] = pa.StructArray.from_arrays([files, pa.nulls(len(rows), pa.string())], ["bytes", "path"])
+        if "strokes" in self.summary.spec.keep:
+            values["strokes"] = kept.as_lists(rows["strokes"])
         if self.summary.spec.folds:
             values["fold"] = pa.repeat(int(assignment.removeprefix("fold-")), len(rows))
         corrected: list[str] = []

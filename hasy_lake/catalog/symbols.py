@@ -1,0 +1,59 @@
+"""What is known of a LaTeX command besides its name."""
+
+import hashlib
+import re
+import unicodedata
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+from hasy_lake.yamltext import parse_yaml
+
+_FILE = files(__package__) / "symbols.yaml"
+_ALPHABETS = {
+    "mathbb": ("DOUBLE-STRUCK", "amssymb"),
+    "mathcal": ("SCRIPT", None),
+    "mathds": ("DOUBLE-STRUCK", "dsfont"),
+    "mathfrak": ("FRAKTUR", "amssymb"),
+    "mathscr": ("SCRIPT", "mathrsfs"),
+}
+_DIGITS = "ZERO ONE TWO THREE FOUR FIVE SIX SEVEN EIGHT NINE"
+
+
+class Facts(NamedTuple):
+    unicode: str | None = None
+    package: str | None = None
+
+
+def facts_of(command: str) -> Facts:
+    if len(command) == 1:
+        return Facts(command)
+    if (found := re.fullmatch(r"\\(\w+)\{([A-Za-z0-9])\}", command)) and found[1] in _ALPHABETS:
+        style, package = _ALPHABETS[found[1]]
+        return Facts(_styled(found[2], style), "bbold" if command == r"\mathbb{1}" else package)
+    return _listed().get(command, Facts())
+
+
+def digest() -> str:
+    return hashlib.sha256(_FILE.read_bytes()).hexdigest()
+
+
+def _styled(letter: str, style: str) -> str | None:
+    case = "CAPITAL" if letter.isupper() else "SMALL"
+    name = f"DIGIT {_DIGITS.split()[int(letter)]}" if letter.isdigit() else f"{case} {letter}"
+    # A few, such as the reals' R, were in Unicode before the mathematical alphabets, which have gaps for them.
+    for prefix in (f"MATHEMATICAL {style}", style.replace("FRAKTUR", "BLACK-LETTER")):
+        try:
+            return unicodedata.lookup(f"{prefix} {name}")
+        except KeyError:
+            continue
+    return None
+
+
+@cache
+def _listed() -> dict[str, Facts]:
+    listed: dict[str, Facts] = {}
+    for package, words in parse_yaml(_FILE.read_bytes()).items():
+        for command, _, character in (word.partition("=") for word in words.split()):
+            listed.setdefault(f"\\{command}", Facts(character or None, None if package == "latex" else package))
+    return listed

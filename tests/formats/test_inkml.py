@@ -1,0 +1,153 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hasy_lake.formats.core.encoded import Encoded
+from hasy_lake.formats.core.inkml.traces import Channels
+from hasy_lake.imaging.gray import BadSample
+from hasy_lake.imaging.recipes import Recipe
+from hasy_lake.imaging.strokes import parse
+from tests.support.files import inkml
+from tests.support.reading import read
+
+LINE = [[[0, 0], [10, 20], [30, 30]]]
+TRUTH = '<annotation type="truth">x</annotation>'
+
+
+def ink(body):
+    return f'<ink xmlns="http://www.w3.org/2003/InkML">{body}</ink>'
+
+
+def trace_format(*names, id="f"):
+    return f'<traceFormat xml:id="{id}">' + "".join(f'<channel name="{name}"/>' for name in names) + "</traceFormat>"
+
+
+def group(*parts):
+    return f"<traceGroup>{TRUTH}{''.join(parts)}</traceGroup>"
+
+
+def samples(folder, text, **settings):
+    return read(folder, {"a.inkml": text}, format="inkml", ink="dark", **settings)
+
+
+def points(sample, columns=2):
+    return [stroke[:, :columns].tolist() for stroke in parse(sample.data).strokes]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        inkml(["0 0, 10 20, 30 30"], [("x", [0])]),
+        inkml(["0 0 5,\r\n10 20 6,\r\n30 30 7,"], truth="x"),
+        inkml(["0 0, 10 20, 30 30"], head=trace_format("X", "Y", "F"), label=" x "),
+        inkml(["9 0 0, 9 20 10, 9 30 30"], head=trace_format("F", "Y", "X"), truth="x"),
+        inkml(["0 0,'10'20,\"10\"-10"], truth="x"),
+        inkml(["0 0, '#A '20, !30 10"], truth="x"),
+        inkml(["0 0, 10 20, 30 30"], truth="x").replace(' xmlns="http://www.w3.org/2003/InkML"', ""),
+        inkml(["0 0, 10 20, 30 30"], truth="x").encode("utf-16"),
+        ink(group("<trace>0 0, 10 20, 30 30</trace>", '<trace type="penUp">7 7, 8 8</trace>')),
+        ink(group('<trace xml:id="a">0 0, 10 20</trace><trace continuation="end" priorRef="#a">30 30</trace>')),
+        ink(
+            '<trace xml:id="t">5 5, 0 0, 10 20, 30 30, 6 6</trace>'
+            + group('<traceView traceDataRef="#t" from="2" to="4"/>')
+        ),
+        ink(
+            '<traceGroup xml:id="g"><trace>1 1</trace><trace>2 2, 0 0, 10 20, 30 30</trace></traceGroup>'.replace(
+                "<trace>1 1</trace>", "<traceGroup/>"
+            )
+            + group('<traceView traceDataRef="#g" from="2:2"/>')
+        ),
+        ink(
+            f'<definitions><context xml:id="c"><inkSource>{trace_format("Y", "X")}</inkSource></context>'
+            f'<trace>8 8</trace></definitions>{TRUTH}<trace contextRef="#c">0 0, 20 10, 30 30</trace>'
+        ),
+        ink(
+            f'<definitions>{trace_format("Y", "X")}</definitions><context traceFormatRef="#f"/>'
+            f"{TRUTH}<trace>0 0, 20 10, 30 30</trace>"
+        ),
+        ink(
+            '<traceFormat><channel name="X"/><channel name="Y" orientation="-ve"/>'
+            '<intermittentChannels><channel name="B1"/></intermittentChannels></traceFormat>'
+            f"{TRUTH}<trace>0 0 T, 10-20, 30 -30 F</trace>"
+        ),
+    ],
+)
+def test_every_way_to_write_one_line_reads_alike(tmp_path, text):
+    assembly = samples(tmp_path, text)
+    assert [(sample.label, points(sample)) for sample in assembly.kept] == [("x", LINE)] and not assembly.rejected
+
+
+@given(st.lists(st.tuples(st.integers(-999, 999), st.integers(-999, 999)), min_size=3, max_size=9))
+def test_differences_add_up_to_the_points(values):
+    steps, bends = np.diff(values, axis=0), np.diff(values, 2, axis=0)
+    text = "{} {},'{}'{},\"{}\"{}".format(*values[0], *steps[0], *bends[0]) + "".join(f",{x} {y}" for x, y in bends[1:])
+    assert Channels().read(text)[:, :2].tolist() == list(map(list, values))
+
+
+@given(st.text("0123456789 ,.-'\"!*?#TFe\n", max_size=30))
+def test_any_trace_is_read_or_refused(text):
+    try:
+        assert Channels().read(text).shape[1] == 3
+    except BadSample as error:
+        assert "trace" in str(error)
+
+
+def test_times_and_the_innermost_writer_are_kept(tmp_path):
+    text = inkml(["0 0 5, 9 9 8"], [("x", [0])], trace_format("X", "Y", "T"), writer="ann")
+    [sample] = samples(
+        tmp_path, text.replace("<traceView", '<annotation type="Writer">bob</annotation><traceView')
+    ).kept
+    assert (points(sample, 3), sample.writer) == ([[[0, 0, 5], [9, 9, 8]]], "bob")
+
+
+LAUGHS = '<traceGroup xml:id="g0"><trace>0 0</trace></traceGroup>' + "".join(
+    f'<traceView xml:id="g{n + 1}">' + f'<traceView traceDataRef="g{n}"/>' * 9 + "</traceView>" for n in range(9)
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("", "empty"),
+        (inkml(["0 0"], truth="x")[:-3], "not well-formed"),
+        ("<svg/>", "not InkML"),
+        ('<!DOCTYPE ink [<!ENTITY e SYSTEM "secret.txt">]>' + ink(group("<trace>&e;</trace>")), "entities"),
+        (inkml(["0 0"], [("x", [0, 7])]), "the trace `7` is not in the file"),
+        (ink(group('<traceView traceDataRef="other.inkml#t"/>')), "not in the file"),
+        (inkml([], [("x", [])]), "no trace"),
+        (inkml(["0 0, 1 1 2 2, 3 3"], truth="x"), "do not each have the values X Y"),
+        (inkml(["0 0 1 1 2 2"], truth="x"), "do not each have the values X Y"),
+        (inkml(["0,5 0,5"], truth="x"), "do not each have the values X Y"),
+        (inkml(["'1 '1, 2 2"], truth="x"), "starts with differences"),
+        (inkml(["0 0, nan 1"], truth="x"), "no number"),
+        (inkml(["0 0"], head='<mapping type="affine"/>', truth="x"), "mapping"),
+        (inkml(["0 0"]), "no label"),
+        (ink(group('<traceView xml:id="v" traceDataRef="#v"/>')), "circle"),
+        (ink(f"<definitions>{LAUGHS}</definitions>" + group('<traceView traceDataRef="g9"/>')), "more than"),
+        (ink("<a>" * 5000 + "</a>" * 5000), "nested"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_what_cannot_be_read_is_a_reject_with_its_reason(tmp_path, text, reason):
+    assembly = samples(tmp_path, text)
+    assert [reason in sample.reason for sample in assembly.rejected] == [True] and not assembly.kept
+
+
+def test_a_bad_symbol_and_one_without_a_label_spoil_no_other(tmp_path):
+    text = inkml(["0 0, 9 9", "1 1, 5 5"], [("x", [0]), ("y", [4]), ("", [1])])
+    assembly = samples(tmp_path, text)
+    assert [s.label for s in assembly.kept] == ["x"] and [s.origin for s in assembly.rejected] == [
+        "a.inkml#1",
+        "a.inkml#2",
+    ]
+
+
+@pytest.mark.parametrize("unit", [0.001, 1, 700])
+@pytest.mark.parametrize("labels", ["x.", "xx.", "xx...xy", "Vx"])
+def test_a_letter_fills_its_image_and_a_full_stop_is_a_dot_in_any_unit(tmp_path, unit, labels):
+    sizes = {"x": 20, "y": 12, ".": 1.5, "V": 90}
+    traces = [f"0 0, {sizes[label] * unit} {sizes[label] * unit}" for label in labels]
+    for sample in samples(tmp_path, inkml(traces, [(label, [n]) for n, label in enumerate(labels)])).kept:
+        width = Encoded.of(sample).normalized("dark", False, Recipe("resize", 32, "light")).any(axis=0).sum()
+        assert width <= 6 if sample.label == "." else width == 32
