@@ -1,6 +1,6 @@
-"""The audit: how many planted near-duplicates it finds, and its time on HASY and on ten times as many rows.
+"""The audit: how many planted near-duplicates and wrong labels it finds, and its time on HASY and on ten times that.
 
-python -m benchmarks.audit LAKE planted|scale
+python -m benchmarks.audit LAKE planted|labels|scale
 """
 
 import sys
@@ -60,6 +60,27 @@ def planted(lake: Path) -> None:
             print(f"{dataset}, {way}: {np.mean(hits):.1%}", flush=True)
 
 
+def labels(lake: Path) -> None:
+    """On a sample of each dataset, one label in 200 is replaced by that of another row, before the training."""
+    random = np.random.default_rng(0)
+    for dataset, rows, epochs in (("mnist", 10_000, 5), ("hasy", 40_000, 4)):
+        images, truth = load_arrays(lake / "published" / dataset, split="train")
+        chosen = random.permutation(len(images))[:rows]
+        images, truth = images[chosen], truth[chosen]
+        given = np.where(np.arange(rows) % 200, truth, random.permutation(truth))
+        (folder := lake / "planted" / dataset).mkdir(parents=True, exist_ok=True)
+        np.savez(folder / "a.npz", X=~images if dataset == "hasy" else images, y=given)
+        source = {"path": "a.npz", "format": "arrays", "ink": "light"}
+        Bench(folder).configure({"a": source}, {"mine": {"sources": "a", "size": images.shape[1]}})
+        for command in ("build", f"train mine --model best --epochs {epochs}", "audit"):
+            measure(folder, "hasy-lake", *command.split())
+        found = pd.concat(map(pd.read_parquet, folder.glob("lake/reports/audits/mine/suspects-*"))).sort_values("rank")
+        hits, count = (given != truth)[[int(id.rpartition("/")[2]) for id in found["id"]]], (given != truth).sum()
+        print(
+            f"{dataset}: of {count} planted, {hits[:count].sum()} in the first {count}, {hits.sum()} in all {len(hits)}"
+        )
+
+
 def scale(lake: Path) -> None:
     """Each further copy of HASY is distorted, so that the rows are new images and not exact duplicates."""
     images, labels = load_arrays(lake / "published/hasy", split="train+test")
@@ -74,4 +95,4 @@ def scale(lake: Path) -> None:
 
 
 if __name__ == "__main__":
-    {"planted": planted, "scale": scale}[sys.argv[2]](Path(sys.argv[1]).absolute())
+    {"planted": planted, "labels": labels, "scale": scale}[sys.argv[2]](Path(sys.argv[1]).absolute())

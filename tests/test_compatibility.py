@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from hasy_lake import load_arrays
+from hasy_lake import load_arrays, load_model
 from tests.support.running import Bench, shell
 
 
@@ -22,6 +22,7 @@ def test_its_lake_model_and_map_open(old):
     then = (old.folder / "predicted.tsv").read_text().split()
     now = old.run("predict", old.folder / "lake/models/shapes", old.folder / "ring.png").split()
     assert now[1::2] == then[1::2] and float(now[2]) == pytest.approx(float(then[2]), abs=0.001)
+    assert load_model(old.folder / "lake/models/shapes").predict([old.folder / "ring.png"])[0][0][0] == then[1]
     old.run("report")
     page = (old.folder / "lake/reports/report.html").read_text()
     assert all(mark in page for mark in ("<h3>Findings", 'id="training"', 'id="maps"'))

@@ -1,26 +1,62 @@
-"""Labels that a model doubts, from its predictions for rows that it was not trained on."""
+"""Labels that a model doubts."""
+
+import logging
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
 
+from hasy_lake.audit.images import Images
+from hasy_lake.errors import LakeError
+from hasy_lake.lake.documents import read_parquet
+from hasy_lake.training.finished import Finished
+from hasy_lake.training.runs import SavedModel
 
-def rank(predictions: pa.Table, classes: int) -> pa.Table:
-    """The rows that confident learning flags, the least plausible label first."""
-    from cleanlab.filter import find_label_issues  # It takes a second to import, and most audits have no model.
+log = logging.getLogger(__name__)
 
-    given, predicted = (predictions[name].to_numpy() for name in ("label", "predicted"))
-    own, best = (predictions[name].to_numpy() for name in ("label_probability", "probability"))
-    # A run keeps the probability of the label and of the best guess. The other classes share the rest.
-    rest = (1 - best - own * (given != predicted)).clip(0)
-    probabilities = np.repeat(np.minimum(rest / max(classes - 2, 1), best * 0.99)[:, None], classes, axis=1)
-    probabilities[np.arange(len(given)), given] = own
-    probabilities[np.arange(len(given)), predicted] = best
-    flagged = find_label_issues(
-        given,
-        probabilities,
-        filter_by="confident_learning",
-        return_indices_ranked_by="normalized_margin",
-        n_jobs=1,
-    )
-    rows = predictions.take(flagged).select(["id", "label", "predicted", "probability", "label_probability"])
-    return rows.rename_columns({"predicted": "suggested"}).append_column("rank", pa.array(np.arange(len(rows)) + 1))
+LEAST_ODDS = 30
+"""How many times likelier than its label another class must be."""
+
+
+@dataclass(frozen=True)
+class Opinion:
+    guesses: pa.Table
+    """`id`, `label`, `label_probability`, and the class `predicted` with its `probability`."""
+    look_alikes: list[list[int]]
+
+    @classmethod
+    def of(cls, trained: Finished, images: Images) -> Self:
+        """A network's features let every row be judged. Without them, there are only the test rows' predictions."""
+        run, _ = SavedModel(trained.folder).first()
+        look_alikes = run.summary.look_alikes or []
+        if not run.manifest.files:
+            return cls(read_parquet(trained.predictions), look_alikes)
+        try:
+            from hasy_lake.training.saved import Classifier
+        except LakeError:
+            log.warning("Keras is not installed, so only the labels that %s was tested on are judged.", trained.name)
+            return cls(read_parquet(trained.predictions), look_alikes)
+        from hasy_lake.audit.votes import vote
+
+        classifier, tables, features = Classifier.of(run), [], []
+        for number in images.rows.shards:
+            rows, light = images.read(number, ["id", "label"])
+            if (is_known := np.isin(rows["label"], run.summary.classes)).any():
+                tables.append(rows.filter(is_known))
+                pixels = light[is_known] if images.ink == "light" else ~light[is_known]
+                features.append(classifier.features(pixels).astype(np.float16))
+        rows = pa.concat_tables(tables)
+        votes = vote(np.concatenate(features), rows["label"].to_numpy())
+        return cls(pa.table(rows.columns + votes.columns, rows.column_names + votes.column_names), look_alikes)
+
+    def suspects(self) -> pa.Table:
+        """The least plausible label first. A guess among the label's look-alikes is no doubt."""
+        from hasy_lake.training.look_alikes import merged
+
+        given, guessed = (merged(self.guesses[name].to_numpy(), self.look_alikes) for name in ("label", "predicted"))
+        odds = self.guesses["probability"].to_numpy() / self.guesses["label_probability"].to_numpy().clip(1e-30)
+        doubted = np.flatnonzero((given != guessed) & (odds >= LEAST_ODDS))
+        rows = self.guesses.take(doubted[np.argsort(-odds[doubted], kind="stable")])
+        rows = rows.select(["id", "label", "predicted", "probability", "label_probability"])
+        return rows.rename_columns({"predicted": "suggested"}).append_column("rank", pa.array(np.arange(len(rows)) + 1))

@@ -17,7 +17,6 @@ from hasy_lake.engine import tasks
 from hasy_lake.engine.spill import spilling
 from hasy_lake.imaging.gray import encode_png
 from hasy_lake.lake import schemas
-from hasy_lake.lake.documents import read_parquet
 from hasy_lake.lake.manifest import Contents, Shard
 from hasy_lake.lake.rows import DatasetRows
 from hasy_lake.lake.summaries import AuditSummary, ClassSummary, Counts
@@ -38,8 +37,8 @@ def audit(
         "writers": findings.writers(rows),
         "blank": findings.blank(spark, images),
     }
-    predictions = read_parquet(trained.predictions) if trained else []
-    if trained and len(doubted := suspects.rank(predictions, len(names))):
+    opinion = suspects.Opinion.of(trained, images) if trained else None
+    if opinion and len(doubted := opinion.suspects()):
         found["suspects"] = spark.createDataFrame(doubted).join(rows, ["id", "label"])
 
     total = int(moments.rows.sum())
@@ -59,7 +58,7 @@ def audit(
         components=moments.components(),
         counts=Counts(**{name: counts[name] for name in Counts.model_fields}),
         model=trained.name if trained else None,
-        judged=len(predictions),
+        judged=len(opinion.guesses) if opinion else 0,
     )
     picture = table.attach(encode_png(moments.correlation_picture()), "correlation", ".png")
     return Contents(summary, [result.shard for result in written], picture)

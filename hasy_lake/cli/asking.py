@@ -6,7 +6,6 @@ import typer
 
 from hasy_lake.cli.display import columns
 from hasy_lake.cli.options import PARAMS, LakeUri, Master, ParamsFile, open_lake
-from hasy_lake.errors import LakeError
 
 commands = typer.Typer()
 
@@ -26,8 +25,8 @@ def sql(
     from hasy_lake.storage import Location
     from hasy_lake.views import results
 
-    if file and not file.lower().endswith((".csv", ".parquet")):
-        raise LakeError("it is neither a .csv nor a .parquet", "Correct --out.", file)
+    if file:
+        results.require_kind(file)
     rows = OpenLake(open_lake(params, lake), master=master)._answer(query, None if file else _PRINTED + 1)
     if file:
         Location.parse(file).write(results.as_file(rows, file))

@@ -22,6 +22,7 @@ from hasy_lake.errors import LakeError
 commands = typer.Typer()
 
 _SCORES = ("accuracy", "top3", "weighted_f1", "balanced_accuracy")
+_SOME_SCORES = ("group_accuracy", "min_accuracy", "max_accuracy")
 _CLASSES_SHOWN = 5
 
 
@@ -61,33 +62,61 @@ def train(
 
 @commands.command()
 def predict(
-    model: Annotated[str, typer.Argument(metavar="MODEL_DIR", help="The --out of `train`, or one of its runs.")],
-    files: Annotated[list[Path] | None, typer.Argument(help="Images, or strokes as .json, .jsonl or .inkml.")] = None,
+    model: Annotated[str, typer.Argument(help="The --out of `train`, one of its runs, or USER/NAME on the Hub.")],
+    files: Annotated[
+        list[Path] | None, typer.Argument(help="Images, strokes as .json, .jsonl or .inkml, or folders of them.")
+    ] = None,
     top: Annotated[int, typer.Option(min=1, help="How many labels to show.")] = 3,
     ink: InkFlag = None,
+    table: Annotated[str | None, typer.Option("--out", metavar="FILE", help="A .csv or .parquet to write.")] = None,
     dataset: Annotated[str | None, typer.Option(help="Score it on this dataset's test rows.")] = None,
     config: Annotated[str | None, typer.Option(help="That dataset's fold, language or source.")] = None,
     params: ParamsFile = PARAMS,
     lake: LakeUri = None,
 ) -> None:
-    """Print each file's likeliest labels and their probabilities, parted by tabs."""
+    """Print each sample's likeliest labels and their probabilities, parted by tabs."""
     from hasy_lake.storage import Location
+    from hasy_lake.training.runs import open_run
+    from hasy_lake.views import results
 
     if bool(files) == bool(dataset):
         raise LakeError("it takes either files or --dataset", "Name one of the two.")
+    if stray := ("--out" if table else "--ink" if ink else None) if dataset else config and "--config":
+        raise LakeError(f"{stray} does not go with {'--dataset' if dataset else 'files'}", "Leave it out.")
+    if table:
+        results.require_kind(table)
+    run = open_run(model)
     from hasy_lake.training import predict
     from hasy_lake.training.saved import Classifier
 
-    classifier = Classifier.load(Location.parse(model))
+    classifier = Classifier.of(run)
     if dataset:
-        metrics = predict.evaluate(classifier, published(dataset, params, lake).open(), config)
-        _show(metrics)
-        print(f"\n{metrics['seen']:,} of these images were among those it was trained on.")
-    else:
-        for name, guesses in predict.predict(classifier, files or [], ink, top):
-            print(
-                one_line(name), *(f"{one_line(label)}\t{probability:.4f}" for label, probability in guesses), sep="\t"
-            )
+        _show_evaluation(predict.evaluate(classifier, published(dataset, params, lake).open(), config))
+        return
+    found, look_alikes = predict.predict(classifier, files, ink, top), predict.Model(classifier).look_alikes
+    if table:
+        rows = predict.as_table(found, look_alikes)
+        Location.parse(table).write(results.as_file(rows, table))
+        print(f"Wrote {len(rows):,} rows to {table}.")
+        return
+    likeliest = {}
+    for name, guesses in found:
+        print(one_line(name), *(f"{one_line(label)}\t{probability:.4f}" for label, probability in guesses), sep="\t")
+        likeliest[guesses[0][0]] = None
+    for label in filter(look_alikes, likeliest):
+        typer.echo(one_line(f"{label} is drawn like {', '.join(look_alikes(label))}"), err=True)
+
+
+def _show_evaluation(metrics: dict[str, Any]) -> None:
+    _show(metrics)
+    print(
+        f"\nScored {metrics['rows']:,} of {metrics['test_rows']:,} test rows, in {metrics['shared_classes']} classes."
+    )
+    if unknown := metrics["unknown"]:
+        print(
+            one_line(f"The model lacks {len(unknown)} classes: {' '.join(unknown[:40])}{' ...' * (len(unknown) > 40)}")
+        )
+    print(f"{metrics['seen']:,} of these images were among those it was trained on.")
 
 
 def _show(metrics: dict[str, Any]) -> None:
@@ -102,8 +131,10 @@ def _show(metrics: dict[str, Any]) -> None:
         keys: tuple[str, ...] = ("rows", "accuracy", "tp", "tn", "fp", "fn")
         tests = {f"{v} ({'official' if metrics[v]['official'] else 'drawn'})": metrics[v] for v in ("v1", "v2", "v3")}
     else:
-        keys = ("rows", *_SCORES, *(key for key in ("min_accuracy", "max_accuracy") if key in metrics))
+        keys = ("rows", *_SCORES, *(key for key in _SOME_SCORES if key in metrics))
         tests = {"test": metrics}
+        if "among_shared" in metrics:
+            tests["guessing among shared classes"] = metrics["among_shared"]
     lines = [[line(n, s, keys), line("  without leaked", s["without_leaked"], keys)] for n, s in tests.items()]
     columns([("", *keys), *(row for pair in lines for row in pair)])
     if classes := metrics.get("classes"):

@@ -1,4 +1,4 @@
-"""The commands that take a finished dataset: upload it, compare it, check it, export it."""
+"""The commands that take a finished dataset or model: upload it, compare it, check it, export it."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -11,19 +11,26 @@ from hasy_lake.errors import LakeError
 
 if TYPE_CHECKING:
     from hasy_lake.releases.diff import Difference
+    from hasy_lake.releases.push import Outcome
 
 commands = typer.Typer()
 
 _EXAMPLES = 10
+_NOT_SENT = "This was a dry run: nothing was sent."
+
+Repository = Annotated[str, typer.Argument(metavar="USER/NAME")]
+Tag = Annotated[str | None, typer.Option(help="Name this version. A tag is never moved.")]
+Private = Annotated[bool, typer.Option("--private", help="Create it private, and refuse a public one.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would change, and send nothing.")]
 
 
 @commands.command()
 def push(
     dataset: str,
-    repository: Annotated[str, typer.Argument(metavar="USER/NAME")],
-    tag: Annotated[str | None, typer.Option(help="Name this version. A tag is never moved.")] = None,
-    private: Annotated[bool, typer.Option("--private", help="Create it private, and refuse a public one.")] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would change, and send nothing.")] = False,
+    repository: Repository,
+    tag: Tag = None,
+    private: Private = False,
+    dry_run: DryRun = False,
     permitted_only: Annotated[
         bool, typer.Option("--permitted-only", help="Leave out the sources that may not be redistributed.")
     ] = False,
@@ -41,19 +48,39 @@ def push(
     release = gate.release(Version.at(graph.project.lake.published(dataset).folder), stated, permitted_only)
     outcome = push.push(release, repository, tag, private, dry_run)
 
-    for action, paths in vars(outcome.changes).items():
-        for path in paths:
-            print(f"{action:<8}{path}")
+    _show_changes(outcome, repository)
     if withheld := release.manifest.summary.withheld:
         print(f"Left out for their terms: {', '.join(withheld)}.")
-    if not outcome.changes:
-        print(f"Nothing changed: {repository} already holds this version.")
     if release.manifest.summary.spec.repo != repository:
         print(f"Give the dataset `repo: {repository}`, and its card's example will load it from the Hub.")
-    if dry_run:
-        print("This was a dry run: nothing was sent.")
-    else:
-        print(f"  load_dataset({repository!r}, revision={tag or outcome.commit!r})")
+    print(_NOT_SENT if dry_run else f"  load_dataset({repository!r}, revision={tag or outcome.commit!r})")
+
+
+@commands.command()
+def push_model(
+    model: Annotated[str, typer.Argument(metavar="DIR", help="The --out of `train`, or one of its runs.")],
+    repository: Repository,
+    tag: Tag = None,
+    private: Private = False,
+    dry_run: DryRun = False,
+    permitted_only: Annotated[
+        bool, typer.Option("--permitted-only", help="Always so: a model is refused unless all its sources are.")
+    ] = False,
+    params: ParamsFile = PARAMS,
+    lake: LakeUri = None,
+) -> None:
+    """Upload a trained model and its card to the Hugging Face Hub, as one commit."""
+    from hasy_lake.releases import push
+    from hasy_lake.storage import Location
+    from hasy_lake.training import sharing
+    from hasy_lake.training.runs import SavedModel
+
+    sources = open_graph(params, lake).project.sources if params != PARAMS or params.exists() else {}
+    stated = {name: source.about for name, source in sources.items()}
+    release = sharing.release(SavedModel(Location.parse(model)), stated, repository)
+    outcome = push.push(release, repository, tag, private, dry_run)
+    _show_changes(outcome, repository)
+    print(_NOT_SENT if dry_run else f"  hasy_lake.load_model({repository!r}, revision={tag or outcome.commit!r})")
 
 
 @commands.command()
@@ -112,6 +139,14 @@ def export(
     if any("-idx1-int" in name for name in files):
         count = len(version.summary.names)
         typer.echo(f"{count} labels do not fit a byte, so they are 32-bit integers (IDX type 0x0C).", err=True)
+
+
+def _show_changes(outcome: "Outcome", repository: str) -> None:
+    for action, paths in vars(outcome.changes).items():
+        for path in paths:
+            print(f"{action:<8}{path}")
+    if not outcome.changes:
+        print(f"Nothing changed: {repository} already holds this version.")
 
 
 def _show(difference: "Difference", everything: bool) -> None:

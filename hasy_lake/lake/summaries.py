@@ -144,6 +144,7 @@ class PublishedSource(Stored):
     format: str = ""
     fit_ink: bool = False
     has_strokes: bool = False
+    full_size: float = 32
     left_out: int = 0
     has_official_split: bool = True
     renamed: dict[str, str | None] = {}
@@ -223,7 +224,7 @@ class AuditSummary(Summary):
     counts: Counts
     model: str | None
     judged: int
-    """The rows that `model` made a prediction for."""
+    """The rows that `model` gave an opinion on."""
 
     @property
     def distinct(self) -> int:

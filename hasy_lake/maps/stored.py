@@ -8,8 +8,6 @@ import pandas as pd
 import pyarrow as pa
 
 from hasy_lake.errors import LakeError
-from hasy_lake.formats.core.queries import read_queries
-from hasy_lake.imaging.recipes import Recipe
 from hasy_lake.lake.manifest import Summary
 from hasy_lake.lake.table import Table
 from hasy_lake.maps import layout, spaces
@@ -52,9 +50,8 @@ def place(out: Location, files: Sequence[Path], ink: Ink | None) -> pd.DataFrame
     for model, digest in zip(models, manifest.summary.models.values(), strict=True):
         if SavedModel(model).digest() != digest:
             raise LakeError("this model has changed since the map was made", "Run `embed` again.", str(model))
-    names, new = read_queries(
-        files, Recipe(inputs.recipe, inputs.size, inputs.ink), [ink] if ink else inputs.source_inks
-    )
+    names, pixels = zip(*inputs.queries(ink).read(files), strict=True)
+    new = np.stack(pixels)
 
     known = table.read(manifest.shards[0]).to_pandas()
     images = np.frombuffer(b"".join(known["pixels"]), np.uint8).reshape(-1, inputs.size, inputs.size)

@@ -1,15 +1,16 @@
-"""The licence gate: which of a dataset's sources may leave the lake, and the files of a release of those."""
+"""The licence gate: which sources may leave the lake, and the files of a dataset's release of those."""
 
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Generic, Literal
 
 from hasy_lake.catalog.entries import About
 from hasy_lake.errors import LakeError
 from hasy_lake.hub.card import picture_source
 from hasy_lake.hub.repository import documents
-from hasy_lake.lake.manifest import MANIFEST, Manifest, sha256
-from hasy_lake.lake.summaries import PublishedSource, PublishedSummary
+from hasy_lake.lake.manifest import MANIFEST, Manifest, S, sha256
+from hasy_lake.lake.summaries import PublishedSummary
 from hasy_lake.releases.version import Version
 from hasy_lake.storage import Location
 
@@ -17,54 +18,62 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Release:
+class Release(Generic[S]):
     """All that is uploaded. It is taken from the manifest, so nothing else in the folder can slip in."""
 
-    manifest: Manifest[PublishedSummary]
+    kind: Literal["dataset", "model"]
+    message: str
+    manifest: Manifest[S]
     stored: dict[str, Location]
-    """Shards and pictures, whose names hold a digest of their content."""
+    """The files whose names hold a digest of their content."""
     documents: dict[str, bytes]
 
 
-def release(version: Version, stated: Mapping[str, About], permitted_only: bool) -> Release:
+def release(version: Version, stated: Mapping[str, About], permitted_only: bool) -> Release[PublishedSummary]:
     """`stated` is what params.yaml says of each source now, so a new permission needs no rebuild."""
     assert version.folder is not None
-    sources = {name: _restated(source, stated.get(name)) for name, source in version.summary.sources.items()}
-    barred = {name: source.about for name, source in sources.items() if not _may_share(source.about)}
-    if barred and (not permitted_only or len(barred) == len(sources)):
-        raise _refusal(barred, others=len(barred) < len(sources))
-    kept = {name: source for name, source in sources.items() if name not in barred}
-    for name, source in kept.items():
-        if source.about.terms.redistribution == "non-commercial" and not source.about.permission:
-            log.warning("%s is for non-commercial use only. The card gives its terms.", name)
+    sources = version.summary.sources
+    alone = "Or push the others alone, with --permitted-only."
+    permitted = admit({name: source.about for name, source in sources.items()}, stated, alone, permitted_only)
+    kept = {name: sources[name].model_copy(update={"about": about}) for name, about in permitted.items()}
     for path, fault in version.damaged().items():
         raise LakeError(f"it differs from the manifest: {fault}", "Build it again.", str(version.folder / path))
 
-    summary = version.summary.model_copy(update={"sources": kept, "withheld": list(barred)})
+    summary = version.summary.model_copy(
+        update={"sources": kept, "withheld": [name for name in sources if name not in kept]}
+    )
     shards = [shard for shard in version.manifest.shards if shard.source in kept]
     pictures = {path: hashed for path, hashed in version.manifest.files.items() if picture_source(path) in kept}
     written = documents(summary, shards, list(pictures))
     hashes = {path: sha256(data) for path, data in written.items()}
     manifest = Manifest[PublishedSummary](summary=summary, shards=shards, files=pictures | hashes)
     stored = {path: version.folder / path for path in manifest.hashes if path not in written}
-    return Release(manifest, stored, written | {MANIFEST: manifest.serialized()})
+    message = f"Publish {summary.name}: {sum(shard.rows for shard in manifest.part()):,} images"
+    return Release("dataset", message, manifest, stored, written | {MANIFEST: manifest.serialized()})
 
 
-def _restated(source: PublishedSource, now: About | None) -> PublishedSource:
+def admit(
+    sources: Mapping[str, About], stated: Mapping[str, About], way_out: str, permitted_only: bool = False
+) -> dict[str, About]:
+    """Those that may be shared, with their terms as `stated` now. `way_out` is offered if only some may."""
+    sources = {name: _restated(about, stated.get(name)) for name, about in sources.items()}
+    permitted = {name: about for name, about in sources.items() if _may_share(about)}
+    if not permitted or (len(permitted) < len(sources) and not permitted_only):
+        lines = "".join(f"\n        {n}: {about.terms.summary}" for n, about in sources.items() if n not in permitted)
+        fix = "Once its makers allow it, record that under each in params.yaml: `permission: WHO ALLOWED IT, AND WHEN`."
+        fix += " For data of your own, name an open `license`, such as CC-BY-4.0."
+        cause = f"these sources may not be redistributed, or state no terms that allow it:{lines}"
+        raise LakeError(cause, f"{fix} {way_out}" if permitted else fix)
+    for name, about in permitted.items():
+        if about.terms.redistribution == "non-commercial" and not about.permission:
+            log.warning("%s is for non-commercial use only. The card gives its terms.", name)
+    return permitted
+
+
+def _restated(about: About, now: About | None) -> About:
     # A permission that is no longer in params.yaml no longer counts.
-    update = {"terms": now.terms, "permission": now.permission} if now else {"permission": None}
-    return source.model_copy(update={"about": source.about.model_copy(update=update)})
+    return about.model_copy(update={"terms": now.terms, "permission": now.permission} if now else {"permission": None})
 
 
 def _may_share(about: About) -> bool:
     return about.permission is not None or about.terms.redistribution in ("permitted", "non-commercial")
-
-
-def _refusal(barred: Mapping[str, About], others: bool) -> LakeError:
-    lines = "".join(f"\n        {name}: {about.terms.summary}" for name, about in barred.items())
-    fix = "Once its makers allow it, record that under each in params.yaml: `permission: WHO ALLOWED IT, AND WHEN`. "
-    fix += "For data of your own, name an open `license`, such as CC-BY-4.0."
-    return LakeError(
-        f"these sources may not be redistributed, or state no terms that allow it:{lines}",
-        f"{fix} Or push the others alone, with --permitted-only." if others else fix,
-    )

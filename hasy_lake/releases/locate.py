@@ -4,10 +4,12 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from hasy_lake.errors import LakeError
 from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.manifest import MANIFEST
+from hasy_lake.lake.snapshot import Fetch
 from hasy_lake.releases.version import Version
 from hasy_lake.storage import Location
 
@@ -41,12 +43,19 @@ def is_dataset_name(text: str) -> bool:
     return _DATASET.fullmatch(text) is not None and "@" not in text and not Path(text, MANIFEST).exists()
 
 
-def folder_or_hub(text: str, revision: str | None = None) -> Version:
-    if (found := _HUB.fullmatch(text)) and not Path(text).exists():
-        # The Hub's client is slow to import, and a folder has no need of it.
-        from hasy_lake.releases.remote import Repository
+def on_hub(text: str, revision: str | None, kind: Literal["dataset", "model"]) -> tuple[str, Fetch] | None:
+    """The name and the files of a repository, if `text` names one and no folder."""
+    if not (found := _HUB.fullmatch(text)) or Path(text).exists():
+        return None
+    # The Hub's client is slow to import, and a folder has no need of it.
+    from hasy_lake.releases.remote import Repository
 
-        return Repository(found["repo"]).version(revision or found["revision"])
+    return Repository(found["repo"], kind).pinned(revision or found["revision"])
+
+
+def folder_or_hub(text: str, revision: str | None = None) -> Version:
+    if found := on_hub(text, revision, "dataset"):
+        return Version.open(*found)
     folder = Location.parse(text)
     if not folder.exists():
         raise LakeError("there is no such folder", "Name a published folder, or USER/NAME on the Hub.", text)

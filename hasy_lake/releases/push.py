@@ -6,13 +6,13 @@ Each attempt starts by reading the repository, because a commit can succeed alth
 import logging
 import re
 from dataclasses import dataclass, field
+from typing import Any
 
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, errors, get_token
 from huggingface_hub.hf_api import RepoFile
 
 from hasy_lake.errors import LakeError
 from hasy_lake.lake.manifest import MANIFEST, parse_manifest, sha256
-from hasy_lake.lake.summaries import PublishedSummary
 from hasy_lake.releases.gate import Release
 from hasy_lake.releases.remote import Repository, status_of
 
@@ -36,8 +36,10 @@ class Outcome:
     """The commit that holds the release. None after a dry run that found changes."""
 
 
-def push(release: Release, name: str, tag: str | None = None, private: bool = False, dry_run: bool = False) -> Outcome:
-    repo = Repository(name)
+def push(
+    release: Release[Any], name: str, tag: str | None = None, private: bool = False, dry_run: bool = False
+) -> Outcome:
+    repo = Repository(name, release.kind)
     if tag is not None and (tag in ("main", "HEAD") or not re.fullmatch(r"\w+([.+-]\w+)*(?<!\.lock)", tag, re.ASCII)):
         raise LakeError(f"`{tag}` cannot be a tag", "Use letters and digits joined by . or -, such as v1.2.", name)
     if get_token() is None and not dry_run:
@@ -56,7 +58,7 @@ def push(release: Release, name: str, tag: str | None = None, private: bool = Fa
 
 def _head(repo: Repository, private: bool, create: bool) -> str | None:
     if (info := repo.info()) is None and create:
-        repo.api.create_repo(repo.name, repo_type="dataset", private=private or None, exist_ok=True)
+        repo.api.create_repo(repo.name, repo_type=repo.kind, private=private or None, exist_ok=True)
         info = repo.info()
     if info is not None and private and not info.private:
         fix = "Make it private in its settings on the Hub, or leave out --private."
@@ -64,12 +66,12 @@ def _head(repo: Repository, private: bool, create: bool) -> str | None:
     return info.sha if info else None
 
 
-def _changes(repo: Repository, commit: str | None, release: Release, warn: bool = False) -> Changes:
+def _changes(repo: Repository, commit: str | None, release: Release[Any], warn: bool = False) -> Changes:
     """What a commit lacks of the release. Only a file that its own manifest lists is ours to delete."""
     present = repo.files(commit) if commit else {}
     ours: dict[str, str] = {}
     if commit and MANIFEST in present:
-        ours = _listed(repo, commit)
+        ours = _listed(repo, commit, release)
     wanted = [*release.stored, *release.documents]
     changes = Changes(
         add=[path for path in wanted if path not in present],
@@ -86,24 +88,25 @@ def _changes(repo: Repository, commit: str | None, release: Release, warn: bool 
     return changes
 
 
-def _listed(repo: Repository, commit: str) -> dict[str, str]:
+def _listed(repo: Repository, commit: str, release: Release[Any]) -> dict[str, str]:
+    summary = type(release.manifest.summary)
     try:
-        return parse_manifest(repo.read(MANIFEST, commit) or b"", PublishedSummary, f"{repo.name}/{MANIFEST}").hashes
+        return parse_manifest(repo.read(MANIFEST, commit) or b"", summary, f"{repo.name}/{MANIFEST}").hashes
     except LakeError as error:
         error.fix = "It is not overwritten. Upgrade hasy-lake if a newer one wrote it; else rename it on the Hub."
         raise
 
 
-def _is_intact(file: RepoFile, release: Release) -> bool:
+def _is_intact(file: RepoFile, release: Release[Any]) -> bool:
     if file.lfs:
         return file.lfs.sha256 == release.manifest.hashes[file.path]
     return file.size == release.stored[file.path].size()
 
 
-def _commit(repo: Repository, parent: str | None, release: Release, changes: Changes) -> str:
+def _commit(repo: Repository, parent: str | None, release: Release[Any], changes: Changes) -> str:
     moved = LakeError(
         "someone else committed to the repository during this push, so nothing of it was applied",
-        f"See what differs with `hasy-lake diff {repo.name} {release.manifest.summary.name}`, then push again.",
+        f"See what differs{f' with `hasy-lake diff {repo.name} DATASET`' * (repo.kind == 'dataset')}, then push again.",
         repo.name,
     )
     if (info := repo.info()) and info.sha and info.sha != parent:
@@ -112,14 +115,13 @@ def _commit(repo: Repository, parent: str | None, release: Release, changes: Cha
         return info.sha
     additions = [CommitOperationAdd(path, _content(path, release)) for path in changes.add + changes.replace]
     # Otherwise the repository's .gitignore would drop files from the commit, without an error.
-    repo.api.preupload_lfs_files(repo.name, additions, repo_type="dataset", free_memory=False, gitignore_content="#\n")
-    summary, rows = release.manifest.summary, sum(shard.rows for shard in release.manifest.part())
+    repo.api.preupload_lfs_files(repo.name, additions, repo_type=repo.kind, free_memory=False, gitignore_content="#\n")
     try:
         return repo.api.create_commit(
             repo.name,
             [*additions, *(CommitOperationDelete(path, is_folder=False) for path in changes.delete)],
-            commit_message=f"Publish {summary.name}: {rows:,} images",
-            repo_type="dataset",
+            commit_message=release.message,
+            repo_type=repo.kind,
             parent_commit=parent,
         ).oid
     except errors.HfHubHTTPError as error:
@@ -128,14 +130,14 @@ def _commit(repo: Repository, parent: str | None, release: Release, changes: Cha
         raise
 
 
-def _content(path: str, release: Release) -> bytes | str:
+def _content(path: str, release: Release[Any]) -> bytes | str:
     if path in release.documents:
         return release.documents[path]
     file = release.stored[path]
     return file.read() if file.bucket else file.path
 
 
-def _is_tagged(repo: Repository, tag: str, release: Release) -> bool:
+def _is_tagged(repo: Repository, tag: str, release: Release[Any]) -> bool:
     """Whether the tag is on this release already. On any other, it would mislead: that is an error."""
     if (info := repo.info(tag)) is None:
         return False
@@ -145,9 +147,9 @@ def _is_tagged(repo: Repository, tag: str, release: Release) -> bool:
     return True
 
 
-def _tag(repo: Repository, tag: str, commit: str | None, release: Release) -> None:
+def _tag(repo: Repository, tag: str, commit: str | None, release: Release[Any]) -> None:
     try:
-        repo.api.create_tag(repo.name, tag=tag, revision=commit, repo_type="dataset")
+        repo.api.create_tag(repo.name, tag=tag, revision=commit, repo_type=repo.kind)
     except errors.HfHubHTTPError as error:
         if status_of(error) != 409 or not _is_tagged(repo, tag, release):
             raise

@@ -1,4 +1,4 @@
-"""A dataset repository on the Hub: reading it, and what its failures mean to a user."""
+"""A repository on the Hub: reading it, and what its failures mean to a user."""
 
 import logging
 import re
@@ -6,17 +6,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import httpx2
 import tenacity
 from huggingface_hub import HfApi, constants, errors
-from huggingface_hub.hf_api import DatasetInfo, RepoFile
+from huggingface_hub.hf_api import DatasetInfo, ModelInfo, RepoFile
 from huggingface_hub.utils import parse_ratelimit_headers, validate_repo_id
 
 from hasy_lake.errors import LakeError
 from hasy_lake.lake.manifest import MANIFEST
-from hasy_lake.releases.version import Version
+from hasy_lake.lake.snapshot import Fetch
 
 log = logging.getLogger(__name__)
 Result = TypeVar("Result")
@@ -29,7 +29,7 @@ _AGAIN = "Run the command again later. A push leaves the repository wholly old o
 
 
 class Repository:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, kind: Literal["dataset", "model"]) -> None:
         try:
             validate_repo_id(name)
             if "/" not in name:
@@ -37,39 +37,42 @@ class Repository:
         except errors.HFValidationError:
             raise LakeError("this is not a repository's name", "Write it as USER/NAME.", name) from None
         self.name = name
+        self.kind = kind
         self.api = HfApi(library_name="hasy-lake")
 
-    def info(self, revision: str | None = None) -> DatasetInfo | None:
+    def info(self, revision: str | None = None) -> DatasetInfo | ModelInfo | None:
         """None if there is no such repository or revision. The Hub says that of one that is hidden, too."""
         try:
-            return self.api.dataset_info(self.name, revision=revision)
+            return (self.api.model_info if self.kind == "model" else self.api.dataset_info)(
+                self.name, revision=revision
+            )
         except (errors.RepositoryNotFoundError, errors.RevisionNotFoundError):
             return None
 
     def files(self, commit: str) -> dict[str, RepoFile]:
-        entries = self.api.list_repo_tree(self.name, recursive=True, revision=commit, repo_type="dataset")
+        entries = self.api.list_repo_tree(self.name, recursive=True, revision=commit, repo_type=self.kind)
         return {entry.path: entry for entry in entries if isinstance(entry, RepoFile)}
 
     def read(self, path: str, commit: str) -> bytes | None:
         try:
-            file = self.api.hf_hub_download(self.name, path, repo_type="dataset", revision=commit)
+            file = self.api.hf_hub_download(self.name, path, repo_type=self.kind, revision=commit)
         except errors.RemoteEntryNotFoundError:
             return None
         return Path(file).read_bytes()
 
-    def version(self, revision: str | None) -> Version:
-        """Pinned to one commit, so that a push meanwhile cannot mix two versions."""
+    def pinned(self, revision: str | None) -> tuple[str, Fetch]:
+        """Its name, and its files at one commit, so that a push meanwhile cannot mix two versions."""
         name = f"{self.name}@{revision}" if revision else self.name
         commit = revision or "main"
         # Offline, the client answers from its cache, which knows the commit that a revision last had.
         if not constants.HF_HUB_OFFLINE:
             if (info := self.patiently(partial(self.info, revision))) is None:
-                cause = "there is no such folder, and the Hub has no such dataset or revision that you may read"
+                cause = f"there is no such folder, and the Hub has no such {self.kind} or revision that you may read"
                 raise LakeError(cause, "Check the name. For a private one, run `hf auth login`.", name)
             # Only a download by the revision's name leaves that note in the cache.
             self.patiently(partial(self.read, MANIFEST, commit))
             commit = info.sha or commit
-        return Version.open(name, lambda path: self.patiently(partial(self.read, path, commit)))
+        return name, lambda path: self.patiently(partial(self.read, path, commit))
 
     def patiently(self, work: Callable[[], Result]) -> Result:
         """Run `work` again after a failure that may pass. The client does that for blobs, but not for commits."""

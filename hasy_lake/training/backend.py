@@ -15,6 +15,10 @@ if platform.machine() == "x86_64":
     # TensorFlow turns oneDNN on only beside AVX-512, but with AVX2 too it trains about twice as fast.
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 _BACKEND = os.environ.setdefault("KERAS_BACKEND", "tensorflow")
+# JAX and cuBLAS can be asked for deterministic operations only before they start.
+if _BACKEND == "jax":
+    os.environ.setdefault("XLA_FLAGS", "--xla_gpu_deterministic_ops=true")
+os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
 
 if find_spec("keras") is None or find_spec(_BACKEND) is None:
     raise LakeError(
@@ -34,6 +38,7 @@ with Path(os.devnull).open("w") as _nowhere:
 
 __all__ = ["Device", "find_device", "keras"]
 
+log = logging.getLogger(__name__)
 logging.getLogger("tensorflow").setLevel(logging.ERROR)
 
 
@@ -47,13 +52,31 @@ class Device:
 def find_device() -> Device:
     backend = keras.backend.backend()
     if gpu := _gpu_name(backend):
+        _ask_for_determinism(backend)
         return Device(gpu, backend, "mixed_float16")
+    if backend == "tensorflow" and _has_cuda_extra():
+        log.warning("The `cuda` extra is installed, but TensorFlow finds no GPU. Check the driver with `nvidia-smi`.")
     # Without instructions of its own for it, bfloat16 is far slower than float32.
     info = Path("/proc/cpuinfo")
     has_bfloat16 = backend == "tensorflow" and info.exists() and "avx512_bf16" in info.read_text()
     return Device(
         f"{os.cpu_count()} {platform.machine()} cores", backend, "mixed_bfloat16" if has_bfloat16 else "float32"
     )
+
+
+def _has_cuda_extra() -> bool:
+    return find_spec("nvidia") is not None and find_spec("nvidia.cudnn") is not None
+
+
+def _ask_for_determinism(backend: str) -> None:
+    if backend == "tensorflow":
+        import tensorflow as tf
+
+        tf.config.experimental.enable_op_determinism()
+    elif backend == "torch":
+        import torch
+
+        torch.use_deterministic_algorithms(True, warn_only=True)
 
 
 def _gpu_name(backend: str) -> str | None:

@@ -39,7 +39,7 @@ def find(parent: Location, named: Sequence[Location], key: str) -> list[Finished
 
 
 def best_for(dataset: str, lake: Lake, named: Location | None) -> Finished | None:
-    """Of the classifiers of today's rows, the one that has judged the most, and of those the most accurate."""
+    """Of the classifiers of today's rows, the one that can judge the most, and of those the most accurate."""
     runs = [_open(named, "task")] if named else find(lake.models(), [], "task")
     usable = [
         run for run in runs if run.metrics["task"] == "classification" and (named or run.metrics["dataset"] == dataset)
@@ -49,7 +49,14 @@ def best_for(dataset: str, lake: Lake, named: Location | None) -> Finished | Non
     if named and not usable:
         cause = f"it is not a classifier of `{dataset}`, or was trained on another version of it"
         raise LakeError(cause, f"Run `hasy-lake build {dataset}`, and train it again.", str(named))
-    return max(usable, key=lambda run: (run.metrics["rows"], run.metrics["accuracy"]), default=None)
+    return max(usable, key=_worth, default=None)
+
+
+def _worth(run: Finished) -> tuple[bool, bool, int, float]:
+    """A network judges every row of its classes, and a baseline only those that it was tested on."""
+    is_network = run.metrics.get("parameters") is not None
+    is_whole = is_network and run.metrics.get("config", "fold-").startswith(("fold-", "default"))
+    return is_whole, is_network, 0 if is_whole else run.metrics["rows"], run.metrics["accuracy"]
 
 
 def _as_published(dataset: str, lake: Lake) -> Version | None:

@@ -22,7 +22,6 @@ from hasy_lake.training.samples import Indices
 
 log = logging.getLogger(__name__)
 
-BATCH = 128
 PATIENCE = 4
 FEWEST_STEPS = 1500
 """A small dataset gets more epochs, up to `MOST_EPOCHS`, so that its schedule has this many steps."""
@@ -68,8 +67,8 @@ def fit(
     checkpoint: Checkpoint,
 ) -> list[Epoch]:
     """Train `model` in place. `paper` is the gray of an image's background."""
-    rows = feeding.repeats(train[1]) if network.modern else np.arange(len(train[1]))
-    steps = math.ceil(len(rows) / BATCH)
+    rows = feeding.repeats(train[1]) if network.balances else np.arange(len(train[1]))
+    steps = math.ceil(len(rows) / network.batch)
     epochs = epochs or max(network.epochs, min(MOST_EPOCHS, FEWEST_STEPS // steps))
     _compile(model, network, epochs * steps)
     variables = [*model.variables, *model.optimizer.variables]
@@ -92,7 +91,9 @@ def fit(
                 upcoming = ahead.submit(examples, len(history) + 1)
             if not network.modern and _since_best(history) == PATIENCE // 2:
                 model.optimizer.learning_rate = model.optimizer.learning_rate / 5
-            loss = model.fit(*fed, batch_size=BATCH, shuffle=False, verbose=int(sys.stdout.isatty())).history["loss"][0]
+            loss = model.fit(*fed, batch_size=network.batch, shuffle=False, verbose=int(sys.stdout.isatty())).history[
+                "loss"
+            ][0]
             accuracy = float(np.mean(outputs(model, validation[0]).argmax(axis=1) == validation[1]))
             seconds = time.perf_counter() - start
             history.append(Epoch(loss=loss, validation_accuracy=accuracy, images=len(rows), seconds=seconds))
@@ -103,11 +104,11 @@ def fit(
                 best = model.get_weights()
             checkpoint.save(variables, best, history)
 
-    if network.modern:
+    if network.balances:
         counts = np.bincount(train[1]), np.bincount(train[1][rows])
         bias = feeding.balancing_bias(outputs(model, validation[0]), validation[1], *counts)
         model.get_layer("logits").bias.assign_add(bias.astype(np.float32))
-    else:
+    if not network.modern:
         model.set_weights(best)
     return history
 
@@ -118,12 +119,12 @@ def outputs(model: keras.Model, inputs: NDArray[Any]) -> NDArray[np.float32]:
 
 
 def _compile(model: keras.Model, network: Network, steps: int) -> None:
-    if network.modern:
+    if network.optimizer:
         warmup = steps // 10
         rate = keras.optimizers.schedules.CosineDecay(
             0.0, steps - warmup, warmup_target=network.rate, warmup_steps=warmup
         )
-        optimizer = keras.optimizers.AdamW(rate, weight_decay=0.05)
+        optimizer = network.optimizer(rate)
         optimizer.exclude_from_weight_decay(var_names=["bias", "gamma", "beta"])
     else:
         optimizer = keras.optimizers.Adam(network.rate)

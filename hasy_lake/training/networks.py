@@ -6,6 +6,7 @@ from functools import partial
 
 from hasy_lake.params import Ink
 from hasy_lake.training.backend import keras
+from hasy_lake.training.muon import Muon
 
 layers = keras.layers
 Layers = list[keras.Layer]
@@ -30,13 +31,27 @@ def _lenet() -> Layers:
 
 
 def _default() -> Layers:
-    stack = []
-    for width, pools in ((32, True), (64, True), (128, False), (128, True)):
-        stack.append(layers.Conv2D(width, 3, padding="same", use_bias=False))
-        # Pooling first leaves a quarter of the values to normalize, which on a processor is most of a layer's time.
-        stack += [layers.MaxPool2D(padding="same")] * pools + _normalized()
+    return [*_block(32, pools=True), *_block(64, pools=True), *_block(128), *_block(128, pools=True), *_dense()]
+
+
+def _best() -> Layers:
+    stem = [layers.Conv2D(32, 5, strides=2, padding="same", use_bias=False), *_normalized()]
+    return [*stem, *_block(64, pools=True), _residual(64), *_block(128, pools=True), _residual(128), *_dense()]
+
+
+def _block(width: int, pools: bool = False) -> Layers:
+    # Pooling first leaves a quarter of the values to normalize, which on a processor is most of a layer's time.
+    pooling = [layers.MaxPool2D(padding="same")] if pools else []
+    return [layers.Conv2D(width, 3, padding="same", use_bias=False), *pooling, *_normalized()]
+
+
+def _residual(width: int) -> keras.Model:
+    given = keras.Input((None, None, width), dtype=keras.config.dtype_policy().compute_dtype)
+    return keras.Model(given, layers.Add()([given, keras.Sequential([*_block(width), *_block(width)])(given)]))
+
+
+def _dense() -> Layers:
     return [
-        *stack,
         layers.Flatten(),
         layers.Dropout(0.2),
         layers.Dense(512, use_bias=False),
@@ -54,8 +69,15 @@ class Network:
     body: Callable[[], Layers]
     epochs: int = 40
     rate: float = 1e-3
-    modern: bool = False
-    """AdamW on a one-cycle schedule, with augmentation and balancing. Otherwise the papers' Adam, stopped early."""
+    batch: int = 128
+    optimizer: Callable[[keras.optimizers.schedules.LearningRateSchedule], keras.Optimizer] | None = None
+    """It runs on a one-cycle schedule, with augmentation. Without one, the papers' Adam is stopped early."""
+    balances: bool = False
+    """It gives up a little accuracy for the rare classes."""
+
+    @property
+    def modern(self) -> bool:
+        return self.optimizer is not None
 
     def build(self, size: int, ink: Ink, classes: int, policy: str = "float32") -> keras.Model:
         keras.config.set_dtype_policy(policy)
@@ -76,7 +98,8 @@ def feature_part(model: keras.Model) -> keras.Model:
 
 
 NETWORKS = {
-    "default": Network(_default, epochs=10, rate=3e-3, modern=True),
+    "default": Network(_default, 10, 3e-3, optimizer=partial(keras.optimizers.AdamW, weight_decay=0.05), balances=True),
+    "best": Network(_best, 12, 6e-3, batch=256, optimizer=partial(Muon, weight_decay=0.1)),
     "2-layer": Network(partial(_hasy, 32)),
     "3-layer": Network(partial(_hasy, 32, 64)),
     "4-layer": Network(partial(_hasy, 32, 64, 128)),

@@ -32,6 +32,8 @@ def documents(version: Version, settings: TrainParams, runs: Mapping[str, Snapsh
         by_run = {name: scores.classification(frame) for name, frame in frames.items()}
         metrics |= scores.over_folds(list(by_run.values())) | scores.breakdowns(rows)
         metrics |= {"folds": by_run} if version.summary.spec.folds else {}
+        if summary.look_alikes is not None:
+            metrics["look_alikes"] = [[summary.names[label] for label in group] for group in summary.look_alikes]
         classes = scores.by_class(rows, summary.names)
     epochs = [
         {"run": name, "epoch": number} | epoch.model_dump()

@@ -2,16 +2,22 @@
 
 import json
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
 
 from pydantic import BaseModel
 
+from hasy_lake.catalog.entries import About
 from hasy_lake.errors import LakeError
+from hasy_lake.formats.core.queries import Queries
+from hasy_lake.imaging.recipes import Recipe
+from hasy_lake.imaging.strokes import HASY_SIZE
 from hasy_lake.lake.documents import Documents
-from hasy_lake.lake.manifest import MANIFEST, Summary
+from hasy_lake.lake.manifest import MANIFEST, Summary, parse_manifest
 from hasy_lake.lake.snapshot import Snapshot
 from hasy_lake.lake.table import Table
 from hasy_lake.params import Ink, RecipeName
+from hasy_lake.releases.locate import on_hub
 from hasy_lake.releases.version import Version
 from hasy_lake.storage import Location
 
@@ -30,11 +36,38 @@ class Inputs(BaseModel):
     ink: Ink
     recipe: RecipeName
     source_inks: list[Ink]
+    fit_ink: bool = False
+    full_size: float = HASY_SIZE
 
     @classmethod
     def of(cls, version: Version) -> Self:
-        spec, inks = version.summary.spec, sorted({source.ink for source in version.summary.sources.values()})
-        return cls(size=spec.size, ink=spec.ink, recipe=spec.recipe, source_inks=inks)
+        spec, sources = version.summary.spec, version.summary.sources.values()
+        return cls(
+            size=spec.size,
+            ink=spec.ink,
+            recipe=spec.recipe,
+            source_inks=sorted({source.ink for source in sources}),
+            fit_ink=all(source.fit_ink for source in sources),
+            full_size=max(source.full_size for source in sources),
+        )
+
+    def queries(self, ink: Ink | None) -> Queries:
+        return Queries(Recipe(self.recipe, self.size, self.ink, self.fit_ink), self.source_inks, self.full_size, ink)
+
+
+class TrainedOn(BaseModel):
+    """One version of a dataset, with the sources whose terms bear on the model."""
+
+    name: str
+    digest: str
+    config: str | None
+    sources: dict[str, About]
+
+    @classmethod
+    def of(cls, version: Version, config: str | None) -> Self:
+        read = {shard.source for shards in version.config(config).values() for shard in shards}
+        sources = {name: source.about for name, source in version.summary.sources.items() if name in read}
+        return cls(name=version.summary.name, digest=version.manifest.digest, config=config, sources=sources)
 
 
 class Trained(BaseModel):
@@ -57,6 +90,21 @@ class RunSummary(Summary):
     trained: Trained
     threshold: float | None = None
     """For verification: the similarity from which two images count as one symbol."""
+    look_alikes: list[list[int]] | None = None
+    """Groups of labels. None if the model had no validation rows to find them on."""
+    trained_on: list[TrainedOn] = []
+    """Its own dataset, then those of the models that it builds on. Format version 1 has none."""
+
+    @property
+    def outputs(self) -> list[str]:
+        return [self.names[label] for label in self.classes]
+
+
+def network_of(run: Snapshot[RunSummary]) -> bytes:
+    """Its .keras file."""
+    if (data := run.attached("model")) is None:
+        raise LakeError(f"{run.summary.model} is scored, but not saved", "Train a network.", run.name)
+    return data
 
 
 def run_at(folder: Location) -> Table[RunSummary]:
@@ -77,6 +125,13 @@ class SavedModel:
         return self.open().manifest.digest
 
     def open(self) -> Snapshot[RunSummary]:
+        first, count = self.first()
+        if count > 1:
+            raise LakeError(f"it holds {count} models", f"Name one, such as {first.name}.", str(self.location))
+        return first
+
+    def first(self) -> tuple[Snapshot[RunSummary], int]:
+        """Its first run, and how many it has."""
         try:
             runs = [self.location]
             if not (self.location / MANIFEST).exists():
@@ -84,10 +139,20 @@ class SavedModel:
                 metrics = json.loads((self.location / "metrics.json").read())
                 alone = "verification" if metrics["task"] == "verification" else metrics.get("config", "default")
                 runs = [self.location / "runs" / name for name in metrics.get("folds", [alone])]
-            run = run_at(runs[0]).open()
+            return run_at(runs[0]).open(), len(runs)
         except (OSError, KeyError, ValueError, LakeError):
             fix = "Name the --out of a `hasy-lake train` that ended."
             raise LakeError("there is no finished model here", fix, str(self.location)) from None
-        if len(runs) > 1:
-            raise LakeError(f"it holds {len(runs)} models", f"Name one, such as {runs[0]}.", str(self.location))
-        return run
+
+
+def open_run(text: str, revision: str | None = None) -> Snapshot[RunSummary]:
+    """A model as a user names it: a folder, or USER/NAME[@REVISION] on the Hub."""
+    # `runs/typo` beside a folder `runs` is a mistyped folder, and no question for the Hub.
+    if not Path(text).parent.exists() and (found := on_hub(text, revision, "model")):
+        name, fetch = found
+        if (manifest := fetch(MANIFEST)) is None:
+            raise LakeError(f"there is no {MANIFEST} here", "Name a model that `hasy-lake push-model` sent.", name)
+        return Snapshot(name, fetch, parse_manifest(manifest, RunSummary, f"{name}/{MANIFEST}"))
+    if revision:
+        raise LakeError("a folder has no revisions", "Leave `revision` out, or name USER/NAME on the Hub.", text)
+    return SavedModel(Location.parse(text)).open()

@@ -16,12 +16,13 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from hasy_lake.errors import LakeError
+from hasy_lake.lake.snapshot import Snapshot
 from hasy_lake.lake.table import Table
 from hasy_lake.params import TrainParams
 from hasy_lake.storage import Location
-from hasy_lake.training import fitting, networks
+from hasy_lake.training import fitting, look_alikes, networks, scores
 from hasy_lake.training.backend import find_device, keras
-from hasy_lake.training.runs import Inputs, RunSummary, SavedModel, Trained
+from hasy_lake.training.runs import Inputs, RunSummary, SavedModel, Trained, network_of
 from hasy_lake.training.samples import Samples
 
 log = logging.getLogger(__name__)
@@ -36,11 +37,12 @@ class Classifier:
 
     @classmethod
     def load(cls, folder: Location) -> Self:
-        run = SavedModel(folder).open()
-        if (data := run.attached("model")) is None:
-            raise LakeError(f"{run.summary.model} is scored, but not saved", "Train a network.", str(folder))
+        return cls.of(SavedModel(folder).open())
+
+    @classmethod
+    def of(cls, run: Snapshot[RunSummary]) -> Self:
         with tempfile.TemporaryDirectory() as scratch:
-            Path(scratch, "model.keras").write_bytes(data)
+            Path(scratch, "model.keras").write_bytes(network_of(run))
             model = keras.saving.load_model(Path(scratch, "model.keras"), compile=False, safe_mode=True)
         seen = np.load(io.BytesIO(run.attached("seen") or b""), allow_pickle=False)["hashes"]
         return cls(model, run.summary, seen)
@@ -63,6 +65,10 @@ class Classifier:
 
     def probabilities(self, images: NDArray[np.uint8]) -> NDArray[np.float32]:
         return softmax(fitting.outputs(self.model, images), axis=1)
+
+    def predictions(self, test: Samples) -> pa.Table:
+        summary = self.summary
+        return scores.predictions(test, self.probabilities(test.images), np.array(summary.classes), summary.look_alikes)
 
     def features(self, images: NDArray[np.uint8]) -> NDArray[np.float32]:
         return fitting.outputs(networks.feature_part(self.model), images)
@@ -105,7 +111,9 @@ def train_classifier(
         history=history,
     )
     summary = RunSummary(model=settings.model, inputs=inputs, names=names, classes=classes.tolist(), trained=trained)
-    return Classifier(final, summary, np.unique(np.concatenate([_hashes(part) for part in parts])))
+    classifier = Classifier(final, summary, np.unique(np.concatenate([_hashes(part) for part in parts])))
+    summary.look_alikes = look_alikes.groups(classifier.probabilities(parts[1].images), parts[1].labels, classes)
+    return classifier
 
 
 def train_on_frozen(base: Classifier, inputs: Inputs, names: list[str], train: Samples) -> Classifier:

@@ -10,12 +10,15 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from sklearn.metrics import balanced_accuracy_score, f1_score
 
+from hasy_lake.training.look_alikes import merged
 from hasy_lake.training.samples import Indices, Samples
 
 Scores = dict[str, Any]
 
 
-def predictions(test: Samples, probabilities: NDArray[np.float32], classes: Indices) -> pa.Table:
+def predictions(
+    test: Samples, probabilities: NDArray[np.float32], classes: Indices, look_alikes: list[list[int]] | None = None
+) -> pa.Table:
     """`probabilities` has a column for each of `classes`."""
     ranked = np.argsort(-probabilities, axis=1, kind="stable")[:, :3]
     top, given = classes[ranked], classes == test.labels[:, None]
@@ -25,6 +28,8 @@ def predictions(test: Samples, probabilities: NDArray[np.float32], classes: Indi
         "probability": probabilities.max(axis=1),
         "label_probability": (probabilities * given).sum(axis=1),
     }
+    if look_alikes is not None:
+        columns["right_group"] = merged(top[:, 0], look_alikes) == merged(test.labels, look_alikes)
     known = test.rows.drop(columns="duplicate_group")
     return pa.table({"id": known.pop("id")} | columns | dict(known.items()))
 
@@ -44,7 +49,7 @@ def classification(rows: pd.DataFrame) -> Scores:
                 "top3": float((np.stack(rows["top3"]) == pair[0].to_numpy()[:, None]).any(axis=1).mean()),
                 "weighted_f1": f1_score(*pair, average="weighted"),
                 "balanced_accuracy": balanced_accuracy_score(*pair),
-            }
+            } | ({"group_accuracy": float(rows["right_group"].mean())} if "right_group" in rows else {})
 
     return with_and_without_leaks(rows, score)
 

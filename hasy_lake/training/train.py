@@ -15,13 +15,13 @@ from hasy_lake.lake.table import Table
 from hasy_lake.params import TrainParams, did_you_mean
 from hasy_lake.releases.version import Version
 from hasy_lake.training import classical, scores, verification
-from hasy_lake.training.runs import Inputs, RunSummary, SavedModel, Trained
+from hasy_lake.training.runs import Inputs, RunSummary, SavedModel, Trained, TrainedOn
 from hasy_lake.training.samples import Samples, hold_out
 
 if TYPE_CHECKING:
     from hasy_lake.training.saved import Classifier
 
-MODELS = ("default", "2-layer", "3-layer", "4-layer", "tf-cnn", "lenet", "frozen", *classical.ESTIMATORS)
+MODELS = ("default", "best", "2-layer", "3-layer", "4-layer", "tf-cnn", "lenet", "frozen", *classical.ESTIMATORS)
 
 
 def _check(settings: TrainParams, base: SavedModel | None) -> None:
@@ -74,6 +74,9 @@ class Run:
         else:
             classifier, rows = self._verify() if self.settings.task == "verification" else self._classify()
             summary = classifier.summary
+        summary.trained_on = [TrainedOn.of(self.version, self.config)]
+        if self.base:
+            summary.trained_on += self.base.summary.trained_on
         # After a resumption, the epochs' own times are the larger.
         summary.trained.seconds = max(
             time.perf_counter() - start, sum(epoch.seconds for epoch in summary.trained.history)
@@ -111,7 +114,7 @@ class Run:
         has_validation = "validation" in self.version.config(self.config)
         classifier = self._fit(self._load("train"), self._load("validation") if has_validation else None)
         test = self._load("test")
-        rows = scores.predictions(test, classifier.probabilities(test.images), np.array(classifier.summary.classes))
+        rows = classifier.predictions(test)
         return classifier, rows.append_column("seen_by_base", self.base.has_seen(test)) if self.base else rows
 
     def _verify(self) -> tuple["Classifier", pa.Table]:

@@ -13,6 +13,11 @@ from hasy_lake.lake.documents import as_parquet
 _FORMULA = r"^([=+\-@\t\r])"
 
 
+def require_kind(name: str) -> None:
+    if not name.lower().endswith((".csv", ".parquet")):
+        raise LakeError("it is neither a .csv nor a .parquet", "Correct --out.", name)
+
+
 def as_file(rows: pa.Table, name: str) -> bytes:
     if len(set(rows.column_names)) < rows.num_columns:
         raise LakeError("two columns of the result have one name", "Give each its own with `as`.")

@@ -34,6 +34,7 @@ class HangUp(Exception):
 @dataclass
 class Repo:
     private: bool = False
+    kind: str = "dataset"
     commits: dict = field(default_factory=dict)
     refs: dict = field(default_factory=dict)
 
@@ -54,7 +55,7 @@ class Repo:
 
 
 def is_lfs(path):
-    return path.endswith((".parquet", ".png"))
+    return path.endswith((".parquet", ".png", ".keras", ".npz", ".h5"))
 
 
 def oid(path, data):
@@ -68,8 +69,8 @@ class Hub:
         """By a route's name, a list of what to do at its next calls: an exception to raise, or a function."""
         return self
 
-    def create(self, name, private=False):
-        self.repos[name] = Repo(private)
+    def create(self, name, private=False, kind="dataset"):
+        self.repos[name] = Repo(private, kind)
         self.repos[name].commit({".gitattributes": b"*.parquet filter=lfs\n"})
         return self.repos[name]
 
@@ -85,7 +86,8 @@ class Hub:
                     raise Refusal(403 if request.token == READ_TOKEN else 401, "You don't have the rights")
                 if "name" in keys:
                     keys["repo"] = self.repos.get(keys["name"])
-                    if keys["repo"] is None or (keys["repo"].private and not request.token):
+                    kind = "dataset" if re.match("(/api)?/datasets/", request.path) else "model"
+                    if not keys["repo"] or keys["repo"].kind != kind or (keys["repo"].private and not request.token):
                         raise Refusal(404 if request.token else 401, headers={"X-Error-Code": "RepoNotFound"})
                 self._interfere(self.before, route)
                 reply = route(self, request, **keys)
@@ -103,10 +105,12 @@ class Hub:
     def new(self, request):
         asked = json.loads(request.body)
         name = f"{asked['organization']}/{asked['name']}"
+        kind = asked.get("type") or "model"
+        url = f"{ADDRESS}{'/datasets' * (kind == 'dataset')}/{name}"
         if name in self.repos:
-            return 409, {"error": "exists", "url": f"{ADDRESS}/datasets/{name}"}, {}
-        self.create(name, bool(asked.get("private")) or asked.get("visibility") == "private")
-        return {"url": f"{ADDRESS}/datasets/{name}"}
+            return 409, {"error": "exists", "url": url}, {}
+        self.create(name, bool(asked.get("private")) or asked.get("visibility") == "private", kind)
+        return {"url": url}
 
     def validate(self, request):
         YAML(typ="safe").load(json.loads(request.body)["content"].split("---\n")[1])
@@ -203,15 +207,15 @@ def _entries(files):
     return entries
 
 
-API = f"/api/datasets/{REPO}"
+API = f"/api/(?:datasets|models)/{REPO}"
 ROUTES = [
     ("POST", "/api/repos/create", Hub.new),
     ("POST", "/api/validate-yaml", Hub.validate),
     ("GET", f"{API}(?:/revision/(?P<revision>[^/]+))?", Hub.info),
     ("GET", f"{API}/tree/(?P<revision>[^/]+)(?:/(?P<folder>.*))?", Hub.tree),
-    ("GET HEAD", f"/datasets/{REPO}/resolve/(?P<revision>[^/]+)/(?P<path>.+)", Hub.download),
+    ("GET HEAD", f"(?:/datasets)?/{REPO}/resolve/(?P<revision>[^/]+)/(?P<path>.+)", Hub.download),
     ("POST", f"{API}/preupload/main", Hub.preupload),
-    ("POST", rf"/datasets/{REPO}\.git/info/lfs/objects/batch", Hub.batch),
+    ("POST", rf"(?:/datasets)?/{REPO}\.git/info/lfs/objects/batch", Hub.batch),
     ("GET", f"{API}/xet-write-token/main", Hub.xet),
     ("PUT", "/blobs/(?P<sha256>.+)", Hub.upload),
     ("POST", f"{API}/commit/main", Hub.commit),

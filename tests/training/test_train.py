@@ -1,15 +1,14 @@
 import json
+import logging
 import sys
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from hasy_lake.training import feeding, fitting
+from hasy_lake.training import backend, feeding, fitting, look_alikes
 from hasy_lake.training.networks import NETWORKS
 from hasy_lake.training.samples import Samples, hold_out
-from tests.support.files import encoded, put
-from tests.support.lakes import real_digits
 from tests.support.running import shell
 
 QUICK = ("--model", "2-layer", "--epochs", 6)
@@ -17,13 +16,6 @@ QUICK = ("--model", "2-layer", "--epochs", 6)
 
 def metrics(folder):
     return json.loads((folder / "metrics.json").read_text())
-
-
-@pytest.fixture(scope="module")
-def trained(digits, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("model")
-    digits.run("train", "digits", "--fold", 2, "--epochs", 6, "--out", folder)
-    return folder
 
 
 @pytest.mark.parametrize(
@@ -91,15 +83,21 @@ def test_verification_never_trains_on_an_unseen_symbol(digits, tmp_path):
     assert max(json.loads((tmp_path / "runs/verification/manifest.json").read_text())["facts"]["classes"]) < 8
 
 
-def test_predict_normalizes_images_of_either_ink_and_strokes(digits, trained, tmp_path):
-    images, labels = real_digits()
-    circle = [[[20 * np.sin(turn), 32 * np.cos(turn)] for turn in np.linspace(0, 6.3, 20)]]
-    put(tmp_path, {"a.png": encoded(images[4]), "b.png": encoded(~images[4]), "c.json": json.dumps(circle).encode()})
-    light = digits.run("predict", trained, tmp_path / "a.png", tmp_path / "c.json", "--top", 10).splitlines()
-    dark = digits.run("predict", trained, tmp_path / "b.png", "--ink", "dark", "--top", 10).splitlines()
-    assert light[0].split("\t")[1] == f"d{labels[4]}" and light[0].split("\t")[1:] == dark[0].split("\t")[1:]
-    assert sum(map(float, light[1].split("\t")[2::2])) == pytest.approx(1, abs=0.01)
-    assert "set --ink" in digits.run("predict", trained, tmp_path / "b.png")
+def test_the_best_model_learns(digits, tmp_path):
+    digits.run("train", "digits", "--fold", 1, "--model", "best", "--epochs", 10, "--out", tmp_path)
+    assert metrics(tmp_path)["accuracy"] > 0.9
+
+
+def test_a_class_that_is_taken_for_another_joins_its_group():
+    labels, guesses = np.array([2, 2, 2, 5, 5, 5, 7, 7, 9, 9]), [0, 0, 0, 0, 0, 1, 2, 3, 3, 3]
+    assert look_alikes.groups(np.eye(4, dtype=np.float32)[guesses], labels, np.array([2, 5, 7, 9])) == [[2, 5]]
+
+
+def test_the_cuda_extra_without_a_gpu_is_warned_of(monkeypatch, caplog):
+    monkeypatch.setattr(backend, "_has_cuda_extra", lambda: True)
+    monkeypatch.setattr(backend, "_gpu_name", lambda _: None)
+    monkeypatch.setattr(logging.getLogger("hasy_lake"), "propagate", True)
+    assert "cores" in backend.find_device().name and "finds no GPU" in caplog.text
 
 
 def test_what_cannot_be_trained_or_scored_is_explained(digits, built, trained, tmp_path):

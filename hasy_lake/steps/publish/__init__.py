@@ -59,6 +59,7 @@ class Publish(DatasetStep):
                 **{name: getattr(raw, name) for name in ("ink", "copy_read", "counts", "format", "renamed")},
                 fit_ink=raw.fit_ink,
                 has_strokes=raw.has_strokes,
+                full_size=raw.full_size,
                 left_out=classes.sources[source.name].left_out,
                 **_stated(source),
             )

@@ -1,0 +1,52 @@
+"""A card's YAML and Markdown, in which users' text stays text."""
+
+import io
+import re
+from typing import Any
+
+import jinja2
+from ruamel.yaml import YAML
+
+
+def card(package: str, template: str, metadata: dict[str, Any], **values: Any) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(package, "."),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {
+        "text": _as_text,
+        "block": _as_block,
+        "n": "{:,}".format,
+        "py": repr,
+        "share": "{:.2%}".format,
+    }
+    yaml = YAML(typ="safe", pure=True)
+    yaml.default_flow_style = False
+    yaml.width = 1 << 16
+    yaml.representer.sort_base_mapping_type_on_output = False
+    yaml.representer.add_representer(str, _quoted_unless_plain)
+    text = io.StringIO()
+    yaml.dump(metadata, text)
+    return f"---\n{text.getvalue()}---\n\n{environment.get_template(template).render(values)}"
+
+
+def _quoted_unless_plain(representer: Any, text: str) -> Any:
+    """YAML 1.1 and 1.2 disagree on `no`, `y` and `1_000`. In quotes they are text to both."""
+    plain = re.fullmatch(r"[a-z][a-z0-9_/.-]{3,}", text) and text not in ("true", "false", "null")
+    return representer.represent_scalar("tag:yaml.org,2002:str", text, style=None if plain else '"')
+
+
+def _as_text(value: object) -> str:
+    """One line of Markdown that shows `value` as it is: no markup, no HTML, no break in a table."""
+    line = " ".join(str(value).split())
+    line = line.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return re.sub(r"[\\`*_\[\]|#~$]|^[-+=]|(?<=^\d)[.)]", r"\\\g<0>", line)
+
+
+def _as_block(value: str) -> str:
+    """A code block whose fence is longer than any run of backticks inside it."""
+    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", value)))
+    return f"{fence}text\n{value.strip()}\n{fence}"
