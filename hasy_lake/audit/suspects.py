@@ -37,7 +37,7 @@ class Opinion:
         except LakeError:
             log.warning("Keras is not installed, so only the labels that %s was tested on are judged.", trained.name)
             return cls(read_parquet(trained.predictions), look_alikes)
-        from hasy_lake.audit.votes import vote
+        from hasy_lake.audit.votes import narrowed, vote
 
         classifier, tables, features = Classifier.of(run), [], []
         for number in images.rows.shards:
@@ -45,7 +45,7 @@ class Opinion:
             if (is_known := np.isin(rows["label"], run.summary.classes)).any():
                 tables.append(rows.filter(is_known))
                 pixels = light[is_known] if images.ink == "light" else ~light[is_known]
-                features.append(classifier.features(pixels).astype(np.float16))
+                features += (narrowed(classifier.features(pixels[n : n + 4096])) for n in range(0, len(pixels), 4096))
         rows = pa.concat_tables(tables)
         votes = vote(np.concatenate(features), rows["label"].to_numpy())
         return cls(pa.table(rows.columns + votes.columns, rows.column_names + votes.column_names), look_alikes)

@@ -10,9 +10,17 @@ from hasy_lake.training.samples import Indices
 
 VOTERS = 50_000
 """At most, and no class has more than its share. So the time grows with the rows, and not with their square."""
+WIDEST = 512
 DIMENSIONS = 96
 TEMPERATURE = 0.05
 _CELLS = 1 << 23
+
+
+def narrowed(features: NDArray[np.float32]) -> NDArray[np.float16]:
+    """Small enough to hold for every row. The papers' networks have thousands, of which a seeded projection is kept."""
+    if (width := features.shape[1]) > WIDEST:
+        features = features @ (np.random.default_rng(0).standard_normal((width, WIDEST), np.float32) / width**0.5)
+    return features.astype(np.float16)
 
 
 def vote(features: NDArray[np.float16], labels: Indices) -> pa.Table:

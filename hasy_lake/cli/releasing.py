@@ -75,8 +75,12 @@ def push_model(
     from hasy_lake.training import sharing
     from hasy_lake.training.runs import SavedModel
 
-    sources = open_graph(params, lake).project.sources if params != PARAMS or params.exists() else {}
-    stated = {name: source.about for name, source in sources.items()}
+    stated = {}
+    if params != PARAMS or params.exists():
+        project = open_graph(params, lake).project
+        for name, source in project.sources.items():
+            if raw := project.lake.raw(name).find():
+                stated[name, raw.summary.copy_read.digest] = source.about
     release = sharing.release(SavedModel(Location.parse(model)), stated, repository)
     outcome = push.push(release, repository, tag, private, dry_run)
     _show_changes(outcome, repository)

@@ -40,6 +40,10 @@ class InkmlReader(Reader):
     has_strokes: ClassVar[bool] = True
     salts_names: ClassVar[bool] = True
 
+    @property
+    def full_extent(self) -> float | None:
+        return self.full_size
+
     def conceals(self, sample: Record) -> bool:
         """Files are often named after their writer, as in `90_carlos.inkml`."""
         is_named = sample.writer is not None and sample.writer.casefold() in sample.origin.casefold()

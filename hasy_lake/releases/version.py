@@ -7,7 +7,7 @@ from hasy_lake.errors import LakeError
 from hasy_lake.hub import configs
 from hasy_lake.lake.manifest import MANIFEST, Shard, digest, parse_manifest
 from hasy_lake.lake.snapshot import Fetch, Snapshot
-from hasy_lake.lake.summaries import PublishedSummary
+from hasy_lake.lake.summaries import PublishedSource, PublishedSummary
 from hasy_lake.params import did_you_mean
 from hasy_lake.storage import Location
 
@@ -40,6 +40,11 @@ class Version(Snapshot[PublishedSummary]):
             cause = f"it has no config of images named `{name}`{did_you_mean(name, known)}"
             raise LakeError(cause, f"Use one of: {', '.join(known)}.", self.name)
         return known[name or next(iter(known))]
+
+    def sources(self, config: str | None) -> dict[str, PublishedSource]:
+        """Those that have rows in a config."""
+        names = {shard.source for shards in self.config(config).values() for shard in shards}
+        return {name: source for name, source in self.summary.sources.items() if name in names}
 
     def shards(self, config: str | None, split: str) -> list[Shard]:
         splits = self.config(config)

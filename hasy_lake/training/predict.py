@@ -73,7 +73,7 @@ def as_table(found: Iterable[tuple[str, Guesses]], look_alikes: Callable[[str], 
 
 def evaluate(classifier: Classifier, version: Version, config: str | None) -> scores.Scores:
     """On the test rows whose class has the name of one of the model's."""
-    classifier.require_inputs(Inputs.of(version))
+    classifier.require_inputs(Inputs.of(version, config))
     summary, test = classifier.summary, Samples.load(version, config, "test")
     label_of = dict(zip(summary.outputs, summary.classes, strict=True))
     labels = np.array([label_of.get(name, -1) for name in version.summary.names])
@@ -99,6 +99,6 @@ def evaluate(classifier: Classifier, version: Version, config: str | None) -> sc
             "test_rows": len(test),
             "shared_classes": len(np.unique(shared.labels)),
             "unknown": [version.summary.names[label] for label in np.unique(test.labels) if labels[label] < 0],
-            "seen": int(np.sum(classifier.has_seen(shared))),
+            "seen": classifier.has_seen(shared).true_count,
         }
     )

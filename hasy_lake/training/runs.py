@@ -40,8 +40,8 @@ class Inputs(BaseModel):
     full_size: float = HASY_SIZE
 
     @classmethod
-    def of(cls, version: Version) -> Self:
-        spec, sources = version.summary.spec, version.summary.sources.values()
+    def of(cls, version: Version, config: str | None = None) -> Self:
+        spec, sources = version.summary.spec, version.sources(config).values()
         return cls(
             size=spec.size,
             ink=spec.ink,
@@ -62,12 +62,18 @@ class TrainedOn(BaseModel):
     digest: str
     config: str | None
     sources: dict[str, About]
+    copies: dict[str, str] = {}
+    """The digest of each source's files. Another workspace may have other data under the same name."""
 
     @classmethod
     def of(cls, version: Version, config: str | None) -> Self:
-        read = {shard.source for shards in version.config(config).values() for shard in shards}
-        sources = {name: source.about for name, source in version.summary.sources.items() if name in read}
-        return cls(name=version.summary.name, digest=version.manifest.digest, config=config, sources=sources)
+        return cls(
+            name=version.summary.name,
+            digest=version.manifest.digest,
+            config=config,
+            sources={name: source.about for name, source in version.sources(config).items()},
+            copies={name: source.copy_read.digest for name, source in version.sources(config).items()},
+        )
 
 
 class Trained(BaseModel):
@@ -155,4 +161,7 @@ def open_run(text: str, revision: str | None = None) -> Snapshot[RunSummary]:
         return Snapshot(name, fetch, parse_manifest(manifest, RunSummary, f"{name}/{MANIFEST}"))
     if revision:
         raise LakeError("a folder has no revisions", "Leave `revision` out, or name USER/NAME on the Hub.", text)
-    return SavedModel(Location.parse(text)).open()
+    if not (folder := Location.parse(text)).exists():
+        fix = "Name the --out of a `hasy-lake train`, or hf://USER/NAME for the Hub."
+        raise LakeError("there is no such folder, and so no finished model", fix, text)
+    return SavedModel(folder).open()

@@ -59,6 +59,8 @@ class Classifier:
         if own != given:
             fix = "Use a model that was trained on such images, or build the dataset with the model's `size` and `ink`."
             raise LakeError(f"the model takes images of {own}, and the dataset's are {given}", fix)
+        if (recipe := self.summary.inputs.recipe) != inputs.recipe:
+            log.warning("The model learnt from the recipe `%s`, and this dataset's is `%s`.", recipe, inputs.recipe)
 
     def has_seen(self, samples: Samples) -> pa.Array:
         return pa.array(np.isin(_hashes(samples), self.seen))

@@ -20,7 +20,8 @@ _UNPACKED = ("config.json", "metadata.json", "model.weights.h5")
 """The files of a .keras archive. Keras looks for them loose under an `hf://` address."""
 
 
-def release(model: SavedModel, stated: Mapping[str, About], repository: str) -> gate.Release[RunSummary]:
+def release(model: SavedModel, stated: Mapping[tuple[str, str], About], repository: str) -> gate.Release[RunSummary]:
+    """`stated` is what params.yaml says of each source now, by its name and the digest of its files."""
     run = model.open()
     archive, summary = zipfile.ZipFile(io.BytesIO(network_of(run))), run.summary
     if not summary.trained_on or not run.manifest.shards:
@@ -28,8 +29,11 @@ def release(model: SavedModel, stated: Mapping[str, About], repository: str) -> 
     for path, fault in run.damaged().items():
         raise LakeError(f"it differs from the manifest: {fault}", "Train it again.", f"{run.name}/{path}")
     way_out = "A model cannot leave one out, even with --permitted-only: train it on a dataset of the others."
-    sources = gate.admit({n: about for on in summary.trained_on for n, about in on.sources.items()}, stated, way_out)
-    restated = [on.model_copy(update={"sources": {n: sources[n] for n in on.sources}}) for on in summary.trained_on]
+    restated, sources = [], {}
+    for depth, on in enumerate(summary.trained_on):
+        own = {name: about for (name, copy), about in stated.items() if on.copies.get(name) == copy}
+        restated.append(on.model_copy(update={"sources": gate.admit(on.sources, own, way_out)}))
+        sources |= {name + ", of its base" * depth: about for name, about in restated[-1].sources.items()}
 
     written = {name: archive.read(name) for name in _UNPACKED} | terms.files(sources)
     written |= {"labels.json": as_json(summary.outputs), CARD: _card(run, sources, repository).encode()}

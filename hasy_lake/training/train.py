@@ -93,14 +93,14 @@ class Run:
         if self.saved_base is None:
             return None
         base = Classifier.load(self.saved_base.location)
-        base.require_inputs(Inputs.of(self.version))
+        base.require_inputs(Inputs.of(self.version, self.config))
         return base
 
     def _load(self, split: str) -> Samples:
         return Samples.load(self.version, self.config, split)
 
     def _classical(self) -> tuple[RunSummary, pa.Table]:
-        train, test, inputs = self._load("train"), self._load("test"), Inputs.of(self.version)
+        train, test, inputs = self._load("train"), self._load("test"), Inputs.of(self.version, self.config)
         classes = np.unique(train.labels)
         probabilities = classical.probabilities(self.settings.model, train, test, inputs.ink, self.settings.seed)
         trained = Trained(device=f"{os.cpu_count()} cores", backend="scikit-learn")
@@ -120,7 +120,7 @@ class Run:
     def _verify(self) -> tuple["Classifier", pa.Table]:
         task = verification.Task.of(self.version, self.settings.seed)
         classifier = self._fit(task.train)
-        classifier.summary.threshold, rows = task.judge(classifier.features(task.everything.images), self.settings.seed)
+        classifier.summary.threshold, rows = task.judge(classifier.features, self.settings.seed)
         return classifier, rows
 
     def _fit(self, train: Samples, validation: Samples | None = None) -> "Classifier":
@@ -134,7 +134,7 @@ class Run:
                 "its training rows are all of one class", "Use a dataset or config with more.", self.version.name
             )
         if self.base:
-            return train_on_frozen(self.base, Inputs.of(self.version), names, train)
+            return train_on_frozen(self.base, Inputs.of(self.version, self.config), names, train)
         parts = (train, validation) if validation else hold_out(train, names, self.settings.seed)
         checkpoint = Checkpoint(self.table.folder / "checkpoint.npz", self.fingerprint)
-        return train_classifier(self.settings, Inputs.of(self.version), names, parts, checkpoint)
+        return train_classifier(self.settings, Inputs.of(self.version, self.config), names, parts, checkpoint)

@@ -1,9 +1,10 @@
 """HASY's verification task: whether two images show one symbol, also when the model has never seen that symbol.
 
-A classifier is trained on known symbols, and two images are alike when the cosine of their features passes a threshold.
-The threshold is fixed on a few more symbols that are kept out of training, to stand in for the unseen ones.
+A classifier is trained on known symbols, and two images are alike when the cosine of their discriminants passes a
+threshold. It is fixed on a few more symbols that are kept out of training, to stand in for the unseen ones.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -11,16 +12,24 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
+from sklearn.decomposition import PCA
 from sklearn.metrics import roc_curve
 from sklearn.preprocessing import normalize
 
 from hasy_lake.errors import LakeError
+from hasy_lake.imaging.gray import Pixels
 from hasy_lake.releases.version import Version
 from hasy_lake.training.samples import Indices, Samples, hold_out
 from hasy_lake.training.scores import Scores, with_and_without_leaks
 
 PAIRS = 100_000
 STAND_IN_SHARE = 0.1
+FEWEST_ROWS, MOST_ROWS = 100, 400
+"""Of a class in an epoch. An unseen symbol gains more from many classes than from many rows of one."""
+EXAMPLES = 50
+DISCRIMINANTS = 128
+
+Features = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
@@ -60,19 +69,23 @@ class Task:
             everything.labels, random.permutation(symbols)[: max(2, int(len(symbols) * STAND_IN_SHARE))]
         )
         pairs = pd.concat(tests, names=["test"]).reset_index("test")
-        return cls(everything, everything[may_train & ~stands_in], everything[may_train & stands_in], pairs)
+        return cls(
+            everything, _evened(everything[may_train & ~stands_in], seed), everything[may_train & stands_in], pairs
+        )
 
-    def judge(self, features: NDArray[np.float32], seed: int) -> tuple[float, pa.Table]:
-        """The threshold, and the verdict on every pair. `features` are those of `everything`."""
-        row_of = pd.Index(self.everything.rows["id"]).get_indexer
-        units = normalize(features - features[row_of(self.train.rows["id"])].mean(axis=0))
+    def judge(self, features: Callable[[Pixels], Features], seed: int) -> tuple[float, pa.Table]:
+        """The threshold, and the verdict on every pair."""
+        examples = self.train[~self.train.rows["id"].duplicated().to_numpy()]
+        examples = examples[examples.ranks(seed) < EXAMPLES]
+        project = discriminants(features(examples.images), examples.labels)
+        rows = pd.Index(self.everything.rows["id"]).get_indexer(self.stand_ins.rows["id"])
+        trial = draw_pairs(self.everything.labels, rows, rows, np.random.default_rng(seed))
 
-        def similarity(pairs: pd.DataFrame) -> NDArray[np.float32]:
-            parts = np.array_split(pairs[["first", "second"]].to_numpy(), 30)
+        def similarity(pairs: pd.DataFrame) -> Features:
+            shown, places = np.unique(pairs[["first", "second"]].to_numpy(), return_inverse=True)
+            units, parts = project(features(self.everything.images[shown])), np.array_split(places.reshape(-1, 2), 30)
             return np.concatenate([np.einsum("ij,ij->i", units[part[:, 0]], units[part[:, 1]]) for part in parts])
 
-        rows = row_of(self.stand_ins.rows["id"])
-        trial = draw_pairs(self.everything.labels, rows, rows, np.random.default_rng(seed))
         false_alarms, hits, thresholds = roc_curve(trial["is_same"], similarity(trial))
         threshold = float(thresholds[1:][np.argmax((hits - false_alarms)[1:])])
 
@@ -86,6 +99,23 @@ class Task:
             "leaked": first["leaked"].to_numpy() | second["leaked"].to_numpy(),
         }
         return threshold, pa.table(verdicts | {name: self.pairs[name] for name in ("is_same", "test", "official")})
+
+
+def _evened(train: Samples, seed: int) -> Samples:
+    times = np.clip(FEWEST_ROWS // np.bincount(train.labels)[train.labels], 1, 4) * (train.ranks(seed) < MOST_ROWS)
+    return train[np.repeat(np.arange(len(train)), times)]
+
+
+def discriminants(features: Features, labels: Indices) -> Callable[[Features], Features]:
+    """A map to unit vectors that plays down how one class varies, and keeps the directions in which classes differ."""
+    narrow = PCA(min(512, *features.shape), random_state=0).fit(features)
+    units = pd.DataFrame(normalize(narrow.transform(features)))
+    classes = units.groupby(labels)
+    spread, axes = np.linalg.eigh(np.cov((units - classes.transform("mean")).T))
+    # Full whitening would blow up directions that hold only noise.
+    whitening = axes / np.sqrt(spread + 2 * spread.mean())
+    between = np.linalg.svd(classes.mean().to_numpy() @ whitening, full_matrices=False)[2][:DISCRIMINANTS]
+    return lambda new: normalize(narrow.transform(new) @ (whitening @ between.T).astype(np.float32))
 
 
 def draw_pairs(labels: Indices, rows: Indices, others: Indices, random: np.random.Generator) -> pd.DataFrame:

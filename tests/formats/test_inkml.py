@@ -46,6 +46,11 @@ def points(sample, columns=2):
         inkml(["0 0, '#A '20, !30 10"], truth="x"),
         inkml(["0 0, 10 20, 30 30"], truth="x").replace(' xmlns="http://www.w3.org/2003/InkML"', ""),
         inkml(["0 0, 10 20, 30 30"], truth="x").encode("utf-16"),
+        ink(f'{TRUTH}<trace xml:id="t">0 0, 10 20, 30 30</trace><traceView traceDataRef="#t"/>'),
+        ink(
+            f'<definitions><context xml:id="c">{trace_format("Y", "X")}</context></definitions>'
+            f'<context contextRef="#c"><inkSource/></context>{TRUTH}<trace>0 0, 20 10, 30 30</trace>'
+        ),
         ink(group("<trace>0 0, 10 20, 30 30</trace>", '<trace type="penUp">7 7, 8 8</trace>')),
         ink(group('<trace xml:id="a">0 0, 10 20</trace><trace continuation="end" priorRef="#a">30 30</trace>')),
         ink(
@@ -151,3 +156,8 @@ def test_a_letter_fills_its_image_and_a_full_stop_is_a_dot_in_any_unit(tmp_path,
     for sample in samples(tmp_path, inkml(traces, [(label, [n]) for n, label in enumerate(labels)])).kept:
         width = Encoded.of(sample).normalized("dark", False, Recipe("resize", 32, "light")).any(axis=0).sum()
         assert width <= 6 if sample.label == "." else width == 32
+
+
+def test_a_traces_times_start_at_its_offset(tmp_path):
+    text = ink(trace_format("X", "Y", "T") + group('<trace timeOffset="500">0 0 0, 9 9 10</trace>'))
+    assert points(samples(tmp_path, text).kept[0], 3) == [[[0, 0, 500], [9, 9, 510]]]

@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from hasy_lake import LakeError, load_arrays, load_model
+from hasy_lake.training.runs import Inputs
 from tests.support.files import encoded, npz, put
 from tests.support.lakes import real_digits
 from tests.support.running import Bench, shell
@@ -69,7 +70,9 @@ def test_every_form_of_strokes_gets_the_same_answer(model, tmp_path):
     [
         (BLANK + 0.5, "dtype is float64"),
         (BLANK.astype(int) + 300, "dtype is int64"),
-        (BLANK + 1, "reach only 1"),
+        (np.eye(8, dtype=np.uint8), "reach only 1"),
+        (Image.fromarray(np.eye(8, dtype=np.uint16) * 255), "reach only 255"),
+        (Image.new("L", (0, 0)), "damaged"),
         (np.zeros((30, 2), np.uint8), "is not an image"),
         (np.zeros((3, 8, 8), np.uint8), "is not an image"),
         ([[1, 2], [3, 4]], "not JSON lists of points"),
@@ -81,6 +84,18 @@ def test_every_form_of_strokes_gets_the_same_answer(model, tmp_path):
 def test_a_wrong_sample_is_refused(model, sample, cause):
     with pytest.raises(LakeError, match=cause):
         model.predict([sample])
+
+
+def test_flattened_images_are_not_taken_for_one(model):
+    with pytest.raises(LakeError, match="one image or many"):
+        model.predict(np.zeros((100, 16 * 16), np.uint8))
+
+
+def test_inkml_is_drawn_at_the_scale_that_the_dataset_states(tmp_path):
+    put(tmp_path, {"a.inkml": b"<ink><trace>0 0, 100 100</trace></ink>"})
+    inputs = Inputs(size=32, ink="dark", recipe="resize", source_inks=["dark"], full_size=400)
+    [(_, image)] = inputs.queries(None).read([tmp_path / "a.inkml"])
+    assert np.ptp(np.nonzero(image < 128)[0]) == pytest.approx(8, abs=2)
 
 
 def test_a_datasets_own_arrays_score_as_in_training(twins):
@@ -137,7 +152,10 @@ def test_a_model_comes_back_from_the_hub(twins, hub, tmp_path):
     assert " ".join(guesses[0][0] for guesses in expected) in output
 
 
-def test_a_model_of_a_source_without_terms_stays_here(digits, trained, hub):
+def test_a_model_of_a_source_without_terms_stays_here(digits, trained, hub, bench):
+    put(bench.folder, {"a.npz": npz(X=real_digits()[0][:50], y=np.arange(50) % 2)})
+    bench.configure({"digits": {"path": "a.npz", "format": "arrays", "ink": "light", "license": "MIT"}}).build()
+    assert "may not be redistributed" in bench.refusal("push-model", trained, "user/model")
     assert "may not be redistributed" in digits.refusal("push-model", trained, "user/model", "--permitted-only")
     assert not hub.writes()
     with pytest.raises(LakeError, match="no such model"):

@@ -31,6 +31,7 @@ log = logging.getLogger(__name__)
 
 _READABLE = re.compile(rf"\.({IMAGE_EXTENSIONS}|jsonl?|inkml)", re.IGNORECASE)
 _FORMS = "Give an image, or strokes: lists of points, or a .json, .jsonl or .inkml file."
+_SCALE = "Give uint8 values on a scale of 0 to 255. From 0 to 1, that is `(x * 255).round().astype('uint8')`."
 _CHANNELS = (1, 3, 4)
 
 Sample = Encoded | Image.Image
@@ -50,7 +51,11 @@ class Queries:
         """Each sample's name and pixels. `given` is a path, an image or an array, or many of those or of strokes."""
         if self.ink not in (None, "dark", "light"):
             raise LakeError(f"`{self.ink}` is not an ink", "Use dark or light.")
+        if isinstance(given, np.ndarray) and given.shape[1:] == ((size := self.recipe.size) ** 2,):
+            fix = f"Reshape flattened images to (-1, {size}, {size}). If it is one image, put it in a list."
+            raise LakeError(f"an array of shape {given.shape} may be one image or many", fix)
         for name, sample in _samples(given):
+            name = name.encode(errors="backslashreplace").decode()  # A file's name need not be UTF-8.
             try:
                 yield name, self._normalized(name, sample)
             except BadSample as error:
@@ -66,9 +71,15 @@ class Queries:
             ink = self._ink()
             pixels = sample.gray(ink)
         else:
+            with gray.decoding(gray.MAX_PIXELS):
+                lowest, highest = np.min(values := np.asarray(sample)), np.max(values)
             ink = self.recipe.ink if self._is_as_published(sample) else self._ink()
             pixels = gray.from_image(gray.upright(sample), ink)
-        if _likely_ink(pixels) != ink:
+            if lowest < highest and pixels.max() <= FAINTEST_INK:
+                raise LakeError(f"the image's values reach only {highest}, in the mode {sample.mode}", _SCALE, name)
+        if np.ptp(pixels) <= FAINTEST_INK:
+            self._doubted["it is blank, so its guess means nothing."].append(name)
+        elif _likely_ink(pixels) != ink:
             self._doubted[f"it is mostly {ink}, and that is taken as its ink. If it is not, set --ink."].append(name)
         return self.recipe.apply(pixels, ink)
 
@@ -87,11 +98,13 @@ class Queries:
         drawing = strokes.parse(sample.data)
         if not drawing.lengths:
             raise BadSample("the strokes have no points")
+        if drawing.full_size and self.full_size != strokes.HASY_SIZE:  # The dataset's scale comes before a file's.
+            return sample._replace(data=replace(drawing, full_size=None).as_json())
         if self.recipe.crops or drawing.full_size or not 0 < drawing.extent < self.full_size / 4:
             return sample
         if np.abs(drawing.points[:, :2]).max() <= 1 and self.full_size > 4:
             return sample._replace(data=replace(drawing, full_size=drawing.extent).as_json())
-        self._doubted[f"it is drawn as a dot. A symbol is at least {self.full_size:g} units across."].append(name)
+        self._doubted[f"it is drawn small. A symbol fills the image from {self.full_size:g} units across."].append(name)
         return sample
 
 
@@ -111,9 +124,9 @@ def _samples(given: Any) -> Iterator[tuple[str, Sample]]:
                     yield from _in_file(file)
         elif isinstance(item, Image.Image):
             yield name, item
-        elif isinstance(item, np.ndarray):
+        elif isinstance(item, np.ndarray) and item.dtype != object:
             yield name, _as_image(name, item)
-        elif isinstance(item, list | tuple | dict):
+        elif isinstance(item, list | tuple | dict | np.ndarray):
             yield name, _strokes(json.dumps(item, default=_as_list).encode())
         else:
             raise LakeError(f"a {type(item).__name__} is not a sample", _FORMS, name)
@@ -131,11 +144,8 @@ def _as_image(name: str, array: np.typing.NDArray[Any]) -> Image.Image:
     if not _is_image(array) or min(array.shape[:2]) <= max(_CHANNELS):
         fix = "Give height x width, with 1, 3 or 4 channels last. Give strokes as a list, with one entry for each."
         raise LakeError(f"an array of shape {array.shape} is not an image", fix, name)
-    scale = "Give uint8 values on a scale of 0 to 255. From 0 to 1, that is `(x * 255).round().astype('uint8')`."
     if array.dtype != np.uint8:
-        raise LakeError(f"the array's dtype is {array.dtype}", scale, name)
-    if 0 < array.max() <= FAINTEST_INK:
-        raise LakeError(f"the array's values reach only {array.max()}", scale, name)
+        raise LakeError(f"the array's dtype is {array.dtype}", _SCALE, name)
     return Image.fromarray(array[..., 0] if array.shape[2:] == (1,) else array)
 
 

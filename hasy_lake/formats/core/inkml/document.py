@@ -49,13 +49,15 @@ class Document:
     def drawing(self, element: Element) -> Drawing:
         """All the ink of a group, or of the whole file."""
         strokes: list[Points] = []
-        last = None
+        last, drawn = None, set()
         for trace, points in _traces(self._ink(element, 0)):
             self.shown.add(trace)
             self._points_shown += len(points)
             if self._points_shown > MAX_POINTS_SHOWN:
                 raise BadSample(f"its file shows more than {MAX_POINTS_SHOWN:,} points")
-            if trace.get("type") != "penUp":
+            # A whole file has its traces, and may have views of them too.
+            if trace.get("type") != "penUp" and (part := (trace, points.tobytes())) not in drawn:
+                drawn.add(part)
                 goes_on = last is not None and trace.get("priorRef", "").lstrip("#") == _id(last)
                 strokes.append(Drawing.of([strokes.pop(), points]).points if goes_on else points)
                 last = trace
@@ -89,12 +91,12 @@ class Document:
             raise BadSample("its contexts refer to each other in a circle")
         if element.tag == "traceFormat":
             return _channels_of(element)
-        for tag in ("traceFormat", "inkSource", "context"):
+        for tag in ("context", "inkSource", "traceFormat"):  # Each overrides what it inherits from the one before.
             inner, name = element.find(tag) if element.tag not in INK else None, element.get(f"{tag}Ref")
             if name in ("#DefaultContext", "#DefaultTraceFormat"):
-                return Channels()
-            if inner is not None or name:
-                return self._context(self._find(name or "", [tag]) if inner is None else inner, channels, depth + 1)
+                channels = Channels()
+            elif inner is not None or name:
+                channels = self._context(self._find(name or "", [tag]) if inner is None else inner, channels, depth + 1)
         return channels
 
     def _find(self, reference: str, tags: Sequence[str]) -> Element:
@@ -112,6 +114,7 @@ class Document:
         if element.tag == "trace":
             if element not in self._points:
                 self._points[element] = self._channels.get(element, Channels()).read(element.text or "")
+                self._points[element][:, 2] += _time_offset(element)
             return element, self._points[element]
         if (reference := element.get("traceDataRef")) is None:
             return [self._ink(child, depth + 1) for child in element if child.tag in INK]
@@ -126,6 +129,13 @@ def annotation(element: Element, kinds: Sequence[str]) -> str | None:
 
 def _id(element: Element) -> str | None:
     return element.get(_XML_ID, element.get("id"))
+
+
+def _time_offset(trace: Element) -> float:
+    try:
+        return float(trace.get("timeOffset", 0))
+    except ValueError:
+        raise BadSample("a trace's `timeOffset` is not a number") from None
 
 
 def _channels_of(trace_format: Element) -> Channels:
