@@ -1,5 +1,6 @@
 """The architectures. Each takes 8-bit pixels as published, and ends in the layers `features` and `logits`."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -74,6 +75,8 @@ class Network:
     """It runs on a one-cycle schedule, with augmentation. Without one, the papers' Adam is stopped early."""
     balances: bool = False
     """It gives up a little accuracy for the rare classes."""
+    least_size: int = 1
+    """Smaller images are enlarged. On a processor, a convolution over fewer cells than its kernel is very slow."""
 
     @property
     def modern(self) -> bool:
@@ -83,7 +86,9 @@ class Network:
         keras.config.set_dtype_policy(policy)
         try:
             ink_is_one = layers.Rescaling(1 / 255) if ink == "light" else layers.Rescaling(-1 / 255, offset=1)
-            stack = [ink_is_one, layers.Reshape((size, size, 1)), *self.body(), layers.Identity(name="features")]
+            enlarged = [layers.UpSampling2D(math.ceil(self.least_size / size))] if size < self.least_size else []
+            stack = [ink_is_one, layers.Reshape((size, size, 1)), *enlarged, *self.body()]
+            stack.append(layers.Identity(name="features"))
             return keras.Sequential([keras.Input((size, size), dtype="uint8"), *stack, output_layer(classes)])
         finally:
             keras.config.set_dtype_policy("float32")
@@ -99,7 +104,7 @@ def feature_part(model: keras.Model) -> keras.Model:
 
 NETWORKS = {
     "default": Network(_default, 10, 3e-3, optimizer=partial(keras.optimizers.AdamW, weight_decay=0.05), balances=True),
-    "best": Network(_best, 12, 6e-3, batch=256, optimizer=partial(Muon, weight_decay=0.1)),
+    "best": Network(_best, 12, 6e-3, batch=256, optimizer=partial(Muon, weight_decay=0.1), least_size=17),
     "2-layer": Network(partial(_hasy, 32)),
     "3-layer": Network(partial(_hasy, 32, 64)),
     "4-layer": Network(partial(_hasy, 32, 64, 128)),

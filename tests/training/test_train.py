@@ -84,7 +84,7 @@ def test_verification_never_trains_on_an_unseen_symbol(digits, tmp_path):
 
 
 def test_the_best_model_learns(digits, tmp_path):
-    digits.run("train", "digits", "--fold", 1, "--model", "best", "--epochs", 10, "--out", tmp_path)
+    digits.run("train", "digits", "--fold", 1, "--model", "best", "--epochs", 8, "--out", tmp_path)
     assert metrics(tmp_path)["accuracy"] > 0.9
 
 
