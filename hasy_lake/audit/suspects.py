@@ -6,11 +6,13 @@ from typing import Self
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from hasy_lake.audit.images import Images
 from hasy_lake.errors import LakeError
 from hasy_lake.lake.documents import read_parquet
 from hasy_lake.training.finished import Finished
+from hasy_lake.training.look_alikes import merged
 from hasy_lake.training.runs import SavedModel
 
 log = logging.getLogger(__name__)
@@ -37,9 +39,10 @@ class Opinion:
         except LakeError:
             log.warning("Keras is not installed, so only the labels that %s was tested on are judged.", trained.name)
             return cls(read_parquet(trained.predictions), look_alikes)
-        from hasy_lake.audit.votes import narrowed, vote
+        from hasy_lake.audit.votes import narrowed, vote  # scikit-learn is slow to import, and tasks need none.
 
-        classifier, tables, features = Classifier.of(run), [], []
+        classifier, tables = Classifier.of(run), []
+        features: list[NDArray[np.float16]] = []
         for number in images.rows.shards:
             rows, light = images.read(number, ["id", "label"])
             if (is_known := np.isin(rows["label"], run.summary.classes)).any():
@@ -52,8 +55,6 @@ class Opinion:
 
     def suspects(self) -> pa.Table:
         """The least plausible label first. A guess among the label's look-alikes is no doubt."""
-        from hasy_lake.training.look_alikes import merged
-
         given, guessed = (merged(self.guesses[name].to_numpy(), self.look_alikes) for name in ("label", "predicted"))
         odds = self.guesses["probability"].to_numpy() / self.guesses["label_probability"].to_numpy().clip(1e-30)
         doubted = np.flatnonzero((given != guessed) & (odds >= LEAST_ODDS))

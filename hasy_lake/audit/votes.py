@@ -54,5 +54,5 @@ def _voters(labels: Indices) -> Indices:
     shuffled = np.random.default_rng(0).permutation(len(labels))
     rows = shuffled[np.argsort(labels[shuffled], kind="stable")]
     places = np.arange(len(rows)) - np.searchsorted(labels[rows], labels[rows])
-    quota = max(np.searchsorted(np.bincount(places).cumsum(), VOTERS, side="right"), 2)
+    quota = max(int(np.searchsorted(np.bincount(places).cumsum(), VOTERS, side="right")), 2)
     return rows[places < quota]

@@ -99,12 +99,13 @@ def predict(
         Location.parse(table).write(results.as_file(rows, table))
         print(f"Wrote {len(rows):,} rows to {table}.")
         return
-    likeliest = {}
+    likeliest = set()
     for name, guesses in found:
         print(one_line(name), *(f"{one_line(label)}\t{probability:.4f}" for label, probability in guesses), sep="\t")
-        likeliest[guesses[0][0]] = None
-    for label in filter(look_alikes, likeliest):
-        typer.echo(one_line(f"{label} is drawn like {', '.join(look_alikes(label))}"), err=True)
+        likeliest.add(guesses[0][0])
+    for label in sorted(likeliest):
+        if others := look_alikes(label):
+            typer.echo(one_line(f"{label} is drawn like {', '.join(others)}"), err=True)
 
 
 def _show_evaluation(metrics: dict[str, Any]) -> None:

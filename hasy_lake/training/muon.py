@@ -11,7 +11,7 @@ MOMENTUM = 0.9
 _NEWTON_SCHULZ = 3.4445, -4.7750, 2.0315
 
 
-class Muon(keras.optimizers.AdamW):
+class Muon(keras.optimizers.AdamW):  # type: ignore[misc]
     """A kernel moves along its orthogonalized momentum, so that rare directions learn as fast as common ones."""
 
     def build(self, variables: list[Any]) -> None:

@@ -29,7 +29,8 @@ def release(model: SavedModel, stated: Mapping[tuple[str, str], About], reposito
     for path, fault in run.damaged().items():
         raise LakeError(f"it differs from the manifest: {fault}", "Train it again.", f"{run.name}/{path}")
     way_out = "A model cannot leave one out, even with --permitted-only: train it on a dataset of the others."
-    restated, sources = [], {}
+    restated = []
+    sources: dict[str, About] = {}
     for depth, on in enumerate(summary.trained_on):
         own = {name: about for (name, copy), about in stated.items() if on.copies.get(name) == copy}
         restated.append(on.model_copy(update={"sources": gate.admit(on.sources, own, way_out)}))
