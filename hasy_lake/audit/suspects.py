@@ -17,8 +17,10 @@ from hasy_lake.training.runs import SavedModel
 
 log = logging.getLogger(__name__)
 
-LEAST_ODDS = 30
+LEAST_ODDS = 2
 """How many times likelier than its label another class must be."""
+MOST_SHARE, ALWAYS_LISTED = 0.015, 200
+"""The list ends at this share of the rows, or at that many. Further down, next to no planted error was found."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,10 @@ class Opinion:
         given, guessed = (merged(self.guesses[name].to_numpy(), self.look_alikes) for name in ("label", "predicted"))
         odds = self.guesses["probability"].to_numpy() / self.guesses["label_probability"].to_numpy().clip(1e-30)
         doubted = np.flatnonzero((given != guessed) & (odds >= LEAST_ODDS))
-        rows = self.guesses.take(doubted[np.argsort(-odds[doubted], kind="stable")])
+        # Where much of a class is taken for one other, the two are more likely alike than mislabelled.
+        _, pair, pair_rows = np.unique([given, guessed], axis=1, return_inverse=True, return_counts=True)
+        surprise = odds * np.bincount(given)[given] / pair_rows[pair.ravel()]
+        ranked = doubted[np.argsort(-surprise[doubted], kind="stable")]
+        rows = self.guesses.take(ranked[: max(ALWAYS_LISTED, int(MOST_SHARE * len(given)))])
         rows = rows.select(["id", "label", "predicted", "probability", "label_probability"])
         return rows.rename_columns({"predicted": "suggested"}).append_column("rank", pa.array(np.arange(len(rows)) + 1))

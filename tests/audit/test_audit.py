@@ -105,7 +105,7 @@ def test_one_training_finds_wrong_labels_among_the_rows_that_it_learnt(bench):
     bench.run("audit")
     found = part(bench, "suspects").sort_values("rank")
     rows = found["id"].map(lambda id: int(id.rpartition("/")[2]))
-    assert rows.head(25).isin(wrong).sum() >= 18 and len(found) < 40
+    assert rows.head(25).isin(wrong).sum() >= 18 and len(found) < 60
     assert (found["suggested"] == labels[rows])[rows.isin(wrong)].mean() >= 0.9
     assert bench.manifest("reports/audits/mine")["facts"]["judged"] == len(labels)
 
