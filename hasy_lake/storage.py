@@ -77,6 +77,34 @@ def _s3(bucket: str, *keys: str | None) -> pyarrow.fs.FileSystem:
     )
 
 
+class _S3Object(io.RawIOBase):
+    """pyarrow repeats a failed request, unless the read is shorter than the error message. So this does too."""
+
+    def __init__(self, file: pyarrow.NativeFile, name: str) -> None:
+        self._file, self._name = file, name
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        return int(self._file.seek(offset, whence))
+
+    def readall(self) -> bytes:
+        return self.read(max(self._file.size() - self._file.tell(), 0)) or b""
+
+    def readinto(self, buffer: Any) -> int:
+        for _ in range(3):
+            try:
+                return int(self._file.readinto(buffer))
+            except OSError as error:
+                cause = f"S3 failed ({error})"
+        # An OSError would pass for a damaged file in `zipfile`.
+        raise LakeError(cause, "Check your access, and run the command again.", self._name)
+
+
 class Listing(NamedTuple):
     sizes: dict[str, int]
     skipped: dict[str, str]
@@ -163,7 +191,7 @@ class Location:
     def open(self) -> BinaryIO:
         if self.bucket:
             # Without a buffer, each of an archive reader's small reads would be a request.
-            return io.BufferedReader(self.fs.open_input_file(self.path), buffer_size=4 << 20)
+            return io.BufferedReader(_S3Object(self.fs.open_input_file(self.path), str(self)), buffer_size=4 << 20)
         return Path(self.path).open("rb")
 
     def read(self) -> bytes:

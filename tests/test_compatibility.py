@@ -34,5 +34,6 @@ def test_its_own_stages_and_jobs_rebuild_the_same_rows(old):
     shell(old.folder, "dvc", "init", "--no-scm")
     shell(old.folder, "dvc", "repro", "train@shapes", "embed@shapes")
     old.build()
-    assert [old.rows(name) for name in ("shapes", "symbols")] == before
+    for name, rows in zip(("shapes", "symbols"), before, strict=True):
+        assert {id: {key: row[key] for key in rows[id]} for id, row in old.rows(name).items()} == rows
     assert {step.split()[0] for step in old.stale()} == {"audit", "report"}

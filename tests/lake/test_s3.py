@@ -94,3 +94,12 @@ def test_a_build_that_cannot_renew_its_lease_stops(s3, tmp_path, monkeypatch):
 def test_a_missing_bucket_is_named(bench, s3):
     bench.configure({"a": own("a.zip")})
     assert "NoSuchBucket" in bench.refusal("build", "--lake", s3.uri("lake").replace(s3.bucket, "absent"))
+
+
+def test_a_read_that_is_shorter_than_an_error_message_is_tried_again(s3):
+    s3.put("a", b"x" * 5000 + b"end")
+    requests = count()
+    with Location.parse(s3.uri("a")).open() as file:
+        s3.fails = lambda method, path: next(requests) == 0
+        file.seek(-3, 2)
+        assert file.read() == b"end"

@@ -4,7 +4,7 @@ from fractions import Fraction
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hasy_lake.steps.split.assign import rank_in_class
+from hasy_lake.steps.split.assign import draw, running_total
 from hasy_lake.steps.split.rules import assign_writers, quotas
 
 
@@ -35,9 +35,10 @@ def test_every_fold_gets_a_writer(count, seed):
 
 def test_ranks_follow_the_seeded_hash_within_each_class(spark):
     rows = [(f"s/{n}", "s", n % 2) for n in range(1200)]
-    ranked = rank_in_class(spark.createDataFrame(rows, "id string, source string, label int"), 7).collect()
+    frame = spark.createDataFrame(rows, "id string, source string, label int")
+    ranked = running_total(frame.withColumn("draw", draw(7, frame.id)), ["source", "label"]).collect()
     expected = {}
     for label in (0, 1):
         ids = sorted((row[0] for row in rows[label::2]), key=lambda id: hashlib.sha256(f"7:{id}".encode()).digest())
         expected |= {id: rank for rank, id in enumerate(ids)}
-    assert {row.id: row["rank"] for row in ranked} == expected
+    assert {row.id: row.before for row in ranked} == expected
