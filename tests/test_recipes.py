@@ -28,7 +28,8 @@ def stand_ins(folder):
     paths = sorted(path for path in members if path.endswith(".png"))
     members["symbols.csv"] = lines([["symbol_id", "latex"], *enumerate(names)])
     members["hasy-data-labels.csv"] = lines([["path", "symbol_id"], *([p, n % 110] for n, p in enumerate(paths))])
-    put(folder, {"hasy.tar": tarred(members), "errata.csv": f"id,suggested\n{Path(paths[0]).stem},\\beta"})
+    errata = lines([["id", "suggested"], [Path(paths[0]).stem, r"\beta"], [Path(paths[1]).stem, ""]])
+    put(folder, {"hasy.tar": tarred(members), "errata.csv": errata})
     put(folder / "mnist", mnist(digit_set(40, seed=1), digit_set(20, seed=2)))
     put(folder / "urdu", urdu(digit_set(40, seed=3), digit_set(20, seed=3)))
     sources = {name: {"path": name + ".tar" * (name == "hasy"), "partial": True} for name in ("hasy", "mnist", "urdu")}
@@ -105,7 +106,11 @@ def test_the_cuts_of_hasy_have_the_rows_that_pandas_finds(lake):
     assert dict(rows(lake, "greek")["name"]) == dict(greek[greek.isin([r"\alpha", r"\beta", r"\Sigma"])])
 
     errata = {f"hasy/{line['id']}": line["suggested"] for line in csv.DictReader((lake.folder / "errata.csv").open())}
-    fixed = rows(lake, "hasy-fixed").loc[hasy.index]
+    dropped = [id for id, suggested in errata.items() if not suggested]
+    errata = {id: suggested for id, suggested in errata.items() if suggested}
+    hasy, fixed = hasy.drop(dropped), rows(lake, "hasy-fixed")
+    assert len(fixed) == len(hasy) and len(dropped) == 1
+    fixed = fixed.loc[hasy.index]
     assert dict(fixed["name"][fixed["name"] != hasy["name"]]) == errata and fixed["given_label"].equals(hasy["label"])
 
 

@@ -64,9 +64,9 @@ class Corrections:
         with blame(file=str(listed.path)), listed.path.open() as stream:
             for number, (id, suggested, given, file, action) in text.rows(stream, _REQUIRED, _OPTIONAL):
                 suggested, given = (_label(typed, labels) for typed in (suggested, given))
-                action = action.lower() or (
-                    "drop" if suggested.lower() == "drop" and suggested not in labels else "relabel"
-                )
+                # A line with no suggestion says that the label is wrong, and that no other is right.
+                is_dropped = suggested.lower() in ("", "drop") and suggested not in labels
+                action = action.lower() or ("drop" if is_dropped else "relabel")
                 if action not in ("keep", "relabel", "drop"):
                     raise LakeError(f"line {number} has the action `{action}`", "Write keep, relabel or drop.")
                 if file and set(short_forms(id)).isdisjoint(short_forms(file)):

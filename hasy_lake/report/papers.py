@@ -9,7 +9,8 @@ from hasy_lake.yamltext import parse_yaml
 
 @cache
 def _figures() -> dict[str, dict[str, list[float]]]:
-    return parse_yaml((files(__package__) / "papers.yaml").read_bytes())
+    tables = parse_yaml((files(__package__) / "papers.yaml").read_bytes())
+    return {paper: {name: list(map(float, row)) for name, row in rows.items()} for paper, rows in tables.items()}
 
 
 def reported(metrics: dict[str, Any]) -> str:
