@@ -88,10 +88,10 @@ class Run:
 
     @cached_property
     def base(self) -> "Classifier | None":
-        from hasy_lake.training.saved import Classifier
-
         if self.saved_base is None:
             return None
+        from hasy_lake.training.saved import Classifier
+
         base = Classifier.load(self.saved_base.location)
         base.require_inputs(Inputs.of(self.version, self.config))
         return base
