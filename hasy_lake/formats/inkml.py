@@ -4,27 +4,25 @@ import hashlib
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import partial
-from itertools import count
 from typing import ClassVar, Literal, Self
 
 from pydantic import Field
 
 from hasy_lake.formats.core import naming
-from hasy_lake.formats.core.containers import Member, Part
+from hasy_lake.formats.core.containers import Member
 from hasy_lake.formats.core.folders import Folders
 from hasy_lake.formats.core.inkml.document import Document
 from hasy_lake.formats.core.inkml.symbols import LABEL_ANNOTATIONS, symbols_in
-from hasy_lake.formats.core.reader import NOT_WANTED, Reader
+from hasy_lake.formats.core.reader import NOT_WANTED
 from hasy_lake.formats.core.record import Kind, Record
+from hasy_lake.formats.core.turns import TurnReader
 from hasy_lake.imaging.gray import BadSample
 from hasy_lake.params import Split, Texts
 
-TASKS_PER_PART = 2
 _EXTENSION = re.compile(r"\.inkml$", re.IGNORECASE)
 
 
-class InkmlReader(Reader):
+class InkmlReader(TurnReader):
     ink: Literal["dark"] = "dark"
     max_value: None = None
     label_annotation: Texts = Field(default=list(LABEL_ANNOTATIONS))
@@ -35,6 +33,8 @@ class InkmlReader(Reader):
     """The only folders to read, each with its split."""
     top_folders: int = 0
 
+    tasks_per_part: ClassVar[int] = 2
+    """Parsing takes ten times as long as unpacking."""
     labelled_by: ClassVar[str] = "the annotations"
     label_fix: ClassVar[str] = "Name the type of the annotation that holds the label with `label_annotation`."
     has_strokes: ClassVar[bool] = True
@@ -61,14 +61,6 @@ class InkmlReader(Reader):
     def survey(self, paths: Iterable[str]) -> Self:
         shared = [] if self.folders else naming.shared_folders(filter(self.wants, paths))[0]
         return self.model_copy(update={"top_folders": len(shared)})
-
-    def share_out(self, parts: list[Part]) -> list[Part]:
-        # Parsing takes ten times as long as unpacking, so tasks each unpack a part and take turns at its files.
-        return [replace(part, turn=(turn, TASKS_PER_PART)) for part in parts for turn in range(TASKS_PER_PART)]
-
-    def scan(self, part: Part) -> Iterator[Record]:
-        (turn, tasks), turns = part.turn, count()
-        return self.scan_with(part, partial(self.read, is_own=lambda: next(turns) % tasks == turn), others=turn == 0)
 
     def read(self, member: Member, is_own: Callable[[], bool] = lambda: True) -> Iterator[Record]:
         if not (is_own() and (place := self._place(member.path))):

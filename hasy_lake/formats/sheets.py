@@ -4,30 +4,28 @@ import glob
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
-from functools import partial
-from itertools import combinations, count
+from itertools import combinations
 from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from hasy_lake.errors import LakeError
-from hasy_lake.formats.core.containers import Member, Part
+from hasy_lake.formats.core.containers import Member
 from hasy_lake.formats.core.grids import Exclusion, FilesLayout, Layout
 from hasy_lake.formats.core.labels import label_of
 from hasy_lake.formats.core.naming import IMAGE_EXTENSIONS
-from hasy_lake.formats.core.reader import Reader, matches
+from hasy_lake.formats.core.reader import matches
 from hasy_lake.formats.core.record import Kind, Record, ignored
+from hasy_lake.formats.core.turns import TurnReader
 from hasy_lake.imaging.gray import BadSample, Pixels, encode_png
 from hasy_lake.params import AnyCase, Ink
 
-TASKS_PER_PART = 8
 MAX_FILE_BYTES = 1 << 30
 _EXTENSION = re.compile(rf"\.({IMAGE_EXTENSIONS}|pdf)$", re.IGNORECASE)
 
 
-class SheetsReader(Reader, Layout):
+class SheetsReader(TurnReader, Layout):
     ink: Ink = "dark"
     layouts: list[FilesLayout] = Field(default_factory=list)
     exclude: list[Exclusion] = Field(default_factory=list)
@@ -35,6 +33,8 @@ class SheetsReader(Reader, Layout):
     """By a pattern of file names. Any other file is a writer of its own."""
     writer_per: Annotated[Literal["file", "page"], AnyCase] = "file"
 
+    tasks_per_part: ClassVar[int] = 8
+    """A page is a second's work in few bytes, and one file may hold them all."""
     labelled_by: ClassVar[str] = "the cells' places"
 
     @model_validator(mode="after")
@@ -67,14 +67,6 @@ class SheetsReader(Reader, Layout):
         if unused:
             raise LakeError(f"no file fits `{min(unused)}`", "Correct that name in `layouts`, `exclude` or `writers`.")
         return self
-
-    def share_out(self, parts: list[Part]) -> list[Part]:
-        # A page is a second's work in few bytes, and one file may hold them all.
-        return [replace(part, turn=(turn, TASKS_PER_PART)) for part in parts for turn in range(TASKS_PER_PART)]
-
-    def scan(self, part: Part) -> Iterator[Record]:
-        (turn, tasks), turns = part.turn, count()
-        return self.scan_with(part, partial(self.read, is_own=lambda: next(turns) % tasks == turn), others=turn == 0)
 
     def read(self, member: Member, is_own: Callable[[], bool] = lambda: True) -> Iterator[Record]:
         # Imported here and below, since checking any source's settings imports every format.
