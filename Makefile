@@ -1,13 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
+WORKERS ?= auto
 
-.PHONY: demo test lint setup
+.PHONY: demo test quick lint setup
 
 demo: .venv/installed-tensorflow
 	$(BIN)/hasy-lake demo
 
 test: setup
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses $(WORKERS) --maxprocesses 4
+
+# The tests of training are not even collected, because that would import TensorFlow.
+quick: setup
+	$(BIN)/pytest --numprocesses $(WORKERS) --maxprocesses 4 -m 'not slow' --ignore tests/training
 
 lint: setup
 	$(BIN)/ruff check .

@@ -4,9 +4,11 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 from tests.support.hub import ADDRESS, HUB, TOKEN
+from tests.support.scheduling import arrange
 
 # These must be set before the libraries that read them are imported. No test may leave this machine.
 _home = tempfile.TemporaryDirectory(prefix="hasy-lake-tests-")
@@ -35,9 +37,40 @@ os.environ.update(
     AWS_CONFIG_FILE=f"{_home.name}/aws-config",
     AWS_EC2_METADATA_DISABLED="true",
 )
+# Every process that a test starts would otherwise compile the package anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+if "PYTEST_XDIST_WORKER" in os.environ:
+    # Each core has a worker already, and a library's idle threads spin on the cores that the others need.
+    os.environ.update(
+        OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", TF_NUM_INTRAOP_THREADS="1", TF_NUM_INTEROP_THREADS="1"
+    )
 
 settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    arrange(items)
+
+
+@pytest.fixture(scope="session")
+def shared_lake(tmp_path_factory, worker_id):
+    """A function that gives this worker its own copy of a lake, which only the first worker to ask has to build."""
+    from tests.support.running import Bench
+
+    own = tmp_path_factory.getbasetemp()
+    common = own if worker_id == "master" else own.parent
+
+    def copy_of(make):
+        original = common / f"{make.__name__}-original"
+        with FileLock(common / f"{make.__name__}.lock"):
+            if not original.exists():
+                make(draft := tmp_path_factory.mktemp(make.__name__))
+                draft.rename(original)
+        return Bench(shutil.copytree(original, own / make.__name__))
+
+    return copy_of
 
 
 @pytest.fixture(scope="session")
@@ -54,6 +87,15 @@ def java():
     """For the tests on Apache Spark, which run in processes of their own."""
     if not (shutil.which("java") or "JAVA_HOME" in os.environ):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("the tests on Apache Spark need Java 17, 21 or 25")
+
+
+@pytest.fixture(scope="session")
+def apache_spark(java, tmp_path_factory):
+    """`apache_spark(bench.build, "mine")` runs that call in the one session of Apache Spark that tests share."""
+    from tests.support.apache import apache_session
+
+    with apache_session(tmp_path_factory.mktemp("apache-spark")) as call:
+        yield call
 
 
 @pytest.fixture
@@ -105,19 +147,27 @@ def real_data():
 
 
 @pytest.fixture(scope="session")
-def built(tmp_path_factory, spark):
-    """A lake that many tests read, and none changes."""
-    from tests.support.lakes import small_lake
+def real_lake(real_data, spark, tmp_path_factory):
+    """HASY, HWRT, MNIST and the mix, built from the released files. A test may add datasets, and changes none."""
+    from tests.support.lakes import released_lake
 
-    return small_lake(tmp_path_factory.mktemp("built"))
+    return released_lake(tmp_path_factory.mktemp("real"), real_data)
 
 
 @pytest.fixture(scope="session")
-def digits(tmp_path_factory, spark):
+def built(shared_lake, spark):
+    """A lake that many tests read, and none changes."""
+    from tests.support.lakes import small_lake
+
+    return shared_lake(small_lake)
+
+
+@pytest.fixture(scope="session")
+def digits(shared_lake, spark):
     """A lake of real digits, which a model can learn and a map can part."""
     from tests.support.lakes import digits_lake
 
-    return digits_lake(tmp_path_factory.mktemp("digits"))
+    return shared_lake(digits_lake)
 
 
 @pytest.fixture
@@ -127,8 +177,8 @@ def copy(built, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def flawed(tmp_path_factory, spark):
+def flawed(shared_lake, spark):
     """A lake with planted flaws, in which every step has run."""
     from tests.support.flawed import flawed_lake
 
-    return flawed_lake(tmp_path_factory.mktemp("flawed"))
+    return shared_lake(flawed_lake)

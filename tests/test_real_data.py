@@ -14,21 +14,14 @@ import pytest
 from datasets import Image as ImageFeature
 from datasets import load_dataset
 from PIL import Image
-from ruamel.yaml import YAML
 
 from tests.support.reading import pixels, read
 from tests.support.real_sheets import SHEETS
-from tests.support.running import Bench
 
 
 @pytest.fixture(scope="module")
-def lake(real_data, spark, tmp_path_factory):
-    params = YAML(typ="safe").load(real_data / "params.yaml")
-    sources = {name: entry | {"path": str(real_data / entry["path"])} for name, entry in params["sources"].items()}
-    datasets = {name: params["datasets"][name] for name in ("hasy", "hwrt", "mnist", "mnist-mix")}
-    bench = Bench(tmp_path_factory.mktemp("real")).configure(sources, datasets)
-    bench.build()
-    return bench
+def lake(real_lake):
+    return real_lake
 
 
 @pytest.fixture(scope="module")

@@ -2,9 +2,9 @@
 
 import contextlib
 import csv
-import os
 import re
 import shlex
+import shutil
 from collections import Counter
 from pathlib import Path
 
@@ -36,19 +36,19 @@ def stand_ins(folder):
     return sources, {"hasy": {"sources": "hasy"}, "mnist-mix": {"sources": ["mnist", "urdu"]}}
 
 
-def real(folder):
-    if "HASY_LAKE_DATA" not in os.environ:
-        pytest.skip("HASY_LAKE_DATA names no folder of real data")
-    data = Path(os.environ["HASY_LAKE_DATA"])
-    put(folder, {"errata.csv": (data / "hasy/errata.csv").read_bytes()})
-    params = parse_yaml((data / "params.yaml").read_bytes())
-    sources = {name: entry | {"path": str(data / entry["path"])} for name, entry in params["sources"].items()}
-    return sources, {name: params["datasets"][name] for name in ("hasy", "mnist-mix")}
+def real(folder, request):
+    """Start from a copy of the lake of released files, so that only the recipes' own datasets have to be built."""
+    released = request.getfixturevalue("real_lake")
+    shutil.copytree(released.folder / "lake", folder / "lake")
+    shutil.copy(request.getfixturevalue("real_data") / "hasy/errata.csv", folder)
+    params = parse_yaml((released.folder / "params.yaml").read_bytes())
+    return params["sources"], {name: params["datasets"][name] for name in ("hasy", "mnist-mix")}
 
 
-@pytest.fixture(scope="module", params=[stand_ins, real])
+@pytest.fixture(scope="module", params=["stand_ins", pytest.param("real", marks=pytest.mark.xdist_group("real-data"))])
 def lake(request, spark, tmp_path_factory):
-    sources, datasets = request.param(folder := tmp_path_factory.mktemp("recipes"))
+    folder = tmp_path_factory.mktemp("recipes")
+    sources, datasets = real(folder, request) if request.param == "real" else stand_ins(folder)
     images, digits = digit_set(100, seed=4)
     table = [["file", "label", "pupil"], *([f"{n}.png", digit, f"p{n // 10}"] for n, digit in enumerate(digits))]
     put(folder / "class", {f"{n}.png": encoded(image) for n, image in enumerate(images)} | {"t.csv": lines(table)})

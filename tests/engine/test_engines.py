@@ -16,14 +16,14 @@ from tests.support.running import Bench, environment, shell, tree
 LAYERS = ("raw", "normalized", "splits", "published")
 
 
-def test_apache_spark_writes_the_bytes_of_the_embedded_engine(built, tmp_path, java):
-    shell(built.folder, "hasy-lake", "build", "--master", "local[2]", "--lake", tmp_path)
+def test_apache_spark_writes_the_bytes_of_the_embedded_engine(built, tmp_path, apache_spark):
+    apache_spark(built.build, "--lake", tmp_path)
     assert all(tree(tmp_path / layer) == tree(built.folder / "lake" / layer) for layer in LAYERS)
 
 
-def test_apache_spark_audits_as_the_embedded_engine_does(flawed, tmp_path, java):
+def test_apache_spark_audits_as_the_embedded_engine_does(flawed, tmp_path, apache_spark):
     lake = shutil.copytree(flawed.folder / "lake", tmp_path / "lake", ignore=shutil.ignore_patterns("reports"))
-    shell(flawed.folder, "hasy-lake", "audit", "--master", "local[2]", "--lake", lake)
+    apache_spark(flawed.run, "audit", "--lake", lake)
     assert tree(lake / "reports/audits") == tree(flawed.folder / "lake/reports/audits")
 
 

@@ -8,6 +8,8 @@ import pytest
 from tests.support.files import HASY_SYMBOLS, class_folders, encoded, hasy_layout, idx, noise, npz, put, tarred, zipped
 from tests.support.running import Bench, own, steps_run, tree
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.fixture(scope="module")
 def hasy(tmp_path_factory, spark):

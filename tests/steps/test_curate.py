@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.files import encoded, lines, noise, put
 from tests.support.flawed import MINE, SOURCES
-from tests.support.running import Bench, own, shell, steps_run, tree
+from tests.support.running import Bench, own, steps_run, tree
 
 
 @pytest.fixture(scope="module")
@@ -147,12 +147,12 @@ def test_it_is_a_dataset_like_any_other(cut, lake, tmp_path):
     assert {row["name"] for row in lake.rows("child").values()} == {"2"}
 
 
-def test_apache_spark_cuts_the_same_bytes(cut, lake, java, tmp_path):
+def test_apache_spark_cuts_the_same_bytes(cut, lake, apache_spark, tmp_path):
     cut(
         label="label_name", merge={"1": "7"}, where="label < 8", split={"by": "writer"}, drop="duplicates", per_class=20
     )
     other = shutil.copytree(lake.folder / "lake", tmp_path / "lake", ignore=shutil.ignore_patterns("cut", "cut.json"))
-    shell(lake.folder, "hasy-lake", "build", "cut", "--master", "local[2]", "--lake", other)
+    apache_spark(lake.build, "cut", "--lake", other)
     assert tree(other / "published/cut") == tree(lake.published("cut"))
 
 

@@ -1,6 +1,7 @@
 """Small lakes that many tests share."""
 
 import numpy as np
+from ruamel.yaml import YAML
 from sklearn.datasets import load_digits
 
 from tests.support.files import class_folders, encoded, hasy_layout, idx, noise, npz, put, tarred
@@ -38,6 +39,15 @@ def small_lake(folder):
     }
     put(folder / "thai", class_folders({"train/1": 4, "train/2": 4, "test/1": 2, "test/2": 2}, seed=8))
     bench = Bench(put(folder, files)).configure(SOURCES, DATASETS)
+    bench.build()
+    return bench
+
+
+def released_lake(folder, real_data):
+    params = YAML(typ="safe").load(real_data / "params.yaml")
+    sources = {name: entry | {"path": str(real_data / entry["path"])} for name, entry in params["sources"].items()}
+    datasets = {name: params["datasets"][name] for name in ("hasy", "hwrt", "mnist", "mnist-mix")}
+    bench = Bench(folder).configure(sources, datasets)
     bench.build()
     return bench
 

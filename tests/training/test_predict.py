@@ -13,6 +13,8 @@ from tests.support.files import encoded, npz, put
 from tests.support.lakes import real_digits
 from tests.support.running import Bench, shell
 
+pytestmark = pytest.mark.xdist_group("keras")
+
 CIRCLE = [[[20 * np.sin(turn), 32 * np.cos(turn)] for turn in np.linspace(0, 6.3, 20)]]
 BLANK = np.zeros((8, 8), np.uint8)
 

@@ -11,6 +11,8 @@ from hasy_lake.training.networks import NETWORKS
 from hasy_lake.training.samples import Samples, hold_out
 from tests.support.running import shell
 
+pytestmark = pytest.mark.xdist_group("keras")
+
 QUICK = ("--model", "2-layer", "--epochs", 6)
 
 

@@ -10,6 +10,8 @@ from datasets import load_dataset
 from tests.support.files import class_folders, put, zipped
 from tests.support.running import Bench, own, shell, tree
 
+pytestmark = pytest.mark.xdist_group("dvc")
+
 GIT = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
 
 
