@@ -1,5 +1,7 @@
 """What a user is meant to see when something is wrong, or may be."""
 
+import errno
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -20,6 +22,11 @@ class LakeError(Exception):
         """A full disk, a folder that may not be written, or storage that does not answer."""
         fix = "Check the path, its permissions and the free space there, and run the command again."
         return cls(error.strerror or str(error), fix, str(error.filename) if error.filename else None)
+
+    @classmethod
+    def full_temporary_folder(cls) -> "LakeError":
+        fix = "Free some space there, or set TMPDIR to a folder on a disk with room for the largest source or dataset."
+        return cls("the folder for temporary files (TMPDIR) is full", fix, tempfile.gettempdir())
 
     def __str__(self) -> str:
         lines = {"source": self.source, "file": self.file, "cause": self.cause, "fix": self.fix}
@@ -58,4 +65,19 @@ def blame(*, source: str | None = None, file: str | None = None) -> Iterator[Non
     except LakeError as error:
         error.source = error.source or source
         error.file = error.file or file
+        raise
+
+
+def is_out_of_space(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
+@contextmanager
+def blame_temporary_folder() -> Iterator[None]:
+    """Surround code that writes only temporary files, since the system does not say which disk is full."""
+    try:
+        yield
+    except OSError as error:
+        if is_out_of_space(error):
+            raise LakeError.full_temporary_folder() from None
         raise

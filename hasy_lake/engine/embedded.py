@@ -24,7 +24,7 @@ _SETTINGS = {
 
 
 def start_workers() -> None:
-    if Workers.running is None or Workers.running.is_broken:
+    if Workers.running is None or Workers.running.is_stopped:
         Workers.running = Workers(CORES)
         atexit.register(Workers.running.stop)
 
@@ -55,7 +55,12 @@ def workers_of(spark: "SparkSession") -> Workers | None:
 
 def remote_session(url: str) -> "SparkSession":
     from pyspark.sql import SparkSession
+    from pyspark.sql.connect.client import DefaultChannelBuilder
+    from pyspark.sql.connect.session import SparkSession as ConnectSession
 
+    # gRPC would send even a call to 127.0.0.1 through `https_proxy`. Only this builder takes a channel's options.
+    # The usual builder then returns the same session, and switches pyspark's functions over to Spark Connect.
+    ConnectSession.builder.channelBuilder(DefaultChannelBuilder(url, [("grpc.enable_http_proxy", 0)])).getOrCreate()
     master = os.environ.pop("MASTER", None)  # pyspark refuses to connect while it is set, even to nothing.
     try:
         return SparkSession.builder.remote(url).getOrCreate()

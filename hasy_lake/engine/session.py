@@ -87,9 +87,18 @@ class Engine:
                 raise
             from hasy_lake.engine.tasks import failure_in
 
+            if not failure_in(error) and re.search("No space left on device|Disk quota exceeded", root_cause(error)):
+                raise self._full_scratch_folder() from None
             log = str(self._log) if self._is_own and self._log.exists() else None
             fix = "Run the command again: finished steps are kept. HASY_LAKE_TRACEBACK=1 shows more."
             raise failure_in(error) or LakeError(f"Spark failed: {root_cause(error)}", fix, log) from None
+
+    def _full_scratch_folder(self) -> LakeError:
+        """Tasks write the lake and report their own errors, so an engine itself writes nothing but temporary files."""
+        if self.is_embedded:
+            return LakeError.full_temporary_folder()
+        fix = "Free some space there, or set SPARK_LOCAL_DIRS on each machine to a folder on a larger disk."
+        return LakeError("Spark's folder for temporary files is full", fix, os.environ.get("SPARK_LOCAL_DIRS"))
 
     @property
     def _log(self) -> Path:

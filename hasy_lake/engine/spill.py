@@ -12,6 +12,7 @@ import pyarrow as pa
 from pyspark.sql import SparkSession
 
 from hasy_lake.engine.embedded import workers_of
+from hasy_lake.errors import blame_temporary_folder
 
 _PLACE = [pa.field("spill_file", pa.int64()), pa.field("spill_row", pa.int32())]
 
@@ -32,7 +33,7 @@ class Spill:
         for rows in tables:
             if self.folder:
                 number, rows = uuid.uuid4().int >> 65, rows.select(self.full.names).cast(self.full).combine_chunks()
-                with pa.ipc.new_stream(str(self.folder / str(number)), self.full) as file:
+                with blame_temporary_folder(), pa.ipc.new_stream(str(self.folder / str(number)), self.full) as file:
                     file.write_table(rows)
                 place = [pa.repeat(number, len(rows)), np.arange(len(rows), dtype=np.int32)]
                 rows = pa.table([*rows.select(self.keys).columns, *place], self.schema)
@@ -58,5 +59,7 @@ def spilling(spark: SparkSession, schema: pa.Schema, *keys: str) -> Iterator[Spi
     if (workers := workers_of(spark)) is None:
         yield Spill(schema, keys, None)
         return
-    with tempfile.TemporaryDirectory(dir=workers.folder, ignore_cleanup_errors=True) as folder:
+    with blame_temporary_folder():
+        scratch = tempfile.TemporaryDirectory(dir=workers.folder, ignore_cleanup_errors=True)
+    with scratch as folder:
         yield Spill(schema, keys, Path(folder))

@@ -5,6 +5,7 @@ Sail runs Python on threads of one interpreter, which would keep all the decodin
 
 import gc
 import itertools
+import logging
 import os
 import pickle
 import shutil
@@ -18,16 +19,22 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from importlib import import_module
 from multiprocessing.connection import Connection, Pipe
+from pathlib import Path
 from queue import SimpleQueue
-from threading import Semaphore
+from threading import Lock, Semaphore
+from typing import IO
 
 import cloudpickle
 import pyarrow as pa
 
-from hasy_lake.errors import LakeError
+from hasy_lake.errors import LakeError, blame_temporary_folder
+
+log = logging.getLogger(__name__)
 
 Work = Callable[..., Iterable[pa.Table]]
 
+ATTEMPTS = 3
+"""A task that has lost this many workers is taken to be the cause of their death."""
 _SHARED_IMPORTS = ("pandas", "pyarrow.parquet", "hasy_lake.engine.tasks", "hasy_lake.formats.core.assemble")
 
 
@@ -36,52 +43,80 @@ class Workers:
     """Set only in the process that holds the embedded engine."""
 
     def __init__(self, count: int) -> None:
+        self.folder = _spill_folder()
+        self.count, self.is_stopped = count, False
+        self._free = Semaphore(count)
+        self._tickets = itertools.count()
+        self._started: dict[int, Future[list[pa.Table]]] = {}
+        self._threads = ThreadPoolExecutor(count)
+        self._changing = Lock()
+        self._parents: dict[Connection, subprocess.Popen[bytes]] = {}
+        """The process that forked each worker. It leads the worker's process group."""
+        self._idle: SimpleQueue[Connection] = SimpleQueue()
+        for worker in self._launch(count):
+            self._idle.put(worker)
+
+    def run(self, work: Work, given: pa.Table | None = None) -> Iterator[pa.Table]:
+        """The tables wait in a file until the work has ended.
+
+        So a slow consumer never keeps a worker from others, and nobody has seen the rows of an attempt that failed.
+        """
+        request = [cloudpickle.dumps(work), b"" if given is None else _packed(given)]
+        with blame_temporary_folder(), tempfile.SpooledTemporaryFile(1 << 20) as spool:
+            sizes, failure = self._complete(request, spool)
+            if failure:
+                raise RuntimeError(failure)
+            spool.seek(0)
+            yield from (_unpacked(spool.read(size)) for size in sizes)
+
+    def _complete(self, request: list[bytes], spool: IO[bytes]) -> tuple[list[int], str]:
+        """Have a worker answer the request, and put a new one in the place of each that is killed."""
+        worker = self._idle.get()
+        try:
+            for attempt in range(1, ATTEMPTS + 1):
+                try:
+                    return _exchange(worker, request, spool)
+                except (EOFError, ConnectionError):
+                    worker = self._replace(worker)
+                except BaseException:
+                    worker = self._replace(worker)  # The next task would get the rest of this one's answer.
+                    raise
+                if attempt < ATTEMPTS:
+                    log.warning("A worker process was killed. Its task is run again.")
+        finally:
+            self._idle.put(worker)
+        cause = f"a worker process was killed in each of {ATTEMPTS} attempts at one task"
+        raise LakeError(cause, "See that each core has 1 GB of memory.")
+
+    def _launch(self, count: int) -> tuple[Connection, ...]:
         ours, theirs = zip(*(Pipe() for _ in range(count)), strict=True)
         numbers = [end.fileno() for end in theirs]
-        self.folder = tempfile.mkdtemp(prefix="hasy-lake-spill-")
         code = (
             f"import sys; sys.path[:] = {sys.path!r}; from {__name__} import serve; serve({numbers}, {self.folder!r})"
         )
         threads = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], "1")
         # In a session of their own, Ctrl-C reaches the driver alone.
-        self._process = subprocess.Popen(
+        parent = subprocess.Popen(
             [sys.executable, "-c", code],
             stdin=subprocess.PIPE,
             pass_fds=numbers,
             env=os.environ | threads,
             start_new_session=True,
         )
-        self.count, self.is_broken = count, False
-        self._free = Semaphore(count)
-        self._tickets = itertools.count()
-        self._started: dict[int, Future[list[pa.Table]]] = {}
-        self._threads = ThreadPoolExecutor(count)
-        self._idle: SimpleQueue[Connection] = SimpleQueue()
-        for own, other in zip(ours, theirs, strict=True):
-            other.close()
-            self._idle.put(own)
+        for end in theirs:
+            end.close()
+        self._parents.update(dict.fromkeys(ours, parent))
+        return ours
 
-    def run(self, work: Work, given: pa.Table | None = None) -> Iterator[pa.Table]:
-        """The tables wait in a file until the work has ended, so a slow consumer never keeps a worker from others."""
-        with tempfile.SpooledTemporaryFile(1 << 20) as spool:
-            sizes, worker = [], self._idle.get()
-            try:
-                worker.send_bytes(cloudpickle.dumps(work))
-                worker.send_bytes(b"" if given is None else _packed(given))
-                while message := worker.recv_bytes():
-                    sizes.append(spool.write(message))
-                failure = worker.recv_bytes()
-            except (EOFError, OSError) as error:
-                self.stop()
-                if isinstance(error, EOFError | ConnectionError):
-                    raise LakeError("a worker process was killed", "See that each core has 1 GB of memory.") from None
-                raise
-            finally:
-                self._idle.put(worker)
-            if failure:
-                raise RuntimeError(failure.decode())
-            spool.seek(0)
-            yield from (_unpacked(spool.read(size)) for size in sizes)
+    def _replace(self, worker: Connection) -> Connection:
+        with self._changing:
+            if self.is_stopped:
+                raise LakeError("the workers were stopped", "Run the command again.")
+            (replacement,) = self._launch(1)
+            worker.close()
+            if (parent := self._parents.pop(worker)) not in self._parents.values():
+                _end(parent)
+            return replacement
 
     def start(self, work: Work, given: pa.Table) -> int:
         """Return a ticket for `finish` as soon as a worker is free, without waiting for the work."""
@@ -94,12 +129,35 @@ class Workers:
         return self._started.pop(ticket).result()
 
     def stop(self) -> None:
-        if not self.is_broken:
-            self.is_broken = True
-            with suppress(ProcessLookupError):
-                os.killpg(self._process.pid, signal.SIGKILL)
-            self._process.communicate()
-            shutil.rmtree(self.folder, ignore_errors=True)
+        with self._changing:
+            if not self.is_stopped:
+                self.is_stopped = True
+                for parent in set(self._parents.values()):
+                    _end(parent)
+                shutil.rmtree(self.folder, ignore_errors=True)
+
+
+def _spill_folder() -> str:
+    chosen, used = os.environ.get("TMPDIR"), tempfile.gettempdir()
+    if chosen and Path(chosen).resolve() != Path(used).resolve():  # Python passes over such a folder without a word.
+        log.warning("TMPDIR is %s, which is full, missing or read-only. Temporary files go to %s.", chosen, used)
+    with blame_temporary_folder():
+        return tempfile.mkdtemp(prefix="hasy-lake-spill-")
+
+
+def _exchange(worker: Connection, request: list[bytes], spool: IO[bytes]) -> tuple[list[int], str]:
+    """Write the worker's tables to `spool`. Return their sizes, and the task's traceback if it failed."""
+    spool.seek(0)
+    for part in request:
+        worker.send_bytes(part)
+    sizes = [spool.write(message) for message in iter(worker.recv_bytes, b"")]
+    return sizes, worker.recv_bytes().decode()
+
+
+def _end(parent: subprocess.Popen[bytes]) -> None:
+    with suppress(ProcessLookupError):
+        os.killpg(parent.pid, signal.SIGKILL)
+    parent.communicate()
 
 
 def serve(numbers: list[int], folder: str) -> None:

@@ -9,7 +9,6 @@ import numpy as np
 import psutil
 import pytest
 
-from hasy_lake.engine.workers import Workers
 from tests.support.files import idx, noise, put
 from tests.support.running import Bench, environment, shell, tree
 
@@ -61,15 +60,6 @@ def test_an_interrupted_build_says_one_line_and_leaves_no_process(tmp_path, sent
     assert (build.wait(), rest) == (
         (130, "Interrupted. What had finished is kept.\n") if sent == signal.SIGINT else (-sent, "")
     )
-
-
-def test_a_killed_worker_fails_one_build_and_not_the_next(copy, built):
-    shutil.rmtree(copy.folder / "lake/splits/wide")
-    for worker in psutil.Process(Workers.running._process.pid).children():
-        worker.kill()
-    assert "a worker process was killed" in copy.refusal("build", "wide")
-    copy.build("wide")
-    assert tree(copy.folder / "lake/splits") == tree(built.folder / "lake/splits")
 
 
 def test_help_and_an_idle_build_import_no_engine(built):
