@@ -14,13 +14,16 @@ from pathlib import Path
 
 from botocore.exceptions import BotoCoreError, ClientError
 
-from hasy_lake.errors import LakeError
-from hasy_lake.storage import Location, s3_client
+from hasy_lake.errors import LakeError, blame_temporary_folder
+from hasy_lake.storage import Location, s3
 
 log = logging.getLogger(__name__)
 
 RENEWAL = 2.0
-EXPIRY = 30.0
+EXPIRY = 120.0
+"""A lease has to outlast the time for which a build waits for a busy S3, since it cannot be renewed meanwhile."""
+_SAFE_SHARE = 0.85
+"""A holder stops after this share of `EXPIRY`, which leaves its last requests the time to arrive."""
 _CONFLICTS = ("PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey")
 
 
@@ -40,78 +43,91 @@ def leased(file: Location, memo: Path) -> Iterator[None]:
     done = threading.Event()
     renewer = threading.Thread(target=lease.keep, args=[done], daemon=True)
     renewer.start()
+    has_succeeded = False
     try:
         yield
+        has_succeeded = True
     finally:
         done.set()
         renewer.join()
-        lease.release()
+        lease.release(patiently=has_succeeded)  # Nobody should have to wait for S3 after an error or Ctrl-C.
 
 
 class _Lease:
     def __init__(self, file: Location) -> None:
         bucket, _, key = file.path.partition("/")
         self.object = {"Bucket": bucket, "Key": key}
-        self.client = s3_client(file.bucket or "")[0]
+        self.uri = file.bucket or ""
         self.holder = uuid.uuid4().hex
         self.etag = ""
+        self.renewed = 0.0
+        """When the last successful put was sent. No other machine can have seen it any earlier."""
 
     def take(self, dead_holder: str | None, memo: Path) -> None:
-        seen = self._look()
+        seen = s3.request(self.uri, self._look)
         if seen and seen[0] != dead_holder:
             deadline = time.monotonic() + EXPIRY
-            while (now := self._look()) == seen and time.monotonic() < deadline:
+            while (now := s3.request(self.uri, self._look)) == seen and (left := deadline - time.monotonic()) > 0:
+                log.debug("Another build's lease on the lake expires in %.0f s, unless it is renewed", left)
                 time.sleep(RENEWAL / 2)
             if now and now != seen:
                 raise Taken
             seen = now
-        memo.write_text(self.holder)
-        if not self._put(seen[1] if seen else None):
+        with blame_temporary_folder():
+            memo.write_text(self.holder)
+        if not s3.request(self.uri, lambda bucket: self._put(bucket, seen[1] if seen else None)):
             raise Taken
 
     def keep(self, done: threading.Event) -> None:
         # A put may hang for longer than the lease lasts, so the time is kept on another thread.
-        watchdog = _watchdog()
+        watchdog = self._watchdog()
         while not done.wait(RENEWAL):
             with suppress(BotoCoreError, ClientError):
-                if not self._put(self.etag):
+                if not self._put(s3.bucket_at(self.uri), self.etag):
                     _stop("Another build took this lake over.")
                 watchdog.cancel()
-                watchdog = _watchdog()
+                watchdog = self._watchdog()
         watchdog.cancel()
 
-    def release(self) -> None:
-        with suppress(BotoCoreError, ClientError):  # Then it expires.
-            self.client.delete_object(**self.object, IfMatch=self.etag)
+    def release(self, patiently: bool) -> None:
+        def delete() -> None:
+            s3.bucket_at(self.uri).client.delete_object(**self.object, IfMatch=self.etag)
 
-    def _look(self) -> tuple[str, str] | None:
+        with suppress(BotoCoreError, ClientError):  # Then it expires.
+            if patiently:
+                s3.patiently(delete)
+            else:
+                delete()
+
+    def _look(self, bucket: s3.Bucket) -> tuple[str, str] | None:
         """The holder and the ETag."""
         try:
-            found = self.client.get_object(**self.object)
-        except self.client.exceptions.NoSuchKey:
+            found = bucket.client.get_object(**self.object)
+        except bucket.client.exceptions.NoSuchKey:
             return None
         return found["Body"].read().decode().partition(" ")[0], found["ETag"]
 
-    def _put(self, replacing: str | None) -> bool:
+    def _put(self, bucket: s3.Bucket, replacing: str | None) -> bool:
         condition = {"IfMatch": replacing} if replacing else {"IfNoneMatch": "*"}
+        sent = time.monotonic()
         try:
             body = f"{self.holder} {uuid.uuid4().hex}".encode()
-            self.etag = self.client.put_object(**self.object, Body=body, **condition)["ETag"]
+            self.etag = bucket.client.put_object(**self.object, Body=body, **condition)["ETag"]
         except ClientError as error:
             if error.response["Error"]["Code"] not in _CONFLICTS:
                 raise
-            # A put whose answer was lost is sent again, and then conflicts with itself.
-            if (seen := self._look()) is None or seen[0] != self.holder:
-                return False
-            self.etag = seen[1]
+            # A put whose answer was lost makes the next one conflict. Its time is unknown, so it is no renewal.
+            seen = self._look(bucket)
+            return seen is not None and seen[0] == self.holder and self._put(bucket, seen[1])
+        self.renewed = sent
         return True
 
-
-def _watchdog() -> threading.Timer:
-    timer = threading.Timer(EXPIRY - RENEWAL, _stop, ["The lake's lease could not be renewed on S3."])
-    timer.daemon = True
-    timer.start()
-    return timer
+    def _watchdog(self) -> threading.Timer:
+        left = self.renewed + EXPIRY * _SAFE_SHARE - time.monotonic()
+        timer = threading.Timer(left, _stop, ["The lake's lease could not be renewed on S3."])
+        timer.daemon = True
+        timer.start()
+        return timer
 
 
 def _stop(cause: str) -> None:

@@ -1,5 +1,7 @@
 import threading
+import time
 from itertools import count
+from types import SimpleNamespace
 
 import pytest
 
@@ -76,7 +78,7 @@ def test_a_killed_builds_lease_is_taken_over(s3, tmp_path, monkeypatch, same_mac
     monkeypatch.setattr(lease, "EXPIRY", 3.0)
     if same_machine:
         (tmp_path / "memo").write_text("killed")
-        monkeypatch.setattr(lease, "time", None)  # There is nothing to wait for.
+        monkeypatch.setattr(lease, "time", SimpleNamespace(monotonic=time.monotonic))  # There is no need to sleep.
     with lease.leased(Location.parse(s3.uri("lake/.work/lease")), tmp_path / "memo"):
         assert not s3.tree("lake")[".work/lease"].startswith(b"killed")
 

@@ -21,6 +21,9 @@ class S3:
     bucket: str = field(default_factory=lambda: uuid.uuid4().hex)
     keys: list[str] = field(default_factory=list)
     fails: Callable[[str, str], bool] = lambda method, path: False
+    failure: tuple[str, str] = ("500 Internal Server Error", "InternalError")
+    regions: set[str] = field(default_factory=set)
+    refuses_unsigned: bool = False
 
     def uri(self, path):
         return f"s3://{self.bucket}/{path}?endpoint_override=127.0.0.1:{self.port}&scheme=http&region=us-east-1"
@@ -37,23 +40,31 @@ class S3:
 
 
 @contextmanager
-def serving_s3():
+def serving_s3(certificate=None):
+    """With `certificate`, the paths of a certificate and its key, the server speaks HTTPS."""
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     s3, moto = S3(), DomainDispatcherApplication(create_backend_app)
 
     def app(environ, start_response):
         s3.keys += re.findall(r"Credential=(\w+)", environ.get("HTTP_AUTHORIZATION", ""))
-        if not s3.fails(environ["REQUEST_METHOD"], environ["PATH_INFO"]):
+        s3.regions.update(re.findall(r"Credential=\w+/\d+/([\w-]+)", environ.get("HTTP_AUTHORIZATION", "")))
+        if s3.refuses_unsigned and "HTTP_AUTHORIZATION" not in environ:
+            status, code = "403 Forbidden", "AccessDenied"
+        elif s3.fails(environ["REQUEST_METHOD"], environ["PATH_INFO"]):
+            status, code = s3.failure
+        else:
             return moto(environ, start_response)
         environ["wsgi.input"].read(int(environ.get("CONTENT_LENGTH") or 0))
-        start_response("500 Internal Server Error", [("Content-Type", "application/xml")])
-        return [b"<Error><Code>InternalError</Code><Message>Planted.</Message></Error>"]
+        start_response(status, [("Content-Type", "application/xml")])
+        page = f"<Error><Code>{code}</Code><Message>Planted.</Message></Error>"
+        return [] if environ["REQUEST_METHOD"] == "HEAD" else [page.encode()]
 
-    server = make_server("127.0.0.1", 0, app, threaded=True)
+    server = make_server("127.0.0.1", 0, app, threaded=True, ssl_context=certificate)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     s3.port = server.port
     keys = {"aws_access_key_id": "testing", "aws_secret_access_key": "testing", "region_name": "us-east-1"}
-    s3.client = boto3.client("s3", endpoint_url=f"http://127.0.0.1:{s3.port}", **keys)
+    scheme, verify = ("https", certificate[0]) if certificate else ("http", None)
+    s3.client = boto3.client("s3", endpoint_url=f"{scheme}://127.0.0.1:{s3.port}", verify=verify, **keys)
     s3.client.create_bucket(Bucket=s3.bucket)
     try:
         yield s3

@@ -10,99 +10,19 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import cache
 from operator import attrgetter
 from pathlib import Path
 from stat import S_ISDIR, S_ISREG
-from typing import Any, BinaryIO, NamedTuple, Self, cast
-from urllib.parse import parse_qsl, urlsplit
+from typing import BinaryIO, NamedTuple, Self, TypeVar, cast
 
 import pyarrow.fs
 
-from hasy_lake.errors import LakeError
+from hasy_lake.errors import LakeError, blame_temporary_folder, is_out_of_space
+
+Result = TypeVar("Result")
 
 BROKEN_LINK = "a link that leads nowhere"
 REPEATED_FOLDER = "a link to a folder that is read already, or that lies above the source"
-_PYARROWS: dict[str, Callable[[str], object]] = {
-    "allow_bucket_creation": lambda text: text.lower() in ("true", "1"),
-    "tls_ca_file_path": str,
-}
-
-
-@cache
-def s3_client(bucket: str) -> tuple[Any, Any]:
-    """boto3's client and credentials for a bucket's URI. pyarrow gets the same, since it ignores a profile's role."""
-    import boto3  # It is slow to import.
-    from botocore.config import Config
-
-    options = dict(parse_qsl(urlsplit(bucket).query))
-    if unknown := sorted(options.keys() - {"region", "endpoint_override", "scheme"} - _PYARROWS.keys()):
-        fix = "After `?` an s3:// URI takes `region`, `endpoint_override` and `scheme`."
-        raise LakeError(f"the URI is not usable: it has `{unknown[0]}`", fix, bucket.partition("?")[0])
-    if (endpoint := options.get("endpoint_override")) and "://" not in endpoint:
-        endpoint = f"{options.get('scheme', 'https')}://{endpoint}"
-    session = boto3.Session(region_name=options.get("region"))
-    config = Config(connect_timeout=5, read_timeout=10, retries={"mode": "standard"})
-    return session.client("s3", endpoint_url=endpoint, config=config), session.get_credentials()
-
-
-def _filesystem(bucket: str | None) -> pyarrow.fs.FileSystem:
-    if bucket is None:
-        return pyarrow.fs.LocalFileSystem()
-    from botocore.exceptions import BotoCoreError, ClientError
-
-    try:
-        credentials = s3_client(bucket)[1]
-        # A role's keys expire. boto3 renews them here, and new keys make a new file system.
-        return _s3(bucket, *(credentials.get_frozen_credentials()[:3] if credentials else ()))
-    except (BotoCoreError, ClientError) as error:
-        fix = "Check your AWS profile and credentials."
-        raise LakeError(f"AWS gave no credentials ({error})", fix, bucket.partition("?")[0]) from None
-
-
-@cache
-def _s3(bucket: str, *keys: str | None) -> pyarrow.fs.FileSystem:
-    uri, client = urlsplit(bucket), s3_client(bucket)[0].meta
-    options = dict(parse_qsl(uri.query))
-    is_amazons = urlsplit(client.endpoint_url).netloc.endswith(".amazonaws.com")
-    is_known = "region" in options or not is_amazons
-    return pyarrow.fs.S3FileSystem(
-        **(
-            dict(zip(("access_key", "secret_key", "session_token"), keys, strict=True)) if keys else {"anonymous": True}
-        ),
-        **{name: read(options[name]) for name, read in _PYARROWS.items() if name in options},
-        region=client.region_name if is_known else pyarrow.fs.resolve_s3_region(uri.netloc),
-        endpoint_override=None if is_amazons else client.endpoint_url,
-        allow_delayed_open=True,  # A small file is then one request, and a killed writer leaves no half-open upload.
-    )
-
-
-class _S3Object(io.RawIOBase):
-    """pyarrow repeats a failed request, unless the read is shorter than the error message. So this does too."""
-
-    def __init__(self, file: pyarrow.NativeFile, name: str) -> None:
-        self._file, self._name = file, name
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        return int(self._file.seek(offset, whence))
-
-    def readall(self) -> bytes:
-        return self.read(max(self._file.size() - self._file.tell(), 0)) or b""
-
-    def readinto(self, buffer: Any) -> int:
-        for _ in range(3):
-            try:
-                return int(self._file.readinto(buffer))
-            except OSError as error:
-                cause = f"S3 failed ({error})"
-        # An OSError would pass for a damaged file in `zipfile`.
-        raise LakeError(cause, "Check your access, and run the command again.", self._name)
 
 
 class Listing(NamedTuple):
@@ -169,14 +89,25 @@ class Location:
 
     @property
     def fs(self) -> pyarrow.fs.FileSystem:
-        return _filesystem(self.bucket)
+        return self.with_filesystem(lambda fs: fs)
+
+    def with_filesystem(self, action: Callable[[pyarrow.fs.FileSystem], Result]) -> Result:
+        """Run `action` on the file system that holds this path. While S3 is busy, it is run again."""
+        if self.bucket is None:
+            return action(pyarrow.fs.LocalFileSystem())
+        from hasy_lake.storage import s3  # boto3 is slow to import.
+
+        return s3.request(self.bucket, lambda bucket: action(bucket.filesystem))
+
+    def _info(self) -> pyarrow.fs.FileInfo:
+        return self.with_filesystem(lambda fs: fs.get_file_info(self.path))
 
     def exists(self) -> bool:
-        return self.fs.get_file_info(self.path).type != pyarrow.fs.FileType.NotFound
+        return self._info().type != pyarrow.fs.FileType.NotFound
 
     def size(self) -> int | None:
         """The length of a file; None for a folder, or if nothing is there."""
-        return self.fs.get_file_info(self.path).size
+        return self._info().size
 
     def files(self) -> dict[str, int]:
         """The size of every file below this folder, by relative path, in order."""
@@ -185,13 +116,17 @@ class Location:
     def listing(self) -> Listing:
         if not self.bucket:
             return _walk(self.path)
-        found = self.fs.get_file_info(pyarrow.fs.FileSelector(self.path, allow_not_found=True, recursive=True))
+        below = pyarrow.fs.FileSelector(self.path, allow_not_found=True, recursive=True)
+        found = self.with_filesystem(lambda fs: fs.get_file_info(below))
         return Listing(dict(sorted((info.path[len(self.path) + 1 :], info.size) for info in found if info.is_file)), {})
 
     def open(self) -> BinaryIO:
         if self.bucket:
+            from hasy_lake.storage.s3 import OpenObject
+
+            file = self.with_filesystem(lambda fs: fs.open_input_file(self.path))
             # Without a buffer, each of an archive reader's small reads would be a request.
-            return io.BufferedReader(_S3Object(self.fs.open_input_file(self.path), str(self)), buffer_size=4 << 20)
+            return io.BufferedReader(OpenObject(file, str(self)), buffer_size=4 << 20)
         return Path(self.path).open("rb")
 
     def read(self) -> bytes:
@@ -207,7 +142,7 @@ class Location:
 
     def touched(self) -> object:
         """Differs after any write. A program can set a file's time of modification back, but not its time of change."""
-        return self.fs.get_file_info(self.path).mtime_ns if self.bucket else Path(self.path).stat().st_ctime_ns
+        return self._info().mtime_ns if self.bucket else Path(self.path).stat().st_ctime_ns
 
     def sha256(self) -> str:
         with self.open() as file:
@@ -218,11 +153,9 @@ class Location:
         """Open for writing. Readers see the old file or the whole new one."""
         if self.bucket:
             # Closing pyarrow's stream completes the upload, even after an error, so it is opened only for a whole file.
-            with tempfile.TemporaryFile() as whole:
+            with blame_temporary_folder(), tempfile.TemporaryFile() as whole:
                 yield whole
-                whole.seek(0)
-                with self.fs.open_output_stream(self.path, compression=None) as upload:
-                    shutil.copyfileobj(whole, upload)
+                self.with_filesystem(lambda fs: self._upload(whole, fs))
             return
         target = Path(self.path)
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -233,8 +166,17 @@ class Location:
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(target)
+        except OSError as error:
+            if is_out_of_space(error):  # The system does not say which file could not be written.
+                raise OSError(error.errno, os.strerror(error.errno or 0), self.path) from None
+            raise
         finally:
             draft.unlink(missing_ok=True)
+
+    def _upload(self, whole: BinaryIO, fs: pyarrow.fs.FileSystem) -> None:
+        whole.seek(0)
+        with fs.open_output_stream(self.path, compression=None) as upload:
+            shutil.copyfileobj(whole, upload)
 
     def write(self, data: bytes) -> None:
         with self.create() as file:
@@ -242,7 +184,7 @@ class Location:
 
     def delete(self) -> None:
         with suppress(FileNotFoundError):
-            self.fs.delete_file(self.path)
+            self.with_filesystem(lambda fs: fs.delete_file(self.path))
 
     def prune(self) -> None:
         """Remove the empty folders below this one, hidden ones aside."""
