@@ -93,7 +93,7 @@ def test_differences_add_up_to_the_points(values):
 @given(st.text("0123456789 ,.-'\"!*?#TFe\n", max_size=30))
 def test_any_trace_is_read_or_refused(text):
     try:
-        assert Channels().read(text).shape[1] == 3
+        assert Channels().read(text).shape[1] == 4
     except BadSample as error:
         assert "trace" in str(error)
 
@@ -161,3 +161,110 @@ def test_a_letter_fills_its_image_and_a_full_stop_is_a_dot_in_any_unit(tmp_path,
 def test_a_traces_times_start_at_its_offset(tmp_path):
     text = ink(trace_format("X", "Y", "T") + group('<trace timeOffset="500">0 0 0, 9 9 10</trace>'))
     assert points(samples(tmp_path, text).kept[0], 3) == [[[0, 0, 500], [9, 9, 510]]]
+
+
+def source(channels, id="c", **resolutions):
+    stated = "".join(
+        f'<channelProperty channel="{name}" name="resolution" value="{value}" units="{units}"/>'
+        for name, (value, units) in resolutions.items()
+    )
+    return (
+        f'<context xml:id="{id}"><inkSource><traceFormat>{channels}</traceFormat>'
+        f"<channelProperties>{stated}</channelProperties></inkSource></context>"
+    )
+
+
+XY = '<channel name="X"/><channel name="Y"/>'
+
+
+@pytest.mark.parametrize(
+    ("head", "height"),
+    [
+        (source(XY, X=(300, "1/in"), Y=(400, "1/in")), 400),
+        (source(XY, X=(100, "1/cm"), Y=(127, "1/in")), 150),
+        (source(XY, X=(0.1, "mm"), Y=(0.2, "mm")), 150),
+        (source(XY, X=(0, "1/cm"), Y=(0, "1/cm")), 300),
+        (source('<channel name="X" units="mm"/><channel name="Y" units="cm"/>'), 30),
+    ],
+)
+def test_a_square_stays_square_whatever_the_steps_of_x_and_y(tmp_path, head, height):
+    [sample] = samples(tmp_path, ink(head + group(f"<trace>0 0, 300 {height}</trace>"))).kept
+    assert np.allclose(points(sample), [[[0, 0], [300, 300]]])
+
+
+def test_traces_of_two_devices_share_one_unit(tmp_path):
+    devices = source(XY, "a", X=(10, "1/mm"), Y=(10, "1/mm")) + source(XY, "b", X=(20, "1/mm"), Y=(40, "1/mm"))
+    traces = '<trace contextRef="#a">0 0, 10 10</trace><trace contextRef="#b">0 0, 20 40</trace>'
+    [sample] = samples(tmp_path, ink(f"<definitions>{devices}</definitions>{group(traces)}")).kept
+    assert np.allclose(points(sample), [[[0, 0], [10, 10]]] * 2)
+
+
+@pytest.mark.parametrize(
+    ("resolutions", "reason"),
+    [
+        ({"X": (3, "1/in")}, "only one of X and Y"),
+        ({"X": (3, "1/in"), "Y": (3, "1/dev")}, "Y in `dev`"),
+        ({"X": ("fine", "1/in"), "Y": (3, "1/in")}, "not a usable number"),
+    ],
+)
+def test_steps_that_cannot_be_compared_are_a_reject(tmp_path, resolutions, reason):
+    [sample] = samples(tmp_path, ink(source(XY, **resolutions) + group("<trace>0 0, 9 9</trace>"))).rejected
+    assert reason in sample.reason
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        trace_format("X", "Y", "S") + group("<trace>9 9 F, 0 0 T, 1 1 T, 7 7 F, 2 2 T, 3 3 T, 8 8 F</trace>"),
+        trace_format("S", "X", "Y") + group("<trace>1 0 0, 1 1 1, 0 7 7, 1 2 2, 1 3 3</trace><trace>0 5 5</trace>"),
+        f'<traceFormat>{XY}<intermittentChannels><channel name="S"/></intermittentChannels></traceFormat>'
+        + group("<trace>0 0 T, 1 1, 7 7 F, 8 8, 2 2 T, 3 3</trace>"),
+        trace_format("X", "Y", "S")
+        + group('<trace xml:id="a">0 0 T, 1 1 T, 7 7 F</trace><trace priorRef="#a">2 2 T, 3 3 T</trace>'),
+        trace_format("X", "Y", "S")
+        + '<trace xml:id="t">9 9 F, 6 6 T, 0 0 T, 1 1 T, 7 7 F, 2 2 T, 3 3 T</trace>'
+        + group('<traceView traceDataRef="#t" from="3"/>'),
+    ],
+)
+def test_a_pen_that_hovers_draws_nothing(tmp_path, body):
+    [sample] = samples(tmp_path, ink(body)).kept
+    assert points(sample) == [[[0, 0], [1, 1]], [[2, 2], [3, 3]]]
+
+
+@pytest.mark.parametrize(
+    ("attributes", "resolutions", "start"),
+    [('units="s"', {}, 0.5), ('units="ms"', {}, 500), ("", {"T": (100, "1/s")}, 50), ('respectTo="#start"', {}, 0)],
+)
+def test_an_offset_in_milliseconds_is_added_in_the_unit_of_the_times(tmp_path, attributes, resolutions, start):
+    head = source(f'{XY}<channel name="T" {attributes}/>', **resolutions)
+    [sample] = samples(tmp_path, ink(head + group('<trace timeOffset="500">0 0 0, 9 9 2</trace>'))).kept
+    assert points(sample, 3) == [[[0, 0, start], [9, 9, start + 2]]]
+
+
+def transform(mapping):
+    return f"<context><canvasTransform>{mapping}</canvasTransform></context>"
+
+
+def affine(matrix, *channels):
+    binds = "".join(f'<bind {role}="{name}"/>' for role in ("source", "target") for name in channels)
+    return f'<mapping xml:id="m" type="affine">{binds}<affine>{matrix}</affine></mapping>'
+
+
+@pytest.mark.parametrize(
+    ("head", "is_read"),
+    [
+        (f'<traceFormat>{XY}<channel name="F">{affine("2 0")}</channel></traceFormat>', True),
+        (transform(affine("2 0", "F")), True),
+        (transform(affine("1 0 0 0, 0 1 0 0, 0 0 2 0")), True),
+        (transform(f'<mapping type="product"><mapping type="identity"/>{affine("1 0", "Y")}</mapping>'), True),
+        (f"<definitions>{affine('2 0', 'X')}</definitions>", True),
+        (f"<definitions>{affine('2 0', 'X')}</definitions>" + transform('<mapping mappingRef="#m"/>'), False),
+        (f'<traceFormat><channel name="X">{affine("2 0")}</channel><channel name="Y"/></traceFormat>', False),
+        (transform(affine("0 1 0, 1 0 0")), False),
+        (transform(f'<mapping type="product">{affine("2 0", "F")}{affine("-1 0", "Y")}</mapping>'), False),
+    ],
+)
+def test_only_a_mapping_that_may_change_x_or_y_is_a_reject(tmp_path, head, is_read):
+    assembly = samples(tmp_path, ink(head + group("<trace>0 0, 10 20, 30 30</trace>")))
+    assert [points(sample) for sample in assembly.kept] == ([LINE] if is_read else [])
+    assert all("`mapping`" in sample.reason for sample in assembly.rejected)

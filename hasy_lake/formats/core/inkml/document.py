@@ -1,12 +1,15 @@
 """An InkML file as a tree: its contexts, its groups, and the views by which one part refers to another."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import IO, TypeAlias
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException, ElementTree
 
-from hasy_lake.formats.core.inkml.traces import Channels
+from hasy_lake.formats.core.inkml.mappings import moves_ink
+from hasy_lake.formats.core.inkml.traces import Channels, touching
+from hasy_lake.formats.core.inkml.units import Step, with_resolutions
 from hasy_lake.formats.core.labels import label_of
 from hasy_lake.imaging.gray import BadSample
 from hasy_lake.imaging.strokes import Drawing, Points
@@ -37,6 +40,10 @@ class Document:
         self.data = data
         self.shown: set[Element] = set()
         """The traces that have been in a drawing."""
+        self.is_rescaled = False
+        """Whether some points were brought to the unit of X, so that whole numbers may have become fractions."""
+        self._units: dict[str, float] = {}
+        self._has_mapping = False
         self._by_id: dict[str, list[Element]] = {}
         self._channels: dict[Element, Channels] = {}
         self._points: dict[Element, Points] = {}
@@ -44,6 +51,8 @@ class Document:
         self._index(self.root, 0)
         if self.root.tag != "ink":
             raise BadSample(f"it is not InkML: its root is `{self.root.tag[:40]}`")
+        if self._has_mapping and moves_ink(self.root, lambda reference: self._find(reference, ["mapping"])):
+            raise BadSample("it maps X or Y to other coordinates, and a `mapping` is not applied")
         self._place(self.root, Channels())
 
     def drawing(self, element: Element) -> Drawing:
@@ -59,8 +68,11 @@ class Document:
             if trace.get("type") != "penUp" and (part := (trace, points.tobytes())) not in drawn:
                 drawn.add(part)
                 goes_on = last is not None and trace.get("priorRef", "").lstrip("#") == _id(last)
-                strokes.append(Drawing.of([strokes.pop(), points]).points if goes_on else points)
-                last = trace
+                last = None
+                for start, end in touching(points):
+                    run = points[start:end, :3]
+                    strokes.append(Drawing.of([strokes.pop(), run]).points if goes_on and not start else run)
+                    last = trace if end == len(points) else None
         if not (drawing := Drawing.of(strokes)).lengths:
             raise BadSample("it has no trace")
         return drawing
@@ -69,8 +81,7 @@ class Document:
         if depth > MAX_DEPTH:
             raise BadSample(f"its elements are nested more than {MAX_DEPTH} deep")
         element.tag = element.tag.rpartition("}")[2]
-        if element.tag == "mapping" and element.get("type", "unknown") not in ("identity", "unknown"):
-            raise BadSample("it maps its coordinates to others, and a `mapping` is not applied")
+        self._has_mapping |= element.tag == "mapping"
         if (name := _id(element)) is not None:
             self._by_id.setdefault(name, []).append(element)
         for child in element if element.tag != "annotationXML" else ():
@@ -91,13 +102,16 @@ class Document:
             raise BadSample("its contexts refer to each other in a circle")
         if element.tag == "traceFormat":
             return _channels_of(element)
+        source = element if element.tag == "inkSource" else None
         for tag in ("context", "inkSource", "traceFormat"):  # Each overrides what it inherits from the one before.
             inner, name = element.find(tag) if element.tag not in INK else None, element.get(f"{tag}Ref")
             if name in ("#DefaultContext", "#DefaultTraceFormat"):
                 channels = Channels()
             elif inner is not None or name:
-                channels = self._context(self._find(name or "", [tag]) if inner is None else inner, channels, depth + 1)
-        return channels
+                inner = self._find(name or "", [tag]) if inner is None else inner
+                channels = self._context(inner, channels, depth + 1)
+                source = inner if tag == "inkSource" else source
+        return channels if source is None else replace(channels, steps=with_resolutions(channels.declared, source))
 
     def _find(self, reference: str, tags: Sequence[str]) -> Element:
         found = [element for element in self._by_id.get(reference.removeprefix("#"), ()) if element.tag in tags]
@@ -113,12 +127,27 @@ class Document:
             raise BadSample(f"its traceViews go in a circle, or its file has more than {MAX_REFERENCES:,}")
         if element.tag == "trace":
             if element not in self._points:
-                self._points[element] = self._channels.get(element, Channels()).read(element.text or "")
-                self._points[element][:, 2] += _time_offset(element)
+                self._points[element] = self._read(element, self._channels.get(element, Channels()))
             return element, self._points[element]
         if (reference := element.get("traceDataRef")) is None:
             return [self._ink(child, depth + 1) for child in element if child.tag in INK]
         return _cut(self._ink(self._find(reference, INK), depth + 1), *(_place(element, end) for end in ("from", "to")))
+
+    def _read(self, trace: Element, channels: Channels) -> Points:
+        """Its points, with X and Y in the unit that X has in the first trace read, and times in the unit of T."""
+        points = channels.read(trace.text or "")
+        x, y, time = (channels.steps.get(name, Step()) for name in "XYT")
+        if x.unit and y.unit and x.unit != y.unit:
+            raise BadSample(f"X is in `{x.unit[:20]}` and Y in `{y.unit[:20]}`, so the shape of its ink is not known")
+        if bool(x.unit) == bool(y.unit):
+            unit = self._units.setdefault(x.unit, x.size)
+            if x.size != unit or y.size != unit:
+                points[:, :2] *= x.size / unit, y.size / unit
+                self.is_rescaled = True
+        if not channels.has_own_clock:
+            # An offset is always in milliseconds. So is a time that names no unit of time.
+            points[:, 2] += _time_offset(trace) / (time.size if time.unit == "ms" else 1)
+        return points
 
 
 def annotation(element: Element, kinds: Sequence[str]) -> str | None:
@@ -143,7 +172,9 @@ def _channels_of(trace_format: Element) -> Channels:
     channels = regular + trace_format.findall("intermittentChannels/channel")
     names = [channel.get("name", "").upper() for channel in channels]
     flipped = (name for name, channel in zip(names, channels, strict=True) if channel.get("orientation") == "-ve")
-    return Channels(tuple(names), len(regular), tuple(flipped))
+    steps = {name: Step.of(1, channel.get("units", "")) for name, channel in zip(names, channels, strict=True)}
+    has_own_clock = "T" in names and channels[names.index("T")].get("respectTo") is not None
+    return Channels(tuple(names), len(regular), tuple(flipped), steps, steps, has_own_clock)
 
 
 def _place(view: Element, end: str) -> list[int]:

@@ -43,7 +43,7 @@ def symbols_in(document: Document, labels: Sequence[str], writers: Sequence[str]
         shown = len(document.shown)
         if (unlabelled := symbol(*group)).drawing and len(document.shown) > shown:
             found.append(unlabelled)
-    _scale([each for each in found if each.drawing])
+    _scale([each for each in found if each.drawing], document.is_rescaled)
     return found
 
 
@@ -59,7 +59,7 @@ def _innermost(
             yield group, own
 
 
-def _scale(symbols: list[Symbol]) -> None:
+def _scale(symbols: list[Symbol], is_rescaled: bool) -> None:
     """Units differ from file to file, so only the other symbols of its file can tell a full stop from an `o`."""
     drawings = [symbol.drawing for symbol in symbols if symbol.drawing]
     extents = [drawing.extent for drawing in drawings]
@@ -69,7 +69,8 @@ def _scale(symbols: list[Symbol]) -> None:
     elif len(extents) > 1:  # Among so few, the median may be a root's or a fraction bar's size.
         usual = median_low(extent for extent in extents if extent >= max(extents) / 10)
     else:  # Whole numbers are pixels, or finer.
-        usual = HASY_SIZE * all(not np.any(drawing.points[:, :2] % 1) for drawing in drawings)
+        as_written = slice(1 if is_rescaled else 2)
+        usual = 0 if any(np.any(drawing.points[:, as_written] % 1) for drawing in drawings) else HASY_SIZE
     for symbol, drawing, extent in zip(symbols, drawings, extents, strict=True):
         # Below a letter's size, it shrinks with the cube. So a comma is still seen, and a full stop is a dot.
         shrinking = min(SMALLEST_LETTER * usual / extent, 1000) if extent else 1

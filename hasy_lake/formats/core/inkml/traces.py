@@ -2,10 +2,11 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from hasy_lake.formats.core.inkml.units import Step
 from hasy_lake.imaging.gray import BadSample
 from hasy_lake.imaging.strokes import MAX_POINTS, TOO_MANY, Points
 
@@ -21,17 +22,24 @@ class Channels:
     regular: int = 2
     """Those after so many are intermittent: a point may leave them out."""
     flipped: tuple[str, ...] = ()
+    declared: dict[str, Step] = field(default_factory=dict)
+    """The step of each channel by its `units` alone."""
+    steps: dict[str, Step] = field(default_factory=dict)
+    """The same, with the resolutions of the ink source."""
+    has_own_clock: bool = False
+    """Times count from a timestamp that the channel names, and not from the start of each trace."""
 
     def read(self, text: str) -> Points:
+        """A row for each point: X, Y, the time T and the tip switch S. What a trace does not state is NaN."""
         if not {"X", "Y"} <= set(self.names):
             raise BadSample("its traceFormat has no X and Y")
         if text.count(",") >= MAX_POINTS:
             raise BadSample(TOO_MANY)
         if not (text := text.strip().removesuffix(",")):
-            return np.empty((0, 3))
+            return np.empty((0, 4))
         values = self._values(text.split(","))
-        points = np.full((len(values), 3), np.nan)
-        for column, name in enumerate("XYT"):
+        points = np.full((len(values), 4), np.nan)
+        for column, name in enumerate("XYTS"):
             if name in self.names[: values.shape[1]]:
                 points[:, column] = values[:, self.names.index(name)] * (-1 if name in self.flipped else 1)
         return points
@@ -49,6 +57,15 @@ class Channels:
             raise BadSample(f"a trace's points do not each have the values {' '.join(self.names[: self.regular])}")
         channels = range(min(len(self.names), max(map(len, rows))))
         return np.array([_channel([row[n] if n < len(row) else ("", "*") for row in rows]) for n in channels]).T
+
+
+def touching(points: Points) -> list[tuple[int, int]]:
+    """The start and the end of each run of points in which the pen does not hover."""
+    is_down = points[:, 3] != 0
+    if is_down.all():
+        return [(0, len(points))] if len(points) else []
+    edges = np.flatnonzero(np.diff(is_down, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
 
 
 def _tokens(point: str) -> list[tuple[str, str]]:

@@ -1,0 +1,66 @@
+"""A `mapping` is never applied, so a file may have only those that leave X and Y as they are."""
+
+from collections.abc import Callable, Iterator
+from xml.etree.ElementTree import Element
+
+_AXES = ("X", "Y")
+
+
+def moves_ink(root: Element, find: Callable[[str], Element]) -> bool:
+    """Whether any mapping of a file may change X or Y. `find` gives the mapping that a reference names."""
+    waiting, seen = list(_in_use(root)), set()
+    while waiting:
+        if (mapping := waiting.pop()) in seen:
+            continue
+        seen.add(mapping)
+        kind = mapping.get("type", "unknown")
+        if reference := mapping.get("mappingRef"):
+            waiting.append(find(reference))
+        elif kind == "product":
+            waiting += mapping.findall("mapping")
+        elif kind not in ("identity", "unknown") and _may_change_axes(mapping, root):
+            return True
+    return False
+
+
+def _in_use(parent: Element) -> Iterator[Element]:
+    """The outermost mappings, without those of other channels and those that are only defined."""
+    for element in parent:
+        is_other_channel = element.tag == "channel" and element.get("name", "").upper() not in _AXES
+        if element.tag == "mapping":
+            if parent.tag != "definitions":
+                yield element
+        elif not is_other_channel and element.tag != "annotationXML":
+            yield from _in_use(element)
+
+
+def _may_change_axes(mapping: Element, root: Element) -> bool:
+    sources, targets = _bound(mapping, "source"), _bound(mapping, "target")
+    if targets and not set(targets) & set(_AXES):
+        return False
+    if not (sources or targets):
+        # Without bindings, the rows and columns of a matrix follow the order of the channels.
+        orders = {
+            tuple(c.get("name", "").upper() for c in own.findall("channel")[:2]) for own in root.iter("traceFormat")
+        }
+        if orders - {_AXES}:
+            return True
+        sources = targets = {"X": 0, "Y": 1}
+    try:
+        rows = [list(map(float, row.split())) for row in mapping.findtext("affine", "").split(",")]
+        return not all(
+            rows[targets[axis]][sources[axis]] == 1 and sum(map(abs, rows[targets[axis]])) == 1
+            for axis in _AXES
+            if axis in targets or not targets
+        )
+    except (ValueError, LookupError):
+        return True
+
+
+def _bound(mapping: Element, role: str) -> dict[str, int]:
+    """The channels that are a mapping's sources or targets, each with its column counted from 0."""
+    columns = {}
+    for place, bind in enumerate(bind for bind in mapping.findall("bind") if bind.get(role)):
+        column = bind.get("column", "")
+        columns[bind.get(role, "").upper()] = int(column) - 1 if column.isdecimal() and len(column) < 5 else place
+    return columns

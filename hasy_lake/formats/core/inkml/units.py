@@ -1,0 +1,51 @@
+"""How much one step of a channel is, by its `units` and by the `resolution` that its ink source states."""
+
+import math
+from typing import NamedTuple
+from xml.etree.ElementTree import Element
+
+from hasy_lake.imaging.gray import BadSample
+
+_MILLIMETRES = {"m": 1000, "cm": 10, "mm": 1, "himetric": 0.01, "in": 25.4, "pc": 25.4 / 6, "pt": 25.4 / 72}
+_MILLISECONDS = {"s": 1000, "ms": 1}
+
+
+class Step(NamedTuple):
+    """Lengths are in `mm` and times in `ms`. Any other unit, such as a device's own, keeps its name."""
+
+    size: float = 1
+    unit: str = ""
+
+    @classmethod
+    def of(cls, size: float, unit: str) -> "Step":
+        for common, factors in (("mm", _MILLIMETRES), ("ms", _MILLISECONDS)):
+            if unit in factors:
+                return cls(size * factors[unit], common)
+        return cls(size, unit)
+
+
+def with_resolutions(steps: dict[str, Step], source: Element) -> dict[str, Step]:
+    """The step of each channel, once the resolutions of an `inkSource` are applied."""
+    stated = {}
+    for entry in source.iterfind("channelProperties/channelProperty[@name='resolution']"):
+        name = entry.get("channel", "").upper()
+        # Microsoft Office writes 0 for a resolution that it does not know.
+        if name in ("X", "Y", "T") and name in steps and (value := _resolution(entry)):
+            unit = entry.get("units", "").replace(" ", "")
+            if unit.startswith("1/"):
+                stated[name] = Step.of(1 / value, unit.removeprefix("1/"))
+            else:
+                stated[name] = Step.of(value, unit) if unit else Step(steps[name].size / value, steps[name].unit)
+    if ("X" in stated) != ("Y" in stated):
+        raise BadSample("only one of X and Y has a `resolution`, so the shape of its ink is not known")
+    return steps | stated
+
+
+def _resolution(entry: Element) -> float:
+    try:
+        value = float(entry.get("value", ""))
+    except ValueError:
+        value = math.nan
+    if not (value == 0 or 1e-12 < value < 1e12):
+        raise BadSample(f"the `resolution` of {entry.get('channel')} is not a usable number")
+    return value
