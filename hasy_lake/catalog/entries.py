@@ -50,8 +50,17 @@ class Download(Settings):
         return name if name.strip(".") else "download"
 
 
+class TermsIf(Settings):
+    """The terms that hold in place of a source's own, once a setting brings in samples that those do not cover."""
+
+    setting: str
+    value: str
+    terms: Terms
+
+
 class SourceEntry(Settings):
     about: About
+    terms_if: tuple[TermsIf, ...] = ()
     rows: int | dict[str, int] | None = None
     """How many samples there are: in all, or in each official split."""
     known_rejects: int = 0

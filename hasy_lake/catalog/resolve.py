@@ -84,7 +84,7 @@ def resolve_source(name: str, params: SourceParams, folder: Path) -> Source:
         raise LakeError("both `path` and `url` are set", "Keep one of them.")
     path = None if params.path is None else Location.parse(params.path, folder)
     downloads = () if path else _downloads(entry, params)
-    return Source(name, params, entry, _about(entry.about, params), path, downloads, _layouts(entry, params), folder)
+    return Source(name, params, entry, _about(entry, params), path, downloads, _layouts(entry, params), folder)
 
 
 def resolve_dataset(name: str, params: Params, sources: dict[str, Source], folder: Path) -> Dataset:
@@ -133,9 +133,12 @@ def missing_setting(source: Source, key: str) -> LakeError:
     )
 
 
-def _about(about: About, params: SourceParams) -> About:
+def _about(entry: SourceEntry, params: SourceParams) -> About:
     stated = params.model_dump(include=set(About.model_fields), exclude_none=True)
-    return about.model_copy(update=stated)
+    for case in entry.terms_if:
+        if str((params.model_extra or {}).get(case.setting)).lower() == case.value:
+            stated["terms"] = case.terms
+    return entry.about.model_copy(update=stated)
 
 
 def _layouts(entry: SourceEntry, params: SourceParams) -> tuple[dict[str, Any], ...]:

@@ -3,30 +3,61 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import pyarrow as pa
 from pydantic import Field
 
 from hasy_lake.errors import LakeError
-from hasy_lake.formats.core.containers import Member
+from hasy_lake.formats.core.containers import FAULTS, Member, Part, fault_of, walk
 from hasy_lake.formats.core.labels import is_text, label_of
 from hasy_lake.formats.core.reader import matches
 from hasy_lake.formats.core.record import Kind, Record, side_table
+from hasy_lake.formats.core.sets import Rows
 from hasy_lake.formats.strokes import StrokesReader
 from hasy_lake.imaging import strokes
 from hasy_lake.imaging.gray import BadSample
-from hasy_lake.params import Texts
+from hasy_lake.params import AnyCase, Texts
+
+REVIEWS = "reviews/rejected-samples.json"
+_OLD_DATABASE = "sample:legacy-detexify-db:"
+_UNLICENSED = "it is not from the old database, and has no stated licence; `newer_recordings: keep` reads it"
+
+
+@dataclass(frozen=True)
+class _ReviewedPart(Part):
+    """The list of rejected samples lies in one part, and the task of every part needs it."""
+
+    rejected: frozenset[str] = frozenset()
 
 
 class DetexifyReader(StrokesReader):
     label_column: Texts = Field(default=["symbolId"])
     classes: str = "symbols.json"
+    newer_recordings: Annotated[Literal["keep", "reject"], AnyCase] = "keep"
+    """What becomes of the recordings that are not from Detexify's old database, whose licence does not cover them."""
+    _rejected: frozenset[str] = frozenset()
+    """The ids of the recordings that Detexify's reviewers found to be bad."""
 
     @property
     def lists_classes(self) -> bool:
         return True
+
+    def why_not(self, path: str) -> str:
+        return "it lists the samples to reject" if matches(REVIEWS, path) else super().why_not(path)
+
+    def share_out(self, parts: list[Part]) -> list[Part]:
+        members = (member for part in parts for member in walk(part, self.name_encoding))
+        reviews = (member for member in members if matches(REVIEWS, member.path) and not self.passes_over(member))
+        rejected = frozenset(id for member in reviews for id in _read_rejected(member))
+        return [_ReviewedPart(**vars(part), rejected=rejected) for part in parts]
+
+    def scan(self, part: Part) -> Iterator[Record]:
+        reader = self.model_copy()
+        reader._rejected = part.rejected if isinstance(part, _ReviewedPart) else frozenset()
+        return reader.scan_with(part, reader.read, others=True)
 
     def read(self, member: Member) -> Iterator[Record]:
         if matches(self.classes, member.path):
@@ -38,6 +69,24 @@ class DetexifyReader(StrokesReader):
                     drawing = strokes.parse(record.data)
                     record.data = replace(drawing, full_size=_full_size(drawing)).as_json()
             yield record
+
+    def _from_json(self, number: int, fields: dict[str, Any] | None, rows: Rows) -> Record:
+        # A reject keeps its number, so the ids of the recordings after it do not move.
+        if isinstance(id := (fields or {}).get("id"), str):
+            if id in self._rejected:
+                return rows.reject(f"Detexify lists it as a bad sample, in {REVIEWS}")
+            if self.newer_recordings == "reject" and not id.startswith(_OLD_DATABASE):
+                return rows.reject(_UNLICENSED)
+        return super()._from_json(number, fields, rows)
+
+
+def _read_rejected(member: Member) -> list[str]:
+    try:
+        return list(json.load(member.stream)["rejected"].keys())
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        raise LakeError("it has no table of `rejected` samples", "Use the released file.", member.origin) from None
+    except FAULTS as error:
+        raise fault_of(error, member.origin) from None
 
 
 def _read_commands(member: Member) -> Record:

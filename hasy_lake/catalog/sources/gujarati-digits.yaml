@@ -4,6 +4,9 @@ about:
   credit: github.com/kishanjesalpura
   homepage: https://github.com/kishanjesalpura
   terms: {summary: MIT., license: mit, redistribution: permitted}
+  flaws:
+    - All 100 images of the release's test set are also in its train set, so a score on that split says nothing of
+      unseen writing.
 since: 2
 rows: {train: 1000, test: 100}
 manual: Get the folder `Dataset` of the Gujarati digits that https://github.com/kishanjesalpura publishes.
