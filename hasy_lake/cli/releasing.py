@@ -37,15 +37,17 @@ def push(
     params: ParamsFile = PARAMS,
     lake: LakeUri = None,
 ) -> None:
-    """Upload a published dataset to the Hugging Face Hub, as one commit."""
+    """Upload a published dataset to the Hugging Face Hub. Readers get the old version or the new, never a part."""
     from hasy_lake.pipeline.freshness import Cause
     from hasy_lake.releases import gate, push
+    from hasy_lake.releases.remote import Repository as HubRepository
     from hasy_lake.releases.version import Version
 
     graph = open_graph(params, lake)
     graph.require_current(graph.select("publish", [dataset]), lambda cause: cause != Cause("setting", "terms"))
     stated = {name: source.about for name, source in graph.project.sources.items()}
-    release = gate.release(Version.at(graph.project.lake.published(dataset).folder), stated, permitted_only)
+    version = Version.at(graph.project.lake.published(dataset).folder)
+    release = gate.release(version, stated, permitted_only, HubRepository(repository, "dataset").address)
     outcome = push.push(release, repository, tag, private, dry_run)
 
     _show_changes(outcome, repository)
@@ -64,7 +66,7 @@ def push_model(
     private: Private = False,
     dry_run: DryRun = False,
     permitted_only: Annotated[
-        bool, typer.Option("--permitted-only", help="Always so: a model is refused unless all its sources are.")
+        bool, typer.Option("--permitted-only", help="Accepted as for `push`, but a model cannot leave a source out.")
     ] = False,
     params: ParamsFile = PARAMS,
     lake: LakeUri = None,
@@ -84,6 +86,8 @@ def push_model(
     release = sharing.release(SavedModel(Location.parse(model)), stated, repository)
     outcome = push.push(release, repository, tag, private, dry_run)
     _show_changes(outcome, repository)
+    if permitted_only:
+        print("--permitted-only left nothing out: a model is pushed only if all of its sources may be redistributed.")
     print(_NOT_SENT if dry_run else f"  hasy_lake.load_model({repository!r}, revision={tag or outcome.commit!r})")
 
 

@@ -48,16 +48,43 @@ def render(summary: PublishedSummary, shards: Sequence[Shard]) -> str:
         "alternateName": summary.spec.title,
         "description": f"{card.introduction(summary)} README.md has each source's terms and credit.",
         "license": list(dict.fromkeys(addresses)),
-        "url": summary.spec.homepage or next(filter(None, (about.homepage for about in abouts)), None),
+        "url": url_of(summary),
         "creator": [{"@type": "sc:Organization", "name": credit} for credit in credits],
-        # The day of the build would change the bytes of every rebuild.
-        "datePublished": summary.spec.date or max(filter(None, (about.date for about in abouts)), default=None),
+        "datePublished": _date_of(summary),
         "citeAs": "\n".join(dict.fromkeys(filter(None, citations))) or None,
         "identifier": f"sha256:{digest(shards)}",
         "distribution": [_file_set(part, shards) for part in parts],
         "recordSet": [_labels(summary), *(_rows(summary) if part == "rows" else _side_table(part) for part in parts)],
     }
     return json.dumps({key: value for key, value in document.items() if value}, indent=1) + "\n"
+
+
+def url_of(summary: PublishedSummary) -> str | None:
+    """A source's homepage stands for the dataset only if the dataset has no other source."""
+    if summary.spec.homepage:
+        return summary.spec.homepage
+    if summary.spec.repo:
+        return f"https://huggingface.co/datasets/{summary.spec.repo}"
+    homepages = {source.about.homepage for source in summary.sources.values()}
+    return homepages.pop() if len(homepages) == 1 else None
+
+
+def lacking(summary: PublishedSummary) -> dict[str, str]:
+    """The properties that Croissant requires and that nothing states, each with the setting that would give it."""
+    dataset, advice = f"under `datasets.{summary.name}`", {}
+    if not url_of(summary):
+        advice["url"] = f"`repo: USER/NAME` or `homepage: ADDRESS` {dataset}"
+    if not any(source.about.credit for source in summary.sources.values()):
+        advice["creator"] = f"`credit: WHO MADE IT` under `sources.{next(iter(summary.sources))}`"
+    if not _date_of(summary):
+        advice["datePublished"] = f"`date: YYYY-MM-DD` {dataset}"
+    return advice
+
+
+def _date_of(summary: PublishedSummary) -> str | None:
+    """The dataset's own date, or its newest source's if all have one. The day of the build would change the bytes."""
+    dates = [source.about.date for source in summary.sources.values()]
+    return summary.spec.date or (max(filter(None, dates)) if all(dates) else None)
 
 
 def _file_set(part: str, shards: Sequence[Shard]) -> Node:

@@ -7,6 +7,7 @@ from typing import Generic, Literal
 
 from hasy_lake.catalog.entries import About
 from hasy_lake.errors import LakeError
+from hasy_lake.hub import croissant
 from hasy_lake.hub.card import picture_source
 from hasy_lake.hub.repository import documents
 from hasy_lake.lake.manifest import MANIFEST, Manifest, S, sha256
@@ -29,8 +30,13 @@ class Release(Generic[S]):
     documents: dict[str, bytes]
 
 
-def release(version: Version, stated: Mapping[str, About], permitted_only: bool) -> Release[PublishedSummary]:
-    """`stated` is what params.yaml says of each source now, so a new permission needs no rebuild."""
+def release(
+    version: Version, stated: Mapping[str, About], permitted_only: bool, address: str
+) -> Release[PublishedSummary]:
+    """`stated` is what params.yaml says of each source now, so a new permission needs no rebuild.
+
+    `address` is the page of the repository. It is the home of a dataset that has no other.
+    """
     assert version.folder is not None
     sources = version.summary.sources
     alone = "Or push the others alone, with --permitted-only."
@@ -42,6 +48,10 @@ def release(version: Version, stated: Mapping[str, About], permitted_only: bool)
     summary = version.summary.model_copy(
         update={"sources": kept, "withheld": [name for name in sources if name not in kept]}
     )
+    if croissant.url_of(summary) is None:
+        summary = summary.model_copy(update={"spec": summary.spec.model_copy(update={"homepage": address})})
+    for name, setting in croissant.lacking(summary).items():
+        log.warning("croissant.json has no `%s`, which Croissant requires. Set %s, and build again.", name, setting)
     shards = [shard for shard in version.manifest.shards if shard.source in kept]
     pictures = {path: hashed for path, hashed in version.manifest.files.items() if picture_source(path) in kept}
     written = documents(summary, shards, list(pictures))
@@ -56,8 +66,8 @@ def admit(
     sources: Mapping[str, About], stated: Mapping[str, About], way_out: str, permitted_only: bool = False
 ) -> dict[str, About]:
     """Those that may be shared, with their terms as `stated` now. `way_out` is offered if only some may."""
+    permitted = permitted_among(sources, stated)
     sources = {name: _restated(about, stated.get(name)) for name, about in sources.items()}
-    permitted = {name: about for name, about in sources.items() if _may_share(about)}
     if not permitted or (len(permitted) < len(sources) and not permitted_only):
         lines = "".join(f"\n        {n}: {about.terms.summary}" for n, about in sources.items() if n not in permitted)
         fix = "Once its makers allow it, record that under each in params.yaml: `permission: WHO ALLOWED IT, AND WHEN`."
@@ -68,6 +78,11 @@ def admit(
         if about.terms.redistribution == "non-commercial" and not about.permission:
             log.warning("%s is for non-commercial use only. The card gives its terms.", name)
     return permitted
+
+
+def permitted_among(sources: Mapping[str, About], stated: Mapping[str, About]) -> dict[str, About]:
+    restated = {name: _restated(about, stated.get(name)) for name, about in sources.items()}
+    return {name: about for name, about in restated.items() if _may_share(about)}
 
 
 def _restated(about: About, now: About | None) -> About:

@@ -1,32 +1,26 @@
-"""A release becomes one commit on the Hub, and perhaps a tag.
+"""A release becomes a commit on the Hub, or several if it has many files, and perhaps a tag.
 
 Each attempt starts by reading the repository, because a commit can succeed although its reply is lost.
 """
 
 import logging
 import re
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, errors, get_token
 from huggingface_hub.hf_api import RepoFile
 
 from hasy_lake.errors import LakeError
+from hasy_lake.hub.terms import LICENSE
 from hasy_lake.lake.manifest import MANIFEST, parse_manifest, sha256
+from hasy_lake.releases.commits import JOURNAL, Changes, plan
 from hasy_lake.releases.gate import Release
 from hasy_lake.releases.remote import Repository, status_of
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Changes:
-    add: list[str] = field(default_factory=list)
-    replace: list[str] = field(default_factory=list)
-    delete: list[str] = field(default_factory=list)
-
-    def __bool__(self) -> bool:
-        return bool(self.add or self.replace or self.delete)
 
 
 @dataclass(frozen=True)
@@ -50,7 +44,7 @@ def push(
     changes = repo.patiently(lambda: _changes(repo, parent, release, warn=True))
     if dry_run:
         return Outcome(changes, None if changes else parent)
-    commit = repo.patiently(lambda: _commit(repo, parent, release, changes)) if changes else parent
+    commit = _send(repo, parent, release, changes)
     if tag is not None and not tagged:
         repo.patiently(lambda: _tag(repo, tag, commit, release))
     return Outcome(changes, commit)
@@ -67,21 +61,25 @@ def _head(repo: Repository, private: bool, create: bool) -> str | None:
 
 
 def _changes(repo: Repository, commit: str | None, release: Release[Any], warn: bool = False) -> Changes:
-    """What a commit lacks of the release. Only a file that its own manifest lists is ours to delete."""
+    """What a commit lacks of the release. Only a file that its manifest or its journal lists is ours to delete."""
     present = repo.files(commit) if commit else {}
     ours: dict[str, str] = {}
     if commit and MANIFEST in present:
         ours = _listed(repo, commit, release)
+    unfinished: list[str] = []
+    if commit and JOURNAL in present:
+        unfinished = [*(repo.read(JOURNAL, commit) or b"").decode(errors="replace").splitlines(), JOURNAL]
     wanted = [*release.stored, *release.documents]
     changes = Changes(
         add=[path for path in wanted if path not in present],
-        delete=[path for path in ours if path in present and path not in wanted],
+        delete=[path for path in dict.fromkeys([*ours, *unfinished]) if path in present and path not in wanted],
     )
     for path in wanted:
         if commit and path in release.documents and path in present:
             if (theirs := repo.read(path, commit)) != release.documents[path]:
                 changes.replace.append(path)
-                if warn and path != MANIFEST and sha256(theirs or b"") != ours.get(path):
+                is_ours = sha256(theirs or b"") == ours[path] if path in ours else path in (MANIFEST, *unfinished)
+                if warn and not is_ours:
                     log.warning("The Hub's %s was not written by hasy-lake. It stays in commit %s.", path, commit[:7])
         elif path in present and not _is_intact(present[path], release):
             changes.replace.append(path)
@@ -103,14 +101,36 @@ def _is_intact(file: RepoFile, release: Release[Any]) -> bool:
     return file.size == release.stored[file.path].size()
 
 
-def _commit(repo: Repository, parent: str | None, release: Release[Any], changes: Changes) -> str:
+def _send(repo: Repository, parent: str | None, release: Release[Any], changes: Changes) -> str | None:
+    """Make the commits that bring the changes about, and give the last."""
+    has_version = MANIFEST not in changes.add
+    # The licence file goes with the card that links to it, also when it is deleted.
+    commits = plan(changes, [*release.documents, LICENSE], has_version)
+    journal = "\n".join(sorted({*release.stored, *release.documents, *changes.delete} - {JOURNAL})).encode()
+    for number, commit in enumerate(commits, 1):
+        later = {path for each in commits[number:] for path in each.paths}
+        message = release.message if len(commits) == 1 else f"{release.message} (part {number} of {len(commits)})"
+        part = replace(release, message=message, documents=release.documents | {JOURNAL: journal})
+        parent = repo.patiently(partial(_commit, repo, parent, part, commit, partial(_lacks, repo, release, later)))
+    return parent
+
+
+def _lacks(repo: Repository, release: Release[Any], paths: set[str], commit: str) -> bool:
+    """Whether these paths, and no others, are still to be changed in a commit."""
+    return _changes(repo, commit, release).paths == paths
+
+
+def _commit(
+    repo: Repository, parent: str | None, release: Release[Any], changes: Changes, is_done: Callable[[str], bool]
+) -> str:
+    compare = f" with `hasy-lake diff {repo.name} DATASET`" if repo.kind == "dataset" else ""
     moved = LakeError(
-        "someone else committed to the repository during this push, so nothing of it was applied",
-        f"See what differs{f' with `hasy-lake diff {repo.name} DATASET`' * (repo.kind == 'dataset')}, then push again.",
+        "someone else committed to the repository during this push, so it was stopped",
+        f"See what differs{compare}, then push again.",
         repo.name,
     )
     if (info := repo.info()) and info.sha and info.sha != parent:
-        if _changes(repo, info.sha, release):
+        if not is_done(info.sha):
             raise moved
         return info.sha
     additions = [CommitOperationAdd(path, _content(path, release)) for path in changes.add + changes.replace]

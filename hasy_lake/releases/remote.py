@@ -25,7 +25,7 @@ ATTEMPTS = 4
 # The Hub counts requests in windows of five minutes. A longer wait is for its hourly limit on commits.
 LONGEST_WAIT = 310
 _LOG_IN = "Run `hf auth login` or set HF_TOKEN, with a token that may write to this repository."
-_AGAIN = "Run the command again later. A push leaves the repository wholly old or wholly new."
+_AGAIN = "Run the command again later. A push goes on where it stopped, and readers never get half of a version."
 
 
 class Repository:
@@ -39,6 +39,12 @@ class Repository:
         self.name = name
         self.kind = kind
         self.api = HfApi(library_name="hasy-lake")
+
+    @property
+    def address(self) -> str:
+        """The address of its page."""
+        folder = "datasets/" if self.kind == "dataset" else ""
+        return f"{self.api.endpoint}/{folder}{self.name}"
 
     def info(self, revision: str | None = None) -> DatasetInfo | ModelInfo | None:
         """None if there is no such repository or revision. The Hub says that of one that is hidden, too."""

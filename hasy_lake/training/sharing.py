@@ -28,13 +28,19 @@ def release(model: SavedModel, stated: Mapping[tuple[str, str], About], reposito
         raise LakeError("it was saved without its sources' terms or its scores", "Train it again.", run.name)
     for path, fault in run.damaged().items():
         raise LakeError(f"it differs from the manifest: {fault}", "Train it again.", f"{run.name}/{path}")
-    way_out = "A model cannot leave one out, even with --permitted-only: train it on a dataset of the others."
     restated = []
     sources: dict[str, About] = {}
-    for depth, on in enumerate(summary.trained_on):
+    whose = ""
+    for on in summary.trained_on:
         own = {name: about for (name, copy), about in stated.items() if on.copies.get(name) == copy}
+        others = ", ".join(gate.permitted_among(on.sources, own))
+        way_out = (
+            "A model cannot leave one out, even with --permitted-only: "
+            f"train it on a dataset of the others, such as `permitted: {{sources: [{others}]}}`."
+        )
         restated.append(on.model_copy(update={"sources": gate.admit(on.sources, own, way_out)}))
-        sources |= {name + ", of its base" * depth: about for name, about in restated[-1].sources.items()}
+        sources |= {name + whose: about for name, about in restated[-1].sources.items()}
+        whose += ", of its base"
 
     written = {name: archive.read(name) for name in _UNPACKED} | terms.files(sources)
     written |= {"labels.json": as_json(summary.outputs), CARD: _card(run, sources, repository).encode()}

@@ -8,7 +8,7 @@ import pytest
 from datasets import get_dataset_config_names
 from huggingface_hub import DatasetCard
 
-from tests.support.lakes import DATASETS, TITLE
+from tests.support.lakes import DATASETS, SOURCES, TITLE
 
 
 @pytest.mark.parametrize("name", DATASETS)
@@ -63,3 +63,34 @@ def test_croissant_names_the_home_the_maker_the_date_and_the_licence(built):
 def test_croissant_gives_the_verification_pairs(built):
     pairs = mlcroissant.Dataset(built.published("hasy") / "croissant.json").records("verification-v3")
     assert [pair["verification-v3/is_same"] for pair in pairs] == [True, False]
+
+
+def lacking_in(file):
+    issues = mlcroissant.Dataset(file).metadata.ctx.issues
+    assert not issues.errors
+    return {name for name in ("url", "creator", "datePublished") if f"schema.org/{name}" in str(issues.warnings)}
+
+
+def test_a_push_gives_croissant_its_address_and_names_the_settings_for_the_rest(copy, hub, tmp_path):
+    def pushed():
+        output = copy.run("push", "wide", "user/wide")
+        (tmp_path / "croissant.json").write_bytes(text := hub.repos["user/wide"].files()["croissant.json"])
+        return output, json.loads(text)
+
+    output, found = pushed()
+    assert found["url"].endswith("/datasets/user/wide") and not {"creator", "datePublished"} & set(found)
+    assert "datePublished" in lacking_in(tmp_path / "croissant.json")
+    assert (
+        "`credit: WHO MADE IT` under `sources.wide`" in output and "`date: YYYY-MM-DD` under `datasets.wide`" in output
+    )
+
+    wide = DATASETS["wide"] | {"date": "2024-05-01", "repo": "user/wide"}
+    copy.configure({"wide": SOURCES["wide"] | {"credit": "A lab"}}, {"wide": wide}).build()
+    output, found = pushed()
+    assert "Croissant requires" not in output and not lacking_in(tmp_path / "croissant.json")
+    assert (found["url"], found["creator"][0]["name"]) == ("https://huggingface.co/datasets/user/wide", "A lab")
+
+
+def test_a_mix_takes_neither_its_home_nor_its_date_from_some_of_its_sources(copy):
+    copy.configure(SOURCES, {"mine": {"sources": ["mnist", "thai"]}}).build()
+    assert not {"url", "datePublished"} & set(json.loads((copy.published() / "croissant.json").read_text()))

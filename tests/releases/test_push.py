@@ -14,6 +14,11 @@ ATTRIBUTES = {".gitattributes": b"*.parquet filter=lfs\n"}
 LIMITED = Refusal(429, headers={"RateLimit": '"api";r=0;t=7'})
 
 
+def unaddressed(files):
+    """Leave out the two files into which a push writes the address of a dataset that has none."""
+    return {path: None if path in ("croissant.json", "manifest.json") else data for path, data in files.items()}
+
+
 @pytest.fixture(autouse=True)
 def pauses(monkeypatch):
     taken = []
@@ -40,7 +45,9 @@ def test_a_second_version_leaves_no_stale_shard_and_keeps_what_is_not_ours(built
     hub.create("user/set").commit(theirs | {"README.md": b"---\nlicense: mit\n---\n"})
     assert "README.md was not written by hasy-lake" in built.run("push", "hasy", "user/set", "--tag", "v1")
     assert "not written by" not in built.run("push", "wide", "user/set", "--tag", "v2")
-    assert hub.repos["user/set"].files() == tree(built.published("wide")) | theirs | ATTRIBUTES
+    assert (
+        unaddressed(hub.repos["user/set"].files()) == unaddressed(tree(built.published("wide"))) | theirs | ATTRIBUTES
+    )
     assert load_dataset("user/set", revision="v1").num_rows == {"train": 45, "test": 5}
     assert load_dataset("user/set", revision="v2").num_rows == {"train": 300}
     assert "ok " in built.run("verify", "user/set@v1")
@@ -81,7 +88,7 @@ def test_a_passing_fault_anywhere_is_retried_into_one_commit(built, hub, route, 
     built.run("push", "wide", "user/wide", "--tag", "v1")
     repo = hub.repos["user/wide"]
     assert getattr(hub, when)[route] == [] and len(repo.commits) == 2
-    assert repo.files("v1") == tree(built.published("wide")) | ATTRIBUTES
+    assert unaddressed(repo.files("v1")) == unaddressed(tree(built.published("wide"))) | ATTRIBUTES
 
 
 @pytest.mark.parametrize(("status", "shown", "retries"), [(403, "no right", 0), (503, "answered 503", 3)])
@@ -104,11 +111,11 @@ def test_after_a_lasting_fault_the_repository_is_whole_and_a_repeat_finishes(bui
     built.run("push", "hasy", "user/set")
     hub.before[route] = [HangUp()] * 500
     assert "connection" in built.refusal("push", "wide", "user/set", "--tag", "v2")
-    old, new = (tree(built.published(name)) | ATTRIBUTES for name in ("hasy", "wide"))
-    assert hub.repos["user/set"].files() == (new if route == "tag" else old)
+    old, new = (unaddressed(tree(built.published(name))) | ATTRIBUTES for name in ("hasy", "wide"))
+    assert unaddressed(hub.repos["user/set"].files()) == (new if route == "tag" else old)
     hub.before.clear()
     built.run("push", "wide", "user/set", "--tag", "v2")
-    assert hub.repos["user/set"].files("v2") == new
+    assert unaddressed(hub.repos["user/set"].files("v2")) == new
 
 
 def test_someone_elses_commit_in_between_is_not_overwritten(built, hub):
