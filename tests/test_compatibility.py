@@ -1,4 +1,7 @@
-"""A workspace that 55e415f wrote (format version 1), after `dvc repro` on drawn shapes and noise."""
+"""Workspaces that earlier releases wrote, from drawn shapes and noise.
+
+55e415f wrote format version 1. 0f54949 wrote version 2, whose report was saved without the Plotly library in it.
+"""
 
 import shutil
 from pathlib import Path
@@ -8,15 +11,39 @@ import pytest
 from hasy_lake import load_arrays, load_model
 from tests.support.running import Bench, shell
 
+uses_keras = pytest.mark.xdist_group("keras")
+
+
+def unpacked(version, folder):
+    shutil.unpack_archive(Path(__file__).parent / f"fixtures/workspace-v{version}.tar.xz", folder, filter="data")
+    return Bench(folder)
+
 
 @pytest.fixture
-def old(tmp_path, spark):
-    shutil.unpack_archive(Path(__file__).parent / "fixtures/workspace-v1.tar.xz", tmp_path, filter="data")
-    return Bench(tmp_path)
+def v1(tmp_path, spark):
+    return unpacked(1, tmp_path)
 
 
-def test_its_lake_model_and_map_open(old):
-    assert "damaged" not in old.run("verify") and len(load_arrays(old.published("symbols"))[1]) == 45
+@pytest.fixture
+def v2(tmp_path, spark):
+    return unpacked(2, tmp_path)
+
+
+def rows_of(bench, *names):
+    return {name: bench.rows(name) for name in names}
+
+
+def assert_has_rows(bench, datasets):
+    """A later release may add columns, so only the old ones are compared."""
+    for name, rows in datasets.items():
+        assert {id: {key: row[key] for key in rows[id]} for id, row in bench.rows(name).items()} == rows
+
+
+@uses_keras
+@pytest.mark.parametrize(("version", "folded", "trained_on"), [("v1", "symbols", 45), ("v2", "pen", 15)])
+def test_its_lake_model_and_map_open(request, version, folded, trained_on):
+    old = request.getfixturevalue(version)
+    assert "damaged" not in old.run("verify") and len(load_arrays(old.published(folded))[1]) == trained_on
     assert "label ring" in " ".join(old.run("explain", "ring/03").split())
     assert old.run("place", old.folder / "lake/maps/shapes", old.folder / "ring.png").split()[-1] == "ring"
     then = (old.folder / "predicted.tsv").read_text().split()
@@ -28,12 +55,34 @@ def test_its_lake_model_and_map_open(old):
     assert all(mark in page for mark in ("<h3>Findings", 'id="training"', 'id="maps"'))
 
 
-def test_its_own_stages_and_jobs_rebuild_the_same_rows(old):
-    before = [old.rows(name) for name in ("shapes", "symbols")]
-    assert old.stale()["ingest shapes"] == "its code has changed"
-    shell(old.folder, "dvc", "init", "--no-scm")
-    shell(old.folder, "dvc", "repro", "train@shapes", "embed@shapes")
-    old.build()
-    for name, rows in zip(("shapes", "symbols"), before, strict=True):
-        assert {id: {key: row[key] for key in rows[id]} for id, row in old.rows(name).items()} == rows
-    assert {step.split()[0] for step in old.stale()} == {"audit", "report"}
+def test_the_stages_and_jobs_of_version_1_rebuild_the_same_rows(v1):
+    before = rows_of(v1, "shapes", "symbols")
+    assert v1.stale()["ingest shapes"] == "its code has changed"
+    shell(v1.folder, "dvc", "init", "--no-scm")
+    shell(v1.folder, "dvc", "repro", "train@shapes", "embed@shapes")
+    v1.build()
+    assert_has_rows(v1, before)
+    assert {step.split()[0] for step in v1.stale()} == {"audit", "report"}
+
+
+def test_the_curated_rows_strokes_and_findings_of_version_2_open(v2):
+    assert not any("damaged" in cause for cause in v2.stale().values())
+    assert "in fewer" in v2.run("explain", "bar/00") and "No row differs" in v2.run("diff", "fewer", "fewer")
+    assert v2.run("sql", "select count(*) from fewer").split()[-1] == "22"
+    assert v2.run("sql", "select sum(size(strokes)) from pen").split()[-1] == "40"
+    assert v2.run("sql", "select count(*) from predictions_shapes join map_shapes using (id)").split()[-1] == "12"
+    v2.run("review", "shapes", "--out", v2.folder / "review.html")
+
+
+def test_version_2_rebuilds_to_the_same_rows_over_its_old_tables_and_through_its_own_stages(v2):
+    before = rows_of(v2, "shapes", "pen", "fewer")
+    v2.build()
+    assert_has_rows(v2, before)
+
+    for layer in ("raw", "normalized", "splits", "published"):
+        shutil.rmtree(v2.folder / "lake" / layer)
+    shell(v2.folder, "dvc", "init", "--no-scm")
+    shell(v2.folder, "dvc", "repro", "publish@fewer")
+    assert_has_rows(v2, {"fewer": before["fewer"]})
+    v2.build()
+    assert_has_rows(v2, before)
