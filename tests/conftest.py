@@ -1,6 +1,7 @@
 import os
 import shutil
 import tempfile
+from importlib.resources import files
 from pathlib import Path
 
 import pytest
@@ -42,7 +43,12 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 if "PYTEST_XDIST_WORKER" in os.environ:
     # Each core has a worker already, and a library's idle threads spin on the cores that the others need.
     os.environ.update(
-        OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", TF_NUM_INTRAOP_THREADS="1", TF_NUM_INTEROP_THREADS="1"
+        OMP_NUM_THREADS="1",
+        OMP_WAIT_POLICY="PASSIVE",
+        OPENBLAS_NUM_THREADS="1",
+        OPENCV_FOR_THREADS_NUM="1",
+        TF_NUM_INTRAOP_THREADS="1",
+        TF_NUM_INTEROP_THREADS="1",
     )
 
 settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
@@ -87,6 +93,10 @@ def java():
     """For the tests on Apache Spark, which run in processes of their own."""
     if not (shutil.which("java") or "JAVA_HOME" in os.environ):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("the tests on Apache Spark need Java 17, 21 or 25")
+    # The options that make the driver start quickly do the same for spark-submit, a cluster and its executors.
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("JDK_JAVA_OPTIONS", f'"@{files("hasy_lake.engine") / "jvm.options"}"')
+        yield
 
 
 @pytest.fixture(scope="session")

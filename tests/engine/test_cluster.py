@@ -25,8 +25,8 @@ def submit(tmp_path_factory, java):
 
     with cluster(folder, workers=2, cores=1, memory="1g") as (url, _):
 
-        def run(step, *arguments, status=0):
-            options = ["--master", url, "--conf", "spark.executor.extraJavaOptions=-XX:TieredStopAtLevel=1"]
+        def run(step, *arguments, executors=2, status=0):
+            options = ["--master", url, "--total-executor-cores", executors]
             pythons = {"PYSPARK_PYTHON": str(python), "PYSPARK_DRIVER_PYTHON": "python"}
             return shell(folder, "spark-submit", *options, JOBS / f"{step}.py", *arguments, status=status, **pythons)
 
@@ -42,5 +42,5 @@ def test_a_job_on_the_cluster_writes_the_bytes_of_the_embedded_engine(submit, bu
 def test_a_lake_that_executors_cannot_see_is_refused_before_any_work(submit, copy):
     # Every process has a folder of its own at this path, as every machine has its own disk.
     copy.configure(SOURCES, DATASETS, lake="/proc/self/cwd/lake")
-    output = submit("ingest", "hasy", "--params", copy.folder / "params.yaml", status=1)
+    output = submit("ingest", "hasy", "--params", copy.folder / "params.yaml", executors=1, status=1)
     assert "executors cannot see the lake" in output and "Traceback" not in output

@@ -13,6 +13,8 @@ from hasy_lake.maps.distances import fuse
 from tests.support.files import encoded, npz, put
 from tests.support.lakes import real_digits
 
+pytestmark = pytest.mark.xdist_group("keras")
+
 SMALL = ("--sample", 300, "--perplexity", 15)
 SPACES = [
     np.random.default_rng(seed).normal(0, scale, (300, 6)).astype(np.float32) for seed, scale in enumerate([1, 50, 3])
@@ -80,7 +82,6 @@ def test_blank_and_identical_images_give_a_sound_map_in_three_dimensions(bench):
     assert len(points) == 350 and len(points.drop_duplicates()) == 43 and np.isfinite(points).all(axis=None)
 
 
-@pytest.mark.xdist_group("keras")
 def test_a_models_features_are_fused_and_classes_are_chosen_by_name(digits, tmp_path):
     digits.run("train", "digits", "--fold", 1, "--model", "4-layer", "--epochs", 1, "--out", tmp_path / "model")
     chosen = ("--class", "d3", "--class", "d8", "--sample", 100, "--perplexity", 10)
