@@ -32,7 +32,7 @@ class Opinion:
     @classmethod
     def of(cls, trained: Finished, images: Images) -> Self:
         """A network's features let every row be judged. Without them, there are only the test rows' predictions."""
-        run, _ = SavedModel(trained.folder).first()
+        run, _ = SavedModel(trained.location).first()
         look_alikes = run.summary.look_alikes or []
         if not run.manifest.files:
             return cls(read_parquet(trained.predictions), look_alikes)

@@ -10,7 +10,6 @@ from hasy_lake.cli.options import PARAMS, LakeUri, Master, Names, ParamsFile, is
 
 if TYPE_CHECKING:
     from hasy_lake.imaging.gray import Pixels
-    from hasy_lake.pipeline.step import Step
 
 commands = typer.Typer()
 
@@ -55,14 +54,14 @@ def report(
 ) -> None:
     """Write one self-contained HTML page about all that has been made."""
     from hasy_lake.pipeline import runner
-    from hasy_lake.report.page import render
+    from hasy_lake.steps.report import page_of
     from hasy_lake.storage import Location
 
     outside = [[Location.parse(folder) for folder in folders or []] for folders in (models, maps)]
     if is_bare(params, lake):
         bare = open_lake(params, lake)
         target, names = Location.parse(file) if file else bare.report, datasets or bare.names_in("splits")
-        target.write(render(bare, dict.fromkeys(bare.names_in("raw"), ()), dict.fromkeys(names), *outside))
+        target.write(page_of(bare, dict.fromkeys(bare.names_in("raw"), ()), dict.fromkeys(names), *outside))
         print(f"The report is {target}")
         return
     graph = open_graph(params, lake)
@@ -71,7 +70,7 @@ def report(
         chosen = project.pick_datasets(datasets)
         sources = dict.fromkeys(s.name for dataset in chosen for s in dataset.sources) if datasets else project.sources
         stale = {dataset.name: graph.staleness(graph.select("publish", [dataset.name])) for dataset in chosen}
-        target.write(render(project.lake, {n: project.sources[n].params.allow for n in sources}, stale, *outside))
+        target.write(page_of(project.lake, {n: project.sources[n].params.allow for n in sources}, stale, *outside))
     else:
         runner.run(graph, graph.select("report"))
     print(f"The report is {target}")
@@ -86,32 +85,24 @@ def review(
     lake: LakeUri = None,
 ) -> None:
     """Write one offline page for deciding on doubted labels, conflicts and blanks. It saves a corrections file."""
-    from hasy_lake.errors import LakeError
     from hasy_lake.pipeline import runner
+    from hasy_lake.steps.audit import Audit
     from hasy_lake.storage import Location
     from hasy_lake.views import review
 
     if not is_bare(params, lake):
         graph = open_graph(params, lake)
-        steps = graph.select("audit", [dataset])
-        graph.require_current(graph.before(steps[0]))
-        # An audit with `--model` is kept, and one that is past a limit is all the more worth reviewing.
-        if graph.staleness(steps, lambda cause: not cause.subject.startswith("model ")) or _is_unjudged(steps[0]):
-            try:
-                runner.run(graph, steps)
-            except LakeError:
-                if graph.staleness(steps):
-                    raise
+        [step] = graph.select("audit", [dataset])
+        assert isinstance(step, Audit)
+        graph.require_current(graph.before(step))
+        # Running a current audit would only take the lock, and keep the review from opening beside a build.
+        if graph.staleness(steps := [step.for_review(graph.project.lake)]):
+            runner.run(graph, steps)
     opened = open_lake(params, lake)
     page, count = review.render(opened, dataset, most)
     target = Location.parse(file) if file else opened.report.parent / f"review-{dataset}.html"
     target.write(page)
     print(f"{min(count, most):,} of {count:,} findings are in {target}")
-
-
-def _is_unjudged(audit: "Step") -> bool:
-    """Whether a model has been trained since an audit that had none."""
-    return bool(audit.finds()) and audit.lake.audit(audit.name).open().summary.model is None
 
 
 @commands.command()

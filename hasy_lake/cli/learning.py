@@ -54,7 +54,7 @@ def train(
     )
     target = Location.parse(folder) if folder else open_lake(params, lake).models(name)
     graph, saved = graph_around(version, params, lake), SavedModel(Location.parse(base)) if base else None
-    runner.run(graph, [Train(graph.project.lake, name, settings, version, target, saved)])
+    runner.run(graph, [Train(name, settings, version, target, saved)])
     metrics, classes = (json.loads((target / file).read()) for file in ("metrics.json", "classes.json"))
     _show(metrics | {"classes": classes})
     print(f"\nThe scores and predictions are in {target}.")

@@ -72,7 +72,7 @@ def embed(
     name = "-".join(filter(None, [version.open().summary.name, source, distance]))
     target = Location.parse(folder) if folder else open_lake(params, lake).maps(name)
     graph, saved = graph_around(version, params, lake), [SavedModel(Location.parse(model)) for model in settings.models]
-    runner.run(graph, [Embed(graph.project.lake, name, settings, version, target, saved)])
+    runner.run(graph, [Embed(name, settings, version, target, saved)])
 
     metrics = json.loads((target / "metrics.json").read())
     made = {distance: metrics} | metrics.get("methods", {}) | metrics.get("perplexities", {})

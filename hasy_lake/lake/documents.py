@@ -1,6 +1,7 @@
 """Results that lie under fixed names, for people and other programs, and the stamp that says what made them."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -8,7 +9,18 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from hasy_lake.errors import LakeError
-from hasy_lake.lake.manifest import Contents, ListedPath, Provenance, Stored, digest
+from hasy_lake.lake.manifest import (
+    MANIFEST,
+    Contents,
+    DamagedManifest,
+    ListedPath,
+    Provenance,
+    Stored,
+    Summary,
+    digest,
+    parse_manifest,
+)
+from hasy_lake.lake.snapshot import Snapshot
 from hasy_lake.storage import Location
 
 
@@ -17,6 +29,7 @@ class Stamp(Stored):
     digest: str
     provenance: Provenance = Provenance(settings={}, inputs={}, code="")
     files: dict[ListedPath, str] = {}
+    tables: dict[ListedPath, str] = {}
 
     @classmethod
     def read(cls, file: Location) -> Self | None:
@@ -47,10 +60,16 @@ class Documents:
         return stamp.provenance if (stamp := Stamp.read(self.stamp)) else None
 
     def damaged(self) -> dict[str, str]:
-        files = ((path, self.folder / path, hashed) for path, hashed in self._listed().items())
-        return {
-            path: "missing or changed" for path, file, hashed in files if not file.size() or file.sha256() != hashed
-        }
+        """Say what is wrong with each file that differs from the stamp, also within the tables that it lists."""
+        if (stamp := Stamp.read(self.stamp)) is None:
+            return {}
+        faults = {}
+        for path, hashed in stamp.files.items():
+            if not (self.folder / path).size() or (self.folder / path).sha256() != hashed:
+                faults[path] = "missing or changed"
+        for path, expected in stamp.tables.items():
+            faults |= {f"{path}/{file}": fault for file, fault in _table_faults(self.folder / path, expected).items()}
+        return faults
 
     def commit(self, contents: Contents, provenance: Provenance) -> None:
         """Readers start from the last document. It is deleted first, so it never stands beside another run's."""
@@ -59,15 +78,28 @@ class Documents:
         for path, data in contents.documents.items():
             (self.folder / path).write(data)
         files = contents.hashes
-        Stamp(fingerprint=provenance.fingerprint, digest=digest(files), provenance=provenance, files=files).write(
-            self.stamp
+        stamp = Stamp(
+            fingerprint=provenance.fingerprint,
+            digest=digest(files),
+            provenance=provenance,
+            files=files,
+            tables=dict(contents.tables),
         )
+        stamp.write(self.stamp)
 
     def sweep(self) -> None:
         """A commit leaves nothing behind."""
 
     def _listed(self) -> dict[str, str]:
         return stamp.files if (stamp := Stamp.read(self.stamp)) else {}
+
+
+def _table_faults(folder: Location, expected: str) -> dict[str, str]:
+    with suppress(DamagedManifest):
+        manifest = parse_manifest(folder.fetch(MANIFEST) or b"", Summary, str(folder))
+        if manifest.digest == expected:
+            return Snapshot(str(folder), folder.fetch, manifest).damaged()
+    return {MANIFEST: "missing or changed"}
 
 
 def as_json(value: Any) -> bytes:

@@ -5,8 +5,6 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from hasy_lake.errors import LakeError
-from hasy_lake.lake.rows import DatasetRows
 from hasy_lake.lake.summaries import (
     AuditSummary,
     FetchSummary,
@@ -34,17 +32,6 @@ class Lake:
 
     def splits(self, dataset: str) -> Table[SplitSummary]:
         return Table(self.root / "splits" / dataset, SplitSummary)
-
-    def rows(self, dataset: str) -> DatasetRows:
-        normalized, splits = self.normalized(dataset).open(), self.splits(dataset).open()
-        provenance = splits.manifest.provenance
-        is_in_step = not provenance or provenance.inputs.get("normalized") in (None, normalized.manifest.digest)
-        if pointer := normalized.summary.pixels_in:
-            normalized = self.normalized(pointer.dataset).open()
-            is_in_step = is_in_step and normalized.manifest.digest == pointer.digest
-        if not is_in_step:
-            raise LakeError("its pixels have been made anew since it was split", f"Run `hasy-lake build {dataset}`.")
-        return DatasetRows(normalized, splits)
 
     def published(self, dataset: str) -> Table[PublishedSummary]:
         return Table(self.root / "published" / dataset, PublishedSummary, self.root / "stamps" / f"{dataset}.json")

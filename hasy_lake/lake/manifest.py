@@ -95,6 +95,8 @@ class Contents:
     """The SHA-256 of each file, other than a shard, that is already written."""
     documents: Mapping[str, bytes] = field(default_factory=dict)
     """Files with fixed names, which the commit writes in this order."""
+    tables: Mapping[str, str] = field(default_factory=dict)
+    """The digest of each table that lies inside the output and is committed already, such as one fold's model."""
 
     @property
     def hashes(self) -> dict[str, str]:

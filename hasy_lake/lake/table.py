@@ -124,8 +124,10 @@ class Table(Generic[S]):
         """Remove what the manifest does not list: an older version, or what a failed run left."""
         with suppress(DamagedManifest):  # Without it, there is no telling which shards count.
             listed = found.manifest.hashes if (found := self.find()) else {}
-            # After a failure between the two, the card names the new shards and the manifest the old.
+            # A commit that failed between the card and the manifest leaves a card that names newer shards.
             card = self.folder.fetch(CARD) or b""
+            if sha256(card) == listed.get(CARD):
+                card = b""
             for path in self.folder.files():
                 if path not in listed and _OURS.search(path) and path.rpartition("-")[2].encode() not in card:
                     (self.folder / path).delete()

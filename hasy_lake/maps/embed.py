@@ -69,7 +69,7 @@ def embed(version: Version, settings: EmbedParams, out: Location, saved: Sequenc
     table.sweep()
     documents = {f"pictures/{name}": picture for name, picture in drawn.items()}
     documents |= {"map.parquet": as_parquet(_map_rows(rows, mapped, points, names)), "metrics.json": as_json(metrics)}
-    return Contents(documents=documents)
+    return Contents(documents=documents, tables={table.folder.name: table.digest()})
 
 
 class _Maker:

@@ -14,6 +14,7 @@ from hasy_lake.maps import layout, spaces
 from hasy_lake.maps.distances import fuse
 from hasy_lake.params import EmbedParams, Ink
 from hasy_lake.storage import Location
+from hasy_lake.training.queries import queries_for
 from hasy_lake.training.runs import Inputs, SavedModel
 from hasy_lake.training.samples import Samples
 
@@ -50,7 +51,7 @@ def place(out: Location, files: Sequence[Path], ink: Ink | None) -> pd.DataFrame
     for model, digest in zip(models, manifest.summary.models.values(), strict=True):
         if SavedModel(model).digest() != digest:
             raise LakeError("this model has changed since the map was made", "Run `embed` again.", str(model))
-    names, pixels = zip(*inputs.queries(ink).read(files), strict=True)
+    names, pixels = zip(*queries_for(inputs, ink).read(files), strict=True)
     new = np.stack(pixels)
 
     known = table.read(manifest.shards[0]).to_pandas()

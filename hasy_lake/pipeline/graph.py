@@ -1,64 +1,67 @@
 """Every step of a project, joined by what they read and write. `build`, the jobs, plans and `status` are its views."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from hasy_lake.errors import LakeError
 from hasy_lake.pipeline.freshness import Cause, causes, is_certain
 from hasy_lake.pipeline.project import Project, pick
-from hasy_lake.pipeline.step import Input, Step
+from hasy_lake.pipeline.step import AnyStep, Input
 
 
 class Graph:
-    def __init__(self, project: Project, kinds: Iterable[type[Step]]) -> None:
+    def __init__(self, project: Project, kinds: Iterable[type[AnyStep]]) -> None:
         self.project = project
         self.kinds = list(kinds)
         self.steps = [step for kind in self.kinds for step in kind.over(project)]
-        self._writers = {step.writes().location: step for step in self.steps}
+        self._writers = {step.writes(project.lake).location: step for step in self.steps}
 
-    def writer(self, source: Input) -> Step | None:
+    def writer(self, source: Input) -> AnyStep | None:
         place = source.location
         while place and place.path and place not in self._writers:
             place = place.parent
         return self._writers.get(place)
 
-    def before(self, step: Step) -> list[Step]:
-        return [found for source in step.reads().values() if (found := self.writer(source))]
+    def before(self, step: AnyStep) -> list[AnyStep]:
+        return [found for source in step.reads(self.project.lake).values() if (found := self.writer(source))]
 
-    def select(self, kind: str, names: Sequence[str] | None = None) -> list[Step]:
+    def select(self, kind: str, names: Sequence[str] | None = None) -> list[AnyStep]:
         """One step, for those named or for all."""
         section = next(each.section for each in self.kinds if each.kind == kind)
         return pick(section, {step.name: step for step in self.steps if step.kind == kind}, names)
 
-    def with_upstream(self, steps: Iterable[Step]) -> list[Step]:
+    def with_upstream(self, steps: Iterable[AnyStep]) -> list[AnyStep]:
         """Each comes after all that it reads."""
-        edges: dict[Step, list[Step]] = {}
+        edges: dict[AnyStep, list[AnyStep]] = {}
         waiting = list(steps)
         for step in waiting:
             if step not in edges:
                 edges[step] = self.before(step)
                 waiting += edges[step]
-        try:
-            return list(TopologicalSorter(edges).static_order())
-        except CycleError as error:
-            circle = ", which is made from ".join(map(str, reversed(error.args[1])))
-            raise LakeError(f"the params go in a circle: {circle}", "Take one of those links out.") from None
+        return _in_order(edges)
 
-    def status(self, steps: Iterable[Step]) -> Iterator[tuple[Step, list[Cause]]]:
+    def waits_among(self, steps: Sequence[AnyStep]) -> dict[AnyStep, list[AnyStep]]:
+        """For each of these steps, list the others that must end before it starts."""
+        waits = {}
+        for step in steps:
+            inputs = self.before(step)
+            waits[step] = [other for other in steps if other in inputs or step.follows(other)]
+        _in_order(waits)
+        return waits
+
+    def status(self, steps: Iterable[AnyStep]) -> Iterator[tuple[AnyStep, list[Cause]]]:
         """These and all before them, each with the reasons why it is stale."""
-        stale: set[Step] = set()
+        stale: set[AnyStep] = set()
         for step in self.with_upstream(steps):
-            found, waits = (
-                causes(step, step.reads()),
-                [Cause("upstream", str(up)) for up in self.before(step) if up in stale],
-            )
+            found = causes(step, self.project.lake)
+            waits = [Cause("upstream", str(up)) for up in self.before(step) if up in stale]
             if waits:  # Its inputs are about to be made, so what they hold now says nothing.
                 found = [cause for cause in found if cause.kind not in ("input", "unreadable")] + waits
             if found:
                 stale.add(step)
             yield step, found
 
-    def to_build(self, names: Sequence[str] | None = None) -> list[Step]:
+    def to_build(self, names: Sequence[str] | None = None) -> list[AnyStep]:
         """What `build` runs for these datasets, or for all."""
         datasets = pick("datasets", {name: name for name in self.project.datasets}, names)
         own = self.with_upstream(s for s in self.steps if s.in_build and s.section == "datasets" and s.name in datasets)
@@ -66,15 +69,24 @@ class Graph:
         chosen = (s for s in self.steps if (s.section, s.name) in used or not (names or s.section == "sources"))
         return self.with_upstream(step for step in chosen if step.in_build)
 
-    def staleness(self, steps: Iterable[Step], matters: Callable[[Cause], bool] = is_certain) -> str | None:
+    def staleness(self, steps: Iterable[AnyStep], matters: Callable[[Cause], bool] = is_certain) -> str | None:
         """The first reason why these, or any step before them, are not current for today's params and files."""
         for step in self.with_upstream(steps):
-            if found := list(filter(matters, causes(step, step.reads()))):
+            if found := list(filter(matters, causes(step, self.project.lake))):
                 return f"`{step}` is not up to date: {'; '.join(map(str, found[:3]))}"
         return None
 
-    def require_current(self, steps: Sequence[Step], matters: Callable[[Cause], bool] = is_certain) -> None:
+    def require_current(self, steps: Sequence[AnyStep], matters: Callable[[Cause], bool] = is_certain) -> None:
         if cause := self.staleness(steps, matters):
             datasets = dict.fromkeys(step.name for step in steps if step.section == "datasets")
             command = " ".join(["hasy-lake build", *datasets]) if all(s.in_build for s in steps) else "dvc repro"
             raise LakeError(cause, f"Run `{command}` first. `hasy-lake status` lists all that is stale.")
+
+
+def _in_order(edges: Mapping[AnyStep, Sequence[AnyStep]]) -> list[AnyStep]:
+    """Sort steps so that each comes after those that it lists, and refuse a circle."""
+    try:
+        return list(TopologicalSorter(edges).static_order())
+    except CycleError as error:
+        circle = ", which is made from ".join(map(str, reversed(error.args[1])))
+        raise LakeError(f"the params go in a circle: {circle}", "Take one of those links out.") from None

@@ -9,7 +9,7 @@ from hasy_lake.lake.documents import as_json
 from hasy_lake.lake.manifest import digest
 from hasy_lake.pipeline.freshness import provenance_of
 from hasy_lake.pipeline.graph import Graph
-from hasy_lake.pipeline.step import Step
+from hasy_lake.pipeline.step import AnyStep
 
 
 def write_plans(graph: Graph) -> None:
@@ -21,14 +21,14 @@ def write_plans(graph: Graph) -> None:
     lake = graph.project.lake
 
     @cache
-    def history(step: Step) -> str:
+    def history(step: AnyStep) -> str:
         return digest([plan(step), *map(history, graph.before(step))])
 
-    def plan(step: Step) -> object:
+    def plan(step: AnyStep) -> object:
         inputs = {}
         own = [up for up in graph.before(step) if (up.section, up.name) == (step.section, step.name)]
         joined = graph.with_upstream(own)
-        for name, source in step.reads().items():
+        for name, source in step.reads(lake).items():
             if (writer := graph.writer(source)) is None:
                 # Its own stage will fail and say why. A failure here would stop every other stage too.
                 with suppress(LakeError, OSError):
@@ -40,7 +40,7 @@ def write_plans(graph: Graph) -> None:
     for step in graph.with_upstream(graph.steps):
         lake.plan(step.kind, step.name).write(as_json(plan(step)))
     # DVC requires every dependency to exist: in a dry run too, and also where no stage fills it.
-    folders = [step.writes().location for step in graph.steps if step.in_build]
+    folders = [step.writes(lake).location for step in graph.steps if step.in_build]
     for folder in (*folders, lake.models(), lake.maps(), lake.audits):
         if folder and not folder.bucket:
             Path(folder.path).mkdir(parents=True, exist_ok=True)

@@ -1,11 +1,11 @@
-"""The one runner: it orders steps, skips the current ones, holds the lock, commits, times, and names what failed."""
+"""The one runner: it starts steps, skips the current ones, holds the lock, commits, times, and names what failed."""
 
 import logging
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
-from graphlib import TopologicalSorter
+from pathlib import Path
 from queue import SimpleQueue
 from threading import Event, Thread
 from typing import TYPE_CHECKING
@@ -15,9 +15,9 @@ from hasy_lake.errors import Failures, LakeError, blame
 from hasy_lake.lake.lock import sole_writer
 from hasy_lake.lake.manifest import Provenance
 from hasy_lake.pipeline.files import Files
-from hasy_lake.pipeline.freshness import causes, provenance_of
+from hasy_lake.pipeline.freshness import causes, inputs_of, provenance_of
 from hasy_lake.pipeline.graph import Graph
-from hasy_lake.pipeline.step import Input, Output, Step
+from hasy_lake.pipeline.step import AnyStep, Inputs, Output
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -27,8 +27,8 @@ log = logging.getLogger(__name__)
 TIDYING_SECONDS = 2
 
 
-def run(graph: Graph, steps: Sequence[Step], master: str | None = None, spark: "SparkSession | None" = None) -> None:
-    """Bring `steps` up to date. A failure stops only the steps that lie below it."""
+def run(graph: Graph, steps: Sequence[AnyStep], master: str | None = None, spark: "SparkSession | None" = None) -> None:
+    """Bring `steps` up to date. A failure stops only the steps that read what the failed one writes."""
     with ExitStack() as held:
         if any(step.needs_lock for step in steps):
             held.enter_context(sole_writer(graph.project.lake))
@@ -37,93 +37,117 @@ def run(graph: Graph, steps: Sequence[Step], master: str | None = None, spark: "
 
 @dataclass(frozen=True)
 class _Runner:
+    """Each step is in one place at a time: waiting, then `running`, and then `outcomes`."""
+
     graph: Graph
     engine: Engine
+    running: dict[AnyStep, Thread] = field(default_factory=dict)
+    outcomes: dict[AnyStep, list[LakeError]] = field(default_factory=dict)
+    """The failures that kept each finished step from being made: its own, or those of its inputs."""
+    ended: SimpleQueue[tuple[AnyStep, BaseException | None]] = field(default_factory=SimpleQueue)
     stopped: Event = field(default_factory=Event)
 
-    def run(self, steps: Sequence[Step]) -> None:
-        order = TopologicalSorter({step: [up for up in self.graph.before(step) if up in steps] for step in steps})
-        order.prepare()
-        ended: SimpleQueue[tuple[Step, BaseException | None]] = SimpleQueue()
-        ready: list[Step] = []
-        threads: dict[Step, Thread] = {}
-        outcomes: dict[Step, LakeError | None] = {}
+    def run(self, steps: Sequence[AnyStep]) -> None:
+        waiting = self.graph.waits_among(steps)
         try:
-            while (ready := sorted([*ready, *order.get_ready()], key=steps.index)) or threads:
-                if ready and len(threads) < self.engine.steps_at_once:
-                    if (step := ready.pop(0)).needs_lock:
-                        # A daemon, so that Ctrl-C need not wait for a download.
-                        threads[step] = Thread(
-                            target=lambda own: ended.put(self._attempt(own)), args=[step], daemon=True
-                        )
-                        threads[step].start()
-                        continue
-                    ended.put(self._attempt(step))
-                step, error = ended.get()
-                threads.pop(step, None)
-                if not isinstance(error, LakeError | None):
-                    raise error
-                outcomes[step] = error
-                if error is None:
-                    order.done(step)
+            while waiting or self.running:
+                ready = (step for step, earlier in waiting.items() if all(up in self.outcomes for up in earlier))
+                if (step := next(filter(self._has_room, ready), None)) is not None:
+                    del waiting[step]
+                    self._start(step)
+                else:
+                    step, error = self.ended.get()
+                    del self.running[step]
+                    self._record(step, error)
         except BaseException:
-            self.stopped.set()
-            self.engine.cancel()
-            deadline = time.monotonic() + TIDYING_SECONDS
-            for thread in threads.values():
-                thread.join(max(0, deadline - time.monotonic()))
+            self._stop()
             raise
-        if errors := [error for step in steps if (error := outcomes.get(step))]:
-            unmade = [step.name for step in steps if step.section == "datasets" and outcomes.get(step, True)]
-            raise Failures(errors, list(dict.fromkeys(unmade)))
+        if failed := [step for step in steps if self.outcomes[step]]:
+            errors = dict.fromkeys(error for step in failed for error in self.outcomes[step])
+            datasets = dict.fromkeys(step.name for step in failed if step.section == "datasets")
+            raise Failures(list(errors), list(datasets))
 
-    def _attempt(self, step: Step) -> tuple[Step, BaseException | None]:
+    def _has_room(self, step: AnyStep) -> bool:
+        return len(self.running) < (self.engine.steps_at_once if step.needs_lock else 1)
+
+    def _start(self, step: AnyStep) -> None:
+        if inherited := [error for up in self.graph.before(step) for error in self.outcomes.get(up, [])]:
+            self.outcomes[step] = inherited
+        elif step.needs_lock:
+            # The thread is a daemon, so that Ctrl-C need not wait for a download.
+            self.running[step] = Thread(target=lambda: self.ended.put((step, self._attempt(step))), daemon=True)
+            self.running[step].start()
+        else:
+            # A training runs on the main thread, where Ctrl-C reaches it.
+            self._record(step, self._attempt(step))
+
+    def _record(self, step: AnyStep, error: BaseException | None) -> None:
+        if not isinstance(error, LakeError | None):
+            raise error
+        self.outcomes[step] = [error] if error else []
+
+    def _stop(self) -> None:
+        self.stopped.set()
+        self.engine.cancel()
+        deadline = time.monotonic() + TIDYING_SECONDS
+        for thread in self.running.values():
+            thread.join(max(0, deadline - time.monotonic()))
+
+    def _attempt(self, step: AnyStep) -> BaseException | None:
         try:
             with blame(source=step.name if step.section == "sources" else None), self.engine.explaining():
                 self.make(step)
         except BaseException as error:
-            return step, LakeError.from_system(error) if isinstance(error, OSError) else error
-        return step, None
+            return LakeError.from_system(error) if isinstance(error, OSError) else error
+        return None
 
-    def make(self, step: Step) -> None:
-        output, reads, outcome = step.writes(), step.reads(), "up to date"
+    def make(self, step: AnyStep) -> None:
+        lake, outcome = self.graph.project.lake, "up to date"
+        output, inputs = step.writes(lake), inputs_of(step, lake)
         with _swept(output):
-            if step.always_runs or causes(step, reads):
-                for gate in filter(None, map(self.graph.writer, step.gates())):
+            if step.always_runs or causes(step, lake, inputs):
+                for gate in filter(None, map(self.graph.writer, step.gates(lake))):
                     self.make(gate)
-                log.debug("%s", step)
-                if step.needs_spark:
-                    self.engine.expect_tasks()
                 start = time.perf_counter()
-                provenance = provenance_of(step, {**step.finds(), **{name: reads[name].digest() for name in reads}})
-                contents = step.run(_Job(self, provenance, reads))
-                for files in reads.values():
-                    if isinstance(files, Files):
-                        files.require_unchanged()
-                if self.stopped.is_set():  # The lock may be gone by now.
-                    raise KeyboardInterrupt
-                output.commit(contents, provenance)
+                self._remake(step, inputs, output)
                 outcome = f"{time.perf_counter() - start:.1f} s"
         if not step.is_silent:
             log.info("%-9s %-20s %s", step.kind, step.name, outcome)
-        step.check()
+        step.check(output)
+
+    def _remake(self, step: AnyStep, inputs: Inputs, output: Output) -> None:
+        log.debug("%s", step)
+        if step.needs_spark:
+            self.engine.expect_tasks()
+        provenance = provenance_of(step, {name: source.digest() for name, source in inputs.declared.items()})
+        contents = step.run(_Job(self, provenance, inputs), output)
+        for source in inputs.declared.values():
+            if isinstance(source, Files):
+                source.require_unchanged()
+        if self.stopped.is_set():  # The lock may be gone by now.
+            raise KeyboardInterrupt
+        output.commit(contents, provenance)
 
 
 @dataclass(frozen=True)
 class _Job:
-    runner: _Runner
+    _runner: _Runner
     provenance: Provenance
-    reads: Mapping[str, Input]
+    inputs: Inputs
 
     @property
     def spark(self) -> "SparkSession":
-        return self.runner.engine.spark
+        return self._runner.engine.spark
 
-    def staleness(self, output: Output) -> str | None:
-        return self.runner.graph.staleness(filter(None, [self.runner.graph.writer(output)]))
+    @property
+    def scratch(self) -> Path:
+        return self._runner.graph.project.lake.scratch
 
-    def make(self, step: Step) -> None:
-        self.runner.make(step)
+    def staleness(self, kind: str, name: str) -> str | None:
+        return self._runner.graph.staleness(self._runner.graph.select(kind, [name]))
+
+    def make(self, step: AnyStep) -> None:
+        self._runner.make(step)
 
 
 @contextmanager
@@ -131,9 +155,8 @@ def _swept(output: Output) -> Iterator[None]:
     try:
         yield
     except BaseException:
-        with suppress(
-            OSError, LakeError
-        ):  # Storage that has just failed may fail again, and the first error says more.
+        # Storage that has just failed may fail again, and the first error says more.
+        with suppress(OSError, LakeError):
             output.sweep()
         raise
     output.sweep()

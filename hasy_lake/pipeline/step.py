@@ -1,13 +1,20 @@
-"""What a step declares. The runner alone knows order, skipping, locking, committing, timing and blame."""
+"""What a step declares, and what it is given to work with.
+
+A step holds no lake. It is shown one only to say what it reads and writes there, and `run` then gets exactly those
+inputs and that output. So it cannot use a table that its fingerprint leaves out.
+"""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 from hasy_lake.catalog.resolve import Dataset, Source
 from hasy_lake.lake.layout import Lake
-from hasy_lake.lake.manifest import Contents, Provenance
+from hasy_lake.lake.manifest import Contents, Provenance, S
+from hasy_lake.lake.snapshot import Snapshot
+from hasy_lake.lake.table import Table
 from hasy_lake.pipeline.project import Project
 from hasy_lake.storage import Location
 
@@ -16,13 +23,15 @@ if TYPE_CHECKING:
 
 
 class Input(Protocol):
+    """Anything that a step reads: a table, a user's files, a published dataset or a model."""
+
     @property
     def location(self) -> Location | None: ...
     def digest(self) -> str: ...
 
 
 class Output(Input, Protocol):
-    """A `Table`, or `Documents`."""
+    """What a step writes: a `Table`, or `Documents`."""
 
     def made_from(self) -> Provenance | None: ...
     def damaged(self) -> dict[str, str]: ...
@@ -30,72 +39,108 @@ class Output(Input, Protocol):
     def sweep(self) -> None: ...
 
 
+In = TypeVar("In")
+Out = TypeVar("Out", bound=Output)
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The inputs that a step declared, by the names that it gave them. Its provenance was taken from these."""
+
+    declared: Mapping[str, Input]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.declared
+
+    def get(self, name: str, kind: type[In]) -> In:
+        found = self.declared[name]
+        assert isinstance(found, kind), f"the input `{name}` is no {kind.__name__}"
+        return found
+
+    def optional(self, name: str, kind: type[In]) -> In | None:
+        return self.get(name, kind) if name in self else None
+
+    def table(self, name: str, summary_type: type[S]) -> Snapshot[S]:
+        table = self.get(name, Table)
+        assert table.summary_type is summary_type, f"the table `{name}` has no {summary_type.__name__}"
+        return table.open()
+
+
 class Job(Protocol):
-    """What the runner lends to a step's work."""
+    """What the runner lends to a step while it runs."""
 
     @property
     def spark(self) -> "SparkSession": ...
     @property
     def provenance(self) -> Provenance: ...
     @property
-    def reads(self) -> Mapping[str, Input]:
-        """The very inputs that the provenance was taken from."""
+    def inputs(self) -> Inputs: ...
+    @property
+    def scratch(self) -> Path:
+        """A folder on this machine for unfinished work."""
 
-    def staleness(self, output: Output) -> str | None:
-        """Why another step's output, or anything before it, is not current."""
+    def staleness(self, kind: str, name: str) -> str | None:
+        """Return the reason why another step, or one before it, is not current."""
 
-    def make(self, step: "Step") -> None:
+    def make(self, step: "AnyStep") -> None:
         """Bring a part of the work up to date, such as one fold of a training."""
 
 
 @dataclass(frozen=True, eq=False)
-class Step(ABC):
+class Step(ABC, Generic[Out]):
     """One step for one source, dataset, training or map. Its code is whatever its module imports."""
 
-    lake: Lake
     name: str
 
     kind: ClassVar[str]
-    """The step's name, which is also its job's and its DVC stage's."""
+    """The step's name, which is also the name of its job and of its DVC stage."""
     section: ClassVar[str] = ""
     """The key of the params file under which `name` stands."""
     in_build: ClassVar[bool] = True
     needs_lock: ClassVar[bool] = True
-    """False for a long step that writes no table of the lake's. It runs alone, and keeps no build waiting."""
+    """A long step that writes none of the lake's tables needs no lock, so it keeps no build waiting. It runs alone."""
     needs_spark: ClassVar[bool] = True
     always_runs: ClassVar[bool] = False
+    libraries: ClassVar[Collection[str] | None] = None
+    """The libraries whose versions bear on the result. By default, those are all that its code imports."""
 
     @classmethod
     def over(cls, project: Project) -> Iterable[Self]:
-        """One for each thing in the project that it runs over."""
+        """Make a step for each thing in the project that this kind of step runs over."""
         return ()
-
-    @abstractmethod
-    def writes(self) -> Output: ...
-
-    @abstractmethod
-    def run(self, job: Job) -> Contents: ...
 
     def settings(self) -> dict[str, Any]:
+        """Return every value from the params or the catalogue that bears on the result."""
         return {}
 
-    def reads(self) -> Mapping[str, Input]:
-        """An input that lies within another step's output makes that step come first."""
+    def reads(self, lake: Lake) -> Mapping[str, Input]:
+        """Name the step's inputs. If another step writes one of them, that step comes first."""
         return {}
 
-    def finds(self) -> Mapping[str, str]:
-        """The digests of what it uses if it is there, and does not wait for."""
+    def finds(self, lake: Lake) -> Mapping[str, Input]:
+        """Name the inputs that the step uses because they are there. It does not ask for them to be made."""
         return {}
 
-    def gates(self) -> Sequence[Output]:
-        """Outputs that must be current, and pass their checks, before this step replaces its own."""
+    def follows(self, other: "AnyStep") -> bool:
+        """Say whether `other` may make something that this step finds, and so goes first when both are run."""
+        return False
+
+    def gates(self, lake: Lake) -> Sequence[Output]:
+        """Name the outputs that must be current, and pass their checks, before this step replaces its own."""
         return ()
 
-    def check(self) -> None:  # noqa: B027
-        """Refuse the result, or warn of it. It is called for a new result and for a current one alike."""
+    @abstractmethod
+    def writes(self, lake: Lake) -> Out: ...
+
+    @abstractmethod
+    def run(self, job: Job, output: Out) -> Contents:
+        """Do the work, and return what the runner is to commit."""
+
+    def check(self, output: Out) -> None:
+        """Refuse the result, or warn of it. The runner calls this for a new result and for a current one alike."""
 
     def plugins(self) -> Sequence[str]:
-        """Modules that it runs and that are chosen by a setting, so that no import names them."""
+        """Name the modules that a setting chooses for the step. No import leads to them."""
         return ()
 
     @property
@@ -106,23 +151,22 @@ class Step(ABC):
         return f"{self.kind} {self.name}"
 
 
+AnyStep = Step[Any]
+
+
 @dataclass(frozen=True, eq=False)
-class SourceStep(Step):
+class SourceStep(Step[Out]):
     source: Source
 
     section = "sources"
 
-    @classmethod
-    def over(cls, project: Project) -> Iterable[Self]:
-        return [cls(project.lake, name, source) for name, source in project.sources.items()]
-
 
 @dataclass(frozen=True, eq=False)
-class DatasetStep(Step):
+class DatasetStep(Step[Out]):
     dataset: Dataset
 
     section = "datasets"
 
     @classmethod
     def over(cls, project: Project) -> Iterable[Self]:
-        return [cls(project.lake, name, dataset) for name, dataset in project.datasets.items()]
+        return [cls(name, dataset) for name, dataset in project.datasets.items()]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -13,10 +14,11 @@ from hasy_lake.imaging.gray import encode_png
 from hasy_lake.lake.documents import read_parquet
 from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.rows import DatasetRows, images_in
-from hasy_lake.releases.version import Version
+from hasy_lake.lake.snapshot import Snapshot
+from hasy_lake.lake.summaries import AuditSummary
 from hasy_lake.report import charts, examples, papers, rendering, verdict
 from hasy_lake.storage import Location
-from hasy_lake.training import finished
+from hasy_lake.training.finished import Finished
 
 MAP_POINTS = 5000
 ALL_MAP_POINTS = 10_000
@@ -25,41 +27,50 @@ SHEET_IMAGES = 400
 Section = dict[str, Any]
 
 
+@dataclass(frozen=True)
+class Built:
+    """A dataset that has been split."""
+
+    name: str
+    rows: DatasetRows
+    audit: Snapshot[AuditSummary] | None
+    """The audit of these rows, if they have one."""
+    was_audited: bool
+    """Whether this build of the dataset, or an earlier one, has an audit."""
+
+
 def render(
     lake: Lake,
     sources: Mapping[str, Collection[str]],
     datasets: Mapping[str, str | None],
-    models: Sequence[Location],
-    maps: Sequence[Location],
+    built: Sequence[Built],
+    trainings: Sequence[Finished],
+    drawn: Sequence[Finished],
+    outdated: Sequence[str],
 ) -> bytes:
-    """`sources` has the warnings that each allows, and `datasets` the reason why each is stale, if it is.
+    """`sources` has the warnings that each source allows, and `datasets` the reason why each is stale, if it is.
 
-    `models` and `maps` lie outside the lake.
+    `outdated` names the trainings and maps that are left out, because they are of an earlier version of their dataset.
     """
     read = [section for name in sources if (section := _source(lake, name, sources[name], datasets))]
     if not read:
         raise LakeError("nothing has been built here", "Run `hasy-lake build` or `dvc repro` first.", str(lake.root))
-    versions = [Version.at(lake.published(name).folder) for name in datasets if lake.published(name).find()]
-    results = finished.find(lake.models(), models, "task") + finished.find(lake.maps(), maps, "points")
-    results = [run for run in results if run.metrics["dataset"] in datasets]
-    current = [run for run in results if any(map(run.is_of, versions))]
-    trainings, drawn = ([run for run in current if key in run.metrics] for key in ("task", "points"))
     points = min(MAP_POINTS, ALL_MAP_POINTS // max(len(drawn), 1))
-    sections = {name: section for name in datasets if (section := _dataset(lake, name))}
+    sections = {each.name: _dataset(each) for each in built}
     return rendering.fill(
         "page.html.jinja",
         sources=read,
         datasets=list(sections.values()),
         trainings=[(run, _without_near_leaks(run, sections)) for run in trainings],
         stale=datasets,
-        outdated=[run.name for run in results if run not in current],
-        maps=[(run, charts.scatter(_map_points(run.folder, points))) for run in drawn],
+        outdated=outdated,
+        maps=[(run, charts.scatter(_map_points(run.location, points))) for run in drawn],
         papers=papers,
         plotly=get_plotlyjs(),
     )
 
 
-def _without_near_leaks(run: finished.Finished, sections: Mapping[str, Section]) -> tuple[float, int] | None:
+def _without_near_leaks(run: Finished, sections: Mapping[str, Section]) -> tuple[float, int] | None:
     """The accuracy on the rows with no copy or near-duplicate in another split, and the number of near ones."""
     near = sections.get(run.metrics["dataset"], {}).get("near_leaked")
     if near is None or run.metrics["task"] != "classification":
@@ -85,14 +96,11 @@ def _source(lake: Lake, name: str, allowed: Collection[str], datasets: Iterable[
     return {"name": name, "summary": table.summary, "reasons": listed, "doubts": doubts}
 
 
-def _dataset(lake: Lake, name: str) -> Section | None:
-    try:
-        rows = lake.rows(name)
-    except LakeError:  # It has not been split yet.
-        return None
+def _dataset(built: Built) -> Section:
+    name, rows, audit = built.name, built.rows, built.audit
     section = {"name": name, "splits": rows.splits.summary, "sheets": _sheets(rows), "audit": None}
-    if (audit := rendering.audit_of(lake, name)) is None:
-        return section | {"is_stale": lake.audit(name).find() is not None}
+    if audit is None:
+        return section | {"is_stale": built.was_audited}
     shown, faults = examples.choose(audit, rows.names), list(verdict.faults(name, audit.summary))
     return section | {
         "audit": audit.summary,

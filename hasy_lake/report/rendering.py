@@ -9,10 +9,7 @@ import numpy as np
 
 from hasy_lake.imaging import montage
 from hasy_lake.imaging.gray import encode_png
-from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.rows import DatasetRows
-from hasy_lake.lake.snapshot import Snapshot
-from hasy_lake.lake.summaries import AuditSummary
 
 
 def fill(template: str, **values: Any) -> bytes:
@@ -37,11 +34,3 @@ def thumbnails(rows: DatasetRows, ids: Collection[str]) -> dict[str, str]:
         r["id"]: np.frombuffer(r["pixels"], np.uint8).reshape(size, size) for r in rows.with_ids(ids, ["id", "pixels"])
     }
     return {id: url(encode_png(montage.fit(image) if size > 128 else image)) for id, image in images.items()}
-
-
-def audit_of(lake: Lake, dataset: str) -> Snapshot[AuditSummary] | None:
-    """Unless it is of an earlier build."""
-    audit, tables = lake.audit(dataset).find(), [lake.normalized(dataset).find(), lake.splits(dataset).find()]
-    made_from = dict(zip(("normalized", "splits"), (table and table.manifest.digest for table in tables), strict=True))
-    provenance = audit and audit.manifest.provenance
-    return audit if provenance and made_from.items() <= provenance.inputs.items() else None

@@ -1,46 +1,65 @@
 """Audit: a dataset's statistics and findings, held against its limits."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from hasy_lake.audit import limits
+from hasy_lake.errors import LakeError
+from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.manifest import Contents
 from hasy_lake.lake.summaries import AuditSummary
 from hasy_lake.lake.table import Table
-from hasy_lake.pipeline.step import DatasetStep, Input, Job
+from hasy_lake.pipeline import results
+from hasy_lake.pipeline.step import AnyStep, DatasetStep, Input, Job
+from hasy_lake.steps.rows import open_rows, row_tables
 from hasy_lake.storage import Location
-from hasy_lake.training.finished import Finished, best_for
+from hasy_lake.training.finished import Finished
 
 
 @dataclass(frozen=True, eq=False)
-class Audit(DatasetStep):
+class Audit(DatasetStep[Table[AuditSummary]]):
     model: Location | None = None
-    """The training whose predictions to use, in place of the lake's best."""
+    """The training whose opinion to take, in place of the lake's best."""
+    enforces_limits: bool = True
 
     kind = "audit"
     in_build = False
 
     def settings(self) -> dict[str, Any]:
-        return self.dataset.limits.model_dump()
+        named = {"model": str(self.model)} if self.model else {}
+        return self.dataset.limits.model_dump() | {"ink": self.dataset.spec.ink} | named
 
-    def reads(self) -> Mapping[str, Input]:
-        return {"normalized": self.lake.normalized(self.name), "splits": self.lake.splits(self.name)}
+    def reads(self, lake: Lake) -> Mapping[str, Input]:
+        return row_tables(lake, self.dataset)
 
-    def finds(self) -> Mapping[str, str]:
-        trained = self._trained()
-        return {f"model {trained.name}": trained.predictions.sha256()} if trained else {}
+    def finds(self, lake: Lake) -> Mapping[str, Input]:
+        if self.model:
+            return {"model": results.named_classifier(lake, self.name, self.model)}
+        best = results.best_classifier(lake, self.name)
+        return {"model": best} if best else {}
 
-    def writes(self) -> Table[AuditSummary]:
-        return self.lake.audit(self.name)
+    def follows(self, other: AnyStep) -> bool:
+        # A model counts only once the rows that it learnt from are published.
+        return other.kind == "train" or (other.kind, other.name) == ("publish", self.name)
 
-    def run(self, job: Job) -> Contents:
+    def writes(self, lake: Lake) -> Table[AuditSummary]:
+        return lake.audit(self.name)
+
+    def run(self, job: Job, output: Table[AuditSummary]) -> Contents:
         from hasy_lake.audit.tables import audit
 
-        return audit(job.spark, self.lake.rows(self.name), self.dataset, self._trained(), self.writes())
+        return audit(job.spark, open_rows(job.inputs), self.dataset, job.inputs.optional("model", Finished), output)
 
-    def check(self) -> None:
-        limits.enforce(self.dataset.limits, self.writes().open().summary, self.writes().folder)
+    def check(self, output: Table[AuditSummary]) -> None:
+        if self.enforces_limits:
+            limits.enforce(self.dataset.limits, output.open().summary, output.folder)
 
-    def _trained(self) -> Finished | None:
-        return best_for(self.name, self.lake, self.model)
+    def for_review(self, lake: Lake) -> Self:
+        """Keep the model that the last audit was given, while it fits. An audit past a limit is reviewed too."""
+        step = replace(self, enforces_limits=False)
+        with suppress(LakeError):
+            if (last := self.writes(lake).made_from()) and (named := last.settings.get("model")):
+                return replace(step, model=results.named_classifier(lake, self.name, Location.parse(named)).location)
+        return step

@@ -5,17 +5,19 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from hasy_lake.lake.documents import Documents
+from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.manifest import Contents
 from hasy_lake.params import EmbedParams
 from hasy_lake.pipeline.project import Project
 from hasy_lake.pipeline.step import Input, Job, Step
 from hasy_lake.releases.locate import Published
 from hasy_lake.storage import Location
+from hasy_lake.training.finished import map_at
 from hasy_lake.training.runs import SavedModel
 
 
 @dataclass(frozen=True, eq=False)
-class Embed(Step):
+class Embed(Step[Documents]):
     params: EmbedParams
     dataset: Published
     out: Location
@@ -28,20 +30,20 @@ class Embed(Step):
     def over(cls, project: Project) -> Iterable[Self]:
         for name, params in project.params.embed.items():
             models = [SavedModel(Location.parse(model, project.folder)) for model in params.models]
-            yield cls(project.lake, name, params, project.dataset(params.dataset), project.lake.maps(name), models)
+            yield cls(name, params, project.dataset(params.dataset), project.lake.maps(name), models)
 
     def settings(self) -> dict[str, Any]:
         return self.params.model_dump(exclude={"dataset"})
 
-    def reads(self) -> Mapping[str, Input]:
+    def reads(self, lake: Lake) -> Mapping[str, Input]:
         return {"dataset": self.dataset} | dict(
             zip((f"model {m}" for m in self.params.models), self.models, strict=True)
         )
 
-    def writes(self) -> Documents:
-        return Documents(self.out, self.out / "reference" / "stamp.json")
+    def writes(self, lake: Lake) -> Documents:
+        return map_at(self.out)
 
-    def run(self, job: Job) -> Contents:
+    def run(self, job: Job, output: Documents) -> Contents:
         from hasy_lake.maps.embed import embed
 
-        return embed(self.dataset.open(), self.params, self.out, self.models)
+        return embed(self.dataset.open(), self.params, output.folder, self.models)

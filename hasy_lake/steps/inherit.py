@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Self
 
+from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.manifest import Contents
 from hasy_lake.lake.summaries import NormalizedSummary, Pointer
 from hasy_lake.lake.table import Table
@@ -10,7 +11,7 @@ from hasy_lake.pipeline.project import Project
 from hasy_lake.pipeline.step import DatasetStep, Input, Job
 
 
-class Inherit(DatasetStep):
+class Inherit(DatasetStep[Table[NormalizedSummary]]):
     kind = "normalize"
     needs_spark = False
 
@@ -23,13 +24,13 @@ class Inherit(DatasetStep):
         assert self.dataset.parent
         return self.dataset.parent.name
 
-    def reads(self) -> Mapping[str, Input]:
-        return {f"{self.parent}/normalized": self.lake.normalized(self.parent), "parent": self.lake.splits(self.parent)}
+    def reads(self, lake: Lake) -> Mapping[str, Input]:
+        return {f"{self.parent}/normalized": lake.normalized(self.parent), "parent": lake.splits(self.parent)}
 
-    def writes(self) -> Table[NormalizedSummary]:
-        return self.lake.normalized(self.name)
+    def writes(self, lake: Lake) -> Table[NormalizedSummary]:
+        return lake.normalized(self.name)
 
-    def run(self, job: Job) -> Contents:
-        parent = self.lake.normalized(self.parent).open()
+    def run(self, job: Job, output: Table[NormalizedSummary]) -> Contents:
+        parent = job.inputs.table(f"{self.parent}/normalized", NormalizedSummary)
         pointer = parent.summary.pixels_in or Pointer(dataset=self.parent, digest=parent.manifest.digest)
         return Contents(parent.summary.model_copy(update={"pixels_in": pointer}))

@@ -1,19 +1,48 @@
-"""Report: one page about all that has been made. It waits for nothing, and says what is stale."""
+"""Report: one page about all that has been made. It asks for nothing to be made, and says what is stale."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
+from hasy_lake.errors import LakeError
 from hasy_lake.lake.documents import Documents
-from hasy_lake.lake.manifest import MANIFEST, Contents
-from hasy_lake.lake.table import Table
+from hasy_lake.lake.layout import Lake
+from hasy_lake.lake.manifest import MANIFEST, Contents, digest
+from hasy_lake.pipeline import results
+from hasy_lake.pipeline.freshness import is_result_of
 from hasy_lake.pipeline.project import Project
-from hasy_lake.pipeline.step import Job, Step
+from hasy_lake.pipeline.step import AnyStep, Input, Job, Step
+from hasy_lake.releases.version import Version
+from hasy_lake.storage import Location
+from hasy_lake.training import finished
+from hasy_lake.training.finished import Command, Finished
+
+
+@dataclass(frozen=True)
+class _WholeLake:
+    """Every result in a lake, as one input."""
+
+    lake: Lake
+    location: None = None
+
+    def digest(self) -> str:
+        lake = self.lake
+        folders = [
+            *(lake.root / name for name in ("raw", "splits", "published")),
+            lake.audits,
+            lake.models(),
+            lake.maps(),
+        ]
+        files = [folder / path for folder in folders for path in folder.files()]
+        return digest([file.sha256() for file in files if file.name in (MANIFEST, "metrics.json")])
 
 
 @dataclass(frozen=True, eq=False)
-class Report(Step):
-    project: Project
+class Report(Step[Documents]):
+    sources: Mapping[str, Collection[str]]
+    """The warnings that each source allows."""
+    datasets: Sequence[str]
 
     kind = "report"
     in_build = needs_lock = needs_spark = False
@@ -21,27 +50,58 @@ class Report(Step):
 
     @classmethod
     def over(cls, project: Project) -> Iterable[Self]:
-        return [cls(project.lake, "all", project)]
+        allowed = {name: source.params.allow for name, source in project.sources.items()}
+        return [cls("all", allowed, list(project.datasets))]
 
     def settings(self) -> dict[str, Any]:
-        allowed = {name: source.params.allow for name, source in self.project.sources.items()}
-        return {"sources": allowed, "datasets": list(self.project.datasets)}
+        return {"sources": self.sources, "datasets": self.datasets}
 
-    def finds(self) -> Mapping[str, str]:
-        lake, sources, datasets = self.lake, self.project.sources, self.project.datasets
-        tables: list[Table[Any]] = [
-            *map(lake.raw, sources),
-            *(t(name) for t in (lake.splits, lake.published, lake.audit) for name in datasets),
-        ]
-        files = [table.folder / MANIFEST for table in tables]
-        files += [top / path for top in (lake.models(), lake.maps()) for path in top.files() if "/metrics.json" in path]
-        return {file.parent.path.removeprefix(f"{lake.root.path}/"): file.sha256() for file in files if file.exists()}
+    def finds(self, lake: Lake) -> Mapping[str, Input]:
+        return {"lake": _WholeLake(lake)}
 
-    def writes(self) -> Documents:
-        return Documents(self.lake.report.parent, self.lake.report.parent / "stamp.json")
+    def follows(self, other: AnyStep) -> bool:
+        return other is not self
 
-    def run(self, job: Job) -> Contents:
-        from hasy_lake.report.page import render
+    def writes(self, lake: Lake) -> Documents:
+        return Documents(lake.report.parent, lake.report.parent / "stamp.json")
 
-        stale = {name: job.staleness(self.lake.published(name)) for name in self.project.datasets}
-        return Contents(documents={self.lake.report.name: render(self.lake, self.settings()["sources"], stale, [], [])})
+    def run(self, job: Job, output: Documents) -> Contents:
+        lake = job.inputs.get("lake", _WholeLake).lake
+        stale = {name: job.staleness("publish", name) for name in self.datasets}
+        return Contents(documents={lake.report.name: page_of(lake, self.sources, stale)})
+
+
+def page_of(
+    lake: Lake,
+    sources: Mapping[str, Collection[str]],
+    datasets: Mapping[str, str | None],
+    models: Sequence[Location] = (),
+    maps: Sequence[Location] = (),
+) -> bytes:
+    """Render the report from the results that belong to the latest build of each dataset.
+
+    `sources` has the warnings that each source allows, and `datasets` the reason why each dataset is stale, if it is.
+    `models` and `maps` are folders outside the lake to show as well.
+    """
+    from hasy_lake.report import page
+
+    built = []
+    for name in datasets:
+        with suppress(LakeError):  # The dataset has not been split yet.
+            has_audit = lake.audit(name).find() is not None
+            built.append(page.Built(name, results.rows_of(lake, name), results.audit_of(lake, name), has_audit))
+    versions = [Version.at(lake.published(name).folder) for name in datasets if lake.published(name).find()]
+    outdated = []
+
+    def current(parent: Location, named: Sequence[Location], command: Command) -> list[Finished]:
+        found = [*(finished.at(folder, command) for folder in named), *finished.under(parent, command)]
+        shown = []
+        for result in {each.location: each for each in found if each.metrics["dataset"] in datasets}.values():
+            if any(is_result_of(result, version) for version in versions):
+                shown.append(result)
+            else:
+                outdated.append(result.name)
+        return shown
+
+    trainings, drawn = current(lake.models(), models, "train"), current(lake.maps(), maps, "embed")
+    return page.render(lake, sources, datasets, built, trainings, drawn, outdated)

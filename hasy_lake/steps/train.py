@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from hasy_lake.lake.documents import Documents
+from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.manifest import Contents
 from hasy_lake.lake.table import Table
 from hasy_lake.params import TrainParams
@@ -15,9 +16,12 @@ from hasy_lake.releases.version import Version
 from hasy_lake.storage import Location
 from hasy_lake.training.runs import RunSummary, SavedModel, run_at, training_at
 
+_ARITHMETIC = ("keras", "numpy", "scipy", "sklearn", "cv2")
+"""The libraries that compute a model. The others only read and write files, and are not worth hours of training."""
+
 
 @dataclass(frozen=True, eq=False)
-class Train(Step):
+class Train(Step[Documents]):
     params: TrainParams
     dataset: Published
     out: Location
@@ -25,55 +29,70 @@ class Train(Step):
 
     kind = section = "train"
     in_build = needs_lock = needs_spark = False
+    libraries = _ARITHMETIC
 
     @classmethod
     def over(cls, project: Project) -> Iterable[Self]:
         for name, params in project.params.train.items():
             base = SavedModel(Location.parse(params.base, project.folder)) if params.base else None
-            yield cls(project.lake, name, params, project.dataset(params.dataset), project.lake.models(name), base)
+            yield cls(name, params, project.dataset(params.dataset), project.lake.models(name), base)
 
     def settings(self) -> dict[str, Any]:
         return self.params.model_dump(exclude={"dataset", "base"})
 
-    def reads(self) -> Mapping[str, Input]:
+    def reads(self, lake: Lake) -> Mapping[str, Input]:
         return {"dataset": self.dataset} | ({"base": self.base} if self.base else {})
 
-    def writes(self) -> Documents:
+    def writes(self, lake: Lake) -> Documents:
         return training_at(self.out)
 
-    def run(self, job: Job) -> Contents:
+    def run(self, job: Job, output: Documents) -> Contents:
         from hasy_lake.training import results, train
 
         version, runs = self.dataset.open(), {}
         for name, config in train.runs_of(version, self.params, self.base).items():
-            job.make(fit := _Fit(self.lake, name, self, version, config))
-            runs[name] = fit.writes().open()
-        return Contents(documents=results.documents(version, self.params, runs))
+            table = run_at(output.folder / "runs" / name)
+            job.make(_Fit(name, self.params, _Rows(version), config, self.base, table))
+            runs[name] = table.open()
+        digests = {f"runs/{name}": run.manifest.digest for name, run in runs.items()}
+        return Contents(documents=results.documents(version, self.params, runs), tables=digests)
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """A published dataset as an input that stays the same when only its card changes."""
+
+    version: Version
+    location: None = None
+
+    def digest(self) -> str:
+        return self.version.rows_digest
 
 
 @dataclass(frozen=True, eq=False)
-class _Fit(Step):
-    """One fold's model. It is kept when other folds are asked for, and when only the dataset's card changes."""
+class _Fit(Step[Table[RunSummary]]):
+    """One fold's model. It is kept when other folds are asked for."""
 
-    training: Train
-    version: Version
+    params: TrainParams
+    rows: _Rows
     config: str | None
+    base: SavedModel | None
+    table: Table[RunSummary]
 
     kind = "fit"
     needs_spark = False
+    libraries = _ARITHMETIC
 
     def settings(self) -> dict[str, Any]:
-        chosen = self.training.params.model_dump(include={"model", "task", "epochs", "seed"})
-        return chosen | {"config": self.config, "rows": self.version.rows_digest}
+        return self.params.model_dump(include={"model", "task", "epochs", "seed"}) | {"config": self.config}
 
-    def reads(self) -> Mapping[str, Input]:
-        return {"base": self.training.base} if self.training.base else {}
+    def reads(self, lake: Lake) -> Mapping[str, Input]:
+        return {"rows": self.rows, "base": self.base} if self.base else {"rows": self.rows}
 
-    def writes(self) -> Table[RunSummary]:
-        return run_at(self.training.out / "runs" / self.name)
+    def writes(self, lake: Lake) -> Table[RunSummary]:
+        return self.table
 
-    def run(self, job: Job) -> Contents:
+    def run(self, job: Job, output: Table[RunSummary]) -> Contents:
         from hasy_lake.training.train import Run
 
-        params, base = self.training.params, self.training.base
-        return Run(self.version, params, self.config, self.writes(), job.provenance.fingerprint, base).make()
+        return Run(self.rows.version, self.params, self.config, output, job.provenance.fingerprint, self.base).make()

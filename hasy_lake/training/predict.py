@@ -12,6 +12,7 @@ from hasy_lake.errors import LakeError
 from hasy_lake.params import Ink
 from hasy_lake.releases.version import Version
 from hasy_lake.training import scores
+from hasy_lake.training.queries import queries_for
 from hasy_lake.training.runs import Inputs
 from hasy_lake.training.samples import Samples
 from hasy_lake.training.saved import Classifier
@@ -53,7 +54,7 @@ def predict(classifier: Classifier, samples: Any, ink: Ink | None, top: int) -> 
     """Each sample's name, with its likeliest labels and their probabilities."""
     if top < 1:
         raise LakeError(f"`top` is {top}", "Ask for one label or more.")
-    outputs, queries = classifier.summary.outputs, classifier.summary.inputs.queries(ink).read(samples)
+    outputs, queries = classifier.summary.outputs, queries_for(classifier.summary.inputs, ink).read(samples)
     while batch := list(islice(queries, BATCH)):
         names, images = zip(*batch, strict=True)
         for name, row in zip(names, classifier.probabilities(np.stack(images)), strict=True):

@@ -9,8 +9,6 @@ from pydantic import BaseModel
 
 from hasy_lake.catalog.entries import About
 from hasy_lake.errors import LakeError
-from hasy_lake.formats.core.queries import Queries
-from hasy_lake.imaging.recipes import Recipe
 from hasy_lake.imaging.strokes import HASY_SIZE
 from hasy_lake.lake.documents import Documents
 from hasy_lake.lake.manifest import MANIFEST, Summary, parse_manifest
@@ -50,9 +48,6 @@ class Inputs(BaseModel):
             fit_ink=all(source.fit_ink for source in sources),
             full_size=max(source.full_size for source in sources),
         )
-
-    def queries(self, ink: Ink | None) -> Queries:
-        return Queries(Recipe(self.recipe, self.size, self.ink, self.fit_ink), self.source_inks, self.full_size, ink)
 
 
 class TrainedOn(BaseModel):

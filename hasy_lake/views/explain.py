@@ -13,6 +13,7 @@ from hasy_lake.formats.core.encoded import Encoded
 from hasy_lake.imaging.gray import Pixels
 from hasy_lake.lake.columns import columns_of
 from hasy_lake.lake.layout import Lake
+from hasy_lake.pipeline import results
 
 _DUPLICATES_SHOWN = 5
 _TOLD = ("id", "source", "leaked", "suggested_by")
@@ -43,7 +44,7 @@ def explain(lake: Lake, text: str) -> list[Stage]:
     stages = [Stage(f"{source}, as released", image, [(k, str(v)) for k, v in stated.items() if v is not None])]
     for name in lake.names_in("splits"):
         with suppress(LakeError):  # It is half-way through a rebuild.
-            rows = lake.rows(name)
+            rows = results.rows_of(lake, name)
             wanted = ["id", "source", "label", "duplicate_group", "pixels"]
             for row in rows.with_ids({id}, wanted) if source in rows.splits.summary.sources else ():
                 image = np.frombuffer(row["pixels"], np.uint8).reshape(rows.normalized.summary.size, -1)
@@ -74,16 +75,16 @@ def _in_dataset(lake: Lake, name: str, row: dict[str, Any], names: list[str]) ->
             yield "exact copies", f"{flags['copies'] - 1:,}"
         others = [other for other in splits.rows_with("duplicate_group", [row["duplicate_group"]]) if other["id"] != id]
         yield from (("same image", f"{other['id']} ({other['side']})") for other in others[:_DUPLICATES_SHOWN])
-    if published := lake.published(name).find():
+    if published := results.published_of(lake, name):
         for shown in published.rows_with("id", [id], source=source):
             plain = (c.name for c in columns_of(published.summary) if c.feature == "Value" and c.name not in _TOLD)
             yield from ((column, str(shown[column])) for column in plain if shown[column] is not None)
             if (label := shown.get("suggested_label")) is not None:
                 yield "correction", f"{published.summary.names[label]}, by {shown['suggested_by']}"
-    if (audit := lake.audit(name).find()) and (provenance := audit.manifest.provenance):
-        if provenance.inputs["normalized"] != lake.normalized(name).digest():
+    if (audit := results.audit_of(lake, name)) is None:
+        if lake.audit(name).find():
             yield "audit", "it is of an earlier build"
-            return
+    else:
         if any(found["conflicting"] for found in audit.rows_with("id", [id], "duplicates")):
             yield "conflict", "a copy has another label"
         for own, other in ("12", "21"):

@@ -20,8 +20,8 @@ from hasy_lake.formats.core.record import REFUSAL_FIX, Kind, Record, save_page
 from hasy_lake.imaging import gray, montage
 from hasy_lake.imaging.gray import Pixels
 from hasy_lake.imaging.recipes import Recipe
-from hasy_lake.pipeline.files import Files, open_source
 from hasy_lake.pipeline.project import Project
+from hasy_lake.pipeline.source_files import label_files, open_source, sample_files
 from hasy_lake.storage import Location
 
 PER_CLASS = 10
@@ -56,7 +56,7 @@ def preview(project: Project, source: Source, folder: Location | None = None) ->
                 warnings.append(f"{record.origin} is refused: {record.reason}. See {scans[-1]}")
 
     with blame(source=source.name):
-        reader, parts = open_source(source, Files.of(source, project.lake), Files.of_labels(source))
+        reader, parts = open_source(source, sample_files(source, project.lake), label_files(source))
         found = saving_pages(record for part in parts for record in reader.scan(part))
         records, whole, is_thinned = _gather(found, may_stop=lambda: not scans)
         assembly = assemble(_a_few_of_each_class(records), reader)

@@ -10,6 +10,7 @@ from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.rows import DatasetRows
 from hasy_lake.lake.snapshot import Snapshot
 from hasy_lake.lake.summaries import AuditSummary
+from hasy_lake.pipeline import results
 from hasy_lake.report import rendering
 
 EXAMPLES = 6
@@ -27,8 +28,8 @@ class Finding:
 
 def render(lake: Lake, dataset: str, most: int) -> tuple[bytes, int]:
     """The page, and the number of findings, of which it shows the first `most`."""
-    rows = lake.rows(dataset)
-    if (audit := rendering.audit_of(lake, dataset)) is None:
+    rows = results.rows_of(lake, dataset)
+    if (audit := results.audit_of(lake, dataset)) is None:
         raise LakeError(f"this build of `{dataset}` has no audit", f"Run `hasy-lake audit {dataset}`.")
     found: dict[str, Finding] = {}
     for finding in sorted(_findings(audit), key=lambda each: (-each.likelihood, each.id)):

@@ -34,9 +34,6 @@ def run_demo(folder: Path, params: Path | None = None, lake: str | None = None) 
     # One process does the work, and DVC only records it: `dvc repro` would start Python for every stage.
     graph = graph_of(Project.load(folder / "params.yaml"))
     write_plans(graph)
-    runner.run(graph, graph.to_build())
-    runner.run(graph, [step for step in graph.steps if step.kind in ("train", "embed")])
-    for kind in ("audit", "report"):  # These use whatever has been trained and mapped by then.
-        runner.run(graph, graph.select(kind))
+    runner.run(graph, graph.steps)
     dvc(folder, "commit", "--force", "--quiet")
     return graph.project

@@ -12,7 +12,7 @@ from hasy_lake.formats.core.encoded import Encoded
 from hasy_lake.formats.core.reader import choose
 from hasy_lake.imaging.recipes import Recipe
 from hasy_lake.imaging.strokes import parse
-from hasy_lake.pipeline.files import Files
+from hasy_lake.pipeline import source_files
 from hasy_lake.pipeline.project import Project, readers
 from tests.support.files import hasy_layout, put, tarred
 from tests.support.layouts import LAYOUTS, digit_set
@@ -25,7 +25,7 @@ def read_source(folder, name, files):
     put(folder / "copy", files)
     Bench(folder).configure({name: {"path": f"copy/{next(iter(files))}" if len(files) == 1 else "copy"}})
     project = Project.load(folder / "params.yaml")
-    parts = Files.of(project.sources[name], project.lake).parts()
+    parts = source_files.parts(source_files.sample_files(project.sources[name], project.lake))
     reader = choose(readers(project.sources[name]), parts)
     return reader, assemble((record for part in parts for record in reader.scan(part)), reader)
 

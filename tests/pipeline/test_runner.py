@@ -1,12 +1,21 @@
 import json
+import random
+import time
+from dataclasses import dataclass
 
 import pyarrow as pa
 import pytest
 
 from hasy_lake import steps
+from hasy_lake.errors import Failures, LakeError
+from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.manifest import Contents, Summary
+from hasy_lake.lake.summaries import SplitSummary
 from hasy_lake.lake.table import Table
-from hasy_lake.pipeline.step import DatasetStep
+from hasy_lake.pipeline import runner
+from hasy_lake.pipeline.graph import Graph
+from hasy_lake.pipeline.project import Project
+from hasy_lake.pipeline.step import DatasetStep, Step
 from hasy_lake.steps.ingest import shards
 from tests.support.files import class_folders, put, zipped
 from tests.support.lakes import DATASETS, SOURCES
@@ -20,15 +29,15 @@ class Tally(Summary):
 class Toy(DatasetStep):
     kind = "toy"
 
-    def reads(self):
-        return {"splits": self.lake.splits(self.name)}
+    def reads(self, lake):
+        return {"splits": lake.splits(self.name)}
 
-    def writes(self):
-        return Table(self.lake.root / "toys" / self.name, Tally)
+    def writes(self, lake):
+        return Table(lake.root / "toys" / self.name, Tally)
 
-    def run(self, job):
-        rows = self.reads()["splits"].open().summary.total_rows
-        return Contents(Tally(rows=rows), [self.writes().write(pa.table({"rows": [rows]}), "rows", "")])
+    def run(self, job, output):
+        rows = job.inputs.table("splits", SplitSummary).summary.total_rows
+        return Contents(Tally(rows=rows), [output.write(pa.table({"rows": [rows]}), "rows", "")])
 
 
 def test_a_new_step_is_one_module_and_one_line(copy, monkeypatch):
@@ -81,3 +90,63 @@ def test_the_audit_refuses_a_stale_dataset_and_training_warns_of_it(copy):
     copy.configure(SOURCES, DATASETS | {"hasy": DATASETS["hasy"] | {"size": 8}})
     assert "`normalize hasy` is not up to date" in copy.refusal("audit", "hasy")
     assert "`normalize hasy` is not up to date" in copy.run("train", "hasy", "--fold", 1, "--model", "tree")
+
+
+def test_no_step_holds_a_way_to_the_lake(built):
+    for step in steps.graph_of(Project.load(built.folder / "params.yaml")).steps:
+        assert not any(isinstance(value, Lake | Project) for value in vars(step).values()), step
+
+
+@dataclass(frozen=True, eq=False)
+class Scripted(Step):
+    """A step that notes when it starts and ends, and fails if it is told to."""
+
+    inputs: list = ()
+    fails: bool = False
+    needs_lock: bool = True
+    events: list = None
+
+    kind = "scripted"
+    needs_spark = False
+
+    def reads(self, lake):
+        return {step.name: step.writes(lake) for step in self.inputs}
+
+    def writes(self, lake):
+        return Table(lake.root / self.name, Tally)
+
+    def run(self, job, output):
+        self.events.append(("start", self))
+        time.sleep(0.002)
+        self.events.append(("end", self))
+        if self.fails:
+            raise LakeError(self.name, "")
+        return Contents(Tally(rows=0))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_mix_of_steps_reports_every_failure_and_makes_all_the_rest(tmp_path, monkeypatch, seed):
+    draw, scripted, events = random.Random(seed), [], []
+    for number in range(7):
+        inputs = [step for step in scripted if draw.random() < 0.2]
+        scripted.append(
+            Scripted(
+                f"s{number}", inputs=inputs, fails=draw.random() < 0.3, needs_lock=draw.random() < 0.6, events=events
+            )
+        )
+    monkeypatch.setattr(Scripted, "over", lambda _: scripted)
+    reported = set()
+    try:
+        runner.run(Graph(Project.empty(str(tmp_path)), [Scripted]), draw.sample(scripted, len(scripted)))
+    except Failures as failures:
+        reported = {error.cause for error in failures.errors}
+
+    def is_reached(step):
+        return all(is_reached(up) and not up.fails for up in step.inputs)
+
+    reached = [step for step in scripted if is_reached(step)]
+    assert reported == {step.name for step in reached if step.fails}
+    assert {file.parent.name for file in tmp_path.glob("*/manifest.json")} == {s.name for s in reached if not s.fails}
+    for step in (step for step in reached if not step.needs_lock):
+        kinds = [kind for kind, _ in events[: events.index(("end", step))]]
+        assert kinds.count("start") == kinds.count("end") + 1 and events[len(kinds) - 1] == ("start", step)

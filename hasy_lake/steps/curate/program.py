@@ -4,21 +4,24 @@ from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
 from hasy_lake.catalog.resolve import Dataset
-from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.manifest import Contents
 from hasy_lake.lake.rows import DatasetRows
-from hasy_lake.lake.summaries import SplitSummary
+from hasy_lake.lake.summaries import NormalizedSummary, SplitSummary
+from hasy_lake.lake.table import Table
+from hasy_lake.pipeline.step import Inputs
 from hasy_lake.steps.curate import drops, labels, splits
 from hasy_lake.steps.curate.draft import Draft
+from hasy_lake.steps.rows import open_rows
 from hasy_lake.steps.split.assign import split
 
 
-def curate(spark: SparkSession, dataset: Dataset, lake: Lake) -> Contents:
-    table, asked = lake.splits(dataset.name), dataset.curation
+def curate(spark: SparkSession, dataset: Dataset, inputs: Inputs, table: Table[SplitSummary]) -> Contents:
+    asked = dataset.curation
     if dataset.parent:
-        start = lake.rows(dataset.parent.name)
+        start = open_rows(inputs, splits="parent")
     else:
-        start = DatasetRows(lake.normalized(dataset.name).open(), table.uncommitted(split(spark, dataset, lake)))
+        drawn = table.uncommitted(split(spark, dataset, inputs, table))
+        start = DatasetRows(inputs.table("normalized", NormalizedSummary), drawn)
     draft = Draft.of(spark, start, table)
 
     if dataset.corrections and dataset.corrections.apply:
@@ -31,7 +34,7 @@ def curate(spark: SparkSession, dataset: Dataset, lake: Lake) -> Contents:
         draft = draft.then("where", draft.where("where", asked.where).where(F.col("_chosen")))
     if asked.classes:
         draft = labels.choose(draft, asked.classes)
-    draft = splits.redraw(draft, dataset, lake)
+    draft = splits.redraw(draft, dataset, inputs)
     for flaw in drops.ORDER:
         if flaw in asked.drop:
             draft = drops.drop(draft, flaw, dataset.spec.ink)

@@ -12,12 +12,12 @@ from pyspark.sql import functions as F
 
 from hasy_lake.catalog.resolve import Dataset
 from hasy_lake.errors import LakeError
-from hasy_lake.lake.layout import Lake
+from hasy_lake.pipeline.step import Inputs
 from hasy_lake.steps.curate.draft import Draft, lookup
 from hasy_lake.steps.split import assign, rules
 
 
-def redraw(draft: Draft, dataset: Dataset, lake: Lake) -> Draft:
+def redraw(draft: Draft, dataset: Dataset, inputs: Inputs) -> Draft:
     asked, folds = dataset.split, dataset.spec.folds
     if asked.by:
         draft.require("split.by", asked.by)
@@ -25,15 +25,15 @@ def redraw(draft: Draft, dataset: Dataset, lake: Lake) -> Draft:
         rows = draft.where("split.test_where", asked.test_where)
         is_test = F.col("_chosen")
         if asked.by:
-            rows = _grouped(rows, dataset, lake)
+            rows = _grouped(rows, dataset, inputs)
             is_test |= F.col("_group").isNotNull() & F.max("_chosen").over(Window.partitionBy("_group"))
         draft = _assigned(draft, rows, assign.test_if(is_test), "by condition")
     elif asked.by and folds:
-        rows = _in_order(_grouped(draft.as_table, dataset, lake), asked.seed)
+        rows = _in_order(_grouped(draft.as_table, dataset, inputs), asked.seed)
         middle = F.coalesce(F.col("before") + F.col("_rows") / 2, F.lit(0))
         draft = _assigned(draft, rows, assign.fold(F.floor(middle * folds / F.col("_total")) + 1), "by group")
     elif asked.by:
-        rows = _in_order(_grouped(draft.as_table, dataset, lake), asked.seed)
+        rows = _in_order(_grouped(draft.as_table, dataset, inputs), asked.seed)
         draft = _assigned(draft, rows, assign.test_if(_is_drawn(draft.stored.total * asked.test_share)), "by group")
     elif dataset.is_redrawn:
         sizes, labels = _sizes(draft), range(len(draft.curated.names))
@@ -47,10 +47,10 @@ def redraw(draft: Draft, dataset: Dataset, lake: Lake) -> Draft:
         draft = _assigned(draft, rows, assignment, "stratified")
     if dataset.is_redrawn and len({side for _, side in draft.sizes}) < (folds or 2):
         raise LakeError("`split` leaves a split or a fold with no rows", "Correct `by` or `test_where`.")
-    return _with_validation(draft, dataset, lake) if asked.validation_share else draft
+    return _with_validation(draft, dataset, inputs) if asked.validation_share else draft
 
 
-def _with_validation(draft: Draft, dataset: Dataset, lake: Lake) -> Draft:
+def _with_validation(draft: Draft, dataset: Dataset, inputs: Inputs) -> Draft:
     asked, sizes = dataset.split, _sizes(draft, without="test")
     wanted = math.ceil(draft.stored.total * Fraction(str(asked.validation_share)))
     if wanted >= sizes.total():
@@ -58,7 +58,7 @@ def _with_validation(draft: Draft, dataset: Dataset, lake: Lake) -> Draft:
     rows, is_train = draft.as_table, F.col("side") != "test"
     if asked.by:
         rows = _in_order(
-            _grouped(rows, dataset, lake).withColumn("_group", F.when(is_train, F.col("_group"))), asked.seed
+            _grouped(rows, dataset, inputs).withColumn("_group", F.when(is_train, F.col("_group"))), asked.seed
         )
         is_drawn = _is_drawn(wanted)
     else:
@@ -88,15 +88,14 @@ def _sizes(draft: Draft, without: str = "") -> Counter[int]:
     return +sizes
 
 
-def _grouped(rows: DataFrame, dataset: Dataset, lake: Lake) -> DataFrame:
+def _grouped(rows: DataFrame, dataset: Dataset, inputs: Inputs) -> DataFrame:
     """Add `_group`. A writer goes by their own name, since their number changes when a source gains others."""
     if dataset.split.by != "writer":
         return rows.withColumn("_group", F.col(dataset.split.by or "").cast("string"))
-    numbered = lake.normalized(dataset.name).open().summary
     names = [
         {"writer": pseudonym, "_group": f"{source.name}/{name}"}
         for source in dataset.sources
-        for pseudonym, name in assign.writers_of(source, numbered, lake).items()
+        for pseudonym, name in assign.writers_of(source, inputs).items()
     ]
     if not names:
         raise LakeError("`split.by` is `writer`, and no writer is known", "Name the writers in the source's settings.")

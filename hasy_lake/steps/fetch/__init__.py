@@ -2,52 +2,65 @@
 
 import logging
 import shutil
-from typing import Any
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
 
 from hasy_lake.catalog.entries import Download
 from hasy_lake.errors import LakeError
+from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.manifest import Contents
 from hasy_lake.lake.summaries import FetchSummary, InputFile
 from hasy_lake.lake.table import Table
+from hasy_lake.pipeline.project import Project
 from hasy_lake.pipeline.step import Job, SourceStep
+from hasy_lake.storage import Location
 
 log = logging.getLogger(__name__)
 
 
-class Fetch(SourceStep):
+@dataclass(frozen=True, eq=False)
+class Fetch(SourceStep[Table[FetchSummary]]):
     """For a source with a `path` it writes an empty table, since DVC expects every stage's output."""
+
+    pin_of: Callable[[str], Location]
+    """Where the checksum of an address is kept. A pin only checks a download, so it is no input."""
 
     kind = "fetch"
     needs_spark = False
+
+    @classmethod
+    def over(cls, project: Project) -> Iterable[Self]:
+        return [cls(name, source, project.lake.pin) for name, source in project.sources.items()]
 
     def settings(self) -> dict[str, Any]:
         # Mirrors do not count: the checksums alone say whether a download is right.
         return {file.name: {"url": file.url, "sha256": file.sha256} for file in self.source.downloads}
 
-    def writes(self) -> Table[FetchSummary]:
-        return self.lake.downloads(self.name)
+    def writes(self, lake: Lake) -> Table[FetchSummary]:
+        return lake.downloads(self.name)
 
     @property
     def is_silent(self) -> bool:
         return self.source.path is not None
 
-    def run(self, job: Job) -> Contents:
+    def run(self, job: Job, output: Table[FetchSummary]) -> Contents:
         if self.source.path is None and not self.source.downloads:
             fix = f"Save it beside params.yaml, and write `{self.name}: {{path: FILE}}` there."
             raise LakeError("it cannot be downloaded automatically", f"{self.source.entry.manual} {fix}")
-        files = [self._fetch(file) for file in self.source.downloads]
+        files = [self._fetch(file, output.folder / file.name, job.scratch) for file in self.source.downloads]
         return Contents(FetchSummary(files=files), files={file.name: file.sha256 for file in files})
 
-    def _fetch(self, file: Download) -> InputFile:
+    def _fetch(self, file: Download, target: Location, scratch: Path) -> InputFile:
         from hasy_lake.steps.fetch.download import download
 
-        target = self.writes().folder / file.name
         # A pin belongs to an address, so a file from a new address is not held to the old one's checksum.
-        pin = self.lake.pin(file.url)
+        pin = self.pin_of(file.url)
         expected = file.sha256 or (pin.read().decode().split()[0] if pin.exists() else None)
         if expected is None or not target.exists() or target.sha256() != expected:
             with (
-                download(file.model_copy(update={"sha256": expected}), self.lake.scratch, self.name) as verified,
+                download(file.model_copy(update={"sha256": expected}), scratch, self.name) as verified,
                 verified.open("rb") as original,
                 target.create() as copy,
             ):

@@ -1,31 +1,45 @@
 """Ingest: a source's files become one row per sample, as released, and a reason for everything else."""
 
 import logging
-from collections.abc import Mapping, Sequence
-from typing import Any, cast
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
 
 from hasy_lake.errors import Doubt, blame
 from hasy_lake.formats.core.reader import too_few_writers
+from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.manifest import Contents
 from hasy_lake.lake.schemas import in_order
 from hasy_lake.lake.summaries import RawSummary
 from hasy_lake.lake.table import Table
 from hasy_lake.pipeline.files import Files
-from hasy_lake.pipeline.project import readers
+from hasy_lake.pipeline.project import Project, readers
+from hasy_lake.pipeline.source_files import label_files, sample_files
 from hasy_lake.pipeline.step import Input, Job, SourceStep
 from hasy_lake.pipeline.warnings import stop_for, warn_of
+from hasy_lake.storage import Location
 
 log = logging.getLogger(__name__)
 
 
-class Ingest(SourceStep):
+@dataclass(frozen=True, eq=False)
+class Ingest(SourceStep[Table[RawSummary]]):
+    previews: Location
+    """The folder for pictures of the scanned pages that it refuses."""
+
     kind = "ingest"
+
+    @classmethod
+    def over(cls, project: Project) -> Iterable[Self]:
+        return [cls(name, source, project.lake.previews) for name, source in project.sources.items()]
 
     def settings(self) -> dict[str, Any]:
         layouts = [reader.model_dump(mode="json") for reader in readers(self.source)]
         return {
             **{key: [layout.get(key) for layout in layouts] for each in layouts for key in each},
             **self.source.params.model_dump(include={"partial", "max_rejected"}),
+            # The user's own `rename` is checked and put on the card, even where it repeats the catalogue's.
+            "own rename": self.source.params.model_dump().get("rename"),
             "catalogued": self.source.is_catalogued,
             "rows": [self.source.entry.rows, self.source.entry.known_rejects],
             "official": [sorted(self.source.official_checksums), sorted(self.source.repack_checksums)],
@@ -34,25 +48,25 @@ class Ingest(SourceStep):
     def plugins(self) -> Sequence[str]:
         return [type(reader).__module__ for reader in readers(self.source)]
 
-    def reads(self) -> Mapping[str, Input]:
-        labels = Files.of_labels(self.source)
-        return {"files": Files.of(self.source, self.lake), **({"labels": labels} if labels else {})}
+    def reads(self, lake: Lake) -> Mapping[str, Input]:
+        labels = label_files(self.source)
+        return {"files": sample_files(self.source, lake), **({"labels": labels} if labels else {})}
 
-    def writes(self) -> Table[RawSummary]:
-        return self.lake.raw(self.name)
+    def writes(self, lake: Lake) -> Table[RawSummary]:
+        return lake.raw(self.name)
 
-    def run(self, job: Job) -> Contents:
+    def run(self, job: Job, output: Table[RawSummary]) -> Contents:
         from hasy_lake.steps.ingest.shards import ingest
 
-        files = cast(Files, job.reads["files"])
+        files, labels = job.inputs.get("files", Files), job.inputs.optional("labels", Files)
         with blame(file=str(files.location)):
-            return ingest(job.spark, self.source, files, cast(Files | None, job.reads.get("labels")), self.lake)
+            return ingest(job.spark, self.source, files, labels, output, self.previews)
 
-    def check(self) -> None:
-        summary = self.writes().open().summary
+    def check(self, output: Table[RawSummary]) -> None:
+        summary = output.open().summary
         log.info("%9s %s: %s", "", self.name, "; ".join([_sizes(summary), *summary.understood]))
         stop_for(self.source, summary.doubts)
-        rejects = Doubt("rejects", f"{summary.counts.rejected:,} rejected", f"See {self.writes().folder}/rejects-*.")
+        rejects = Doubt("rejects", f"{summary.counts.rejected:,} rejected", f"See {output.folder}/rejects-*.")
         warn_of(self.source, summary.doubts + [rejects] * (summary.counts.rejected > self.source.entry.known_rejects))
         if self.source.params.split_by == "writer" and not summary.writers:
             raise too_few_writers(0)

@@ -29,13 +29,14 @@ from hasy_lake.formats.core.doubts import doubts
 from hasy_lake.formats.core.reader import Reader
 from hasy_lake.formats.core.record import Record, open_side_table, save_page
 from hasy_lake.lake import schemas
-from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.manifest import Contents, Shard, digest
 from hasy_lake.lake.summaries import Copy, RawSummary, RecordCounts
 from hasy_lake.lake.table import Table
-from hasy_lake.pipeline.files import Files, open_source
+from hasy_lake.pipeline.files import Files
+from hasy_lake.pipeline.source_files import open_source
 from hasy_lake.pipeline.warnings import stop_for
 from hasy_lake.steps.ingest import checks
+from hasy_lake.storage import Location
 
 LISTED_FILES = 12
 SHARD_INPUT_BYTES = 8 << 20
@@ -58,12 +59,19 @@ class _Written(BaseModel):
     refused: list[tuple[str, str, str]]
 
 
-def ingest(spark: SparkSession, source: Source, files: Files, labels: Files | None, lake: Lake) -> Contents:
+def ingest(
+    spark: SparkSession,
+    source: Source,
+    files: Files,
+    labels: Files | None,
+    table: Table[RawSummary],
+    previews: Location,
+) -> Contents:
     reader, parts = open_source(source, files, labels)
     # The input alone decides the number of shards, so that the bytes do not depend on the cluster.
     count = max(2, math.ceil(sum(files.sizes.values()) / SHARD_INPUT_BYTES))
 
-    write = partial(_write, source.name, reader, lake)
+    write = partial(_write, source.name, reader, table, previews)
     with spilling(spark, _RECORDS, "key") as spill:
         records = tasks.spread(
             spark, reader.share_out(parts), lambda part: spill.put(_scan(reader, part)), spill.schema
@@ -129,8 +137,9 @@ def _scan(reader: Reader, part: Part) -> Iterator[pa.Table]:
     yield _to_arrow(batch, _RECORDS)
 
 
-def _write(source: str, reader: Reader, lake: Lake, number: int, records: pa.Table) -> _Written:
-    table = lake.raw(source)
+def _write(
+    source: str, reader: Reader, table: Table[RawSummary], previews: Location, number: int, records: pa.Table
+) -> _Written:
     assembly = assemble(map(Record, *map(_values, records.columns)), reader)
     shards = [_write_side_table(source, table, record) for record in assembly.tables if record.name != "classes"]
     if assembly.kept:
@@ -138,7 +147,7 @@ def _write(source: str, reader: Reader, lake: Lake, number: int, records: pa.Tab
         shards.append(table.write(_to_arrow(assembly.kept, schemas.RAW, id=ids), f"rows-{number:05d}", source))
     if assembly.rejected or assembly.ignored:
         shards.append(table.write(_rejects(assembly), f"rejects-{number:05d}", source, "rejects"))
-    refused = [(p.origin, p.reason, str(save_page(p, lake.previews, source))) for p in assembly.pictures if p.reason]
+    refused = [(p.origin, p.reason, str(save_page(p, previews, source))) for p in assembly.pictures if p.reason]
     return _Written(shards=shards, counts=Counts.of(assembly, reader), refused=refused)
 
 

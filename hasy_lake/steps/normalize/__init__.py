@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 from hasy_lake.catalog import symbols
+from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.manifest import Contents
 from hasy_lake.lake.summaries import NormalizedSummary, RawSummary
 from hasy_lake.lake.table import Table
@@ -12,7 +13,7 @@ from hasy_lake.pipeline.step import DatasetStep, Job
 from hasy_lake.pipeline.warnings import warn_of
 
 
-class Normalize(DatasetStep):
+class Normalize(DatasetStep[Table[NormalizedSummary]]):
     kind = "normalize"
 
     @classmethod
@@ -27,19 +28,18 @@ class Normalize(DatasetStep):
             "symbols": symbols.digest() if spec.labels == "symbols" else None,
         }
 
-    def reads(self) -> Mapping[str, Table[RawSummary]]:
-        return {source.name: self.lake.raw(source.name) for source in self.dataset.sources}
+    def reads(self, lake: Lake) -> Mapping[str, Table[RawSummary]]:
+        return {source.name: lake.raw(source.name) for source in self.dataset.sources}
 
-    def writes(self) -> Table[NormalizedSummary]:
-        return self.lake.normalized(self.name)
+    def writes(self, lake: Lake) -> Table[NormalizedSummary]:
+        return lake.normalized(self.name)
 
-    def run(self, job: Job) -> Contents:
+    def run(self, job: Job, output: Table[NormalizedSummary]) -> Contents:
         from hasy_lake.steps.normalize.shards import normalize
 
-        return normalize(
-            job.spark, self.dataset, {name: raw.open() for name, raw in self.reads().items()}, self.writes()
-        )
+        raw = {source.name: job.inputs.table(source.name, RawSummary) for source in self.dataset.sources}
+        return normalize(job.spark, self.dataset, raw, output)
 
-    def check(self) -> None:
+    def check(self, output: Table[NormalizedSummary]) -> None:
         for source in self.dataset.sources:
-            warn_of(source, self.writes().open().summary.sources[source.name].doubts)
+            warn_of(source, output.open().summary.sources[source.name].doubts)

@@ -4,16 +4,26 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from hasy_lake.catalog.resolve import Dataset, Source
+from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.manifest import Contents
-from hasy_lake.lake.summaries import CorrectionsSummary, Cut, PublishedSource, PublishedSummary
+from hasy_lake.lake.rows import DatasetRows
+from hasy_lake.lake.summaries import (
+    CorrectionsSummary,
+    Cut,
+    PublishedSource,
+    PublishedSummary,
+    RawSummary,
+    SplitSummary,
+)
 from hasy_lake.lake.table import Table
 from hasy_lake.pipeline.files import Files
-from hasy_lake.pipeline.step import DatasetStep, Input, Job, Output
+from hasy_lake.pipeline.step import DatasetStep, Input, Inputs, Job, Output
+from hasy_lake.steps.rows import open_rows, row_tables
 
 TERMS = {"terms", "permission"}
 
 
-class Publish(DatasetStep):
+class Publish(DatasetStep[Table[PublishedSummary]]):
     kind = "publish"
 
     def settings(self) -> dict[str, Any]:
@@ -22,36 +32,52 @@ class Publish(DatasetStep):
             **dataset.spec.model_dump(),
             "split": dataset.split,
             "audit": dataset.limits,
-            "cuts": [[each.name, each.curation, each.split, _applied(each)] for each in _line(dataset)],
+            "cuts": [
+                [
+                    each.name,
+                    each.parent and each.parent.name,
+                    each.curation,
+                    each.split,
+                    each.is_redrawn,
+                    each.spec.folds,
+                    _applied(each),
+                ]
+                for each in _line(dataset)
+            ],
             "corrections": dataset.corrections and dataset.corrections.credit,
             "sources": {s.name: [_stated(s), s.about.model_dump(exclude=TERMS)] for s in dataset.sources},
             # These stand apart because `push` takes them from the params, so a new permission needs no rebuild.
             "terms": {s.name: s.about.model_dump(include=TERMS) for s in dataset.sources},
         }
 
-    def reads(self) -> Mapping[str, Input]:
-        inputs: dict[str, Input] = {f"raw/{source.name}": self.lake.raw(source.name) for source in self.dataset.sources}
+    def reads(self, lake: Lake) -> Mapping[str, Input]:
+        inputs: dict[str, Input] = {f"raw/{source.name}": lake.raw(source.name) for source in self.dataset.sources}
         if listed := self.dataset.corrections:
             inputs["corrections"] = Files.of_corrections(listed)
-        return inputs | {"normalized": self.lake.normalized(self.name), "splits": self.lake.splits(self.name)}
+        # The card says how many rows each earlier cut removed.
+        inputs |= {f"cut/{each.name}": lake.splits(each.name) for each in _line(self.dataset.parent)}
+        return inputs | row_tables(lake, self.dataset)
 
-    def gates(self) -> Sequence[Output]:
-        return [self.lake.audit(self.name)] if self.dataset.limits.model_dump(exclude_none=True) else []
+    def gates(self, lake: Lake) -> Sequence[Output]:
+        return [lake.audit(self.name)] if self.dataset.limits.model_dump(exclude_none=True) else []
 
-    def writes(self) -> Table[PublishedSummary]:
-        return self.lake.published(self.name)
+    def writes(self, lake: Lake) -> Table[PublishedSummary]:
+        return lake.published(self.name)
 
-    def run(self, job: Job) -> Contents:
+    def run(self, job: Job, output: Table[PublishedSummary]) -> Contents:
         from hasy_lake.steps.publish.shards import publish
 
-        return publish(job.spark, self.dataset, self._summary(), self.lake)
+        rows = open_rows(job.inputs)
+        raw = {source.name: job.inputs.table(f"raw/{source.name}", RawSummary) for source in self.dataset.sources}
+        return publish(job.spark, self.dataset, self._summary(job.inputs, rows), rows, raw, output)
 
-    def _summary(self) -> PublishedSummary:
-        dataset, rows, listed = self.dataset, self.lake.rows(self.name), self.dataset.corrections
+    def _summary(self, inputs: Inputs, rows: DatasetRows) -> PublishedSummary:
+        dataset, listed = self.dataset, self.dataset.corrections
         classes, splits = rows.normalized.summary, rows.splits.summary
 
         def describe(source: Source) -> PublishedSource:
-            raw, label = self.lake.raw(source.name).open().summary, next(iter(classes.sources[source.name].labels))
+            raw = inputs.table(f"raw/{source.name}", RawSummary).summary
+            label = next(iter(classes.sources[source.name].labels))
             return PublishedSource(
                 about=source.about,
                 language=classes.languages[label // 10] if classes.languages else source.about.language,
@@ -77,11 +103,12 @@ class Publish(DatasetStep):
             if listed and is_suggested
             else None,
             carried=rows.carried,
-            cuts=list(map(self._cut, _line(dataset))),
+            cuts=[self._cut(each, inputs) for each in _line(dataset)],
         )
 
-    def _cut(self, dataset: Dataset) -> Cut:
-        curated = self.lake.splits(dataset.name).open().summary.curated
+    def _cut(self, dataset: Dataset, inputs: Inputs) -> Cut:
+        table = "splits" if dataset is self.dataset else f"cut/{dataset.name}"
+        curated = inputs.table(table, SplitSummary).summary.curated
         assert curated
         asked = dataset.curation.model_dump(exclude_defaults=True)
         settings = {"corrections": _applied(dataset) and f"{curated.corrected:,} labels, by {_applied(dataset)}"}

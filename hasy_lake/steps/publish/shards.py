@@ -20,7 +20,6 @@ from hasy_lake.engine.spill import spilling
 from hasy_lake.hub.repository import documents
 from hasy_lake.imaging import gray, montage
 from hasy_lake.lake import columns
-from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.manifest import Contents, Shard
 from hasy_lake.lake.rows import DatasetRows, images_in
 from hasy_lake.lake.snapshot import Snapshot
@@ -37,11 +36,18 @@ _CARRIED = ["id", "label", "source", "origin", "duplicate_group", "leaked", *(c.
 _ADDED = [("png", pa.binary()), ("first", pa.int32()), ("count", pa.int32()), *kept.FIELDS]
 
 
-def publish(spark: SparkSession, dataset: Dataset, summary: PublishedSummary, lake: Lake) -> Contents:
+def publish(
+    spark: SparkSession,
+    dataset: Dataset,
+    summary: PublishedSummary,
+    stored: DatasetRows,
+    raw: Mapping[str, Snapshot[RawSummary]],
+    table: Table[PublishedSummary],
+) -> Contents:
     listed = dataset.corrections if summary.corrections else None
     corrections = Corrections.read(listed, summary.names) if listed else None
-    raw = {name: lake.raw(name).open() for name in summary.sources if summary.spec.keep}
-    job = _Job(lake.rows(dataset.name), lake.published(dataset.name), summary, _outputs(summary, raw), corrections, raw)
+    released = {name: raw[name] for name in summary.sources if summary.spec.keep}
+    job = _Job(stored, table, summary, _outputs(summary, released), corrections, released)
 
     with spilling(spark, pa.schema([*job.rows.schema(job.columns), *_ADDED]), "id", "first", "count") as spill:
         rows = tasks.spread(spark, job.rows.shards, lambda number: spill.put(job.encode(number)), spill.schema)
@@ -54,7 +60,7 @@ def publish(spark: SparkSession, dataset: Dataset, summary: PublishedSummary, la
         sizes = sum((result.labels for result in written if result.shard.source == source), Counter[int]())
         summary.class_rows = summary.class_rows | {source: dict(sorted(sizes.items()))}
     # The pairs name rows that a curated dataset may lack.
-    shards = [result.shard for result in written] + list(() if dataset.is_curated else _verification(dataset, lake))
+    shards = [result.shard for result in written] + list(() if dataset.is_curated else _verification(raw, table))
     pictures = {path: sha256 for result in written for path, sha256 in result.pictures.items()}
     return Contents(summary, shards, pictures, documents(summary, shards, list(pictures)))
 
@@ -147,11 +153,10 @@ def _in_release_order(rows: pa.Table) -> pa.Table:
     return rows.take(pc.sort_indices(keys, [("length", "ascending"), ("id", "ascending")]))
 
 
-def _verification(dataset: Dataset, lake: Lake) -> Iterator[Shard]:
+def _verification(raw: Mapping[str, Snapshot[RawSummary]], table: Table[PublishedSummary]) -> Iterator[Shard]:
     """The verification task's tables of ids, as ingest wrote them."""
-    for source in dataset.sources:
-        raw = lake.raw(source.name).open()
-        for shard in raw.manifest.shards:
-            if shard.part.startswith("verification") and not raw.summary.hides_names:
-                stem = f"verification/{source.name}/{shard.part}"  # Apart, so that `data` reads as one table.
-                yield lake.published(dataset.name).write(raw.read(shard), stem, source.name, shard.part)
+    for name, source in raw.items():
+        for shard in source.manifest.shards:
+            if shard.part.startswith("verification") and not source.summary.hides_names:
+                stem = f"verification/{name}/{shard.part}"  # Apart, so that `data` reads as one table.
+                yield table.write(source.read(shard), stem, name, shard.part)

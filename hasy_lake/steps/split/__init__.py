@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
+from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.manifest import Contents
 from hasy_lake.lake.summaries import SplitSummary
 from hasy_lake.lake.table import Table
@@ -10,7 +11,7 @@ from hasy_lake.pipeline.project import Project
 from hasy_lake.pipeline.step import DatasetStep, Input, Job
 
 
-class Split(DatasetStep):
+class Split(DatasetStep[Table[SplitSummary]]):
     kind = "split"
 
     @classmethod
@@ -21,15 +22,15 @@ class Split(DatasetStep):
         sources = {s.name: s.params.model_dump(include={"resplit", "split_by"}) for s in self.dataset.sources}
         return self.dataset.split.model_dump() | {"folds": self.dataset.spec.folds, "sources": sources}
 
-    def reads(self) -> Mapping[str, Input]:
+    def reads(self, lake: Lake) -> Mapping[str, Input]:
         # Writers' own names are in the raw table alone.
-        named = {f"raw/{s.name}": self.lake.raw(s.name) for s in self.dataset.sources if s.params.split_by == "writer"}
-        return {"normalized": self.lake.normalized(self.name), **named}
+        named = {f"raw/{s.name}": lake.raw(s.name) for s in self.dataset.sources if s.params.split_by == "writer"}
+        return {"normalized": lake.normalized(self.name), **named}
 
-    def writes(self) -> Table[SplitSummary]:
-        return self.lake.splits(self.name)
+    def writes(self, lake: Lake) -> Table[SplitSummary]:
+        return lake.splits(self.name)
 
-    def run(self, job: Job) -> Contents:
+    def run(self, job: Job, output: Table[SplitSummary]) -> Contents:
         from hasy_lake.steps.split.assign import split
 
-        return split(job.spark, self.dataset, self.lake)
+        return split(job.spark, self.dataset, job.inputs, output)

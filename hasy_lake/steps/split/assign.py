@@ -14,11 +14,11 @@ from hasy_lake.catalog.resolve import Dataset, Source
 from hasy_lake.engine import tasks
 from hasy_lake.errors import blame
 from hasy_lake.lake import schemas
-from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.manifest import Contents, Shard
 from hasy_lake.lake.snapshot import Snapshot
-from hasy_lake.lake.summaries import NormalizedSummary, SplitSource, SplitSummary
+from hasy_lake.lake.summaries import NormalizedSummary, RawSummary, SplitSource, SplitSummary
 from hasy_lake.lake.table import Table
+from hasy_lake.pipeline.step import Inputs
 from hasy_lake.steps.split import rules
 
 _COLUMNS = [name for name in schemas.NORMALIZED.names if name not in ("origin", "pixels", "columns")]
@@ -32,8 +32,8 @@ class _Written(BaseModel):
     duplicated: int
 
 
-def split(spark: SparkSession, dataset: Dataset, lake: Lake) -> Contents:
-    normalized = lake.normalized(dataset.name).open()
+def split(spark: SparkSession, dataset: Dataset, inputs: Inputs, table: Table[SplitSummary]) -> Contents:
+    normalized = inputs.table("normalized", NormalizedSummary)
     summary, shards = normalized.summary, normalized.manifest.part()
     methods = {s.name: rules.method_for(dataset, s, summary.sources[s.name]) for s in dataset.sources}
 
@@ -42,9 +42,9 @@ def split(spark: SparkSession, dataset: Dataset, lake: Lake) -> Contents:
         sources = [source for source in dataset.sources if methods[source.name] == method]
         work = [(number, shard) for number, shard in enumerate(shards) if methods[shard.source] == method]
         rows = tasks.spread(spark, work, partial(_read, normalized), _ROWS)
-        assigned.append(_assign(rows, method, sources, dataset, summary, lake))
+        assigned.append(_assign(rows, method, sources, dataset, summary, inputs))
     flagged = flag_duplicates(reduce(lambda first, second: first.union(second), assigned))
-    written, counts = store(flagged, lake.splits(dataset.name), shards, schemas.SPLITS, methods)
+    written, counts = store(flagged, table, shards, schemas.SPLITS, methods)
     return Contents(SplitSummary(sources=counts), written)
 
 
@@ -64,7 +64,7 @@ def _assign(
     sources: list[Source],
     dataset: Dataset,
     summary: NormalizedSummary,
-    lake: Lake,
+    inputs: Inputs,
 ) -> DataFrame:
     def lookup(entries: list[Mapping[str, object]]) -> DataFrame:
         return F.broadcast(rows.sparkSession.createDataFrame(pa.Table.from_pylist(entries)))
@@ -77,7 +77,7 @@ def _assign(
     elif method == "first fold":
         assignment = test_if(F.col("official_fold") == 1)
     elif method == "by writer":
-        writers = [entry for source in sources for entry in _writers(source, dataset, summary, lake)]
+        writers = [entry for source in sources for entry in _writers(source, dataset, inputs)]
         rows = rows.join(lookup(writers), "writer", "left")
         assignment = F.coalesce("drawn", F.lit("fold-1" if folds else "train"))
     else:
@@ -90,16 +90,17 @@ def _assign(
     return rows.select("id", "shard", "content_hash", assignment.alias("side"))
 
 
-def _writers(source: Source, dataset: Dataset, summary: NormalizedSummary, lake: Lake) -> list[Mapping[str, object]]:
-    people = writers_of(source, summary, lake)
+def _writers(source: Source, dataset: Dataset, inputs: Inputs) -> list[Mapping[str, object]]:
+    people = writers_of(source, inputs)
     with blame(source=source.name):
         drawn = rules.assign_writers(people.values(), dataset.split.seed, dataset.split.test_share, dataset.spec.folds)
     return [{"writer": pseudonym, "drawn": drawn[writer]} for pseudonym, writer in people.items()]
 
 
-def writers_of(source: Source, summary: NormalizedSummary, lake: Lake) -> dict[str, str]:
+def writers_of(source: Source, inputs: Inputs) -> dict[str, str]:
     """Each writer's own name, by their pseudonym."""
-    named = lake.raw(source.name).open().summary.writers
+    named = inputs.table(f"raw/{source.name}", RawSummary).summary.writers
+    summary = inputs.table("normalized", NormalizedSummary).summary
     people = [writer for writer in named if writer not in source.entry.shared_writers]
     return dict(zip(summary.sources[source.name].writers, people, strict=True))
 
