@@ -31,6 +31,7 @@ os.environ.update(
     HF_UPDATE_DOWNLOAD_COUNTS="0",
     HF_DATASETS_DISABLE_PROGRESS_BARS="1",
     DVC_NO_ANALYTICS="1",
+    DVC_SITE_CACHE_DIR=f"{_home.name}/dvc",
     SPARK_LOCAL_IP="127.0.0.1",
     AWS_ACCESS_KEY_ID="testing",
     AWS_SECRET_ACCESS_KEY="testing",
@@ -158,7 +159,7 @@ def real_data():
 
 @pytest.fixture(scope="session")
 def real_lake(real_data, spark, tmp_path_factory):
-    """HASY, HWRT, MNIST and the mix, built from the released files. A test may add datasets, and changes none."""
+    """HASY, HWRT, MNIST, Urdu and the mix, from the released files. A test may add datasets, but change none."""
     from tests.support.lakes import released_lake
 
     return released_lake(tmp_path_factory.mktemp("real"), real_data)

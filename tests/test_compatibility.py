@@ -10,6 +10,7 @@ import pytest
 
 from hasy_lake import load_arrays, load_model
 from tests.support.running import Bench, shell
+from tests.support.stages import dvc
 
 uses_keras = pytest.mark.xdist_group("keras")
 
@@ -58,7 +59,7 @@ def test_its_lake_model_and_map_open(request, version, folded, trained_on):
 def test_the_stages_and_jobs_of_version_1_rebuild_the_same_rows(v1):
     before = rows_of(v1, "shapes", "symbols")
     assert v1.stale()["ingest shapes"] == "its code has changed"
-    shell(v1.folder, "dvc", "init", "--no-scm")
+    dvc(v1.folder, "init", "--no-scm")
     shell(v1.folder, "dvc", "repro", "train@shapes", "embed@shapes")
     v1.build()
     assert_has_rows(v1, before)
@@ -81,8 +82,8 @@ def test_version_2_rebuilds_to_the_same_rows_over_its_old_tables_and_through_its
 
     for layer in ("raw", "normalized", "splits", "published"):
         shutil.rmtree(v2.folder / "lake" / layer)
-    shell(v2.folder, "dvc", "init", "--no-scm")
-    shell(v2.folder, "dvc", "repro", "publish@fewer")
+    dvc(v2.folder, "init", "--no-scm")
+    dvc(v2.folder, "repro", "publish@fewer")
     assert_has_rows(v2, {"fewer": before["fewer"]})
     v2.build()
     assert_has_rows(v2, before)

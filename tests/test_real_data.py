@@ -6,8 +6,8 @@ import gzip
 import io
 import json
 import tarfile
-from pathlib import PurePosixPath
 
+import cv2
 import idx2numpy
 import numpy as np
 import pytest
@@ -35,7 +35,7 @@ def table(archive, name):
 
 
 def id_of(row):
-    return f"hasy/{PurePosixPath(row['path']).stem}"
+    return "hasy/" + row["path"].rpartition("/")[2].removesuffix(".png")
 
 
 def test_urdu_without_its_leaks_or_its_duplicates(lake):
@@ -68,8 +68,8 @@ def test_every_image_and_label_of_hasy_is_the_archives(lake, archive):
     for row in data.data.to_pylist():
         original = official[row["id"]]
         assert (names[row["label"]], row["symbol_id"]) == (original["latex"], int(original["symbol_id"]))
-        ours = Image.open(io.BytesIO(row["image"]["bytes"]))
-        assert ours.convert("RGB").tobytes() == Image.open(io.BytesIO(archive[original["path"]])).tobytes()
+        ours = cv2.imdecode(np.frombuffer(row["image"]["bytes"], np.uint8), cv2.IMREAD_COLOR_RGB)
+        assert ours.tobytes() == Image.open(io.BytesIO(archive[original["path"]])).tobytes()
 
 
 def test_each_language_has_its_own_ten_labels(lake):
@@ -156,9 +156,8 @@ def test_the_audit_of_hasy_has_the_papers_figures(lake):
     ]
 
 
-def test_the_audit_finds_urdus_leak(bench, real_data):
-    bench.configure({"urdu": {"path": str(real_data / "urdu")}}).build()
-    output = " ".join(bench.run("audit").split())
+def test_the_audit_finds_urdus_leak(lake):
+    output = " ".join(lake.run("audit", "urdu").split())
     assert "distinct 7,014" in output and "leaked test 487" in output and "blank 3" in output
 
 
@@ -180,7 +179,6 @@ def test_crohme_accounts_for_every_symbol_and_hides_its_writers(real_data, bench
     assert not any("carlos" in f"{row}" for row in data["train"].data.select(["id", "origin", "writer"]).to_pylist())
 
 
-def test_mnists_writers_are_apart(real_data, bench):
-    bench.configure({"mnist": {"path": str(real_data / "mnist"), "writers": str(real_data / "qmnist")}}).build()
-    train, test = (set(rows.data["writer"].to_pylist()) for rows in bench.load().values())
+def test_mnists_writers_are_apart(lake):
+    train, test = (set(rows.data["writer"].to_pylist()) for rows in lake.load("mnist").values())
     assert (len(train), len(test), train & test) == (539, 297, set())

@@ -46,8 +46,9 @@ def small_lake(folder):
 def released_lake(folder, real_data):
     params = YAML(typ="safe").load(real_data / "params.yaml")
     sources = {name: entry | {"path": str(real_data / entry["path"])} for name, entry in params["sources"].items()}
+    sources["mnist"]["writers"] = str(real_data / "qmnist")
     datasets = {name: params["datasets"][name] for name in ("hasy", "hwrt", "mnist", "mnist-mix")}
-    bench = Bench(folder).configure(sources, datasets)
+    bench = Bench(folder).configure(sources, datasets | {"urdu": {"sources": "urdu"}})
     bench.build()
     return bench
 

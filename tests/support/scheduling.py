@@ -8,7 +8,7 @@ _LONGEST_GROUPS = ["real-data", "keras", "dvc", "apache-spark"]
 """These start first, so that no worker is left alone with one of them at the end."""
 
 _SLOW_FIXTURES = {"spark", "java", "page", "real_data", "s3"}
-_SLOW_NAMES = {"shell", "subprocess", "Popen"}
+_SLOW_NAMES = {"shell", "subprocess", "Popen", "dvc"}
 
 
 def arrange(tests):

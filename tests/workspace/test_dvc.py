@@ -1,4 +1,8 @@
-"""The real dvc.yaml and jobs, in processes of their own. The demo is the workspace."""
+"""The real dvc.yaml and jobs. The demo is the workspace.
+
+Most tests run the stages in this process. The one on Apache Spark, and that of an old workspace in
+test_compatibility.py, let DVC start a process for each.
+"""
 
 import re
 import shutil
@@ -9,6 +13,7 @@ from datasets import load_dataset
 
 from tests.support.files import class_folders, put, zipped
 from tests.support.running import Bench, own, shell, tree
+from tests.support.stages import dvc
 
 pytestmark = pytest.mark.xdist_group("dvc")
 
@@ -22,13 +27,13 @@ def demo(tmp_path_factory):
 
 
 @pytest.fixture
-def workspace(demo, tmp_path):
+def workspace(demo, tmp_path, spark):
     return shutil.copytree(demo[0], tmp_path / "workspace")
 
 
 def stale_stages(folder):
-    shell(folder, "dvc", "repro", "plan")
-    return set(re.findall(r"^(\w+@[\w-]+):", shell(folder, "dvc", "status"), re.MULTILINE))
+    dvc(folder, "repro", "plan")
+    return set(re.findall(r"^(\w+@[\w-]+):", dvc(folder, "status"), re.MULTILINE))
 
 
 def test_the_demo_ends_with_python_that_loads_what_it_built(demo):
@@ -49,26 +54,26 @@ def test_dvc_on_apache_spark_gives_the_demos_bytes_and_changing_engine_makes_not
     assert tree(workspace / "lake/splits") == tree(demo[0] / "lake/splits")
 
 
-def test_a_dataset_waits_for_its_own_sources_only(tmp_path):
+def test_a_dataset_waits_for_its_own_sources_only(tmp_path, spark):
     shell(tmp_path, "hasy-lake", "init", ".")
     put(tmp_path, {"a.zip": zipped(class_folders({"1": 2, "2": 2}))})
     datasets = {"fine": {"sources": ["a"]}, "broken": {"sources": ["gone"]}}
     bench = Bench(tmp_path).configure({"gone": own("gone.zip"), "a": own("a.zip")}, datasets, lake="lake")
-    shell(tmp_path, "dvc", "repro", "publish@fine")
+    dvc(tmp_path, "repro", "publish@fine")
     assert len(bench.rows("fine")) == 4
     put(tmp_path, {"a.zip": zipped(class_folders({"1": 3, "2": 2}))})
-    shell(tmp_path, "dvc", "repro", "publish@fine")
+    dvc(tmp_path, "repro", "publish@fine")
     assert len(bench.rows("fine")) == 5
 
 
 def test_a_second_repro_runs_no_job(workspace):
-    assert re.findall(r"Running stage '(.+)'", shell(workspace, "dvc", "repro")) == ["plan"]
+    assert re.findall(r"Running stage '(.+)'", dvc(workspace, "repro")) == ["plan"]
 
 
 def test_a_dataset_past_its_limits_replaces_nothing(workspace):
     before, params = tree(workspace / "lake/published"), workspace / "params.yaml"
     params.write_text(params.read_text().replace("[digits]}", "[digits], title: New, audit: {max_imbalance: 1}}"))
-    assert "max_imbalance" in shell(workspace, "dvc", "repro", "publish@digits", status=255)
+    assert "max_imbalance" in dvc(workspace, "repro", "publish@digits", status=255)
     assert tree(workspace / "lake/published") == before
 
 
@@ -80,7 +85,7 @@ def test_one_repro_trains_a_base_and_then_what_builds_on_it(workspace):
     scores = []
     for epochs in (1, 2):
         params.write_text(text.replace("epochs: 1", f"epochs: {epochs}"))
-        shell(workspace, "dvc", "repro", "train@frozen")
+        dvc(workspace, "repro", "train@frozen")
         scores.append((workspace / "lake/models/frozen/predictions.parquet").read_bytes())
     assert scores[0] != scores[1] and not {"train base", "train frozen"} & set(Bench(workspace).stale())
 
@@ -97,16 +102,16 @@ def test_a_changed_file_starts_at_its_own_source(workspace):
 
 
 def test_a_fresh_clone_pulls_the_published_folders(workspace, tmp_path):
-    shell(workspace, "dvc", "remote", "add", "--default", "store", tmp_path / "remote")
-    shell(workspace, "dvc", "push")
+    dvc(workspace, "remote", "add", "--default", "store", tmp_path / "remote")
+    dvc(workspace, "push")
     shell(workspace, *GIT, "add", ".")
     shell(workspace, *GIT, "commit", "--message", "Build")
     shell(tmp_path, "git", "clone", workspace, "clone")
-    shell(tmp_path / "clone", "dvc", "pull")
+    dvc(tmp_path / "clone", "pull")
     assert tree(tmp_path / "clone/lake/published") == tree(workspace / "lake/published")
 
 
-def test_diff_reads_a_git_revision(workspace, spark, monkeypatch):
+def test_diff_reads_a_git_revision(workspace):
     shell(workspace, *GIT, "add", ".")
     shell(workspace, *GIT, "commit", "--message", "Build")
     params = workspace / "params.yaml"
@@ -126,7 +131,7 @@ def test_a_job_under_spark_submit_fails_without_a_traceback(workspace, java):
 
 def test_init_makes_a_workspace_and_overwrites_nothing(tmp_path):
     shell(tmp_path, "hasy-lake", "init", "new")
-    assert "publish@mnist-mix" in shell(tmp_path / "new", "dvc", "repro", "--dry")
+    assert "publish@mnist-mix" in dvc(tmp_path / "new", "repro", "--dry")
     (tmp_path / "new/dvc.yaml").write_text("stages: {}")
     assert "would be overwritten" in shell(tmp_path, "hasy-lake", "init", "new", status=1)
 
@@ -139,7 +144,7 @@ def test_only_apache_spark_asks_for_java(workspace):
 
 
 def test_dvc_pushes_to_s3(workspace, s3):
-    shell(workspace, "dvc", "remote", "add", "--default", "store", f"s3://{s3.bucket}/store")
-    shell(workspace, "dvc", "remote", "modify", "store", "endpointurl", f"http://127.0.0.1:{s3.port}")
-    shell(workspace, "dvc", "push", "publish@digits")
+    dvc(workspace, "remote", "add", "--default", "store", f"s3://{s3.bucket}/store")
+    dvc(workspace, "remote", "modify", "store", "endpointurl", f"http://127.0.0.1:{s3.port}")
+    dvc(workspace, "push", "publish@digits")
     assert (workspace / "lake/published/digits/README.md").read_bytes() in s3.tree("store").values()
