@@ -162,6 +162,8 @@ def _end(parent: subprocess.Popen[bytes]) -> None:
 
 def serve(numbers: list[int], folder: str) -> None:
     """Import once, fork a worker for each connection, and end them all when the driver ends, however it does."""
+    # Left to choose when TMPDIR is already full, a worker would take another folder, and blame that one.
+    tempfile.tempdir = str(Path(folder).parent)
     # Imports and tasks make millions of small objects and few cycles.
     gc.set_threshold(1_000_000)
     for module in _SHARED_IMPORTS:
