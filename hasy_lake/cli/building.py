@@ -1,5 +1,6 @@
 """The commands that make a workspace and fill its lake."""
 
+import os
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -83,8 +84,14 @@ def status(params: ParamsFile = PARAMS, lake: LakeUri = None) -> None:
 def plan(params: ParamsFile = PARAMS, lake: LakeUri = None) -> None:
     """Write the files that DVC's stages depend on. `dvc repro` does this itself, unless it is a dry run."""
     from hasy_lake.pipeline.plans import write_plans
+    from hasy_lake.workspace.create import require_inside
+    from hasy_lake.workspace.versioning import warn_of_ignored_pins
 
-    write_plans(open_graph(params, lake))
+    graph = open_graph(params, lake)
+    if "DVC_ROOT" in os.environ:
+        require_inside(graph.project.lake.root, Path(os.environ["DVC_ROOT"]))
+    write_plans(graph)
+    warn_of_ignored_pins(graph.project.lake, params.parent.absolute())
 
 
 def _show(project: "Project", names: list[str]) -> None:

@@ -14,6 +14,7 @@ def run(step: str) -> None:
     prefer_installed_pyspark()
     from hasy_lake.pipeline import runner
     from hasy_lake.pipeline.freshness import is_certain
+    from hasy_lake.workspace.versioning import record_stages, with_earlier_stages
 
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
@@ -24,9 +25,12 @@ def run(step: str) -> None:
             steps = graph.select(step, names)
             before = [up for each in steps for up in graph.before(each) if up not in steps]
             if "DVC_ROOT" in os.environ:  # DVC does not know every link between the stages: see `write_plans`.
-                steps = [up for up, causes in graph.status(before) if any(map(is_certain, causes))] + steps
+                earlier = graph.status(with_earlier_stages(graph, before))
+                stale = [up for up, causes in earlier if any(map(is_certain, causes))]
+                runner.run(graph, stale + steps)
+                record_stages(graph, steps, made=stale)
             else:
                 graph.require_current(before)
-            runner.run(graph, steps)
+                runner.run(graph, steps)
 
     app()

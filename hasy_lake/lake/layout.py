@@ -53,9 +53,13 @@ class Lake:
     def report(self) -> Location:
         return self.root / "reports" / "report.html"
 
+    @property
+    def pins(self) -> Location:
+        return self.root / "pins"
+
     def pin(self, url: str) -> Location:
         """The checksum of what an address first served, where none was known."""
-        return self.root / "pins" / f"{hashlib.sha256(url.encode()).hexdigest()[:16]}.sha256"
+        return self.pins / f"{hashlib.sha256(url.encode()).hexdigest()[:16]}.sha256"
 
     def plan(self, step: str, name: str) -> Location:
         return self.root / "plans" / step / f"{name}.json"
@@ -67,7 +71,7 @@ class Lake:
 
     def remove_drafts(self) -> None:
         """What a killed writer left outside the tables, which sweep their own folders."""
-        for folder in (self.root / "stamps", self.root / "pins"):
+        for folder in (self.root / "stamps", self.pins):
             for name in folder.files():
                 if name.endswith(".tmp"):
                     (folder / name).delete()

@@ -12,6 +12,14 @@ from hasy_lake.pipeline.graph import Graph
 from hasy_lake.pipeline.step import AnyStep
 
 
+def unjoined_inputs(graph: Graph, step: AnyStep) -> dict[str, AnyStep]:
+    """Find the inputs of a step that dvc.yaml does not know of, each with the step that writes it."""
+    own = [up for up in graph.before(step) if (up.section, up.name) == (step.section, step.name)]
+    joined = graph.with_upstream(own)
+    writers = {name: graph.writer(source) for name, source in step.reads(graph.project.lake).items()}
+    return {name: writer for name, writer in writers.items() if writer and name != "dataset" and writer not in joined}
+
+
 def write_plans(graph: Graph) -> None:
     """dvc.yaml joins the stages of one source or dataset, and a training or map to its `dataset`.
 
@@ -25,16 +33,14 @@ def write_plans(graph: Graph) -> None:
         return digest([plan(step), *map(history, graph.before(step))])
 
     def plan(step: AnyStep) -> object:
-        inputs = {}
-        own = [up for up in graph.before(step) if (up.section, up.name) == (step.section, step.name)]
-        joined = graph.with_upstream(own)
+        inputs, unjoined = {}, unjoined_inputs(graph, step)
         for name, source in step.reads(lake).items():
-            if (writer := graph.writer(source)) is None:
+            if name in unjoined:
+                inputs[name] = history(unjoined[name])
+            elif graph.writer(source) is None:
                 # Its own stage will fail and say why. A failure here would stop every other stage too.
                 with suppress(LakeError, OSError):
                     inputs[name] = source.digest()
-            elif name != "dataset" and writer not in joined:
-                inputs[name] = history(writer)
         return provenance_of(step, inputs).model_dump(mode="json")
 
     for step in graph.with_upstream(graph.steps):

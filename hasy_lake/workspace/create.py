@@ -7,22 +7,21 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 
 from hasy_lake.errors import LakeError, blame
 from hasy_lake.params import load_params
+from hasy_lake.storage import Location
 
 # Its files are links to the repository's own, so there is one dvc.yaml. A wheel holds what they point to.
 _TEMPLATE = files(__package__) / "template"
 
 
 def create(folder: Path, params: Path | None = None, lake: str | None = None, overwrite: bool = False) -> None:
-    with blame(file=str(params)):
-        stated = load_params(params).lake if params else ""
-    if (lake or stated).startswith("s3://"):
-        fix = "Keep the lake on a disk and add an S3 remote to DVC, or fill it with `hasy-lake build --lake s3://...`."
-        raise LakeError("DVC cannot version a lake on S3", fix)
+    root = Location.parse(lake or _stated_lake(folder, params, overwrite), folder.resolve())
+    require_inside(root, folder.resolve())
     settings = (params or _TEMPLATE / "params.yaml").read_text(encoding="utf-8-sig")
     jobs = {f"jobs/{job.name}": job.read_bytes() for job in (_TEMPLATE / "jobs").iterdir() if job.is_file()}
     contents = {"dvc.yaml": (_TEMPLATE / "dvc.yaml").read_bytes(), **jobs}
@@ -41,7 +40,26 @@ def create(folder: Path, params: Path | None = None, lake: str | None = None, ov
     if not (folder / ".dvc").exists():
         dvc(folder, "init", "--quiet", *_versioning(folder))
     if not (folder / ".gitignore").exists():
-        (folder / ".gitignore").write_text("/lake/\n")
+        (folder / ".gitignore").write_text(ignore_rules(root, folder.resolve()))
+
+
+def require_inside(lake: Location, workspace: Path) -> None:
+    """DVC fails on any other lake without giving a reason."""
+    if lake.bucket:
+        fix = "Keep the lake on a disk and add an S3 remote to DVC, or fill it with `hasy-lake build --lake s3://...`."
+        raise LakeError("DVC cannot version a lake on S3", fix)
+    if not Path(lake.path).is_relative_to(workspace):
+        fix = (
+            "Leave out --lake and write `lake: lake` in params.yaml, in a workspace on the disk that has the room. "
+            "Or fill this lake without DVC, by `hasy-lake build`."
+        )
+        raise LakeError(f"DVC cannot version a lake outside its workspace, {workspace}", fix, str(lake))
+
+
+def ignore_rules(lake: Location, workspace: Path) -> str:
+    """The lines of .gitignore that leave the lake to DVC and its pins to Git, where a clone has them before a pull."""
+    folder = re.sub(r"[][*?\\]", r"\\\g<0>", Path(lake.path).relative_to(workspace).as_posix())
+    return f"/{folder}/*\n!/{folder}/pins/\n"
 
 
 def dvc(folder: Path, *arguments: str) -> None:
@@ -50,6 +68,16 @@ def dvc(folder: Path, *arguments: str) -> None:
     environment = {"PYSPARK_PYTHON": sys.executable, **os.environ, "PATH": path, "DVC_NO_ANALYTICS": "1"}
     if subprocess.run([sys.executable, "-m", "dvc", *arguments], cwd=folder, env=environment).returncode:
         raise LakeError(f"`dvc {arguments[0]}` failed", "Its message is above.", str(folder))
+
+
+def _stated_lake(folder: Path, params: Path | None, overwrite: bool) -> str:
+    if params:
+        with blame(file=str(params)):
+            return load_params(params).lake
+    if not overwrite and (folder / "params.yaml").exists():
+        with suppress(LakeError):  # Params that are there already may still need work, which the next command will say.
+            return load_params(folder / "params.yaml").lake
+    return "lake"
 
 
 def _with_lake(settings: str, lake: str | None) -> str:

@@ -99,6 +99,18 @@ def test_a_file_with_no_checksum_is_pinned_at_its_first_download(tmp_path, site)
     assert f"expected SHA-256 {SHA256}" in bench.refusal("fetch")
 
 
+def test_a_download_that_has_lost_its_pin_is_held_to_its_manifest_until_it_is_deleted(tmp_path, site):
+    bench = configured(tmp_path, site, sha256=None)
+    bench.run("fetch")
+    next((tmp_path / "lake/pins").iterdir()).unlink()
+    (tmp_path / "lake/downloads/mine/data.bin").write_bytes(b"damaged")
+    site.files["data.bin"] = b"changed"
+    assert f"expected SHA-256 {SHA256}" in bench.refusal("fetch")
+    (tmp_path / "lake/downloads/mine/data.bin").unlink()
+    bench.run("fetch")
+    assert cached(tmp_path) == b"changed"
+
+
 @pytest.mark.parametrize("page", [b"\n<html>", b"<!-- proxy --><html>", b'<meta http-equiv="refresh">', b"<h1>Wait"])
 def test_a_page_is_never_pinned(tmp_path, site, page):
     site.files["data.bin"] = page

@@ -3,14 +3,15 @@
 import logging
 import shutil
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 from hasy_lake.catalog.entries import Download
-from hasy_lake.errors import LakeError
+from hasy_lake.errors import LakeError, blame_temporary_folder
 from hasy_lake.lake.layout import Lake
-from hasy_lake.lake.manifest import Contents
+from hasy_lake.lake.manifest import Contents, DamagedManifest
 from hasy_lake.lake.summaries import FetchSummary, InputFile
 from hasy_lake.lake.table import Table
 from hasy_lake.pipeline.project import Project
@@ -49,15 +50,19 @@ class Fetch(SourceStep[Table[FetchSummary]]):
         if self.source.path is None and not self.source.downloads:
             fix = f"Save it beside params.yaml, and write `{self.name}: {{path: FILE}}` there."
             raise LakeError("it cannot be downloaded automatically", f"{self.source.entry.manual} {fix}")
-        files = [self._fetch(file, output.folder / file.name, job.scratch) for file in self.source.downloads]
+        # The unfinished downloads of a lake on S3 lie in the temporary folder.
+        with blame_temporary_folder() if output.folder.bucket else nullcontext():
+            files = [self._fetch(file, output, job.scratch) for file in self.source.downloads]
         return Contents(FetchSummary(files=files), files={file.name: file.sha256 for file in files})
 
-    def _fetch(self, file: Download, target: Location, scratch: Path) -> InputFile:
+    def _fetch(self, file: Download, output: Table[FetchSummary], scratch: Path) -> InputFile:
         from hasy_lake.steps.fetch.download import download
 
+        target = output.folder / file.name
         # A pin belongs to an address, so a file from a new address is not held to the old one's checksum.
         pin = self.pin_of(file.url)
-        expected = file.sha256 or (pin.read().decode().split()[0] if pin.exists() else None)
+        known = file.sha256 or (pin.read().decode().split()[0] if pin.exists() else None)
+        expected = known or _earlier_checksum(file, output)
         if expected is None or not target.exists() or target.sha256() != expected:
             with (
                 download(file.model_copy(update={"sha256": expected}), scratch, self.name) as verified,
@@ -65,8 +70,8 @@ class Fetch(SourceStep[Table[FetchSummary]]):
                 target.create() as copy,
             ):
                 shutil.copyfileobj(original, copy)
-        if expected is None:
-            expected = target.sha256()
+        expected = expected or target.sha256()
+        if known is None:
             pin.write(f"{expected}  {file.name}\n".encode())
             log.warning(
                 "%s: no SHA-256 is known for %s, so this lake is now pinned to what arrived. To pin it for "
@@ -74,3 +79,13 @@ class Fetch(SourceStep[Table[FetchSummary]]):
                 *(self.name, target, file.name, expected, pin),
             )
         return InputFile(name=file.name, bytes=target.size() or 0, sha256=expected)
+
+
+def _earlier_checksum(file: Download, output: Table[FetchSummary]) -> str | None:
+    """A download that came by `dvc pull` may lack its pin. Its manifest still says what that address served."""
+    with suppress(DamagedManifest):
+        provenance = output.made_from()
+        is_same_address = provenance and provenance.settings.get(file.name, {}).get("url") == file.url
+        if is_same_address and (output.folder / file.name).exists():
+            return output.open().manifest.files.get(file.name)
+    return None

@@ -1,0 +1,73 @@
+"""What Git and DVC have to know of a workspace, beyond what dvc.yaml can tell them."""
+
+import hashlib
+import logging
+import shutil
+import subprocess
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+from hasy_lake.errors import LakeError
+from hasy_lake.lake.layout import Lake
+from hasy_lake.pipeline.graph import Graph
+from hasy_lake.pipeline.plans import unjoined_inputs
+from hasy_lake.pipeline.step import AnyStep
+from hasy_lake.workspace.create import dvc, ignore_rules
+
+log = logging.getLogger(__name__)
+
+
+def with_earlier_stages(graph: Graph, steps: Iterable[AnyStep]) -> list[AnyStep]:
+    """List these steps and all before them. In dvc.yaml, even a source with a `path` has a `fetch` stage."""
+    found = graph.with_upstream(steps)
+    sources = {step.name for step in found if step.section == "sources"}
+    return graph.with_upstream([*(step for step in graph.select("fetch") if step.name in sources), *found])
+
+
+def record_stages(graph: Graph, steps: Sequence[AnyStep], made: Sequence[AnyStep]) -> None:
+    """Put into dvc.lock the stages that lie before `steps`, and that dvc.yaml cannot join to them.
+
+    After `dvc repro` of one dataset, its sources would otherwise be missing there, and `dvc push` would leave them out.
+    `made` are the steps that the job had to run.
+    """
+    lake = graph.project.lake
+    unjoined = [up for step in steps for up in unjoined_inputs(graph, step).values()]
+    if not unjoined:
+        return
+    # DVC has recorded these itself, and lets no other process touch the ones that the running stage depends on.
+    joined = with_earlier_stages(graph, (up for step in steps for up in graph.before(step) if up not in unjoined))
+    others = [step for step in with_earlier_stages(graph, unjoined) if step not in joined]
+    locked = YAML(typ="safe").load(lockfile)["stages"] if (lockfile := Path("dvc.lock")).exists() else {}
+
+    @cache
+    def is_recorded(step: AnyStep) -> bool:
+        plan = hashlib.md5(lake.plan(step.kind, step.name).read(), usedforsecurity=False).hexdigest()
+        has_plan = any(dependency.get("md5") == plan for dependency in locked.get(_stage(step), {}).get("deps", []))
+        return has_plan and step not in made and all(map(is_recorded, graph.before(step)))
+
+    if stages := [_stage(step) for step in others if not is_recorded(step)]:
+        try:
+            dvc(Path(), "commit", "--force", *stages)
+        except LakeError:  # The job's own result is sound, so its stage should not fail.
+            log.warning("dvc.lock may lack %s. `dvc repro` with no target records every stage.", ", ".join(stages))
+
+
+def warn_of_ignored_pins(lake: Lake, workspace: Path) -> None:
+    """A clone that lacks the pins accepts whatever their addresses serve by then."""
+    is_inside = not lake.root.bucket and Path(lake.root.path).is_relative_to(workspace)
+    if not (is_inside and shutil.which("git") and (names := list(lake.pins.files()))):
+        return
+    command = ["git", "check-ignore", "--quiet", str(lake.pins / names[0])]
+    if subprocess.run(command, cwd=workspace, capture_output=True).returncode == 0:
+        log.warning(
+            "Git ignores %s, so a clone would accept a changed download. "
+            "In %s, replace the line that ignores the lake with these two, and commit that folder:\n%s",
+            *(lake.pins, workspace / ".gitignore", ignore_rules(lake.root, workspace).rstrip()),
+        )
+
+
+def _stage(step: AnyStep) -> str:
+    return f"{step.kind}@{step.name}"
