@@ -62,6 +62,7 @@ WarningName = Literal[
     "ignored-files", "inverted", "many-classes", "one-class", "rejects", "split-folder", "thin-strokes",
     "unlabelled-split", "unnamed-labels", "unseen-classes", "unused-setting",
 ]  # fmt: skip
+DatasetWarning = Literal["missing-classes", "no-test", "no-train", "one-class", "uneven-split"]
 LabelScheme = Annotated[Literal["natural", "symbols", "language-digit"], AnyCase]
 
 
@@ -195,6 +196,8 @@ class DatasetParams(Curation):
     split: SplitParams | None = None
     audit: AuditParams | None = None
     corrections: CorrectionsParams | None = None
+    allow: Annotated[list[Annotated[DatasetWarning, AnyCase]], BeforeValidator(listed)] = Field(default_factory=list)
+    """Warnings that the user has understood."""
 
     @validator(mode="after")
     def _has_one_start(self) -> Self:

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from hasy_lake.audit import findings, near, suspects
+from hasy_lake.audit import balance, findings, near, suspects
 from hasy_lake.audit.images import Images
 from hasy_lake.audit.statistics import Moments
 from hasy_lake.catalog.resolve import Dataset
@@ -47,6 +47,8 @@ def audit(
         found["near-duplicates"] = findings.near_duplicates(rows, near.pairs(spark, images, spill))
         written = [result for part in schemas.FINDINGS if part in found for result in store(part, found[part])]
     counts = sum((result.counts for result in written), Counter[str]())
+    sizes = {(side, label): count for side, label, count in rows.groupBy("side", "label").count().collect()}
+    labels, sources = {label for _, label in sizes}, stored.splits.summary.sources
     summary = AuditSummary(
         rows=total,
         ink=moments.ink.sum() / total,
@@ -59,6 +61,7 @@ def audit(
         counts=Counts(**{name: counts[name] for name in Counts.model_fields}),
         model=trained.name if trained else None,
         judged=len(opinion.guesses) if opinion else 0,
+        balance=list(balance.Balance(dataset, sources, names, labels, balance.missing_classes(sizes)).doubts()),
     )
     picture = table.attach(encode_png(moments.correlation_picture()), "correlation", ".png")
     return Contents(summary, [result.shard for result in written], picture)

@@ -61,6 +61,7 @@ class Dataset:
     parent: "Dataset | None"
     is_redrawn: bool
     """Whether it sets aside the split that its sources or its parent have."""
+    allow: tuple[str, ...] = ()
 
     @property
     def is_curated(self) -> bool:
@@ -110,6 +111,7 @@ def resolve_dataset(name: str, params: Params, sources: dict[str, Source], folde
         Curation(**own.model_dump(include=set(Curation.model_fields))),
         parent,
         is_redrawn=bool(split.by or split.test_where or has_share or (parent and own.folds)),
+        allow=tuple(own.allow),
     )
 
 

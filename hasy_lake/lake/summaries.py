@@ -182,6 +182,8 @@ class PublishedSummary(Summary):
     cuts: list[Cut] = []
     class_rows: dict[str, dict[int, int]] = {}
     """By source, then by label."""
+    missing_classes: dict[str, list[int]] = Field({}, exclude_if=lambda value: not value)
+    """The labels that train, test or a fold lacks, although they have rows enough."""
 
     @property
     def total_rows(self) -> int:
@@ -225,6 +227,8 @@ class AuditSummary(Summary):
     model: str | None
     judged: int
     """The rows that `model` gave an opinion on."""
+    balance: list[Doubt] = []
+    """What keeps a model from being trained or scored fairly, such as a fold that lacks classes."""
 
     @property
     def distinct(self) -> int:

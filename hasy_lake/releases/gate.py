@@ -48,6 +48,8 @@ def release(
     summary = version.summary.model_copy(
         update={"sources": kept, "withheld": [name for name in sources if name not in kept]}
     )
+    if summary.withheld:
+        summary.missing_classes = {}  # They were found among the rows of all the sources.
     if croissant.url_of(summary) is None:
         summary = summary.model_copy(update={"spec": summary.spec.model_copy(update={"homepage": address})})
     for name, setting in croissant.lacking(summary).items():

@@ -29,7 +29,10 @@ class Audit(DatasetStep[Table[AuditSummary]]):
 
     def settings(self) -> dict[str, Any]:
         named = {"model": str(self.model)} if self.model else {}
-        return self.dataset.limits.model_dump() | {"ink": self.dataset.spec.ink} | named
+        dataset = self.dataset
+        # These tell a split that is uneven by chance from one that was asked for.
+        asked = {"test_share": dataset.split.test_share, "per_class": dataset.curation.per_class}
+        return dataset.limits.model_dump() | {"ink": dataset.spec.ink} | asked | named
 
     def reads(self, lake: Lake) -> Mapping[str, Input]:
         return row_tables(lake, self.dataset)

@@ -64,7 +64,7 @@ def test_a_clean_source_is_summed_up_in_a_line_with_no_warning(bench):
     said = (
         "a: 12 rows (3 ignored), 2 classes; train 8, validation 4; labels from the folders' names; gray values 0 to 255"
     )
-    assert said in output and "warning:" not in output
+    assert said in output and "warning: a:" not in output
 
 
 def test_the_report_and_preview_show_a_warning(bench):
@@ -92,7 +92,7 @@ def test_the_report_and_preview_show_a_warning(bench):
 def test_a_likely_misread_stops_and_its_advice_works(bench, name, advice, settings, labels):
     put(bench.folder, files(name))
     assert advice in bench.configure({"a": own("a")}).refusal() and not bench.published().exists()
-    assert "warning:" not in bench.configure({"a": own("a", **settings)}).build()
+    assert "warning: a:" not in bench.configure({"a": own("a", **settings)}).build()
     assert {row["name"] for row in bench.rows().values()} == labels
 
 

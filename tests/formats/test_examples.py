@@ -100,7 +100,8 @@ def test_an_example_gives_the_rows_that_were_written(bench, name):
         assert len(rows) == 50
         return
     found = Counter(row["name"] for row in rows), Counter(row["split"] for row in rows)
-    assert found == OTHERWISE.get(name, (DIGITS, DRAWN)) and "warning:" not in output
+    assert found == OTHERWISE.get(name, (DIGITS, DRAWN))
+    assert output.count("warning:") == output.count("it has no test rows") == (0 if "test" in found[1] else 1)
     inks = [np.frombuffer(row["image"], np.uint8) > 127 for row in rows]
     if EXAMPLES[name]["format"] in ("strokes", "inkml"):
         assert all(ink.reshape(28, 28).any(axis=0).sum() > 24 for ink in inks)

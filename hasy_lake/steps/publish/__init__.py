@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from hasy_lake.audit import balance
 from hasy_lake.catalog.resolve import Dataset, Source
 from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.manifest import Contents
@@ -70,6 +71,9 @@ class Publish(DatasetStep[Table[PublishedSummary]]):
         rows = open_rows(job.inputs)
         raw = {source.name: job.inputs.table(f"raw/{source.name}", RawSummary) for source in self.dataset.sources}
         return publish(job.spark, self.dataset, self._summary(job.inputs, rows), rows, raw, output)
+
+    def check(self, output: Table[PublishedSummary]) -> None:
+        balance.warn(self.dataset, output.open().summary)
 
     def _summary(self, inputs: Inputs, rows: DatasetRows) -> PublishedSummary:
         dataset, listed = self.dataset, self.dataset.corrections

@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
+from hasy_lake.audit.balance import missing_classes
 from hasy_lake.audit.corrections import DROP, Corrections
 from hasy_lake.catalog.resolve import Dataset
 from hasy_lake.engine import tasks
@@ -59,6 +60,10 @@ def publish(
     for source in summary.sources:
         sizes = sum((result.labels for result in written if result.shard.source == source), Counter[int]())
         summary.class_rows = summary.class_rows | {source: dict(sorted(sizes.items()))}
+    placed = Counter[tuple[str, int]]()
+    for result in written:
+        placed.update({(result.shard.assignment or "", label): count for label, count in result.labels.items()})
+    summary.missing_classes = missing_classes(placed)
     # The pairs name rows that a curated dataset may lack.
     shards = [result.shard for result in written] + list(() if dataset.is_curated else _verification(raw, table))
     pictures = {path: sha256 for result in written for path, sha256 in result.pictures.items()}

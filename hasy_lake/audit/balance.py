@@ -1,0 +1,134 @@
+"""Whether a model can be trained and scored on a dataset: its classes, its splits and the sizes of its folds."""
+
+import logging
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from hasy_lake.catalog.resolve import Dataset
+from hasy_lake.errors import Doubt
+from hasy_lake.lake.schemas import in_order
+from hasy_lake.lake.summaries import PublishedSummary, SplitSource
+
+log = logging.getLogger(__name__)
+
+UNEVEN_FOLDS = 3
+"""Folds are uneven when the largest has more than this many times the rows of the smallest."""
+_IN_GROUPS = {"by writer", "by group"}
+_SHOWN = 5
+
+
+def missing_classes(sizes: Mapping[tuple[str, int], int]) -> dict[str, list[int]]:
+    """Find the labels that train, test or a fold lacks, given the rows of each assignment and label.
+
+    A class is not counted where its even share would be less than one row, as with three rows in ten folds. No split
+    could mend that.
+    """
+    assignments, classes = Counter[str](), Counter[int]()
+    for (assignment, label), rows in sizes.items():
+        assignments[assignment] += rows
+        classes[label] += rows
+    missing = {}
+    for assignment in in_order(set(assignments) - {"validation"}):
+        parts = len(assignments) if _is_fold(assignment) else assignments.total() / assignments[assignment]
+        if labels := [n for n in sorted(classes) if classes[n] >= parts and not sizes.get((assignment, n))]:
+            missing[assignment] = labels
+    return missing
+
+
+def warn(dataset: Dataset, summary: PublishedSummary) -> None:
+    """Log what is wrong with a published dataset, unless `allow` shows that the user has understood."""
+    sources = {name: source.split for name, source in summary.sources.items()}
+    labels = {label for rows in summary.class_rows.values() for label in rows}
+    for doubt in Balance(dataset, sources, summary.names, labels, summary.missing_classes).doubts():
+        # A user who has allowed a source to have one class need not say so again for its dataset.
+        if doubt.name not in dataset.allow and not all(doubt.name in each.params.allow for each in dataset.sources):
+            silence = f"`allow: [{doubt.name}]` under `datasets.{dataset.name}` turns this off"
+            log.warning("%s: %s. %s %s.", dataset.name, doubt.cause, doubt.fix, silence)
+
+
+@dataclass(frozen=True)
+class Balance:
+    dataset: Dataset
+    sources: Mapping[str, SplitSource]
+    names: Sequence[str]
+    labels: Collection[int]
+    """The labels that have rows."""
+    missing: Mapping[str, Sequence[int]]
+    """The result of `missing_classes`."""
+
+    def doubts(self) -> Iterator[Doubt]:
+        if len(self.labels) == 1:
+            fix = "Check where the labels come from, and any `label`, `merge`, `where` or `classes` of the dataset."
+            yield Doubt("one-class", f"it has only one class, `{self.names[min(self.labels)]}`", fix)
+        yield from self._of_folds() if self._folds else self._of_splits()
+        # The official split of a single source is its makers' choice, and ingest has warned if train lacks a class.
+        is_as_released = len(self.sources) == 1 and self._methods == {"official"}
+        if self.missing and not is_as_released:
+            yield Doubt("missing-classes", self._what_is_missing(), self._by_class())
+
+    @property
+    def _sizes(self) -> Counter[str]:
+        return sum((Counter(source.rows) for source in self.sources.values()), Counter[str]())
+
+    @property
+    def _folds(self) -> int:
+        return sum(map(_is_fold, self._sizes))
+
+    @property
+    def _methods(self) -> set[str]:
+        return {source.method for source in self.sources.values()}
+
+    def _of_splits(self) -> Iterator[Doubt]:
+        sizes = self._sizes
+        for split, use in (("train", "trained"), ("test", "scored")):
+            if not sizes[split]:
+                yield Doubt(f"no-{split}", f"it has no {split} rows, so no model can be {use} on it", self._by_class())
+        is_asked_for = self.dataset.split.test_share >= 0.5 or isinstance(self.dataset.curation.per_class, dict)
+        if 0 < sizes["train"] < sizes["test"] and self._methods <= _IN_GROUPS and not is_asked_for:
+            cause = f"its split by whole groups has {sizes['train']:,} training and {sizes['test']:,} test rows"
+            yield Doubt("uneven-split", cause, self._evenly())
+
+    def _of_folds(self) -> Iterator[Doubt]:
+        sizes = self._sizes
+        largest = max(in_order(sizes), key=sizes.__getitem__)
+        if len(sizes) == 1:
+            yield Doubt("no-train", f"all of its rows are in {largest}, so it has no train rows", self._by_class())
+        elif sizes[largest] > UNEVEN_FOLDS * min(sizes.values()):
+            cause = (
+                f"its folds have from {min(sizes.values()):,} to {sizes[largest]:,} rows, so {largest} has "
+                f"{sizes.total() - sizes[largest]:,} training and {sizes[largest]:,} test rows"
+            )
+            yield Doubt("uneven-split", cause, self._evenly())
+
+    def _what_is_missing(self) -> str:
+        worst = max(self.missing, key=lambda assignment: len(self.missing[assignment]))
+        labels = self.missing[worst]
+        cause = f"{worst} has no rows of " + ", ".join(f"`{self.names[label]}`" for label in labels[:_SHOWN])
+        if len(labels) > _SHOWN:
+            cause += f" and {len(labels) - _SHOWN:,} more"
+        if others := [assignment for assignment in self.missing if assignment != worst]:
+            where = others[0] if len(others) == 1 else f"{len(others)} other folds"
+            cause += f", and classes are also missing from {where}"
+        return cause
+
+    def _evenly(self) -> str:
+        if "by writer" not in self._methods:
+            return self._by_class()
+        return (
+            "`split_by` ignores how many rows each writer has. "
+            f"To count them, set `split: {{by: writer}}` under `datasets.{self.dataset.name}`. {self._by_class()}"
+        )
+
+    def _by_class(self) -> str:
+        name = self.dataset.name
+        if not self.dataset.is_curated and self._methods == {"official"}:
+            places = " and ".join(f"`sources.{source}`" for source in self.sources)
+            return f"To draw a split by class, set `resplit: true` under {places}."
+        setting = f"folds: {self._folds}" if self._folds > 1 else "split: {test_share: 0.2}"
+        advice = f"To draw a split by class, add `{name}-by-class: {{from: {name}, {setting}}}` under `datasets`."
+        return f"{advice} A writer or group may then be on both sides." if self._methods & _IN_GROUPS else advice
+
+
+def _is_fold(assignment: str) -> bool:
+    return assignment.startswith("fold-")
