@@ -59,8 +59,8 @@ Condition = Annotated[str, AfterValidator(conditions.check)]
 Distance = Literal["pixels", "concat", "sum", "product", "pca", "autoencoder"]
 WarningName = Literal[
     "ambiguous-folders", "blank", "broken-link", "class-names", "damaged-exif", "dots", "faint", "full",
-    "ignored-files", "inverted", "many-classes", "one-class", "rejects", "split-folder", "thin-strokes",
-    "unlabelled-split", "unnamed-labels", "unseen-classes", "unused-setting",
+    "ignored-files", "inverted", "many-classes", "one-class", "private-names", "rejects", "split-folder",
+    "text-column", "thin-strokes", "unlabelled-split", "unnamed-labels", "unseen-classes", "unused-setting",
 ]  # fmt: skip
 DatasetWarning = Literal["missing-classes", "no-test", "no-train", "one-class", "uneven-split"]
 LabelScheme = Annotated[Literal["natural", "symbols", "language-digit"], AnyCase]

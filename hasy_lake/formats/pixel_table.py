@@ -15,7 +15,7 @@ from pydantic import Field
 
 from hasy_lake.errors import LakeError
 from hasy_lake.formats.core import naming, text
-from hasy_lake.formats.core.carried import Carrier, left_out, packed
+from hasy_lake.formats.core.carried import Carrier, delimited, left_out, packed
 from hasy_lake.formats.core.containers import Member
 from hasy_lake.formats.core.labels import label_of
 from hasy_lake.formats.core.numbers import NOT_ONE_HOT, NumbersReader, one_hot
@@ -81,6 +81,7 @@ class PixelTableReader(NumbersReader, Carrier):
             named = f"the column `{header[columns.label[0]]}`" if header else f"the {self.labels.column} column"
             yield remark("labels", "one-hot columns" if len(columns.label) > 1 else named)
         read = {*columns.pixels, *columns.label, *columns.extras.values(), *columns.carried.values()}
+        yield delimited()
         yield from left_out(heading for place, heading in enumerate(header) if place not in read)
         for number, _ in above[:titles]:
             yield ignored(f"{member.origin}, line {number}", "a title above the table")

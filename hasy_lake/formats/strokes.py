@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal
 from pydantic import Field
 
 from hasy_lake.formats.core import naming, text
-from hasy_lake.formats.core.carried import Carrier, left_out, packed
+from hasy_lake.formats.core.carried import Carrier, delimited, left_out, packed
 from hasy_lake.formats.core.classes import read_classes
 from hasy_lake.formats.core.containers import Member
 from hasy_lake.formats.core.labels import is_text, label_of, whole
@@ -73,6 +73,7 @@ class StrokesReader(SetReader, Carrier):
         named = {"strokes": self.strokes_column, "label": self.label_column, **_EXTRAS}
         places = [table.position(role, names) for role, names in named.items()]
         carried = self.find(table.header, used := [table.header[place] for place in places if place >= 0])
+        yield delimited()
         yield from left_out(table.header, used, carried.values())
         for _, (strokes, label, writer, split, *cells) in table.pick(
             [*places, *map(table.header.index, carried.values())]

@@ -14,9 +14,15 @@ from hasy_lake.lake.manifest import Shard
 from hasy_lake.lake.snapshot import Snapshot
 from hasy_lake.lake.summaries import NormalizedSummary, SplitSummary
 
+
+def _number(text: str) -> float:
+    """Ingest gives a column with commas a numeric type only if they are decimal commas."""
+    return float(text.replace(",", "."))
+
+
 _READ_AS: dict[str, Callable[[str], object]] = {
-    "int64": lambda text: int(text) if text.lstrip("-").isdecimal() else int(float(text)),
-    "double": float,
+    "int64": lambda text: int(text) if text.lstrip("-").isdecimal() else int(_number(text)),
+    "double": _number,
     "bool": lambda text: text.lower() == "true",
     "string": str,
 }

@@ -39,6 +39,8 @@ REJECTS = pa.schema(
         ("data", pa.binary()),
     ]
 )
+FORMER_IDS = pa.schema([_required("id", pa.string()), _required("former_id", pa.string())])
+"""A part of a private source's raw table: the id that each row's name gives, by which corrections may still name it."""
 VERIFICATION_PAIRS = pa.schema(
     [_required("id1", pa.string()), _required("id2", pa.string()), _required("is_same", pa.bool_())]
 )
@@ -94,6 +96,7 @@ FINDINGS = {
 ALL = {
     "raw": RAW,
     "rejects": REJECTS,
+    "former-ids": FORMER_IDS,
     "verification-pairs": VERIFICATION_PAIRS,
     "verification-train": VERIFICATION_TRAIN,
     "normalized": NORMALIZED,

@@ -37,6 +37,8 @@ class Copy(Stored):
     official: bool
     repack: bool = False
     """It is a copy that the catalogue knows, and not the makers' own."""
+    by_rows: bool = Field(False, exclude_if=lambda value: not value)
+    """The digest is of the rows and not of the files, whose checksums would confirm a guess at a name in them."""
 
 
 class RawSummary(Summary):
@@ -55,6 +57,8 @@ class RawSummary(Summary):
     folds: dict[int, int]
     writers: dict[str, int]
     """Rows per writer, in the order of each writer's first id."""
+    first_ids: dict[str, str] = {}
+    """In a private source, each writer's first id. It stands for the writer where a split is drawn by writer."""
     full_size: float = 32
     """The extent from which a drawing fills its image."""
     understood: list[str] = []
@@ -153,6 +157,7 @@ class PublishedSource(Stored):
 class CorrectionsSummary(Stored):
     credit: str
     sha256: str
+    """Empty if a source is private, since the file may hold its rows' names."""
 
 
 class Cut(Stored):

@@ -78,7 +78,7 @@ def _check_keep(dataset: Dataset) -> None:
     for name, layouts in by_source.items():
         kept = (reader for reader in layouts if reader.has_strokes or "original" in dataset.spec.keep)
         if any(reader.hides_names and not reader.salts_names for reader in kept):
-            cause = f"datasets.{dataset.name} cannot `keep` a private source's files, which would give away its names"
+            cause = f"datasets.{dataset.name} cannot `keep` a private source's files, whose metadata may hold names"
             raise LakeError(cause, "Remove `keep`, or set `private: false` if the names may be known.", source=name)
 
 

@@ -13,6 +13,8 @@ from hasy_lake.formats.core.encoded import Encoded
 from hasy_lake.imaging.gray import Pixels
 from hasy_lake.lake.columns import columns_of
 from hasy_lake.lake.layout import Lake
+from hasy_lake.lake.snapshot import Snapshot
+from hasy_lake.lake.summaries import RawSummary
 from hasy_lake.pipeline import results
 
 _DUPLICATES_SHOWN = 5
@@ -55,15 +57,21 @@ def explain(lake: Lake, text: str) -> list[Stage]:
 def _whole_id(lake: Lake, text: str) -> str:
     named, sources = text.partition("/")[0], lake.names_in("raw")
     tables = [lake.raw(name).find() for name in ([named] if named in sources else sources)]
-    shards = ((table, shard) for table in tables if table for shard in table.manifest.part())
-    ids = (id for table, shard in shards for id in table.read(shard, ["id"])["id"].to_pylist())
-    bare = bare_name(text)
-    found = [id for id in ids if (text in id and text in short_forms(id)) or id.partition("/")[2] == bare]
+    names, bare = (pair for table in tables if table for pair in _ids_and_names(table)), bare_name(text)
+    found = [id for id, name in names if (text in name and text in short_forms(name)) or name.partition("/")[2] == bare]
     if text in found or len(found) == 1:
         return text if text in found else found[0]
     if found:
         raise LakeError(f"`{text}` fits {len(found):,} rows, such as {found[0]} and {found[1]}", "Give the whole id.")
     raise LakeError(f"no row has the id `{text}`", "Take one from a dataset's `id` column, after `hasy-lake build`.")
+
+
+def _ids_and_names(raw: Snapshot[RawSummary]) -> Iterator[tuple[str, str]]:
+    """Each row's id with a name that finds it: the id itself, and for a private row its former id too."""
+    for shard in raw.manifest.part():
+        yield from ((id, id) for id in raw.read(shard, ["id"])["id"].to_pylist())
+    for shard in raw.manifest.part("former-ids"):
+        yield from zip(*raw.read(shard, ["id", "former_id"]).to_pydict().values(), strict=True)
 
 
 def _in_dataset(lake: Lake, name: str, row: dict[str, Any], names: list[str]) -> Iterator[tuple[str, str]]:

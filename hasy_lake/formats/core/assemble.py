@@ -82,7 +82,7 @@ def assemble(records: Iterable[Record], reader: Reader) -> Assembly:
             except BadSample as error:
                 sample.reason = str(error)
             if reader.conceals(sample):
-                sample.name = conceal(sample.name, sample.data or b"")
+                sample.name = _hashed(sample.name, sample.data or b"")
                 result.concealed += 1
         (result.rejected if sample.reason else result.kept).append(sample)
     for listed in (result.kept, result.rejected, result.ignored, result.pictures):
@@ -144,6 +144,9 @@ def _check(sample: Record, image: Pixels | None, reader: Reader, result: Assembl
         result.grays |= {int(image.min()), int(image.max())}
 
 
-def conceal(name: str, data: bytes) -> str:
-    """A hash of a name that cannot be undone by trying likely names, since it needs the unpublished file too."""
+def _hashed(name: str, data: bytes) -> str:
+    """The id by which older corrections files know a private sample.
+
+    It must never be published: whoever can rebuild the file from its image can test a guess at the name.
+    """
     return hashlib.sha256(name.encode() + b"\0" + data).hexdigest()[:20]

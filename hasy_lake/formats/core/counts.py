@@ -9,7 +9,7 @@ from typing import Self
 from pydantic import BaseModel, Field
 
 from hasy_lake.formats.core.assemble import Assembly
-from hasy_lake.formats.core.carried import kinds_in
+from hasy_lake.formats.core.carried import Carrier, Typed, column_type, kinds_in
 from hasy_lake.formats.core.classes import class_names
 from hasy_lake.formats.core.reader import Reader, looks_like_data
 from hasy_lake.formats.core.record import NO_LABEL
@@ -32,8 +32,9 @@ class Counts(BaseModel):
     """Each split with each of its labels."""
     folders: set[str] = Field(default_factory=set)
     renamed: set[str] = Field(default_factory=set)
-    kinds: set[tuple[str, str]] = Field(default_factory=set)
-    """Each carried column with each type that one of its values has."""
+    kinds: Counter[str] = Field(default_factory=Counter)
+    """The values of the carried columns, by column and kind. `first_values` has the first of each."""
+    first_values: dict[str, str] = Field(default_factory=dict)
     remarks: set[tuple[str, str]] = Field(default_factory=set)
     noticed: Counter[str] = Field(default_factory=Counter)
     """Files and samples by what is odd about them. `examples` has the first of each."""
@@ -51,6 +52,7 @@ class Counts(BaseModel):
             *(("broken-link", file.origin) for file in assembly.ignored if file.reason == BROKEN_LINK),
             *((file.reason or "", file.origin) for file in assembly.ignored if looks_like_data(file)),
         ]
+        kinds, first_values = kinds_in(sample.columns for sample in kept if sample.columns)
         return cls(
             outcomes=Counter(kept=len(kept), rejected=len(assembly.rejected), ignored=len(assembly.ignored)),
             labels=Counter(sample.label for sample in kept if sample.label is not None),
@@ -63,7 +65,8 @@ class Counts(BaseModel):
             placed={(sample.split, sample.label) for sample in kept if sample.split and sample.label},
             folders={sample.path.rpartition("/")[0] for sample in kept if sample.path},
             renamed=assembly.renamed | {name for name in names.values() if reader.rename.get(name)},
-            kinds=kinds_in(sample.columns for sample in kept if sample.columns),
+            kinds=kinds,
+            first_values=first_values,
             remarks={(remark.name, remark.reason or "") for remark in assembly.remarks},
             noticed=Counter(what for what, _ in noticed) + Counter(concealed=assembly.concealed),
             examples=dict(sorted(noticed, reverse=True)),
@@ -78,7 +81,7 @@ class Counts(BaseModel):
         for name, value in (field for part in parts for field in part):
             if isinstance(own := getattr(total, name), list):
                 own += value
-            elif name in ("first_names", "examples"):
+            elif name in ("first_names", "first_values", "examples"):
                 own |= {key: min(first, own.get(key, first)) for key, first in value.items()}
             else:
                 own.update(value)
@@ -86,6 +89,15 @@ class Counts(BaseModel):
 
     def remarked(self, topic: str) -> list[str]:
         return sorted(text for about, text in self.remarks if about == topic)
+
+    def columns(self, reader: Reader) -> dict[str, Typed]:
+        """The type of each column that is carried along."""
+        if not isinstance(reader, Carrier):
+            return {}
+        decimal_comma = reader.decimal_comma
+        if decimal_comma is None and not self.remarked("delimited text"):
+            decimal_comma = False
+        return {name: column_type(name, self.kinds, self.first_values, decimal_comma) for name in reader.columns}
 
     def full_size(self, reader: Reader) -> float:
         """The extent from which a drawing fills its image. HASY's is in pixels, and makes dots of other units."""
@@ -105,4 +117,5 @@ class Counts(BaseModel):
         labels = self.remarked("labels") or [reader.labelled_by]
         others = self.remarked("other columns")
         left_out = [f"left out, unless `columns` names them: {', '.join(others[:12])}"] if others else []
-        return [f"labels from {' and '.join(labels[:EXAMPLES])}", *values[:EXAMPLES], *left_out]
+        commas = [f"decimal commas in `{n}`" for n, typed in self.columns(reader).items() if typed.has_decimal_commas]
+        return [f"labels from {' and '.join(labels[:EXAMPLES])}", *values[:EXAMPLES], *commas, *left_out]

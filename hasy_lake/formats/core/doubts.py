@@ -10,6 +10,7 @@ from natsort import natsorted
 from hasy_lake.catalog.resolve import Source
 from hasy_lake.errors import Doubt
 from hasy_lake.formats.core import naming
+from hasy_lake.formats.core.carried import Carrier
 from hasy_lake.formats.core.counts import Counts
 from hasy_lake.formats.core.labels import by_label
 from hasy_lake.formats.core.reader import HIDDEN, NOT_WANTED, UNREADABLE, Reader
@@ -96,8 +97,11 @@ def _of_settings(counts: Counts, reader: Reader, source: Source) -> Iterator[Dou
     if idle := [key for key in map(str, typed) if counts.renamed.isdisjoint(by_label({key: None}))]:
         known = _some(counts.classes.values() or counts.labels)
         yield Doubt("unused-setting", f"`rename` matched no label with {_some(idle)}", f"The labels are {known}.")
-    if empty := set(getattr(reader, "columns", ())) - {name for name, _ in counts.kinds}:
+    if empty := (columns := counts.columns(reader)).keys() - {key.split()[0] for key in counts.kinds}:
         yield Doubt("unused-setting", f"no sample has a value for {_some(empty)}", "Correct `columns`.")
+    if isinstance(reader, Carrier) and reader.decimal_comma is not None and not columns:
+        yield Doubt("unused-setting", "`decimal_comma` does nothing without `columns`", "Add that, or remove it.")
+    yield from (column.doubt for column in columns.values() if column.doubt)
     for setting, needed in reader.idle_settings():
         yield Doubt("unused-setting", f"`{setting}` does nothing without {needed}", "Add that, or remove it.")
 

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from hasy_lake.errors import LakeError
 from hasy_lake.formats.core import text
-from hasy_lake.formats.core.carried import Carrier, left_out, packed
+from hasy_lake.formats.core.carried import Carrier, delimited, left_out, packed
 from hasy_lake.formats.core.containers import Member
 from hasy_lake.formats.core.labels import label_of
 from hasy_lake.formats.core.naming import IMAGE_EXTENSIONS
@@ -75,6 +75,7 @@ class Listing(Settings):
         classes = [
             n for n, heading in enumerate(table.header) if self.one_hot and heading and n not in places + further
         ]
+        yield delimited()
         yield from () if self.one_hot else left_out(table.header, used, carried.values())
         for number, row in table.pick(further + places + classes):
             (file, split, writer, *cells), columns = row[len(further) :], packed(dict(zip(carried, row, strict=False)))

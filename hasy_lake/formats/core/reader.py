@@ -61,7 +61,7 @@ class Reader(Settings):
     """Then a sample without a label means that every label may be shifted, and the source fails."""
     has_strokes: ClassVar[bool] = False
     salts_names: ClassVar[bool] = False
-    """A private name is hashed with something that no `keep` publishes."""
+    """`keep` publishes nothing of this format's files that could hold a name, so a private source may be kept."""
 
     @field_validator("name_encoding")
     @classmethod
@@ -88,10 +88,11 @@ class Reader(Settings):
 
     @property
     def hides_names(self) -> bool:
-        """Whether file names may describe a person, and so are published as hashes."""
+        """Whether file names may describe a person, so that nothing published may depend on them."""
         return bool(self.private)
 
     def conceals(self, sample: Record) -> bool:
+        """Whether this sample's name may describe a person. One such sample makes the whole source private."""
         return self.hides_names
 
     @property

@@ -31,7 +31,7 @@ class Kind(IntEnum):
     """A note from another release, which may have more rows. It has to agree with its sample's label."""
 
 
-Topic = Literal["labels", "values", "class names", "other columns"]
+Topic = Literal["labels", "values", "class names", "other columns", "delimited text"]
 
 
 @dataclass(slots=True)

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
+from hasy_lake.audit.corrections import warn_of_undecided
 from hasy_lake.errors import blame
 from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.manifest import Contents
@@ -35,10 +36,11 @@ class Curate(Split):
         dataset, inputs = self.dataset, {**super().reads(lake), **pixel_tables(lake, self.dataset)}
         if dataset.parent:
             inputs["parent"] = lake.splits(dataset.parent.name)
-        if dataset.split.by == "writer":
-            inputs |= {f"raw/{source.name}": lake.raw(source.name) for source in dataset.sources}
         if dataset.corrections and dataset.corrections.apply:
             inputs["corrections"] = Files.of_corrections(dataset.corrections)
+        # The raw tables have the writers' names, and the former ids that corrections may use.
+        if dataset.split.by == "writer" or "corrections" in inputs:
+            inputs |= {f"raw/{source.name}": lake.raw(source.name) for source in dataset.sources}
         return inputs
 
     def run(self, job: Job, output: Table[SplitSummary]) -> Contents:
@@ -54,3 +56,5 @@ class Curate(Split):
         log.info("%9s %s: %s", "", self.name, "; ".join([f"from {curated.rows_before:,} rows", *removed]))
         for warning in curated.warnings:
             log.warning("%s: %s", self.name, warning)
+        if (listed := self.dataset.corrections) and listed.apply:
+            warn_of_undecided(listed, self.name)

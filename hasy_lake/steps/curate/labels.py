@@ -13,6 +13,8 @@ from hasy_lake.catalog.resolve import CorrectionsFile
 from hasy_lake.engine import tasks
 from hasy_lake.errors import LakeError
 from hasy_lake.formats.core.labels import spelt_as, whole
+from hasy_lake.lake.snapshot import Snapshot
+from hasy_lake.lake.summaries import RawSummary
 from hasy_lake.params import TopClasses, did_you_mean
 from hasy_lake.steps.curate.draft import Draft, lookup
 
@@ -24,8 +26,8 @@ class _Found(BaseModel):
     lines: list[str]
 
 
-def correct(draft: Draft, file: CorrectionsFile) -> Draft:
-    corrections, stored = Corrections.read(file, draft.curated.names), draft.stored
+def correct(draft: Draft, file: CorrectionsFile, raw: Sequence[Snapshot[RawSummary]]) -> Draft:
+    corrections, stored = Corrections.read(file, draft.curated.names).with_former_ids(raw), draft.stored
 
     def find(number: int) -> _Found:
         ids, labels = (column.to_pylist() for column in stored.read(number, ["id", "label"]).columns)

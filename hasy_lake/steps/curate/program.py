@@ -6,7 +6,7 @@ from pyspark.sql import functions as F
 from hasy_lake.catalog.resolve import Dataset
 from hasy_lake.lake.manifest import Contents
 from hasy_lake.lake.rows import DatasetRows
-from hasy_lake.lake.summaries import NormalizedSummary, SplitSummary
+from hasy_lake.lake.summaries import NormalizedSummary, RawSummary, SplitSummary
 from hasy_lake.lake.table import Table
 from hasy_lake.pipeline.step import Inputs
 from hasy_lake.steps.curate import drops, labels, splits
@@ -25,7 +25,8 @@ def curate(spark: SparkSession, dataset: Dataset, inputs: Inputs, table: Table[S
     draft = Draft.of(spark, start, table)
 
     if dataset.corrections and dataset.corrections.apply:
-        draft = labels.correct(draft, dataset.corrections)
+        raw = [inputs.table(f"raw/{source.name}", RawSummary) for source in dataset.sources]
+        draft = labels.correct(draft, dataset.corrections, raw)
     if asked.label:
         draft = labels.by_column(draft, asked.label)
     if asked.merge:

@@ -89,7 +89,7 @@ def _sizes(draft: Draft, without: str = "") -> Counter[int]:
 
 
 def _grouped(rows: DataFrame, dataset: Dataset, inputs: Inputs) -> DataFrame:
-    """Add `_group`. A writer goes by their own name, since their number changes when a source gains others."""
+    """Add `_group`. A writer does not go by their number, which changes when a source gains others."""
     if dataset.split.by != "writer":
         return rows.withColumn("_group", F.col(dataset.split.by or "").cast("string"))
     names = [

@@ -5,7 +5,8 @@ round of tasks checks the samples and writes the shards.
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
 from functools import partial
 from itertools import repeat
@@ -21,11 +22,12 @@ from pyspark.sql import functions as F
 from hasy_lake.catalog.resolve import Source
 from hasy_lake.engine import tasks
 from hasy_lake.engine.spill import spilling
+from hasy_lake.errors import Doubt
 from hasy_lake.formats.core.assemble import Assembly, assemble
-from hasy_lake.formats.core.carried import common_type
 from hasy_lake.formats.core.containers import Part, is_hidden, is_litter
 from hasy_lake.formats.core.counts import Counts
 from hasy_lake.formats.core.doubts import doubts
+from hasy_lake.formats.core.privacy import writer_in_path
 from hasy_lake.formats.core.reader import Reader
 from hasy_lake.formats.core.record import Record, open_side_table, save_page
 from hasy_lake.lake import schemas
@@ -35,7 +37,7 @@ from hasy_lake.lake.table import Table
 from hasy_lake.pipeline.files import Files
 from hasy_lake.pipeline.source_files import open_source
 from hasy_lake.pipeline.warnings import stop_for
-from hasy_lake.steps.ingest import checks
+from hasy_lake.steps.ingest import checks, private
 from hasy_lake.storage import Location
 
 LISTED_FILES = 12
@@ -57,6 +59,8 @@ class _Written(BaseModel):
     shards: list[Shard]
     counts: Counts
     refused: list[tuple[str, str, str]]
+    named: Counter[str]
+    """The samples whose path holds their writer, by how sure that is."""
 
 
 def ingest(
@@ -71,7 +75,9 @@ def ingest(
     # The input alone decides the number of shards, so that the bytes do not depend on the cluster.
     count = max(2, math.ceil(sum(files.sizes.values()) / SHARD_INPUT_BYTES))
 
-    write = partial(_write, source.name, reader, table, previews)
+    # Unless the catalogue or the setting `private` settles it, a source's writers may be people's names.
+    may_have_names = reader.private is None and not source.is_catalogued
+    write = partial(_write, source.name, reader, table, previews, may_have_names and not reader.hides_names)
     with spilling(spark, _RECORDS, "key") as spill:
         records = tasks.spread(
             spark, reader.share_out(parts), lambda part: spill.put(_scan(reader, part)), spill.schema
@@ -81,21 +87,49 @@ def ingest(
     counts = Counts.total(result.counts for result in written)
     checks.refuse_pages([page for result in written for page in result.refused])
     checks.check(counts, source, reader)
-    summary = _summary(counts, source, reader, files)
+    summary = _summary(counts, source, reader, files, sum((result.named for result in written), Counter[str]()))
     stop_for(source, summary.doubts)
-    return Contents(summary, sorted((shard for result in written for shard in result.shards), key=attrgetter("path")))
+    shards = [shard for result in written for shard in result.shards]
+
+    if summary.hides_names or (may_have_names and summary.writers):
+        # A label table can be rebuilt from the published rows, so its checksum would confirm a guess at its names.
+        hashed = private.hash_rows(spark, table, Contents(summary, shards))
+        summary.copy_read = summary.copy_read.model_copy(update={"digest": hashed.digest, "files": [], "by_rows": True})
+        if summary.hides_names:
+            renamed, summary.first_ids = private.rename_rows(spark, hashed, source.name, count)
+            shards = [*renamed, *(shard for shard in shards if shard.part != "rows")]
+            summary.writers = {writer: summary.writers[writer] for writer in summary.first_ids}
+            summary.full_size = counts.model_copy(update={"extents": hashed.extents}).full_size(reader)
+            summary.renamed = _without_old_names(summary.renamed)
+    return Contents(summary, sorted(shards, key=attrgetter("path")))
 
 
-def _summary(counts: Counts, source: Source, reader: Reader, files: Files) -> RawSummary:
-    hides_names = reader.hides_names or counts.noticed["concealed"] > 0
+def _without_old_names(renamed: Mapping[str, str | None]) -> dict[str, str | None]:
+    """The card lists what `rename` did, and a label that was renamed or left out may be a person's folder."""
+    targets = sorted(renamed.values(), key=lambda new: new or "")
+    return {f"(private name {number})": new for number, new in enumerate(targets, 1)}
+
+
+def _of_named_files(counts: Counts, named: Counter[str]) -> Iterator[Doubt]:
+    """A path that perhaps holds its writer counts only if most do, since a row's number may equal a writer's."""
+    if named["surely"] or (len(counts.writers) > 1 and named.total() > counts.writers.total() / 2):
+        cause = (
+            f"the paths of {named.total():,} samples hold their writer, so `id` and `origin` are published as hashes"
+        )
+        yield Doubt("private-names", cause, "If the names may be known, set `private: false`.")
+
+
+def _summary(counts: Counts, source: Source, reader: Reader, files: Files, named: Counter[str]) -> RawSummary:
+    is_declared = reader.hides_names or counts.noticed["concealed"] > 0
+    found_private = [] if is_declared else list(_of_named_files(counts, named))
     return RawSummary(
         format=reader.format,
         ink=reader.ink,
         transposed=reader.transposed,
         fit_ink=reader.fit_ink,
         has_strokes=reader.has_strokes,
-        hides_names=hides_names,
-        copy_read=_copy(source, files, hides_names),
+        hides_names=is_declared or bool(found_private),
+        copy_read=_copy(source, files),
         counts=RecordCounts(
             read=counts.outcomes.total(), **{n: counts.outcomes[n] for n in ("kept", "rejected", "ignored")}
         ),
@@ -106,20 +140,20 @@ def _summary(counts: Counts, source: Source, reader: Reader, files: Files) -> Ra
         writers={w: counts.writers[w] for w in sorted(counts.writers, key=counts.first_names.__getitem__)},
         full_size=counts.full_size(reader),
         understood=counts.understood(reader),
-        doubts=doubts(counts, reader, source),
-        columns={name: common_type(k for n, k in counts.kinds if n == name) for name in getattr(reader, "columns", ())},
+        doubts=doubts(counts, reader, source) + found_private,
+        columns={name: column.type for name, column in counts.columns(reader).items()},
         renamed={
             old: reader.rename[old] for old in sorted(counts.renamed) if "rename" in (source.params.model_extra or ())
         },
     )
 
 
-def _copy(source: Source, files: Files, hide_names: bool) -> Copy:
+def _copy(source: Source, files: Files) -> Copy:
     read = [file for file in files.described if not (is_litter(file.name) or is_hidden(file.name))]
     return Copy(
         digest=digest(read),
         file_count=len(read),
-        files=[] if hide_names or len(read) > LISTED_FILES else read,
+        files=[] if len(read) > LISTED_FILES else read,
         official={file.sha256 for file in read} <= source.official_checksums,
         repack={file.sha256 for file in read} <= source.repack_checksums,
     )
@@ -138,7 +172,13 @@ def _scan(reader: Reader, part: Part) -> Iterator[pa.Table]:
 
 
 def _write(
-    source: str, reader: Reader, table: Table[RawSummary], previews: Location, number: int, records: pa.Table
+    source: str,
+    reader: Reader,
+    table: Table[RawSummary],
+    previews: Location,
+    seeks_names: bool,
+    number: int,
+    records: pa.Table,
 ) -> _Written:
     assembly = assemble(map(Record, *map(_values, records.columns)), reader)
     shards = [_write_side_table(source, table, record) for record in assembly.tables if record.name != "classes"]
@@ -148,7 +188,8 @@ def _write(
     if assembly.rejected or assembly.ignored:
         shards.append(table.write(_rejects(assembly), f"rejects-{number:05d}", source, "rejects"))
     refused = [(p.origin, p.reason, str(save_page(p, previews, source))) for p in assembly.pictures if p.reason]
-    return _Written(shards=shards, counts=Counts.of(assembly, reader), refused=refused)
+    named = Counter[str](filter(None, map(writer_in_path, assembly.kept if seeks_names else ())))
+    return _Written(shards=shards, counts=Counts.of(assembly, reader), refused=refused, named=named)
 
 
 def _rejects(assembly: Assembly) -> pa.Table:

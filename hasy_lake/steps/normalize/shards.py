@@ -14,7 +14,6 @@ from hasy_lake.catalog import symbols
 from hasy_lake.catalog.resolve import Dataset, Source
 from hasy_lake.engine import tasks
 from hasy_lake.errors import Doubt
-from hasy_lake.formats.core.assemble import conceal
 from hasy_lake.formats.core.carried import common_type
 from hasy_lake.formats.core.doubts import of_results
 from hasy_lake.formats.core.encoded import Encoded
@@ -104,7 +103,7 @@ class _Job:
             pixels.append(image.tobytes())
         origins = rows["origin"].to_pylist()
         if self.raw.summary.hides_names:
-            origins = [conceal(origin, sample.data) for origin, sample in zip(origins, samples, strict=True)]
+            origins = [id.partition("/")[2] for id in rows["id"].to_pylist()]
         columns = {
             **{column.name: rows[column.name] for column in STATED},
             "id": rows["id"],

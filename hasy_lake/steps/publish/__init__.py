@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from hasy_lake.audit import balance
+from hasy_lake.audit.corrections import warn_of_undecided
 from hasy_lake.catalog.resolve import Dataset, Source
 from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.manifest import Contents
@@ -74,9 +75,19 @@ class Publish(DatasetStep[Table[PublishedSummary]]):
 
     def check(self, output: Table[PublishedSummary]) -> None:
         balance.warn(self.dataset, output.open().summary)
+        if (listed := self.dataset.corrections) and not listed.apply:
+            warn_of_undecided(listed, self.name)
+
+    def _corrections(self, inputs: Inputs) -> CorrectionsSummary | None:
+        """Describe the list whose suggestions are published beside the labels."""
+        if (listed := self.dataset.corrections) is None or listed.apply:
+            return None
+        raw = (inputs.table(f"raw/{source.name}", RawSummary).summary for source in self.dataset.sources)
+        is_private = any(summary.hides_names for summary in raw)
+        return CorrectionsSummary(credit=listed.credit, sha256="" if is_private else listed.path.sha256())
 
     def _summary(self, inputs: Inputs, rows: DatasetRows) -> PublishedSummary:
-        dataset, listed = self.dataset, self.dataset.corrections
+        dataset = self.dataset
         classes, splits = rows.normalized.summary, rows.splits.summary
 
         def describe(source: Source) -> PublishedSource:
@@ -95,7 +106,6 @@ class Publish(DatasetStep[Table[PublishedSummary]]):
             )
 
         is_renumbered = splits.curated and splits.curated.renumbered
-        is_suggested = listed and not listed.apply
         return PublishedSummary(
             name=dataset.name,
             spec=dataset.spec.model_copy(update={"labels": "natural"} if is_renumbered else {}),
@@ -103,9 +113,7 @@ class Publish(DatasetStep[Table[PublishedSummary]]):
             test_share=dataset.split.test_share,
             names=rows.names,
             sources={source.name: describe(source) for source in dataset.sources if source.name in splits.sources},
-            corrections=CorrectionsSummary(credit=listed.credit, sha256=listed.path.sha256())
-            if listed and is_suggested
-            else None,
+            corrections=self._corrections(inputs),
             carried=rows.carried,
             cuts=[self._cut(each, inputs) for each in _line(dataset)],
         )

@@ -46,7 +46,7 @@ def publish(
     table: Table[PublishedSummary],
 ) -> Contents:
     listed = dataset.corrections if summary.corrections else None
-    corrections = Corrections.read(listed, summary.names) if listed else None
+    corrections = Corrections.read(listed, summary.names).with_former_ids(raw.values()) if listed else None
     released = {name: raw[name] for name in summary.sources if summary.spec.keep}
     job = _Job(stored, table, summary, _outputs(summary, released), corrections, released)
 

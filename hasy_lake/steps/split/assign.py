@@ -98,10 +98,13 @@ def _writers(source: Source, dataset: Dataset, inputs: Inputs) -> list[Mapping[s
 
 
 def writers_of(source: Source, inputs: Inputs) -> dict[str, str]:
-    """Each writer's own name, by their pseudonym."""
-    named = inputs.table(f"raw/{source.name}", RawSummary).summary.writers
+    """What each writer's split is drawn from, by their pseudonym, which changes when the source gains writers.
+
+    It is their own name. In a private source it is their first id, since the split would tell of a guessed name.
+    """
+    raw = inputs.table(f"raw/{source.name}", RawSummary).summary
     summary = inputs.table("normalized", NormalizedSummary).summary
-    people = [writer for writer in named if writer not in source.entry.shared_writers]
+    people = [raw.first_ids.get(writer, writer) for writer in raw.writers if writer not in source.entry.shared_writers]
     return dict(zip(summary.sources[source.name].writers, people, strict=True))
 
 

@@ -1,0 +1,145 @@
+"""The further work of ingest for a private source: each row gets an id into which no name goes.
+
+A hash of a name can be undone by trying names, and a secret to hash it with would differ from machine to machine. So an
+id is a hash of the sample itself. Samples that are identical are numbered `-2`, `-3` and so on, in the order of what
+is published about them.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import pyarrow as pa
+from pydantic import BaseModel
+from pyspark.sql import SparkSession
+from pyspark.sql import functions as F
+
+from hasy_lake.engine import tasks
+from hasy_lake.engine.spill import spilling
+from hasy_lake.formats.core.encoded import Encoded
+from hasy_lake.formats.core.privacy import content_hash
+from hasy_lake.imaging import strokes
+from hasy_lake.lake import schemas
+from hasy_lake.lake.manifest import Contents, Shard, digest, sha256
+from hasy_lake.lake.snapshot import Snapshot
+from hasy_lake.lake.summaries import RawSummary
+from hasy_lake.lake.table import Table
+
+_STATED = ["label", "split", "fold", "columns"]
+_HASHED = pa.schema([*schemas.RAW, ("hash", pa.string())])
+
+
+class _Hashed(BaseModel):
+    rows: Shard
+    hashes: Shard
+    sums: Counter[str]
+    """The sum of the hashes of each writer's rows, which stands for the writer in any order of the rows."""
+    extents: list[float]
+
+
+class _Written(BaseModel):
+    shards: list[Shard]
+    first_ids: dict[str, str]
+
+
+@dataclass(frozen=True)
+class HashedRows:
+    """The rows that ingest has written under their files' names, each with the hash of its content."""
+
+    table: Table[RawSummary]
+    written: Snapshot[RawSummary]
+    parts: Sequence[_Hashed]
+
+    @property
+    def sums(self) -> Counter[str]:
+        total: Counter[str] = Counter()
+        for part in self.parts:
+            total.update(part.sums)
+        return total
+
+    @property
+    def digest(self) -> str:
+        """It tells one copy of the source from another, as the digest of its files would, and depends on no name."""
+        return digest(sorted(self.sums.values()))
+
+    @property
+    def extents(self) -> list[float]:
+        """The extent of every drawing, since a sample of them would be chosen by name."""
+        return [extent for part in self.parts for extent in part.extents]
+
+
+def hash_rows(spark: SparkSession, table: Table[RawSummary], contents: Contents) -> HashedRows:
+    written = table.uncommitted(contents)
+    parts = tasks.for_each(spark, written.manifest.part(), partial(_hash, table, written), _Hashed)
+    return HashedRows(table, written, parts)
+
+
+def rename_rows(spark: SparkSession, hashed: HashedRows, source: str, count: int) -> tuple[list[Shard], dict[str, str]]:
+    """The shards that take the place of the rows, and each writer's first id, in the order of those ids."""
+    table, written, sums = hashed.table, hashed.written, hashed.sums
+    # Writers with equal sums wrote the very same rows, so their order shows nowhere.
+    ranks = {writer: rank for rank, writer in enumerate(sorted(sums, key=lambda writer: (sums[writer], writer)))}
+    pairs = [(part.rows, part.hashes) for part in hashed.parts]
+    write = partial(_write, table, source, ranks)
+    with spilling(spark, _HASHED, "hash") as spill:
+        rows = tasks.spread(spark, pairs, lambda pair: spill.put(_read(written, *pair)), spill.schema)
+        rows = rows.withColumn("shard", F.pmod(F.xxhash64("hash"), F.lit(count)).cast("int"))
+        results = tasks.for_each_shard(rows, count, lambda number, own: write(number, spill.take(own)), _Written)
+    first_ids: dict[str, str] = {}
+    for id, writer in sorted((id, writer) for result in results for writer, id in result.first_ids.items()):
+        first_ids.setdefault(writer, id)
+    return [shard for result in results for shard in result.shards], first_ids
+
+
+def _hash(table: Table[RawSummary], written: Snapshot[RawSummary], shard: Shard) -> _Hashed:
+    rows = written.read(shard)
+    samples = Encoded.in_table(rows)
+    hashes = [content_hash(sample, written.summary.ink) for sample in samples]
+    sums: Counter[str] = Counter()
+    for hashed, stated, writer in zip(hashes, _stated(rows), rows["writer"].to_pylist(), strict=True):
+        sums[writer or ""] += int(sha256(f"{hashed}{stated}".encode())[:16], 16)
+    drawings = (strokes.parse(sample.data) for sample in samples if sample.encoding == "strokes")
+    return _Hashed(
+        rows=shard,
+        # The manifest never lists this shard, so the runner's sweep removes it.
+        hashes=table.write(pa.table({"hash": hashes}), f"{shard.stem}.hashes", shard.source),
+        sums=sums,
+        extents=[drawing.extent for drawing in drawings if not drawing.full_size],
+    )
+
+
+def _stated(rows: pa.Table) -> list[str]:
+    """What the source states of each row apart from names, as text that can be sorted."""
+    return [json.dumps(row) for row in rows.select(_STATED).to_pylist()]
+
+
+def _read(written: Snapshot[RawSummary], rows: Shard, hashes: Shard) -> Iterator[pa.Table]:
+    yield written.read(rows).append_column("hash", written.read(hashes)["hash"])
+
+
+def _write(table: Table[RawSummary], source: str, ranks: Mapping[str, int], number: int, rows: pa.Table) -> _Written:
+    rows = rows.append_column("stated", [_stated(rows)])
+    rows = rows.append_column("rank", [[ranks[writer or ""] for writer in rows["writer"].to_pylist()]])
+    rows = rows.sort_by([(key, "ascending") for key in ("hash", "stated", "rank", "id")])
+
+    ids = []
+    copies: Counter[str] = Counter()
+    for hashed in rows["hash"].to_pylist():
+        copies[hashed] += 1
+        ids.append(f"{source}/{hashed}" if copies[hashed] == 1 else f"{source}/{hashed}-{copies[hashed]}")
+    # The split table is sorted by id, and has to line up with this one row for row.
+    rows = rows.append_column("new_id", [ids]).sort_by("new_id")
+
+    renamed = pa.table([rows["new_id" if name == "id" else name] for name in schemas.RAW.names], schemas.RAW)
+    former = pa.table([rows["new_id"], rows["id"]], schemas.FORMER_IDS)
+    first_ids: dict[str, str] = {}
+    for writer, id in zip(renamed["writer"].to_pylist(), renamed["id"].to_pylist(), strict=True):
+        if writer:
+            first_ids.setdefault(writer, id)
+    shards = [
+        table.write(renamed, f"rows-{number:05d}", source),
+        table.write(former, f"former-ids-{number:05d}", source, "former-ids"),
+    ]
+    return _Written(shards=shards, first_ids=first_ids)
