@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import tempfile
@@ -51,6 +52,9 @@ if "PYTEST_XDIST_WORKER" in os.environ:
         TF_NUM_INTRAOP_THREADS="1",
         TF_NUM_INTEROP_THREADS="1",
     )
+
+# The libraries make millions of objects as they are imported, and Python would search them for cycles again and again.
+gc.set_threshold(100_000)
 
 settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")

@@ -26,8 +26,9 @@ def lake(real_lake):
 
 @pytest.fixture(scope="module")
 def archive(real_data):
-    with bz2.open(real_data / "hasy/HASYv2.tar.bz2") as stream, tarfile.open(fileobj=stream) as tar:
-        return {info.name: tar.extractfile(info).read() for info in tar if info.isfile()}
+    data = bz2.decompress((real_data / "hasy/HASYv2.tar.bz2").read_bytes())
+    with tarfile.open(fileobj=io.BytesIO(data)) as tar:
+        return {info.name: data[info.offset_data : info.offset_data + info.size] for info in tar if info.isfile()}
 
 
 def table(archive, name):

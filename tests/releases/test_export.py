@@ -3,9 +3,12 @@ import json
 
 import idx2numpy
 import numpy as np
+import pytest
 
 from tests.support.lakes import DIGITS, WIDE
 from tests.support.running import tree
+
+pytestmark = pytest.mark.quick
 
 
 def test_exported_mnist_is_the_original_files(built, tmp_path):
