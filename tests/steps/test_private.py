@@ -95,10 +95,25 @@ def test_collections_that_differ_only_in_names_publish_the_same_bytes(twins):
 
 
 def test_they_push_the_same_bytes(twins, hub):
-    for number, (bench, _) in enumerate(twins):
-        bench.run("push", "mine", f"user/twin{number}")
-    first, second = (hub.repos[f"user/twin{number}"].files() for number in range(2))
+    def pushed(bench):
+        bench.run("push", "mine", "user/twin")
+        return hub.repos.pop("user/twin").files()
+
+    first, second = (pushed(bench) for bench, _ in twins)
     assert first == second and "manifest.json" in first and not names_in(first, NAMES[0])
+
+
+@pytest.mark.xdist_group("keras")
+def test_a_pushed_model_holds_no_name_and_no_checksum_of_the_files(bench, hub):
+    put(bench.folder / "a", {f"{person}_{label}_{n}.png": data for person, label, n, data in scans(NAMES[0], 2)})
+    bench.configure({"a": own("a", labels={"pattern": r"(?P<writer>.+)_(?P<label>\d)_"}) | OPEN}).build()
+    bench.run("train", "mine", "--model", "2-layer", "--epochs", 1, "--out", bench.folder / "model")
+    bench.run("push-model", bench.folder / "model", "user/model")
+    files = hub.repos["user/model"].files()
+    copy = bench.manifest("published/mine")["facts"]["sources"]["a"]["copy_read"]
+    assert json.loads(files["manifest.json"])["facts"]["trained_on"][0]["copies"] == {"a": copy["digest"]}
+    of_files = bench.manifest("raw/a")["provenance"]["inputs"]["files"]
+    assert copy["by_rows"] and not names_in(files, [*NAMES[0], of_files])
 
 
 def test_no_published_byte_or_value_holds_a_name(twins):
