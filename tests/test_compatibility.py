@@ -72,7 +72,8 @@ def test_the_curated_rows_strokes_and_findings_of_version_2_open(v2):
     assert v2.run("sql", "select count(*) from fewer").split()[-1] == "22"
     assert v2.run("sql", "select sum(size(strokes)) from pen").split()[-1] == "40"
     assert v2.run("sql", "select count(*) from predictions_shapes join map_shapes using (id)").split()[-1] == "12"
-    v2.run("review", "shapes", "--out", v2.folder / "review.html")
+    pairs = v2.manifest("reports/audits/shapes")["facts"]["counts"]["near_pairs"]
+    assert pairs and v2.run("sql", "select count(*) from near_duplicates_shapes").split()[-1] == str(pairs)
 
 
 def test_version_2_rebuilds_to_the_same_rows_over_its_old_tables_and_through_its_own_stages(v2):

@@ -9,6 +9,7 @@ from hasy_lake.errors import LakeError
 from hasy_lake.workspace.create import create
 from tests.support.files import class_folders, put, zipped
 from tests.support.running import Bench, own, shell
+from tests.support.stages import dvc
 from tests.support.web import Site, serving
 
 
@@ -56,7 +57,7 @@ def test_the_stage_of_one_dataset_records_its_own_sources_in_the_lock_file(works
     put(workspace.folder, {"a.zip": zipped(class_folders({"1": 2, "2": 2}))})
     datasets = {"all": {"sources": ["a"]}, "other": {"sources": ["b"]}}
     workspace.configure({"a": own("a.zip"), "b": own("a.zip")}, datasets, lake="lake").build("all")
-    shell(workspace.folder, "dvc", "repro", "normalize@all")
+    dvc(workspace.folder, "repro", "normalize@all")
     stages = YAML(typ="safe").load(workspace.folder / "dvc.lock")["stages"]
     assert set(stages) == {"plan", "fetch@a", "ingest@a", "normalize@all"}
     assert stages["ingest@a"]["outs"][0]["md5"]
