@@ -67,9 +67,10 @@ class OpenLake:
         return sql.query(self._session(), Inventory(self._lake), query)
 
     def _answer(self, query: str, most: int | None) -> "pa.Table":
+        from hasy_lake.views import sql
+
         with self._engine, self._engine.explaining():
-            rows = self.sql(query)
-            return (rows.limit(most) if most else rows).toArrow()
+            return sql.answer(self.sql(query), query, most)
 
     @cached_property
     def _engine(self) -> Engine:

@@ -19,7 +19,6 @@ from pydantic import (
 )
 from pydantic import model_validator as validator
 
-from hasy_lake import conditions
 from hasy_lake.errors import LakeError
 from hasy_lake.yamltext import no_break_space, parse_yaml
 
@@ -35,6 +34,13 @@ def _statement(text: str) -> str:
     # YAML 1.2 reads `no` as text, and any text would open the licence gate.
     if len(text.split()) < 2:
         raise ValueError("say in a few words who allowed you to redistribute it, and when")
+    return text
+
+
+def _condition(text: str) -> str:
+    from hasy_lake.sql.conditions import check  # The parser is slow to import, and most params hold no condition.
+
+    check(text)
     return text
 
 
@@ -55,7 +61,7 @@ Ink = Annotated[Literal["dark", "light"], AnyCase]
 Split = Annotated[Literal["train", "validation", "test"], AnyCase]
 RecipeName = Annotated[Literal["resize", "center"], AnyCase]
 Flaw = Literal["leaked", "near_leaked", "duplicates", "conflicting", "blank"]
-Condition = Annotated[str, AfterValidator(conditions.check)]
+Condition = Annotated[str, AfterValidator(_condition)]
 Distance = Literal["pixels", "concat", "sum", "product", "pca", "autoencoder"]
 WarningName = Literal[
     "ambiguous-folders", "blank", "broken-link", "class-names", "damaged-exif", "dots", "faint", "full",

@@ -12,7 +12,8 @@ commands = typer.Typer()
 _PRINTED = 1000
 
 
-@commands.command()
+# A query that starts with a `--` comment would otherwise be taken for an option.
+@commands.command(context_settings={"ignore_unknown_options": True})
 def sql(
     query: Annotated[str, typer.Argument(help="Spark SQL. `show tables` lists the tables.")],
     file: Annotated[str | None, typer.Option("--out", metavar="FILE", help="A .csv or .parquet to write.")] = None,

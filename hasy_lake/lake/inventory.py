@@ -1,7 +1,7 @@
 """Every table that a user may ask a lake for, by the name that it has in SQL. It needs no params."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -17,6 +17,9 @@ from hasy_lake.lake.table import Table
 from hasy_lake.params import did_you_mean
 from hasy_lake.storage import Location
 
+REPLACED = "a build has replaced the table since it was opened", "Ask the lake for the table or the query again."
+MISSING = "a shard of the table is missing", "Run `hasy-lake verify`, which says what is damaged and how to mend it."
+
 
 @dataclass(frozen=True)
 class Listed:
@@ -25,8 +28,20 @@ class Listed:
     files: dict[Location, str | None]
     """Each with the `split` of its rows, in a dataset."""
     schema: pa.Schema
+    marker: Location
+    """The file that a build replaces when it replaces the table: the manifest, or the table's only file."""
+    version: str
+    """The SHA-256 of the marker."""
     names: list[str] = field(default_factory=list)
     """Of a dataset's labels."""
+
+    def require(self, files: Iterable[Location]) -> None:
+        """Fail unless this is still the table's version, and these of its files are there."""
+        if not self.marker.exists() or self.marker.sha256() != self.version:
+            raise LakeError(*REPLACED, str(self.marker.parent))
+        for file in files:
+            if not file.exists():
+                raise LakeError(*MISSING, str(file))
 
 
 class Inventory:
@@ -51,7 +66,9 @@ class Inventory:
             )
         if len(self._tables[name]) > 1:
             raise LakeError(f"two tables would be called `{name}`", "Rename one of them in the params file.")
-        return self._tables[name][0]()
+        listed = self._tables[name][0]()
+        listed.require(listed.files)
+        return listed
 
     @property
     def fix(self) -> str:
@@ -77,15 +94,19 @@ def _tables(lake: Lake) -> Iterator[tuple[str, Callable[[], Listed]]]:
 
 
 def _dataset(lake: Lake, name: str) -> Listed:
+    # The version is taken first, so a build that comes between the two reads is noticed.
+    version = (marker := lake.published(name).folder / MANIFEST).sha256()
     found = (table := lake.published(name)).open()
     files = {table.folder / shard.path: shard.assignment for shard in found.manifest.part()}
-    return Listed(files, columns.schema_of(found.summary), found.summary.names)
+    return Listed(files, columns.schema_of(found.summary), marker, version, found.summary.names)
 
 
 def _part(table: Table[Any], part: str, schema: pa.Schema) -> Listed:
+    version = (marker := table.folder / MANIFEST).sha256()
     files = [table.folder / shard.path for shard in table.open().manifest.part(part)]
-    return Listed(dict.fromkeys(files), _file(files[0]).schema if files else schema)
+    stored = next((pq.read_schema(file.path, filesystem=file.fs) for file in files if file.exists()), schema)
+    return Listed(dict.fromkeys(files), stored, marker, version)
 
 
 def _file(file: Location) -> Listed:
-    return Listed({file: None}, pq.read_schema(file.path, filesystem=file.fs))
+    return Listed({file: None}, pq.read_schema(file.path, filesystem=file.fs), file, file.sha256())

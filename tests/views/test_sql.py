@@ -1,5 +1,4 @@
 import csv
-import sys
 from collections import Counter
 
 import pandas as pd
@@ -8,7 +7,8 @@ from filelock import FileLock
 
 import hasy_lake
 from tests.support.flawed import MARKUP
-from tests.support.running import shell
+from tests.support.queries import READS, assert_alike_in_own_session, assert_no_partial_count
+from tests.support.running import shell, tree
 
 COUNT = "select split, label_name, count(*) from mine group by 1, 2"
 
@@ -76,13 +76,72 @@ def test_on_s3_the_images_are_fetched_only_when_asked_for(flawed, s3, monkeypatc
     assert lake.sql(query).collect() == hasy_lake.open_lake(flawed.folder).sql(query).collect()
 
 
-def test_it_works_in_a_callers_own_apache_spark_session(flawed, java, tmp_path):
-    code = f"""
-import hasy_lake, pyspark.sql
-spark = pyspark.sql.SparkSession.builder.master("local[1]").config("spark.ui.enabled", False).getOrCreate()
-rows = hasy_lake.open_lake({str(flawed.folder / "lake")!r}, spark=spark).sql("select label_name, image from mine")
-print(rows.sparkSession is spark, len(rows.collect()), spark.range(3).count())"""
-    assert "True 306 3" in shell(tmp_path, sys.executable, "-c", code)
+@pytest.mark.parametrize("query", READS)
+def test_tables_are_found_in_any_case_and_behind_any_comment(flawed, query):
+    assert hasy_lake.open_lake(flawed.folder).sql(query).collect()[0][-1] == READS[query]
+
+
+def test_a_table_or_a_query_can_be_looked_at(flawed):
+    assert "raw_a" in flawed.run("sql", "-- all\nSHOW TABLES;")
+    assert hasy_lake.open_lake(flawed.folder).sql("show tables like 'raw*|x'").collect()[0].tableName == "raw_a"
+    for query in ("describe Mine", "desc table mine", "show columns in mine"):
+        assert "label_name" in flawed.run("sql", query)
+    assert "Plan" in flawed.run("sql", "explain select id from mine")
+
+
+def test_a_view_of_the_callers_own_can_be_joined(flawed, spark):
+    spark.range(2).createOrReplaceTempView("callers")
+    assert hasy_lake.open_lake(flawed.folder).sql("select 1 from mine cross join callers").count() == 612
+
+
+def test_nothing_but_a_query_over_the_lake_runs(copy):
+    folder, before = copy.published("hasy") / "data", tree(copy.published("hasy"))
+    lake = hasy_lake.open_lake(copy.folder)
+    for query in [
+        f"explain analyze create or replace table z using parquet location '{folder}' as select 1 a",
+        f"with a as (select 1) insert /* */ overwrite directory '{folder}' using parquet select * from a",
+        f"from hasy insert overwrite directory '{folder}' using parquet select id",
+        f"select 1; insert overwrite directory '{folder}' using parquet select 1",
+        f"select * from parquet.`{folder}`",
+        f"select * from `{folder}`",
+        f"select * from read_files('{folder}')",
+        f"select (select count(*) from identifier('parquet.`{folder}`'))",
+        f"describe parquet.`{folder}`",
+        "select transform(id) using 'cat' from hasy",
+        "select java_method('java.lang.Math', 'abs', -1)",
+        "select 1 into z",
+        "set a = 1",
+        "-- nothing",
+    ]:
+        with pytest.raises(hasy_lake.LakeError, match=r"only read|cannot be read|lake's tables|no table") as refusal:
+            lake.sql(query)
+        assert "cannot be run" not in refusal.value.cause
+    assert tree(copy.published("hasy")) == before
+
+
+@pytest.mark.parametrize(
+    ("query", "named"),
+    [
+        ("select log(label) from mine", "`ln`"),
+        ("select id from mine where id like any ('a%', 'b%')", "one `like` for each"),
+        ("select id in (select id from raw_a) from mine", "a join"),
+        ("select id from mine where id rlike '(?=a)'", "look-ahead"),
+        ("select 1 / label from mine", "by zero"),
+        ("select cast(id as int) from mine", "Cannot cast"),
+    ],
+)
+def test_what_the_engine_cannot_run_is_named(flawed, query, named):
+    message = flawed.refusal("sql", query)
+    assert named in " ".join(message.split()) and "again" not in message
+
+
+@pytest.mark.parametrize("folder", ["plain", "a[1]"], ids=["read by the engine", "read by tasks"])
+def test_a_table_that_lacks_a_shard_or_was_replaced_gives_no_count(flawed, tmp_path, spark, folder):
+    assert_no_partial_count(flawed.folder, tmp_path / folder, spark)
+
+
+def test_it_works_alike_in_a_callers_own_apache_spark_session(flawed, apache_spark, tmp_path):
+    apache_spark(assert_alike_in_own_session, flawed.folder, tmp_path)
 
 
 def test_the_commands_that_read_need_no_params(flawed, tmp_path):

@@ -1,19 +1,17 @@
 """A curated dataset on its way. Each key's result is written down, so the next neither repeats it nor holds it."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
 
 import pyarrow as pa
 from pydantic import BaseModel
-from pyspark.errors import PySparkException
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from hasy_lake.engine import tasks
-from hasy_lake.engine.session import root_cause
 from hasy_lake.errors import LakeError
 from hasy_lake.lake import schemas
 from hasy_lake.lake.manifest import Contents, Shard
@@ -24,6 +22,8 @@ from hasy_lake.steps.split import assign
 
 _STORED = ["id", "side", "duplicate_group", "leaked", "row", "label"]
 _SHOWN = ["source", "origin", "writer"]
+_SHARD = pa.field("shard", pa.int32())
+_DERIVED = pa.schema([("split", pa.string()), ("label_name", pa.string()), ("fold", pa.int32())])
 
 
 class _Written(BaseModel):
@@ -56,7 +56,9 @@ class Draft:
 
     @property
     def rows(self) -> DataFrame:
-        return self._frame([*_STORED, *self.curated.columns])
+        columns = [*_STORED, *self.curated.columns]
+        schema = self.stored.schema(columns).append(_SHARD)
+        return tasks.spread(self.spark, self.stored.shards, partial(_read, self.stored, columns), schema)
 
     @property
     def sizes(self) -> Counter[tuple[int, str]]:
@@ -70,20 +72,31 @@ class Draft:
     @property
     def as_table(self) -> DataFrame:
         """With the columns that a user knows from `hasy-lake sql`."""
-        rows = self._frame([*_STORED, *_SHOWN, *self.curated.columns])
-        fold = F.when(F.col("side").startswith("fold-"), F.substring("side", 6, 9)).cast("int")
-        return rows.withColumns({"split": F.col("side"), "label_name": lookup(self.curated.names), "fold": fold})
+        return tasks.spread(self.spark, self.stored.shards, self._shown, self._shown_schema)
 
     def where(self, key: str, condition: str) -> DataFrame:
         """`as_table`, with `_chosen` for the rows that meet a user's condition."""
-        rows = self.as_table
+        from hasy_lake.sql.conditions import Condition, UnknownColumn  # The parser is slow to import.
+
+        schema, read = pa.schema(map(self._shown_schema.field, self.columns)), self._shown
         try:
-            kind = rows.select(*self.columns).select(F.expr(condition)).schema[0].dataType.simpleString()
-        except PySparkException as error:
-            raise LakeError(f"`{key}` cannot be used: {root_cause(error)}", self.columns_fix) from None
-        if kind != "boolean":
+            kind = Condition(condition, schema).type
+        except ValueError as error:
+            fix = self.columns_fix if isinstance(error, UnknownColumn) else f"Correct `{key}`."
+            raise LakeError(f"`{key}` cannot be used: {error}", fix) from None
+        if kind.name != "boolean":
             raise LakeError(f"`{key}` gives {kind}, and not true or false", "Write a comparison.")
-        return rows.withColumn("_chosen", F.coalesce(F.expr(condition), F.lit(False)))
+
+        def marked(number: int) -> Iterator[pa.Table]:
+            for rows in read(number):
+                try:
+                    chosen = Condition(condition, schema).evaluate(rows)
+                except ValueError as error:
+                    raise LakeError(f"`{key}` cannot be used: {error}", f"Correct `{key}`.") from None
+                yield rows.append_column("_chosen", pa.array(chosen, pa.bool_()).fill_null(False))
+
+        marked_schema = self._shown_schema.append(pa.field("_chosen", pa.bool_()))
+        return tasks.spread(self.spark, self.stored.shards, marked, marked_schema)
 
     @property
     def columns(self) -> list[str]:
@@ -139,9 +152,14 @@ class Draft:
         contents = Contents(SplitSummary(sources={}, curated=curated), shards)
         return DatasetRows(self.stored.normalized, self.table.uncommitted(contents))
 
-    def _frame(self, columns: list[str]) -> DataFrame:
-        schema = self.stored.schema(columns).append(pa.field("shard", pa.int32()))
-        return tasks.spread(self.spark, self.stored.shards, partial(_read, self.stored, columns), schema)
+    @property
+    def _shown(self) -> Callable[[int], Iterator[pa.Table]]:
+        """The function with which a task reads one shard of `as_table`."""
+        return partial(_read_shown, self.stored, [*_STORED, *_SHOWN, *self.curated.columns], self.curated.names)
+
+    @property
+    def _shown_schema(self) -> pa.Schema:
+        return pa.schema([*self.stored.schema([*_STORED, *_SHOWN, *self.curated.columns]), _SHARD, *_DERIVED])
 
 
 def lookup(values: list[Any], column: str = "label") -> Column:
@@ -152,6 +170,15 @@ def lookup(values: list[Any], column: str = "label") -> Column:
 def _read(stored: DatasetRows, columns: list[str], number: int) -> Iterator[pa.Table]:
     rows = stored.read(number, columns)
     yield rows.append_column("shard", pa.repeat(number, len(rows)))
+
+
+def _read_shown(stored: DatasetRows, columns: list[str], names: list[str], number: int) -> Iterator[pa.Table]:
+    for rows in _read(stored, columns, number):
+        sides = rows["side"].to_pylist()
+        folds = [int(side.removeprefix("fold-")) if side.startswith("fold-") else None for side in sides]
+        for field, values in zip(_DERIVED, [sides, pa.array(names).take(rows["label"]), folds], strict=True):
+            rows = rows.append_column(field, pa.array(values, field.type))
+        yield rows
 
 
 def _write(

@@ -1,0 +1,193 @@
+"""What `hasy-lake sql` may run: a query, or a look at a query or a table. Anything else raises ValueError.
+
+An engine never gets the user's own text. It gets the checked tokens without comments, and a query in brackets, where
+no grammar allows a statement that writes. So a flaw in the parser cannot let one through.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+
+from sqlglot import exp
+from sqlglot.tokenizer_core import Token, TokenType
+
+from hasy_lake.sql.parsing import as_typed, parse_statement, quoted, tokenize
+
+_ONLY_READ = "a lake is only read by a query"
+_QUERY_STARTS = ("select", "with", "values", "table", "from", "(")
+_BEFORE_A_QUERY = ("(", ")", "union", "intersect", "except", "minus", "all", "distinct")
+_EXPLAIN_MODES = ("extended", "codegen", "cost", "formatted", "analyze", "verbose")
+_TABLE_FUNCTIONS = re.compile(r"range|stack|json_tuple|(pos)?explode(_outer)?|inline(_outer)?")
+# The first three call any Java method. The last makes a name out of a text, which no parser can follow.
+_UNSAFE_FUNCTIONS = ("reflect", "try_reflect", "java_method", "identifier")
+_MATCHING = (exp.RegexpLike, exp.RegexpExtract, exp.RegexpReplace, exp.RegexpSplit)
+_WRITING = (exp.DML, exp.DDL, exp.Into, exp.Command, exp.QueryTransform)
+
+
+@dataclass(frozen=True)
+class TableList:
+    """`show tables`, with the pattern that follows `like`."""
+
+    pattern: str = "*"
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """`show` or `describe` of anything but a query."""
+
+    start: str
+    table: str | None = None
+    end: str = ""
+
+    @property
+    def tables(self) -> list[str]:
+        return [self.table] if self.table else []
+
+    def for_engine(self, views: Mapping[str, str]) -> str:
+        """`views` has the name by which the engine knows each of `tables`."""
+        return " ".join([self.start, *(views[table] for table in self.tables), self.end]).strip()
+
+
+@dataclass(frozen=True)
+class Query:
+    start: str
+    """`explain` or `describe query`, if the query is only to be looked at."""
+    text: str
+    tree: exp.Expr
+
+    @property
+    def tables(self) -> list[str]:
+        """The tables that it reads, as they were typed, without those that it defines by `with`."""
+        return sorted({table.name for table in self._references if not _is_defined_by_with(table)})
+
+    def for_engine(self, views: Mapping[str, str]) -> str:
+        """`views` has the name by which the engine knows each of `tables`."""
+        # Sail finds a name only in the case that defined it, so all names are put in lower case.
+        names = [table.this for table in self._references]
+        names += [cte.args["alias"].this for cte in self.tree.find_all(exp.CTE)]
+        places = {(name.meta["start"], name.meta["end"] + 1, name.name) for name in names if "start" in name.meta}
+        text = self.text
+        for start, end, name in sorted(places, reverse=True):
+            if text[start:end] in (name, _as_name(name)):  # sqlglot adds names of its own for `|>`.
+                text = text[:start] + _as_name(name.lower()) + text[end:]
+        by_name = {_as_name(table.lower()): views[table] for table in self.tables}
+        defined = ", ".join(f"{name} as (select * from {view})" for name, view in by_name.items())
+        return f"{self.start} with {defined} ({text})".strip() if defined else f"{self.start} ({text})".strip()
+
+    @property
+    def sail_lacks(self) -> list[str]:
+        """Its parts that Sail is known to fail on, each with a spelling that works. Sail's errors do not name them."""
+        return sorted({gap for node in self.tree.walk() if (gap := _gap_in_sail(node, self.text))})
+
+    @property
+    def _references(self) -> list[exp.Table]:
+        return [table for table in self.tree.find_all(exp.Table) if isinstance(table.this, exp.Identifier)]
+
+
+def read(text: str) -> TableList | Lookup | Query:
+    tokens = tokenize(text)
+    while tokens and tokens[-1].token_type == TokenType.SEMICOLON:
+        tokens.pop()
+    if any(token.token_type == TokenType.SEMICOLON for token in tokens):
+        raise ValueError(f"{_ONLY_READ}, and by one at a time")
+
+    match [as_typed(token, text).lower() for token in tokens]:
+        case ["show", "tables"]:
+            return TableList()
+        case ["show", "tables", "like", _]:
+            return TableList(tokens[-1].text)
+        case ["show", "columns", "in" | "from", _]:
+            return Lookup("show columns in", tokens[-1].text)
+        case ["show", *rest] | ["describe" | "desc", "function", *rest] if "." not in rest and "(" not in rest:
+            return Lookup(_joined(tokens, text))
+        case ["explain", mode, *_] if mode in _EXPLAIN_MODES:
+            return _query(f"explain {mode}", tokens[2:], text)
+        case ["explain", *_]:
+            return _query("explain", tokens[1:], text)
+        case ["describe" | "desc", "query", _, *_]:
+            return _query("describe query", tokens[2:], text)
+        case ["describe" | "desc", first, *_] if first in _QUERY_STARTS and first != "table":
+            return _query("describe query", tokens[1:], text)
+        case ["describe" | "desc", _, *_]:
+            return _description(tokens[1:], text)
+    return _query("", tokens, text)
+
+
+def _description(tokens: list[Token], text: str) -> Lookup:
+    """`tokens` are what follows `describe`: options, a table, and perhaps one of its columns."""
+    start = "describe table"
+    for options in (("table",), ("extended", "formatted")):
+        if len(tokens) > 1 and as_typed(tokens[0], text).lower() in options:
+            start, tokens = start if "table" in options else f"{start} extended", tokens[1:]
+    if len(tokens) > 2:
+        raise ValueError(f"`{_joined(tokens, text)}` is not one of the lake's tables")
+    return Lookup(start, tokens[0].text, _joined(tokens[1:], text))
+
+
+def _query(start: str, tokens: list[Token], text: str) -> Query:
+    if not tokens or as_typed(tokens[0], text).lower() not in _QUERY_STARTS:
+        raise ValueError(_ONLY_READ)
+    plain = _joined(tokens, text)
+    tree = parse_statement(plain)
+    if not isinstance(tree, exp.Query | exp.Values) or tree.find(*_WRITING):
+        raise ValueError(_ONLY_READ)
+    for token, following in pairwise(tokens):
+        if token.text.lower() in _UNSAFE_FUNCTIONS and following.token_type == TokenType.L_PAREN:
+            raise ValueError(f"{_ONLY_READ}, and `{token.text}` could do more than that")
+    for table in tree.find_all(exp.Table):
+        is_name = isinstance(table.this, exp.Identifier)
+        if table.db or not (is_name or _TABLE_FUNCTIONS.fullmatch(quoted(table.this)[1:].partition("(")[0])):
+            raise ValueError(f"{quoted(table)} is not one of the lake's tables")
+    return Query(start, plain, tree)
+
+
+def _joined(tokens: list[Token], text: str) -> str:
+    """The tokens as a text that has no comments, and that the parser and both engines read alike."""
+    parts: list[str] = []
+    for before, token in zip([None, *tokens], tokens, strict=False):
+        if before and before.start == token.start:  # sqlglot makes several tokens of a number such as 10L.
+            continue
+        if before and before.end + 1 < token.start:
+            parts.append(" ")
+        if token.token_type == TokenType.STRING:  # Sail would read 'O''Neil' as ONeil.
+            parts.append("'" + token.text.replace("\\", "\\\\").replace("'", "\\'") + "'")
+        elif token.token_type == TokenType.TABLE and (not before or as_typed(before, text).lower() in _BEFORE_A_QUERY):
+            parts.append("select * from")  # sqlglot does not know `table NAME` as a query.
+        else:
+            parts.append(as_typed(token, text))
+    return "".join(parts)
+
+
+def _as_name(name: str) -> str:
+    return "`" + name.replace("`", "``") + "`"
+
+
+def _is_defined_by_with(table: exp.Table) -> bool:
+    """Inside a `with`, a definition sees only the earlier ones, unless they are recursive."""
+    child: exp.Expr = table
+    while parent := child.parent:
+        visible = []
+        if isinstance(parent, exp.With):
+            visible = parent.expressions if parent.recursive else parent.expressions[: child.index or 0]
+        elif (definitions := parent.args.get("with_")) and definitions is not child:
+            visible = definitions.expressions
+        if any(cte.alias.lower() == table.name.lower() for cte in visible):
+            return True
+        child = parent
+    return False
+
+
+def _gap_in_sail(node: exp.Expr, text: str) -> str | None:
+    match node:
+        case exp.Ln() if text[node.meta.get("start", 0) :].lower().startswith("log"):  # sqlglot reads both as `ln`.
+            return "`log` with one argument: write `ln`"
+        case exp.Like() | exp.ILike() if isinstance(node.expression, exp.Any | exp.All):
+            return f"{quoted(node)}: write one `like` for each pattern"
+        case exp.In() if isinstance(node.this, exp.Tuple):
+            return f"{quoted(node)}: write one comparison for each column"
+        case exp.In() if node.args.get("query") and not node.find_ancestor(exp.Where, exp.Having):
+            return f"{quoted(node)} outside `where`: write a join"
+        case exp.Literal() if isinstance(node.parent, _MATCHING) and re.search(r"\(\?<?[=!]", node.name):
+            return f"{quoted(node)}: write it without a look-ahead or look-behind"
+    return None
