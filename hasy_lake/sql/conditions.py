@@ -241,7 +241,8 @@ def _type(node: exp.DataType) -> Type:
     if name == "array" and node.expressions:
         return Type("array", element=_type(node.expressions[0]))
     if name == "decimal":
-        kind = Type("decimal", *([int(size.name) for size in node.expressions] or [10]))
+        sizes = [int(size.name) for size in node.expressions] or [10]
+        kind = Type("decimal", sizes[0], sizes[1] if len(sizes) > 1 else 0)
         if kind.scale <= kind.precision <= values.MOST_DIGITS:
             return kind
     if name not in _CAST_TYPES:
