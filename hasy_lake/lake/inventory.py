@@ -104,9 +104,13 @@ def _dataset(lake: Lake, name: str) -> Listed:
 def _part(table: Table[Any], part: str, schema: pa.Schema) -> Listed:
     version = (marker := table.folder / MANIFEST).sha256()
     files = [table.folder / shard.path for shard in table.open().manifest.part(part)]
-    stored = next((pq.read_schema(file.path, filesystem=file.fs) for file in files if file.exists()), schema)
+    stored = next((_schema_of(file) for file in files if file.exists()), schema)
     return Listed(dict.fromkeys(files), stored, marker, version)
 
 
 def _file(file: Location) -> Listed:
-    return Listed({file: None}, pq.read_schema(file.path, filesystem=file.fs), file, file.sha256())
+    return Listed({file: None}, _schema_of(file), file, file.sha256())
+
+
+def _schema_of(file: Location) -> pa.Schema:
+    return file.with_filesystem(lambda filesystem: pq.read_schema(file.path, filesystem=filesystem))

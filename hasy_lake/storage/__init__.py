@@ -87,10 +87,6 @@ class Location:
     def parent(self) -> Self:
         return replace(self, path=self.path.rpartition("/")[0])
 
-    @property
-    def fs(self) -> pyarrow.fs.FileSystem:
-        return self.with_filesystem(lambda fs: fs)
-
     def with_filesystem(self, action: Callable[[pyarrow.fs.FileSystem], Result]) -> Result:
         """Run `action` on the file system that holds this path. While S3 is busy, it is run again."""
         if self.bucket is None:

@@ -15,7 +15,7 @@ from scipy.special import softmax
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
-from hasy_lake.errors import LakeError
+from hasy_lake.errors import LakeError, blame_temporary_folder
 from hasy_lake.lake.snapshot import Snapshot
 from hasy_lake.lake.table import Table
 from hasy_lake.params import TrainParams
@@ -41,7 +41,7 @@ class Classifier:
 
     @classmethod
     def of(cls, run: Snapshot[RunSummary]) -> Self:
-        with tempfile.TemporaryDirectory() as scratch:
+        with blame_temporary_folder(), tempfile.TemporaryDirectory() as scratch:
             Path(scratch, "model.keras").write_bytes(network_of(run))
             model = keras.saving.load_model(Path(scratch, "model.keras"), compile=False, safe_mode=True)
         seen = np.load(io.BytesIO(run.attached("seen") or b""), allow_pickle=False)["hashes"]
@@ -50,7 +50,7 @@ class Classifier:
     def attach_to(self, table: Table[RunSummary]) -> dict[str, str]:
         seen = io.BytesIO()
         np.savez_compressed(seen, hashes=self.seen)
-        with tempfile.TemporaryDirectory() as scratch:
+        with blame_temporary_folder(), tempfile.TemporaryDirectory() as scratch:
             self.model.save(file := Path(scratch, "model.keras"))
             return table.attach(file.read_bytes(), "model", ".keras") | table.attach(seen.getvalue(), "seen", ".npz")
 

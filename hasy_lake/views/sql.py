@@ -10,6 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pyarrow.fs import FileSystem
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
@@ -168,8 +169,11 @@ def _read(spark: SparkSession, listed: Listed, files: list[Location]) -> DataFra
 
 
 def _columns(file: Location, names: tuple[str, ...]) -> pa.Table:
-    with pq.ParquetFile(file.path, filesystem=file.fs) as parquet:
-        return parquet.read(list(names))
+    def read(filesystem: FileSystem) -> pa.Table:
+        with pq.ParquetFile(file.path, filesystem=filesystem) as parquet:
+            return parquet.read(list(names))
+
+    return file.with_filesystem(read)
 
 
 @lru_cache(4)

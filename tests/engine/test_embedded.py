@@ -16,8 +16,10 @@ from hasy_lake.engine import tasks, workers
 from hasy_lake.engine.session import Engine
 from hasy_lake.engine.spill import Spill
 from hasy_lake.errors import LakeError
+from hasy_lake.formats.core import containers, rar
 from hasy_lake.lake.layout import Lake
 from hasy_lake.storage import Location
+from tests.support.files import rarred
 from tests.support.running import shell
 
 NUMBERS = pa.schema([("n", pa.int64())])
@@ -75,6 +77,14 @@ def test_an_upload_without_space_names_tmpdir(s3, monkeypatch):
     monkeypatch.setattr(tempfile, "TemporaryFile", file_on_a_full_disk)
     with names_the_temporary_folder():
         Location.parse(s3.uri("a")).write(b"new")
+
+
+@needs_full_device
+def test_unpacking_without_space_names_tmpdir_and_does_not_call_the_archive_damaged(tmp_path, monkeypatch):
+    (tmp_path / "a.rar").write_bytes(rarred({"large": bytes(2 << 20)}))
+    monkeypatch.setattr(tempfile, "TemporaryFile", file_on_a_full_disk)
+    with names_the_temporary_folder(), containers.reading("a.rar"):
+        list(rar.members(str(tmp_path / "a.rar"), lambda size, name: None))
 
 
 def test_an_engine_without_space_of_its_own_names_tmpdir(spark, tmp_path):

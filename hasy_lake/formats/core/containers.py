@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import IO, NamedTuple
 
-from hasy_lake.errors import LakeError
+from hasy_lake.errors import LakeError, is_out_of_space
 from hasy_lake.formats.core import tar, unpack
 from hasy_lake.formats.core.streams import COMPRESSED, Decompressed, is_tar
 from hasy_lake.storage import Listing, Location
@@ -130,6 +130,8 @@ def fault_of(error: Exception, origin: str) -> LakeError:
     if isinstance(error, LakeError):
         error.file = error.file or origin
         return error
+    if is_out_of_space(error):  # Reading writes nothing but scratch copies.
+        return LakeError.full_temporary_folder()
     if isinstance(error, PermissionError | FileNotFoundError):
         return LakeError(f"it cannot be opened ({error})", "Make it readable where the tasks run.", origin)
     if "AWS Error" in str(error):  # pyarrow has no type of its own for these.

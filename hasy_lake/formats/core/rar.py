@@ -13,6 +13,21 @@ _END_OF_ARCHIVE = 10
 _IN_MEMORY = 1 << 20
 
 
+def _unpack(header: unrarlib.RarHeader, content: IO[bytes]) -> None:
+    """The library only prints an error of its callback, so that a full disk would pass for a damaged archive."""
+    failures: list[OSError] = []
+
+    def write(piece: bytes) -> None:
+        try:
+            content.write(piece)
+        except OSError as error:
+            failures.append(error)
+
+    header.test(write)
+    if failures:
+        raise failures[0]
+
+
 def members(path: str, check_size: Callable[[int, str], None]) -> Iterator[tuple[str, IO[bytes]]]:
     try:
         with unrarlib.RarArchive.open_for_processing(path) as archive:
@@ -25,7 +40,7 @@ def members(path: str, check_size: Callable[[int, str], None]) -> Iterator[tuple
                 size = header.UnpSize + (header.UnpSizeHigh << 32)
                 check_size(size, header.FileNameW)
                 with io.BytesIO() if size <= _IN_MEMORY else tempfile.TemporaryFile() as content:
-                    header.test(content.write)
+                    _unpack(header, content)
                     if content.tell() != size:
                         raise EOFError(f"{header.FileNameW} is not whole")
                     content.seek(0)
