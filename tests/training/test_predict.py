@@ -139,7 +139,8 @@ def test_a_model_comes_back_from_the_hub(twins, hub, tmp_path):
     folder, images = twins.folder / "model", load_arrays(twins.published(), split="test")[0][:20]
     twins.run("push-model", folder, "user/model", "--tag", "v1")
     assert len(hub.repos["user/model"].commits) == 2 and hub.repos["user/model"].kind == "model"
-    assert "Nothing changed" in twins.run("push-model", folder, "user/model")
+    output = twins.run("push-model", folder, "user/model", "--permitted-only")
+    assert "Nothing changed" in output and "--permitted-only left nothing out" in output
     expected = load_model(folder).predict(images)
     assert load_model("user/model", revision="v1").predict(images) == expected
 
