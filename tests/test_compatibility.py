@@ -56,11 +56,15 @@ def test_its_lake_model_and_map_open(request, version, folded, trained_on):
     assert all(mark in page for mark in ("<h3>Findings", 'id="training"', 'id="maps"'))
 
 
-def test_the_stages_and_jobs_of_version_1_rebuild_the_same_rows(v1):
+@uses_keras
+def test_the_stages_and_jobs_of_version_1_rebuild_the_same_rows(v1, java):
+    """Its stages call spark-submit. One does so here, and the others, whose options are the same, start no JVM."""
     before = rows_of(v1, "shapes", "symbols")
     assert v1.stale()["ingest shapes"] == "its code has changed"
     dvc(v1.folder, "init", "--no-scm")
-    shell(v1.folder, "dvc", "repro", "train@shapes", "embed@shapes")
+    shell(v1.folder, "dvc", "repro", "ingest@shapes")
+    assert "ingest shapes" not in v1.stale()
+    dvc(v1.folder, "repro", "train@shapes", "embed@shapes")
     v1.build()
     assert_has_rows(v1, before)
     assert {step.split()[0] for step in v1.stale()} == {"audit", "report"}

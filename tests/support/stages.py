@@ -11,6 +11,7 @@ import os
 import runpy
 import shlex
 import sys
+from itertools import dropwhile
 from unittest.mock import patch
 
 from hasy_lake.cli.main import app
@@ -44,8 +45,10 @@ def _run_stage(_shell, command, cwd, env, **_):
             if program == "hasy-lake":
                 app(arguments)
             else:
-                assert program == "python", command
-                runpy.run_path(arguments[0], run_name="__main__")
+                assert program in ("python", "spark-submit"), command
+                # The script sees its own name and arguments, and none of the options that spark-submit takes.
+                sys.argv = list(dropwhile(lambda word: not word.endswith(".py"), arguments))
+                runpy.run_path(sys.argv[0], run_name="__main__")
         except SystemExit as ending:
             if ending.code:
                 raise StageCmdFailedError(command, ending.code) from None
