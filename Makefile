@@ -12,7 +12,7 @@ test: setup
 
 # The tests of training are not even collected, because that would import TensorFlow.
 quick: setup
-	$(BIN)/pytest --numprocesses $(WORKERS) --maxprocesses 4 -m 'not slow' --ignore tests/training
+	$(BIN)/pytest --numprocesses $(WORKERS) --maxprocesses 4 -m 'not slow' --ignore tests/training --ignore tests/models
 
 lint: setup
 	$(BIN)/ruff check .

@@ -17,10 +17,10 @@ from benchmarks.measuring import measure
 from hasy_lake.maps import choosing, quality, spaces
 from hasy_lake.maps.distances import Fusion, fuse
 from hasy_lake.maps.embed import METHODS
+from hasy_lake.models.runs import Inputs
 from hasy_lake.params import EmbedParams
 from hasy_lake.releases.version import Version
 from hasy_lake.storage import Location
-from hasy_lake.training.runs import Inputs
 
 SUBJECTS = {"urdu": ("mnist-mix", "--source", "urdu"), "hoda": ("mnist-mix", "--source", "hoda"), "hasy": ("hasy",)}
 SEEDS = {"urdu": 3, "hoda": 1, "hasy": 1}

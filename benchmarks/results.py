@@ -64,8 +64,8 @@ def keep(name: str, folder: Path) -> None:
 def transfer(lake: Path) -> None:
     """What `hasy-lake predict models/hasy-best --dataset crohme` prints."""
     start = time.perf_counter()
-    from hasy_lake.training.predict import evaluate
-    from hasy_lake.training.saved import Classifier
+    from hasy_lake.models.classifier import Classifier
+    from hasy_lake.models.predict import evaluate
 
     classifier = Classifier.load(Location.parse(str(lake / "models/hasy-best")))
     scores = evaluate(classifier, Version.at(Location.parse(str(lake / "published/crohme"))), None)

@@ -13,9 +13,9 @@ import pandas as pd
 from sklearn.svm import SVC
 
 from hasy_lake import load_arrays
-from hasy_lake.formats.core.encoded import Encoded
 from hasy_lake.imaging.recipes import Recipe
 from hasy_lake.imaging.structure import describe
+from hasy_lake.records.encoded import Encoded
 from tests.support.reading import read
 from tests.support.real_sheets import SHEETS
 

@@ -7,12 +7,12 @@ import sys
 import tempfile
 import time
 
+from hasy_lake.models.backend import find_device
+from hasy_lake.models.samples import Samples, hold_out
 from hasy_lake.releases.version import Version
 from hasy_lake.storage import Location
 from hasy_lake.training import fitting
-from hasy_lake.training.backend import find_device
 from hasy_lake.training.networks import NETWORKS
-from hasy_lake.training.samples import Samples, hold_out
 
 EVERY = 5
 

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
     from hasy_lake.api import OpenLake
-    from hasy_lake.training.predict import Model
+    from hasy_lake.models.predict import Model
 
 __all__ = ["LakeError", "load_arrays", "load_model", "open_lake"]
 
@@ -23,12 +23,12 @@ def open_lake(where: str | PathLike[str] = "params.yaml", *, spark: "SparkSessio
 
 def load_model(path_or_repo: str | PathLike[str], *, revision: str | None = None) -> "Model":
     """A trained model, by the `--out` of its training or by `USER/NAME` on the Hub. It needs Keras."""
-    from hasy_lake.training.runs import open_run
+    from hasy_lake.models.runs import open_run
 
     run = open_run(fspath(path_or_repo), revision)
     # Keras takes seconds to import, so a wrong name is refused first.
-    from hasy_lake.training.predict import Model
-    from hasy_lake.training.saved import Classifier
+    from hasy_lake.models.classifier import Classifier
+    from hasy_lake.models.predict import Model
 
     return Model(Classifier.of(run))
 

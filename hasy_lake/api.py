@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 from hasy_lake.engine.session import Engine
 from hasy_lake.errors import LakeError, blame
 from hasy_lake.lake.inventory import Inventory
-from hasy_lake.lake.layout import Lake
+from hasy_lake.lake.paths import Lake
 from hasy_lake.params import load_params
 from hasy_lake.storage import Location
 

@@ -48,7 +48,7 @@ class Failures(LakeError):
 
 
 @dataclass(frozen=True)
-class Doubt:
+class DataWarning:
     """A guess that may be wrong. It is a warning, which the user can turn off by its name."""
 
     name: str

@@ -197,3 +197,10 @@ def flawed(shared_lake, spark):
     from tests.support.flawed import flawed_lake
 
     return shared_lake(flawed_lake)
+
+
+@pytest.fixture(scope="session")
+def trained(digits, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("model")
+    digits.run("train", "digits", "--fold", 2, "--epochs", 6, "--out", folder)
+    return folder

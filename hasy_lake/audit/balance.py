@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from hasy_lake.catalog.resolve import Dataset
-from hasy_lake.errors import Doubt
+from hasy_lake.errors import DataWarning
 from hasy_lake.lake.schemas import in_order
 from hasy_lake.lake.summaries import PublishedSummary, SplitSource
 
@@ -40,11 +40,11 @@ def warn(dataset: Dataset, summary: PublishedSummary) -> None:
     """Log what is wrong with a published dataset, unless `allow` shows that the user has understood."""
     sources = {name: source.split for name, source in summary.sources.items()}
     labels = {label for rows in summary.class_rows.values() for label in rows}
-    for doubt in Balance(dataset, sources, summary.names, labels, summary.missing_classes).doubts():
+    for warning in Balance(dataset, sources, summary.names, labels, summary.missing_classes).warnings():
         # A user who has allowed a source to have one class need not say so again for its dataset.
-        if doubt.name not in dataset.allow and not all(doubt.name in each.params.allow for each in dataset.sources):
-            silence = f"`allow: [{doubt.name}]` under `datasets.{dataset.name}` turns this off"
-            log.warning("%s: %s. %s %s.", dataset.name, doubt.cause, doubt.fix, silence)
+        if warning.name not in dataset.allow and not all(warning.name in each.params.allow for each in dataset.sources):
+            silence = f"`allow: [{warning.name}]` under `datasets.{dataset.name}` turns this off"
+            log.warning("%s: %s. %s %s.", dataset.name, warning.cause, warning.fix, silence)
 
 
 @dataclass(frozen=True)
@@ -57,15 +57,15 @@ class Balance:
     missing: Mapping[str, Sequence[int]]
     """The result of `missing_classes`."""
 
-    def doubts(self) -> Iterator[Doubt]:
+    def warnings(self) -> Iterator[DataWarning]:
         if len(self.labels) == 1:
             fix = "Check where the labels come from, and any `label`, `merge`, `where` or `classes` of the dataset."
-            yield Doubt("one-class", f"it has only one class, `{self.names[min(self.labels)]}`", fix)
+            yield DataWarning("one-class", f"it has only one class, `{self.names[min(self.labels)]}`", fix)
         yield from self._of_folds() if self._folds else self._of_splits()
         # The official split of a single source is its makers' choice, and ingest has warned if train lacks a class.
         is_as_released = len(self.sources) == 1 and self._methods == {"official"}
         if self.missing and not is_as_released:
-            yield Doubt("missing-classes", self._what_is_missing(), self._by_class())
+            yield DataWarning("missing-classes", self._what_is_missing(), self._by_class())
 
     @property
     def _sizes(self) -> Counter[str]:
@@ -79,27 +79,31 @@ class Balance:
     def _methods(self) -> set[str]:
         return {source.method for source in self.sources.values()}
 
-    def _of_splits(self) -> Iterator[Doubt]:
+    def _of_splits(self) -> Iterator[DataWarning]:
         sizes = self._sizes
         for split, use in (("train", "trained"), ("test", "scored")):
             if not sizes[split]:
-                yield Doubt(f"no-{split}", f"it has no {split} rows, so no model can be {use} on it", self._by_class())
+                yield DataWarning(
+                    f"no-{split}", f"it has no {split} rows, so no model can be {use} on it", self._by_class()
+                )
         is_asked_for = self.dataset.split.test_share >= 0.5 or isinstance(self.dataset.curation.per_class, dict)
         if 0 < sizes["train"] < sizes["test"] and self._methods <= _IN_GROUPS and not is_asked_for:
             cause = f"its split by whole groups has {sizes['train']:,} training and {sizes['test']:,} test rows"
-            yield Doubt("uneven-split", cause, self._evenly())
+            yield DataWarning("uneven-split", cause, self._evenly())
 
-    def _of_folds(self) -> Iterator[Doubt]:
+    def _of_folds(self) -> Iterator[DataWarning]:
         sizes = self._sizes
         largest = max(in_order(sizes), key=sizes.__getitem__)
         if len(sizes) == 1:
-            yield Doubt("no-train", f"all of its rows are in {largest}, so it has no train rows", self._by_class())
+            yield DataWarning(
+                "no-train", f"all of its rows are in {largest}, so it has no train rows", self._by_class()
+            )
         elif sizes[largest] > UNEVEN_FOLDS * min(sizes.values()):
             cause = (
                 f"its folds have from {min(sizes.values()):,} to {sizes[largest]:,} rows, so {largest} has "
                 f"{sizes.total() - sizes[largest]:,} training and {sizes[largest]:,} test rows"
             )
-            yield Doubt("uneven-split", cause, self._evenly())
+            yield DataWarning("uneven-split", cause, self._evenly())
 
     def _what_is_missing(self) -> str:
         worst = max(self.missing, key=lambda assignment: len(self.missing[assignment]))

@@ -9,8 +9,8 @@ from typing import NamedTuple, Self
 
 from hasy_lake.catalog.resolve import CorrectionsFile
 from hasy_lake.errors import LakeError, blame
-from hasy_lake.formats.core import text
-from hasy_lake.formats.core.labels import spelt_as
+from hasy_lake.labels import text
+from hasy_lake.labels.spelling import spelt_as
 from hasy_lake.lake.snapshot import Snapshot
 from hasy_lake.lake.summaries import RawSummary
 from hasy_lake.params import did_you_mean

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from hasy_lake.audit.images import Images
 from hasy_lake.errors import LakeError
 from hasy_lake.lake.documents import read_parquet
-from hasy_lake.training.finished import Finished
-from hasy_lake.training.look_alikes import merged
-from hasy_lake.training.runs import SavedModel
+from hasy_lake.models.finished import Finished
+from hasy_lake.models.look_alikes import merged
+from hasy_lake.models.runs import SavedModel
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +37,7 @@ class Opinion:
         if not run.manifest.files:
             return cls(read_parquet(trained.predictions), look_alikes)
         try:
-            from hasy_lake.training.saved import Classifier
+            from hasy_lake.models.classifier import Classifier
         except LakeError:
             log.warning("Keras is not installed, so only the labels that %s was tested on are judged.", trained.name)
             return cls(read_parquet(trained.predictions), look_alikes)

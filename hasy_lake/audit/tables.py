@@ -19,9 +19,9 @@ from hasy_lake.imaging.gray import encode_png
 from hasy_lake.lake import schemas
 from hasy_lake.lake.manifest import Contents, Shard
 from hasy_lake.lake.rows import DatasetRows
-from hasy_lake.lake.summaries import AuditSummary, ClassSummary, Counts
+from hasy_lake.lake.summaries import AuditSummary, ClassSummary, FindingCounts
 from hasy_lake.lake.table import Table
-from hasy_lake.training.finished import Finished
+from hasy_lake.models.finished import Finished
 
 SHARD_ROWS = 1_000_000
 
@@ -58,10 +58,10 @@ def audit(
             if count
         ],
         components=moments.components(),
-        counts=Counts(**{name: counts[name] for name in Counts.model_fields}),
+        counts=FindingCounts(**{name: counts[name] for name in FindingCounts.model_fields}),
         model=trained.name if trained else None,
         judged=len(opinion.guesses) if opinion else 0,
-        balance=list(balance.Balance(dataset, sources, names, labels, balance.missing_classes(sizes)).doubts()),
+        balance=list(balance.Balance(dataset, sources, names, labels, balance.missing_classes(sizes)).warnings()),
     )
     picture = table.attach(encode_png(moments.correlation_picture()), "correlation", ".png")
     return Contents(summary, [result.shard for result in written], picture)

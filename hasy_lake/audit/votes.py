@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import normalize
 
-from hasy_lake.training.samples import Indices
+from hasy_lake.models.samples import Indices
 
 VOTERS = 50_000
 """At most, and no class has more than its share. So the time grows with the rows, and not with their square."""

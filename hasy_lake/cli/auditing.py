@@ -40,8 +40,8 @@ def audit(
         counts = {"rows": summary.rows, "distinct": summary.distinct} | summary.counts.model_dump()
         print()
         columns([(dataset.name, ""), *((name.replace("_", " "), f"{count:,}") for name, count in counts.items())])
-        for doubt in summary.balance:
-            print(f"\n{dataset.name}: {doubt.cause}. {doubt.fix}")
+        for warning in summary.balance:
+            print(f"\n{dataset.name}: {warning.cause}. {warning.fix}")
         print(f"\nThe tables are in {table.folder}. `hasy-lake report` shows them with the images.")
 
 

@@ -41,11 +41,11 @@ def train(
     lake: LakeUri = None,
 ) -> None:
     """Train a classifier, and score it on the test rows. Run it again to resume."""
+    from hasy_lake.models.runs import SavedModel
     from hasy_lake.params import TrainParams, validate
     from hasy_lake.pipeline import runner
     from hasy_lake.steps.train import Train
     from hasy_lake.storage import Location
-    from hasy_lake.training.runs import SavedModel
 
     chosen = {"model": model, "fold": fold or [], "config": config, "task": task, "epochs": epochs, "seed": seed}
     settings, version = validate(TrainParams, {"dataset": dataset, **chosen}), published(dataset, params, lake)
@@ -75,8 +75,8 @@ def predict(
     lake: LakeUri = None,
 ) -> None:
     """Print each sample's likeliest labels and their probabilities, parted by tabs."""
+    from hasy_lake.models.runs import open_run
     from hasy_lake.storage import Location
-    from hasy_lake.training.runs import open_run
     from hasy_lake.views import results
 
     if bool(files) == bool(dataset):
@@ -86,8 +86,8 @@ def predict(
     if table:
         results.require_kind(table)
     run = open_run(model)
-    from hasy_lake.training import predict
-    from hasy_lake.training.saved import Classifier
+    from hasy_lake.models import predict
+    from hasy_lake.models.classifier import Classifier
 
     classifier = Classifier.of(run)
     if dataset:

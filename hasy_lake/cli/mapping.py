@@ -45,11 +45,11 @@ def embed(
     lake: LakeUri = None,
 ) -> None:
     """Map a dataset's images with t-SNE, on fused pixel and structure distances."""
+    from hasy_lake.models.runs import SavedModel
     from hasy_lake.params import EmbedParams, checked
     from hasy_lake.pipeline import runner
     from hasy_lake.steps.embed import Embed
     from hasy_lake.storage import Location
-    from hasy_lake.training.runs import SavedModel
 
     with checked():
         settings = EmbedParams(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 if TYPE_CHECKING:
-    from hasy_lake.lake.layout import Lake
+    from hasy_lake.lake.paths import Lake
     from hasy_lake.pipeline.graph import Graph
     from hasy_lake.releases.locate import Published
 
@@ -34,7 +34,7 @@ VERSION_FORMS = "DATASET, DATASET@GIT-REVISION, a published folder, or USER/NAME
 def open_lake(params: Path, lake: str | None) -> "Lake":
     """With `--lake`, no params file is needed."""
     from hasy_lake.errors import blame
-    from hasy_lake.lake.layout import Lake
+    from hasy_lake.lake.paths import Lake
     from hasy_lake.params import load_params
     from hasy_lake.storage import Location
 

@@ -72,10 +72,10 @@ def push_model(
     lake: LakeUri = None,
 ) -> None:
     """Upload a trained model and its card to the Hugging Face Hub, as one commit."""
+    from hasy_lake.models import sharing
+    from hasy_lake.models.runs import SavedModel
     from hasy_lake.releases import push
     from hasy_lake.storage import Location
-    from hasy_lake.training import sharing
-    from hasy_lake.training.runs import SavedModel
 
     stated = {}
     if params != PARAMS or params.exists():

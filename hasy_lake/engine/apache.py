@@ -12,7 +12,7 @@ from pyspark.sql import SparkSession
 
 from hasy_lake.engine import cluster
 from hasy_lake.engine.java import require_java
-from hasy_lake.lake.layout import Lake
+from hasy_lake.lake.paths import Lake
 
 _DEFAULTS = {
     "spark.ui.enabled": "false",

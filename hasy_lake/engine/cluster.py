@@ -16,7 +16,7 @@ from pyspark.sql import SparkSession
 
 from hasy_lake.engine.embedded import remote_session
 from hasy_lake.errors import LakeError
-from hasy_lake.lake.layout import Lake
+from hasy_lake.lake.paths import Lake
 from hasy_lake.storage import Location
 
 log = logging.getLogger(__name__)

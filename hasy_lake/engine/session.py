@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Self
 from hasy_lake.engine import embedded
 from hasy_lake.engine.workers import Workers
 from hasy_lake.errors import LakeError
-from hasy_lake.lake.layout import Lake
+from hasy_lake.lake.paths import Lake
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession

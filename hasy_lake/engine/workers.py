@@ -35,7 +35,7 @@ Work = Callable[..., Iterable[pa.Table]]
 
 ATTEMPTS = 3
 """A task that has lost this many workers is taken to be the cause of their death."""
-_SHARED_IMPORTS = ("pandas", "pyarrow.parquet", "hasy_lake.engine.tasks", "hasy_lake.formats.core.assemble")
+_SHARED_IMPORTS = ("pandas", "pyarrow.parquet", "hasy_lake.engine.tasks", "hasy_lake.sources.assemble")
 
 
 class Workers:

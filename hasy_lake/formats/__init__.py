@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from hasy_lake.errors import LakeError
-from hasy_lake.formats.core.reader import Reader
+from hasy_lake.formats.base.reader import Reader
 from hasy_lake.params import SourceParams, did_you_mean, refuse_unknown, validate
 
-NAMES = [module.name.replace("_", "-") for module in pkgutil.iter_modules(__path__) if not module.ispkg]
+NAMES = [module.name.replace("_", "-") for module in pkgutil.iter_modules(__path__) if module.name != "base"]
 
 
 def reader(layout: Mapping[str, Any], where: str) -> Reader:

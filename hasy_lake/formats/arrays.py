@@ -12,14 +12,14 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 from pydantic import NonNegativeInt
 
+from hasy_lake.archives.members import Member
+from hasy_lake.archives.streams import MAX_MEMBER_BYTES, on_disk
 from hasy_lake.errors import LakeError
-from hasy_lake.formats.core import naming
-from hasy_lake.formats.core.containers import Member
-from hasy_lake.formats.core.numbers import NumbersReader, label_notes
-from hasy_lake.formats.core.pairing import FileSet, pair_by_name
-from hasy_lake.formats.core.record import Record
-from hasy_lake.formats.core.sets import Rows
-from hasy_lake.formats.core.streams import MAX_MEMBER_BYTES, on_disk
+from hasy_lake.formats.base.numbers import NumbersReader, label_notes
+from hasy_lake.formats.base.pairing import FileSet, pair_by_name
+from hasy_lake.formats.base.sets import Rows
+from hasy_lake.labels import naming
+from hasy_lake.records.record import Record
 
 MAX_MAT_VALUES = 1 << 30
 

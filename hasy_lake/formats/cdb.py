@@ -6,12 +6,12 @@ from typing import IO, ClassVar
 
 import numpy as np
 
+from hasy_lake.archives.members import Member
 from hasy_lake.errors import LakeError
-from hasy_lake.formats.core.containers import Member
-from hasy_lake.formats.core.record import Record
-from hasy_lake.formats.core.sets import Rows, SetReader
+from hasy_lake.formats.base.sets import Rows, SetReader
 from hasy_lake.imaging.gray import Pixels
 from hasy_lake.params import Ink
+from hasy_lake.records.record import Record
 
 _RUNS, _GRAY = 0, 1
 _AGAIN = "Download or copy it again."

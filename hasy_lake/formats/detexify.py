@@ -10,16 +10,16 @@ import numpy as np
 import pyarrow as pa
 from pydantic import Field
 
+from hasy_lake.archives.members import FAULTS, Member, Part, fault_of, walk
 from hasy_lake.errors import LakeError
-from hasy_lake.formats.core.containers import FAULTS, Member, Part, fault_of, walk
-from hasy_lake.formats.core.labels import is_text, label_of
-from hasy_lake.formats.core.reader import matches
-from hasy_lake.formats.core.record import Kind, Record, side_table
-from hasy_lake.formats.core.sets import Rows
+from hasy_lake.formats.base.reader import matches
+from hasy_lake.formats.base.sets import Rows
 from hasy_lake.formats.strokes import StrokesReader
 from hasy_lake.imaging import strokes
 from hasy_lake.imaging.gray import BadSample
+from hasy_lake.labels.spelling import is_text, label_of
 from hasy_lake.params import AnyCase, Texts
+from hasy_lake.records.record import Kind, Record, side_table
 
 REVIEWS = "reviews/rejected-samples.json"
 _OLD_DATABASE = "sample:legacy-detexify-db:"

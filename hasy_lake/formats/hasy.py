@@ -6,14 +6,14 @@ from typing import ClassVar
 
 import pyarrow as pa
 
+from hasy_lake.archives.members import Member
 from hasy_lake.errors import LakeError
-from hasy_lake.formats.core import text
-from hasy_lake.formats.core.classes import read_classes
-from hasy_lake.formats.core.containers import Member
-from hasy_lake.formats.core.labels import whole
-from hasy_lake.formats.core.reader import Reader
-from hasy_lake.formats.core.record import Kind, Record, ignored, image_file, side_table
+from hasy_lake.formats.base.reader import Reader
+from hasy_lake.labels import text
+from hasy_lake.labels.classes import read_classes
+from hasy_lake.labels.spelling import whole
 from hasy_lake.params import Ink
+from hasy_lake.records.record import Kind, Record, ignored, image_file, side_table
 
 _FILE = re.compile(
     r"(?:^|/)(?:hasy-data/(?P<image>[^/]+)\.png"

@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import NonNegativeInt
 
+from hasy_lake.archives.members import Member
+from hasy_lake.archives.streams import MAX_MEMBER_BYTES
 from hasy_lake.errors import LakeError
-from hasy_lake.formats.core import naming
-from hasy_lake.formats.core.containers import Member
-from hasy_lake.formats.core.numbers import label_notes
-from hasy_lake.formats.core.record import Kind, Record
-from hasy_lake.formats.core.sets import Rows, SetReader
-from hasy_lake.formats.core.streams import MAX_MEMBER_BYTES
+from hasy_lake.formats.base.numbers import label_notes
+from hasy_lake.formats.base.sets import Rows, SetReader
 from hasy_lake.imaging.gray import MAX_PIXELS
+from hasy_lake.labels import naming
+from hasy_lake.records.record import Kind, Record
 
 _TYPES = {0x08: ">u1", 0x09: ">i1", 0x0B: ">i2", 0x0C: ">i4"}
 _QMNIST = re.compile(r"qmnist-(train|test)-labels.idx2-int$", re.IGNORECASE)

@@ -9,16 +9,16 @@ from typing import Annotated, ClassVar, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from hasy_lake.errors import Doubt, LakeError
-from hasy_lake.formats.core import naming
-from hasy_lake.formats.core.carried import Carrier
-from hasy_lake.formats.core.containers import Member
-from hasy_lake.formats.core.folders import Folders
-from hasy_lake.formats.core.labels import as_column, is_text
-from hasy_lake.formats.core.listings import Listing
-from hasy_lake.formats.core.reader import NOT_WANTED, Reader, matches
-from hasy_lake.formats.core.record import Kind, Record, image_file
+from hasy_lake.archives.members import Member
+from hasy_lake.errors import DataWarning, LakeError
+from hasy_lake.formats.base.reader import NOT_WANTED, Reader, matches
+from hasy_lake.labels import naming
+from hasy_lake.labels.carried import Carrier
+from hasy_lake.labels.folders import Folders
+from hasy_lake.labels.listings import Listing
+from hasy_lake.labels.spelling import as_column, is_text
 from hasy_lake.params import Split, listed
+from hasy_lake.records.record import Kind, Record, image_file
 
 _EXTENSION = re.compile(rf"\.({naming.IMAGE_EXTENSIONS})$", re.IGNORECASE)
 _read_folder = lru_cache(1024)(Folders.read)
@@ -92,13 +92,13 @@ class ImagesReader(Reader, Carrier):
     def _is_by_folder(self) -> bool:
         return not (self.labels.table or "(?P<label>" in (self.labels.pattern or ""))
 
-    def doubts(self, folders: Collection[str], splits: Collection[str]) -> Iterator[Doubt]:
+    def warnings(self, folders: Collection[str], splits: Collection[str]) -> Iterator[DataWarning]:
         if self._is_by_folder and not self.labels.folders:
-            yield from Folders(self.top_folders, self.split_folders).doubts(folders)
+            yield from Folders(self.top_folders, self.split_folders).warnings(folders)
         for top in min(folders).split("/")[: self.top_folders] if self.official_split and not splits else ():
             if split := naming.split_of_folder(top):
                 cause = f"every image lies in the folder `{top}`, which is taken as packaging, so a split is drawn"
-                yield Doubt("split-folder", cause, f"If they are all for {split}, set `split: {split}`.")
+                yield DataWarning("split-folder", cause, f"If they are all for {split}, set `split: {split}`.")
 
     def idle_settings(self) -> Iterator[tuple[str, str]]:
         for key in sorted(self.labels.model_fields_set & Listing.model_fields.keys()) if not self.labels.table else ():

@@ -8,15 +8,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import Field
 
+from hasy_lake.archives.members import Member
+from hasy_lake.archives.streams import MAX_MEMBER_BYTES, on_disk
 from hasy_lake.errors import LakeError
-from hasy_lake.formats.core import naming, text
-from hasy_lake.formats.core.carried import Carrier, left_out, packed
-from hasy_lake.formats.core.containers import Member
-from hasy_lake.formats.core.labels import label_of
-from hasy_lake.formats.core.record import MAX_IMAGE_BYTES, Record, remark
-from hasy_lake.formats.core.sets import Rows, SetReader
-from hasy_lake.formats.core.streams import MAX_MEMBER_BYTES, on_disk
+from hasy_lake.formats.base.sets import Rows, SetReader
+from hasy_lake.labels import naming, text
+from hasy_lake.labels.carried import Carrier, left_out, packed
+from hasy_lake.labels.spelling import label_of
 from hasy_lake.params import Texts
+from hasy_lake.records.record import MAX_IMAGE_BYTES, Record, remark
 
 
 class ParquetReader(SetReader, Carrier):

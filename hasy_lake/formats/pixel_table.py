@@ -13,16 +13,16 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from hasy_lake.archives.members import Member
 from hasy_lake.errors import LakeError
-from hasy_lake.formats.core import naming, text
-from hasy_lake.formats.core.carried import Carrier, delimited, left_out, packed
-from hasy_lake.formats.core.containers import Member
-from hasy_lake.formats.core.labels import label_of
-from hasy_lake.formats.core.numbers import NOT_ONE_HOT, NumbersReader, one_hot
-from hasy_lake.formats.core.reader import UNREADABLE
-from hasy_lake.formats.core.record import Record, ignored, remark
-from hasy_lake.formats.core.sets import Rows
+from hasy_lake.formats.base.numbers import NOT_ONE_HOT, NumbersReader, one_hot
+from hasy_lake.formats.base.reader import UNREADABLE
+from hasy_lake.formats.base.sets import Rows
+from hasy_lake.labels import naming, text
+from hasy_lake.labels.carried import Carrier, delimited, left_out, packed
+from hasy_lake.labels.spelling import label_of
 from hasy_lake.params import Settings
+from hasy_lake.records.record import Record, ignored, remark
 
 _LABEL_HEADINGS = ("label", "labels", "class", "digit", "target", "character", "y")
 _OTHER_HEADINGS = ("", "id", "index", "unnamed:0", "imageid", "split", "writer")

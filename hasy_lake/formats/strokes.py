@@ -8,15 +8,15 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
-from hasy_lake.formats.core import naming, text
-from hasy_lake.formats.core.carried import Carrier, delimited, left_out, packed
-from hasy_lake.formats.core.classes import read_classes
-from hasy_lake.formats.core.containers import Member
-from hasy_lake.formats.core.labels import is_text, label_of, whole
-from hasy_lake.formats.core.reader import matches
-from hasy_lake.formats.core.record import Record
-from hasy_lake.formats.core.sets import Rows, SetReader
+from hasy_lake.archives.members import Member
+from hasy_lake.formats.base.reader import matches
+from hasy_lake.formats.base.sets import Rows, SetReader
+from hasy_lake.labels import naming, text
+from hasy_lake.labels.carried import Carrier, delimited, left_out, packed
+from hasy_lake.labels.classes import read_classes
+from hasy_lake.labels.spelling import is_text, label_of, whole
 from hasy_lake.params import Texts
+from hasy_lake.records.record import Record
 
 _EXTRAS = {"writer": ["writer", "writer_id", "user_id"], "split": ["split"]}
 

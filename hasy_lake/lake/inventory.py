@@ -11,8 +11,8 @@ import pyarrow.parquet as pq
 
 from hasy_lake.errors import LakeError
 from hasy_lake.lake import columns, schemas
-from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.manifest import MANIFEST
+from hasy_lake.lake.paths import Lake
 from hasy_lake.lake.table import Table
 from hasy_lake.params import did_you_mean
 from hasy_lake.storage import Location

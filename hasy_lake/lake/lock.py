@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from filelock import FileLock, Timeout
 
 from hasy_lake.errors import LakeError
-from hasy_lake.lake.layout import Lake
+from hasy_lake.lake.paths import Lake
 
 
 @contextmanager

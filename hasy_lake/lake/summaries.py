@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from hasy_lake.catalog.entries import About, DatasetEntry
-from hasy_lake.errors import Doubt
+from hasy_lake.errors import DataWarning
 from hasy_lake.lake.manifest import Stored, Summary
 from hasy_lake.params import Ink
 
@@ -62,7 +62,7 @@ class RawSummary(Summary):
     full_size: float = 32
     """The extent from which a drawing fills its image."""
     understood: list[str] = []
-    doubts: list[Doubt] = []
+    warnings: list[DataWarning] = Field([], alias="doubts")
     columns: dict[str, str] = {}
     """The type of each that is carried along."""
     renamed: dict[str, str | None] = {}
@@ -77,7 +77,7 @@ class NormalizedSource(Stored):
     writers: dict[str, int]
     splits: dict[str, int]
     folds: dict[int, int]
-    doubts: list[Doubt] = []
+    warnings: list[DataWarning] = Field([], alias="doubts")
     left_out: int = 0
     """Rows of classes that the dataset takes from its earlier sources alone."""
 
@@ -202,7 +202,7 @@ class ClassSummary(Stored):
     ink: float
 
 
-class Counts(Stored):
+class FindingCounts(Stored):
     """Of rows, unless the name says groups, pairs or writers. A group is the rows that have one image."""
 
     groups: int
@@ -228,11 +228,11 @@ class AuditSummary(Summary):
     classes: list[ClassSummary]
     components: dict[int, int]
     """By the percentage of the variance that they explain."""
-    counts: Counts
+    counts: FindingCounts
     model: str | None
     judged: int
     """The rows that `model` gave an opinion on."""
-    balance: list[Doubt] = []
+    balance: list[DataWarning] = []
     """What keeps a model from being trained or scored fairly, such as a fold that lacks classes."""
 
     @property

@@ -4,10 +4,10 @@ import numpy as np
 import pyarrow as pa
 
 from hasy_lake.errors import LakeError
+from hasy_lake.models.samples import Samples, ranks
 from hasy_lake.params import EmbedParams, did_you_mean
 from hasy_lake.releases.arrays import load_some
 from hasy_lake.releases.version import Version
-from hasy_lake.training.samples import Samples, ranks
 
 
 def choose(version: Version, settings: EmbedParams) -> Samples:

@@ -13,14 +13,14 @@ from hasy_lake.errors import LakeError
 from hasy_lake.imaging.gray import encode_png
 from hasy_lake.lake.documents import as_json, as_parquet
 from hasy_lake.lake.manifest import Contents
-from hasy_lake.maps import choosing, layout, pictures, quality, spaces
+from hasy_lake.maps import choosing, embedding, pictures, quality, spaces
 from hasy_lake.maps.distances import fuse
 from hasy_lake.maps.stored import AXES, MapSummary, reference_at, reference_rows
+from hasy_lake.models.runs import Inputs, SavedModel
+from hasy_lake.models.samples import Indices, Samples
 from hasy_lake.params import EmbedParams
 from hasy_lake.releases.version import Version
 from hasy_lake.storage import Location
-from hasy_lake.training.runs import Inputs, SavedModel
-from hasy_lake.training.samples import Indices, Samples
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ def embed(version: Version, settings: EmbedParams, out: Location, saved: Sequenc
     rows, inputs, names = choosing.choose(version, settings), Inputs.of(version), version.summary.names
     mapped = choosing.distinct(rows)
     perplexity = settings.perplexity if settings.compare or settings.distance not in ("pca", "autoencoder") else 1
-    layout.require_points(len(mapped), max(perplexity, *SWEEP) if settings.sweep else perplexity)
+    embedding.require_points(len(mapped), max(perplexity, *SWEEP) if settings.sweep else perplexity)
     log.debug("measuring %d images", len(mapped))
     maker = _Maker(spaces.measure(mapped.images, inputs, models)[0], mapped.labels, settings)
     points, scores = maker.make()
@@ -77,15 +77,15 @@ class _Maker:
 
     def __init__(self, vectors: list[spaces.Vectors], labels: Indices, settings: EmbedParams) -> None:
         self.vectors, self.labels, self.settings = vectors, labels, settings
-        self.made: dict[tuple[str, float], tuple[layout.Points, dict[str, Any]]] = {}
+        self.made: dict[tuple[str, float], tuple[embedding.Points, dict[str, Any]]] = {}
 
-    def make(self, **changes: Any) -> tuple[layout.Points, dict[str, Any]]:
+    def make(self, **changes: Any) -> tuple[embedding.Points, dict[str, Any]]:
         settings = self.settings.model_copy(update=changes)
         if (key := (settings.distance, settings.perplexity)) not in self.made:
             log.debug("mapping by %s", settings.distance)
             start, fusion = time.perf_counter(), fuse(self.vectors, settings.distance, settings.alpha)
-            rival = {"pca": layout.pca, "autoencoder": layout.autoencoder}.get(settings.distance)
-            points = rival(self.vectors[0], settings) if rival else layout.tsne(fusion, settings)
+            rival = {"pca": embedding.pca, "autoencoder": embedding.autoencoder}.get(settings.distance)
+            points = rival(self.vectors[0], settings) if rival else embedding.tsne(fusion, settings)
             self.made[key] = points, quality.score(points, self.labels, fusion)
             log.info("%-12s %.1f s", settings.distance, time.perf_counter() - start)
         return self.made[key]
@@ -95,7 +95,7 @@ def _caption(name: str, scores: dict[str, Any]) -> str:
     return f"{name}: {scores['neighbour_accuracy']:.1%} neighbour accuracy"
 
 
-def _map_rows(rows: Samples, mapped: Samples, points: layout.Points, names: list[str]) -> pa.Table:
+def _map_rows(rows: Samples, mapped: Samples, points: embedding.Points, names: list[str]) -> pa.Table:
     places = points[pd.Index(mapped.rows["duplicate_group"]).get_indexer(rows.rows["duplicate_group"])]
     # Embedding Atlas, like a browser, shows a data URL as a picture.
     thumbnails = [f"data:image/png;base64,{base64.b64encode(encode_png(image)).decode()}" for image in rows.images]

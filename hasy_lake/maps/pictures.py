@@ -15,8 +15,8 @@ from PIL import Image
 from scipy.spatial import KDTree
 
 from hasy_lake.imaging.gray import Pixels
-from hasy_lake.maps.layout import Points
-from hasy_lake.training.samples import Indices
+from hasy_lake.maps.embedding import Points
+from hasy_lake.models.samples import Indices
 
 MOSAIC_PIXELS = 2400
 _FEW_CLASSES = 30

@@ -7,8 +7,8 @@ from sklearn.metrics import silhouette_score
 from sklearn.neighbors import NearestNeighbors
 
 from hasy_lake.maps.distances import Fusion
-from hasy_lake.maps.layout import Points
-from hasy_lake.training.samples import Indices
+from hasy_lake.maps.embedding import Points
+from hasy_lake.models.samples import Indices
 
 NEIGHBOURS = 10
 SAMPLE = 5000

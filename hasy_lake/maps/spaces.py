@@ -10,8 +10,8 @@ from pydantic import BaseModel
 
 from hasy_lake.imaging import structure
 from hasy_lake.imaging.gray import Pixels
+from hasy_lake.models.runs import Inputs
 from hasy_lake.storage import Location
-from hasy_lake.training.runs import Inputs
 
 Vectors = NDArray[np.float32]
 
@@ -57,7 +57,7 @@ def _measure(light: Pixels) -> tuple[NDArray[np.bool_], Vectors]:
 
 
 def _learned(model: Location, images: Pixels, inputs: Inputs) -> Vectors:
-    from hasy_lake.training.saved import Classifier  # It imports Keras.
+    from hasy_lake.models.classifier import Classifier  # It imports Keras.
 
     classifier = Classifier.load(model)
     classifier.require_inputs(inputs)

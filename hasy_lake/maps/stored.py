@@ -10,13 +10,13 @@ import pyarrow as pa
 from hasy_lake.errors import LakeError
 from hasy_lake.lake.manifest import Summary
 from hasy_lake.lake.table import Table
-from hasy_lake.maps import layout, spaces
+from hasy_lake.maps import embedding, spaces
 from hasy_lake.maps.distances import fuse
+from hasy_lake.models.queries import queries_for
+from hasy_lake.models.runs import Inputs, SavedModel
+from hasy_lake.models.samples import Samples
 from hasy_lake.params import EmbedParams, Ink
 from hasy_lake.storage import Location
-from hasy_lake.training.queries import queries_for
-from hasy_lake.training.runs import Inputs, SavedModel
-from hasy_lake.training.samples import Samples
 
 AXES = ("x", "y", "z")
 
@@ -33,7 +33,7 @@ def reference_at(out: Location) -> Table[MapSummary]:
     return Table(out / "reference", MapSummary)
 
 
-def reference_rows(rows: Samples, points: layout.Points) -> pa.Table:
+def reference_rows(rows: Samples, points: embedding.Points) -> pa.Table:
     pixels = [image.tobytes() for image in rows.images]
     return pa.table(
         {"id": rows.rows["id"], "label": rows.labels, "pixels": pixels} | dict(zip(AXES, points.T, strict=False))
@@ -60,7 +60,7 @@ def place(out: Location, files: Sequence[Path], ink: Ink | None) -> pd.DataFrame
     fusion = fuse(vectors, settings.distance, settings.alpha)
     queries = fuse(spaces.measure(new, inputs, models, standard)[0], settings.distance, settings.alpha).spaces
     axes = list(AXES[: settings.dimensions])
-    points, closest = layout.place(fusion, np.ascontiguousarray(known[axes]), list(queries))
+    points, closest = embedding.place(fusion, np.ascontiguousarray(known[axes]), list(queries))
     return pd.DataFrame({"file": names} | dict(zip(axes, points.T, strict=True))).assign(
         nearest=known["id"].to_numpy()[closest], label=[manifest.summary.names[n] for n in known["label"][closest]]
     )

@@ -25,7 +25,7 @@ _PLUMBING = (
     # These find bytes and carry them, and the bytes have digests of their own.
     "storage",
     "errors",
-    "lake.layout",
+    "lake.paths",
     "pipeline.files",
     "releases.locate",
     "steps.fetch.download",

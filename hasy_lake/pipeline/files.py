@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
+from hasy_lake.archives.members import reading
 from hasy_lake.catalog.resolve import CorrectionsFile
 from hasy_lake.errors import LakeError
-from hasy_lake.formats.core.containers import reading
 from hasy_lake.lake.manifest import digest
 from hasy_lake.lake.summaries import InputFile
 from hasy_lake.storage import Listing, Location

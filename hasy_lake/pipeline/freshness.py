@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from hasy_lake.errors import LakeError
-from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.manifest import DamagedManifest, Provenance, digest
+from hasy_lake.lake.paths import Lake
+from hasy_lake.models.finished import Finished
 from hasy_lake.pipeline.code import code_of
 from hasy_lake.pipeline.step import AnyStep, Input, Inputs, Output
 from hasy_lake.releases.version import Version
-from hasy_lake.training.finished import Finished
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def is_certain(cause: Cause) -> bool:
 
 
 def inputs_of(step: AnyStep, lake: Lake) -> Inputs:
-    return Inputs({**step.finds(lake), **step.reads(lake)})
+    return Inputs({**step.discovers(lake), **step.reads(lake)})
 
 
 def provenance_of(step: AnyStep, digests: Mapping[str, str]) -> Provenance:

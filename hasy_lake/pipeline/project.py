@@ -8,8 +8,8 @@ from typing import Self, TypeVar
 from hasy_lake import formats
 from hasy_lake.catalog.resolve import Dataset, Source, missing_setting, resolve_dataset, resolve_source
 from hasy_lake.errors import LakeError, blame
-from hasy_lake.formats.core.reader import Reader, too_few_writers
-from hasy_lake.lake.layout import Lake
+from hasy_lake.formats.base.reader import Reader, too_few_writers
+from hasy_lake.lake.paths import Lake
 from hasy_lake.params import Params, did_you_mean, load_params
 from hasy_lake.releases.locate import Published
 from hasy_lake.storage import Location

@@ -1,16 +1,16 @@
 """Opening a dataset's results by its name, and only those that belong to its latest build. It needs no params."""
 
 from hasy_lake.errors import LakeError
-from hasy_lake.lake.layout import Lake
+from hasy_lake.lake.paths import Lake
 from hasy_lake.lake.rows import DatasetRows
 from hasy_lake.lake.snapshot import Snapshot
 from hasy_lake.lake.summaries import AuditSummary
+from hasy_lake.models import finished
+from hasy_lake.models.finished import Finished
 from hasy_lake.pipeline.freshness import is_made_from, is_result_of
 from hasy_lake.pipeline.step import Input
 from hasy_lake.releases.version import Version
 from hasy_lake.storage import Location
-from hasy_lake.training import finished
-from hasy_lake.training.finished import Finished
 
 
 def rows_of(lake: Lake, dataset: str) -> DatasetRows:

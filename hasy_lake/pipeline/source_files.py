@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from hasy_lake.archives.members import Part, parts_of
 from hasy_lake.catalog.resolve import Source
 from hasy_lake.errors import LakeError
-from hasy_lake.formats.core.containers import Part, parts_of
-from hasy_lake.formats.core.reader import Reader, choose, matches
-from hasy_lake.lake.layout import Lake
+from hasy_lake.formats.base.reader import Reader, choose, matches
+from hasy_lake.lake.paths import Lake
 from hasy_lake.pipeline.files import Files
 from hasy_lake.pipeline.project import readers
 from hasy_lake.storage import Location

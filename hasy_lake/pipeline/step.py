@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 from hasy_lake.catalog.resolve import Dataset, Source
-from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.manifest import Contents, Provenance, S
+from hasy_lake.lake.paths import Lake
 from hasy_lake.lake.snapshot import Snapshot
 from hasy_lake.lake.table import Table
 from hasy_lake.pipeline.project import Project
@@ -117,7 +117,7 @@ class Step(ABC, Generic[Out]):
         """Name the step's inputs. If another step writes one of them, that step comes first."""
         return {}
 
-    def finds(self, lake: Lake) -> Mapping[str, Input]:
+    def discovers(self, lake: Lake) -> Mapping[str, Input]:
         """Name the inputs that the step uses because they are there. It does not ask for them to be made."""
         return {}
 

@@ -4,18 +4,20 @@ import logging
 from collections.abc import Iterable
 
 from hasy_lake.catalog.resolve import Source
-from hasy_lake.errors import Doubt, LakeError
+from hasy_lake.errors import DataWarning, LakeError
 
 log = logging.getLogger(__name__)
 
 
-def stop_for(source: Source, doubts: Iterable[Doubt]) -> None:
-    for doubt in doubts:
-        if doubt.stops and doubt.name not in source.params.allow:
-            raise LakeError(doubt.cause, f"{doubt.fix} If it is right as it is, add `allow: [{doubt.name}]`.")
+def stop_for(source: Source, warnings: Iterable[DataWarning]) -> None:
+    for warning in warnings:
+        if warning.stops and warning.name not in source.params.allow:
+            raise LakeError(warning.cause, f"{warning.fix} If it is right as it is, add `allow: [{warning.name}]`.")
 
 
-def warn_of(source: Source, doubts: Iterable[Doubt]) -> None:
-    for doubt in doubts:
-        if doubt.name not in source.params.allow:
-            log.warning("%s: %s. %s `allow: [%s]` turns this off.", source.name, doubt.cause, doubt.fix, doubt.name)
+def warn_of(source: Source, warnings: Iterable[DataWarning]) -> None:
+    for warning in warnings:
+        if warning.name not in source.params.allow:
+            log.warning(
+                "%s: %s. %s `allow: [%s]` turns this off.", source.name, warning.cause, warning.fix, warning.name
+            )

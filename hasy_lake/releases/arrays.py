@@ -22,8 +22,8 @@ from platformdirs import user_cache_path
 
 from hasy_lake.errors import LakeError
 from hasy_lake.imaging.png import decode_all
-from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.manifest import Shard
+from hasy_lake.lake.paths import Lake
 from hasy_lake.releases.version import Version
 from hasy_lake.storage import Location
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Literal
 
 from hasy_lake.errors import LakeError
-from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.manifest import MANIFEST
+from hasy_lake.lake.paths import Lake
 from hasy_lake.lake.snapshot import Fetch
 from hasy_lake.releases.version import Version
 from hasy_lake.storage import Location

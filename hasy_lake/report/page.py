@@ -12,13 +12,13 @@ from hasy_lake.errors import LakeError
 from hasy_lake.imaging import montage
 from hasy_lake.imaging.gray import encode_png
 from hasy_lake.lake.documents import read_parquet
-from hasy_lake.lake.layout import Lake
+from hasy_lake.lake.paths import Lake
 from hasy_lake.lake.rows import DatasetRows, images_in
 from hasy_lake.lake.snapshot import Snapshot
 from hasy_lake.lake.summaries import AuditSummary
+from hasy_lake.models.finished import Finished
 from hasy_lake.report import charts, examples, papers, rendering, verdict
 from hasy_lake.storage import Location
-from hasy_lake.training.finished import Finished
 
 MAP_POINTS = 5000
 ALL_MAP_POINTS = 10_000
@@ -92,8 +92,10 @@ def _source(lake: Lake, name: str, allowed: Collection[str], datasets: Iterable[
             origins.setdefault(key, "" if table.summary.hides_names else row["origin"])
     listed = [(*key, count, origins[key]) for key, count in reasons.most_common(8)]
     normalized = (found.summary.sources.get(name) for each in datasets if (found := lake.normalized(each).find()))
-    doubts = [d for summary in (table.summary, *normalized) if summary for d in summary.doubts if d.name not in allowed]
-    return {"name": name, "summary": table.summary, "reasons": listed, "doubts": doubts}
+    warnings = [
+        d for summary in (table.summary, *normalized) if summary for d in summary.warnings if d.name not in allowed
+    ]
+    return {"name": name, "summary": table.summary, "reasons": listed, "doubts": warnings}
 
 
 def _dataset(built: Built) -> Section:

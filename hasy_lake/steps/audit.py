@@ -7,15 +7,15 @@ from typing import Any, Self
 
 from hasy_lake.audit import limits
 from hasy_lake.errors import LakeError
-from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.manifest import Contents
+from hasy_lake.lake.paths import Lake
 from hasy_lake.lake.summaries import AuditSummary
 from hasy_lake.lake.table import Table
+from hasy_lake.models.finished import Finished
 from hasy_lake.pipeline import results
 from hasy_lake.pipeline.step import AnyStep, DatasetStep, Input, Job
 from hasy_lake.steps.rows import open_rows, row_tables
 from hasy_lake.storage import Location
-from hasy_lake.training.finished import Finished
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ class Audit(DatasetStep[Table[AuditSummary]]):
     def reads(self, lake: Lake) -> Mapping[str, Input]:
         return row_tables(lake, self.dataset)
 
-    def finds(self, lake: Lake) -> Mapping[str, Input]:
+    def discovers(self, lake: Lake) -> Mapping[str, Input]:
         if self.model:
             return {"model": results.named_classifier(lake, self.name, self.model)}
         best = results.best_classifier(lake, self.name)

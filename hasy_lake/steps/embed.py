@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from hasy_lake.lake.documents import Documents
-from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.manifest import Contents
+from hasy_lake.lake.paths import Lake
+from hasy_lake.models.finished import map_at
+from hasy_lake.models.runs import SavedModel
 from hasy_lake.params import EmbedParams
 from hasy_lake.pipeline.project import Project
 from hasy_lake.pipeline.step import Input, Job, Step
 from hasy_lake.releases.locate import Published
 from hasy_lake.storage import Location
-from hasy_lake.training.finished import map_at
-from hasy_lake.training.runs import SavedModel
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Self
 
-from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.manifest import Contents
+from hasy_lake.lake.paths import Lake
 from hasy_lake.lake.summaries import NormalizedSummary, Pointer
 from hasy_lake.lake.table import Table
 from hasy_lake.pipeline.project import Project

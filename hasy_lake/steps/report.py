@@ -7,16 +7,16 @@ from typing import Any, Self
 
 from hasy_lake.errors import LakeError
 from hasy_lake.lake.documents import Documents
-from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.manifest import MANIFEST, Contents, digest
+from hasy_lake.lake.paths import Lake
+from hasy_lake.models import finished
+from hasy_lake.models.finished import Command, Finished
 from hasy_lake.pipeline import results
 from hasy_lake.pipeline.freshness import is_result_of
 from hasy_lake.pipeline.project import Project
 from hasy_lake.pipeline.step import AnyStep, Input, Job, Step
 from hasy_lake.releases.version import Version
 from hasy_lake.storage import Location
-from hasy_lake.training import finished
-from hasy_lake.training.finished import Command, Finished
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Report(Step[Documents]):
     def settings(self) -> dict[str, Any]:
         return {"sources": self.sources, "datasets": self.datasets}
 
-    def finds(self, lake: Lake) -> Mapping[str, Input]:
+    def discovers(self, lake: Lake) -> Mapping[str, Input]:
         return {"lake": _WholeLake(lake)}
 
     def follows(self, other: AnyStep) -> bool:

@@ -1,7 +1,7 @@
 """Declaring a dataset's rows as the input of a step, and opening them again when the step runs."""
 
 from hasy_lake.catalog.resolve import Dataset
-from hasy_lake.lake.layout import Lake
+from hasy_lake.lake.paths import Lake
 from hasy_lake.lake.rows import DatasetRows
 from hasy_lake.lake.summaries import NormalizedSummary, SplitSummary
 from hasy_lake.pipeline.step import Input, Inputs

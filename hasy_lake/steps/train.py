@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from hasy_lake.lake.documents import Documents
-from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.manifest import Contents
+from hasy_lake.lake.paths import Lake
 from hasy_lake.lake.table import Table
+from hasy_lake.models.runs import RunSummary, SavedModel, run_at, training_at
 from hasy_lake.params import TrainParams
 from hasy_lake.pipeline.project import Project
 from hasy_lake.pipeline.step import Input, Job, Step
 from hasy_lake.releases.locate import Published
 from hasy_lake.releases.version import Version
 from hasy_lake.storage import Location
-from hasy_lake.training.runs import RunSummary, SavedModel, run_at, training_at
 
 _ARITHMETIC = ("keras", "numpy", "scipy", "sklearn", "cv2")
 """The libraries that compute a model. The others only read and write files, and are not worth hours of training."""

@@ -1,1 +1,1 @@
-"""Classifiers, trained on a published dataset and scored on it. No Spark, and Keras only where a network runs."""
+"""Making a model: the networks and baselines, and fitting them. `models` stores and uses the result."""

@@ -14,8 +14,8 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from hasy_lake.errors import LakeError
+from hasy_lake.models.samples import Samples
 from hasy_lake.params import Ink
-from hasy_lake.training.samples import Samples
 
 NEIGHBOURS_PER_CLASS = 50
 TREES = 50

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from hasy_lake.training.samples import Indices
+from hasy_lake.models.samples import Indices
 
 DISTORTED_SHARE = 0.7
 RARE_SHARE = 0.25

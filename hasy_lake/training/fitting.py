@@ -13,12 +13,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hasy_lake.models.backend import keras
+from hasy_lake.models.classifier import outputs
+from hasy_lake.models.runs import Epoch
+from hasy_lake.models.samples import Indices
 from hasy_lake.storage import Location
 from hasy_lake.training import feeding
-from hasy_lake.training.backend import keras
 from hasy_lake.training.networks import Network
-from hasy_lake.training.runs import Epoch
-from hasy_lake.training.samples import Indices
 
 log = logging.getLogger(__name__)
 
@@ -111,11 +112,6 @@ def fit(
     if not network.modern:
         model.set_weights(best)
     return history
-
-
-def outputs(model: keras.Model, inputs: NDArray[Any]) -> NDArray[np.float32]:
-    batches = (inputs[start : start + 512] for start in range(0, len(inputs), 512))
-    return np.concatenate([model.predict_on_batch(batch) for batch in batches]).astype(np.float32)
 
 
 def _compile(model: keras.Model, network: Network, steps: int) -> None:

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from hasy_lake.training.backend import keras
+from hasy_lake.models.backend import keras
 
 ops = keras.ops
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from hasy_lake.models.backend import keras
 from hasy_lake.params import Ink
-from hasy_lake.training.backend import keras
 from hasy_lake.training.muon import Muon
 
 layers = keras.layers
@@ -96,10 +96,6 @@ class Network:
 
 def output_layer(classes: int) -> keras.Layer:
     return layers.Dense(classes, name="logits", dtype="float32")
-
-
-def feature_part(model: keras.Model) -> keras.Model:
-    return keras.Model(model.inputs[0], model.get_layer("features").output)
 
 
 NETWORKS = {

@@ -7,10 +7,10 @@ import pyarrow as pa
 
 from hasy_lake.lake.documents import as_json, as_parquet
 from hasy_lake.lake.snapshot import Snapshot
+from hasy_lake.models import scores
+from hasy_lake.models.runs import RunSummary
 from hasy_lake.params import TrainParams
 from hasy_lake.releases.version import Version
-from hasy_lake.training import scores, verification
-from hasy_lake.training.runs import RunSummary
 
 
 def documents(version: Version, settings: TrainParams, runs: Mapping[str, Snapshot[RunSummary]]) -> dict[str, bytes]:
@@ -27,7 +27,7 @@ def documents(version: Version, settings: TrainParams, runs: Mapping[str, Snapsh
     }
     classes = []
     if settings.task == "verification":
-        metrics |= {"threshold": summary.threshold} | verification.score(rows)
+        metrics |= {"threshold": summary.threshold} | scores.verification(rows)
     else:
         by_run = {name: scores.classification(frame) for name, frame in frames.items()}
         metrics |= scores.over_folds(list(by_run.values())) | scores.breakdowns(rows)

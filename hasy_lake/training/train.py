@@ -12,14 +12,15 @@ import pyarrow as pa
 from hasy_lake.errors import LakeError
 from hasy_lake.lake.manifest import Contents
 from hasy_lake.lake.table import Table
+from hasy_lake.models import scores
+from hasy_lake.models.runs import Inputs, RunSummary, SavedModel, Trained, TrainedOn
+from hasy_lake.models.samples import Samples, hold_out
 from hasy_lake.params import TrainParams, did_you_mean
 from hasy_lake.releases.version import Version
-from hasy_lake.training import classical, scores, verification
-from hasy_lake.training.runs import Inputs, RunSummary, SavedModel, Trained, TrainedOn
-from hasy_lake.training.samples import Samples, hold_out
+from hasy_lake.training import classical, verification
 
 if TYPE_CHECKING:
-    from hasy_lake.training.saved import Classifier
+    from hasy_lake.models.classifier import Classifier
 
 MODELS = ("default", "best", "2-layer", "3-layer", "4-layer", "tf-cnn", "lenet", "frozen", *classical.ESTIMATORS)
 
@@ -90,7 +91,7 @@ class Run:
     def base(self) -> "Classifier | None":
         if self.saved_base is None:
             return None
-        from hasy_lake.training.saved import Classifier
+        from hasy_lake.models.classifier import Classifier
 
         base = Classifier.load(self.saved_base.location)
         base.require_inputs(Inputs.of(self.version, self.config))
@@ -125,8 +126,8 @@ class Run:
 
     def _fit(self, train: Samples, validation: Samples | None = None) -> "Classifier":
         # Imported here, so that the baselines from scikit-learn run without Keras.
+        from hasy_lake.training.classifiers import train_classifier, train_on_frozen
         from hasy_lake.training.fitting import Checkpoint
-        from hasy_lake.training.saved import train_classifier, train_on_frozen
 
         names = self.version.summary.names
         if len(np.unique(train.labels)) < 2:

@@ -18,9 +18,8 @@ from sklearn.preprocessing import normalize
 
 from hasy_lake.errors import LakeError
 from hasy_lake.imaging.gray import Pixels
+from hasy_lake.models.samples import Indices, Samples, hold_out
 from hasy_lake.releases.version import Version
-from hasy_lake.training.samples import Indices, Samples, hold_out
-from hasy_lake.training.scores import Scores, with_and_without_leaks
 
 PAIRS = 100_000
 STAND_IN_SHARE = 0.1
@@ -138,21 +137,6 @@ def draw_pairs(labels: Indices, rows: Indices, others: Indices, random: np.rando
         partner[again] = members(rows, own[again])
     second = np.where(is_same, partner, members(others, foreign))
     return pd.DataFrame({"first": first, "second": second, "is_same": is_same})
-
-
-def score(verdicts: pd.DataFrame) -> Scores:
-    def count(rows: pd.DataFrame) -> Scores:
-        truth, said = rows["is_same"], rows["predicted"]
-        cells = {"tp": truth & said, "tn": ~truth & ~said, "fp": ~truth & said, "fn": truth & ~said}
-        return {"rows": len(rows), "accuracy": float((truth == said).mean())} | {
-            k: int(v.sum()) for k, v in cells.items()
-        }
-
-    tests = verdicts.groupby("test")
-    return {
-        str(test): {"official": bool(rows["official"].all())} | with_and_without_leaks(rows, count)
-        for test, rows in tests
-    }
 
 
 def _official(version: Version, test: str, everything: Samples) -> pd.DataFrame | None:

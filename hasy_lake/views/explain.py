@@ -9,13 +9,13 @@ import numpy as np
 
 from hasy_lake.audit.corrections import bare_name, short_forms
 from hasy_lake.errors import LakeError
-from hasy_lake.formats.core.encoded import Encoded
 from hasy_lake.imaging.gray import Pixels
 from hasy_lake.lake.columns import columns_of
-from hasy_lake.lake.layout import Lake
+from hasy_lake.lake.paths import Lake
 from hasy_lake.lake.snapshot import Snapshot
 from hasy_lake.lake.summaries import RawSummary
 from hasy_lake.pipeline import results
+from hasy_lake.records.encoded import Encoded
 
 _DUPLICATES_SHOWN = 5
 _TOLD = ("id", "source", "leaked", "suggested_by")

@@ -6,7 +6,7 @@ from hasy_lake import formats
 from hasy_lake.catalog import entries
 from hasy_lake.catalog.resolve import Source
 from hasy_lake.errors import LakeError
-from hasy_lake.lake.layout import Lake
+from hasy_lake.lake.paths import Lake
 from hasy_lake.params import did_you_mean
 from hasy_lake.pipeline.project import Project
 

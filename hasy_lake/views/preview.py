@@ -10,18 +10,18 @@ from natsort import natsorted
 
 from hasy_lake.catalog.entries import DatasetEntry
 from hasy_lake.catalog.resolve import Source
-from hasy_lake.errors import Doubt, LakeError, blame
-from hasy_lake.formats.core.assemble import assemble
-from hasy_lake.formats.core.counts import Counts
-from hasy_lake.formats.core.doubts import doubts, of_images, of_results
-from hasy_lake.formats.core.encoded import Encoded
-from hasy_lake.formats.core.reader import nothing_found
-from hasy_lake.formats.core.record import REFUSAL_FIX, Kind, Record, save_page
+from hasy_lake.errors import DataWarning, LakeError, blame
+from hasy_lake.formats.base.reader import nothing_found
 from hasy_lake.imaging import gray, montage
 from hasy_lake.imaging.gray import Pixels
 from hasy_lake.imaging.recipes import Recipe
 from hasy_lake.pipeline.project import Project
 from hasy_lake.pipeline.source_files import label_files, open_source, sample_files
+from hasy_lake.records.encoded import Encoded
+from hasy_lake.records.record import REFUSAL_FIX, Kind, Record, save_page
+from hasy_lake.sources.assemble import assemble
+from hasy_lake.sources.counts import SourceCounts
+from hasy_lake.sources.warnings import of_images, of_results, warnings_of
 from hasy_lake.storage import Location
 
 PER_CLASS = 10
@@ -38,7 +38,7 @@ class Preview:
     classes: int
     understood: list[str]
     warnings: list[str]
-    doubts: list[Doubt]
+    doubts: list[DataWarning]
 
 
 def preview(project: Project, source: Source, folder: Location | None = None) -> Preview:
@@ -69,7 +69,7 @@ def preview(project: Project, source: Source, folder: Location | None = None) ->
                 REFUSAL_FIX if scans else "Check the source's settings.",
             )
 
-    (dataset, spec), counts, seen = _dataset(project, source), Counts.of(assembly, reader), Counter[str]()
+    (dataset, spec), counts, seen = _dataset(project, source), SourceCounts.of(assembly, reader), Counter[str]()
     recipe = Recipe(spec.recipe, spec.size, spec.ink, reader.fit_ink)
     rows: defaultdict[str, list[tuple[Pixels, Pixels]]] = defaultdict(list)
     for sample in assembly.kept:
@@ -80,7 +80,9 @@ def preview(project: Project, source: Source, folder: Location | None = None) ->
             row.append((montage.fit(encoded.gray(reader.ink)), image))
             seen.update(odd)
     # What a part of a source lacks, the whole may have.
-    found_doubts = doubts(counts, reader, source) if whole and not is_thinned else of_images(counts.looks, reader)
+    found_doubts = (
+        warnings_of(counts, reader, source) if whole and not is_thinned else of_images(counts.defects, reader)
+    )
     if not whole:
         warnings.append(f"Only the first {SECONDS} seconds' worth of this source was read.")
 

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from hasy_lake.errors import LakeError
-from hasy_lake.lake.layout import Lake
+from hasy_lake.lake.paths import Lake
 from hasy_lake.lake.rows import DatasetRows
 from hasy_lake.lake.snapshot import Snapshot
 from hasy_lake.lake.summaries import AuditSummary

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from hasy_lake.errors import LakeError
-from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.manifest import MANIFEST
+from hasy_lake.lake.paths import Lake
 from hasy_lake.lake.table import Table
 from hasy_lake.releases.locate import Published, is_dataset_name
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from ruamel.yaml import YAML
 
 from hasy_lake.errors import LakeError
-from hasy_lake.lake.layout import Lake
+from hasy_lake.lake.paths import Lake
 from hasy_lake.pipeline.graph import Graph
 from hasy_lake.pipeline.plans import unjoined_inputs
 from hasy_lake.pipeline.step import AnyStep

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 from hasy_lake.catalog import entries
-from hasy_lake.formats.core.assemble import assemble
-from hasy_lake.formats.core.classes import class_names
-from hasy_lake.formats.core.encoded import Encoded
-from hasy_lake.formats.core.reader import choose
+from hasy_lake.formats.base.reader import choose
 from hasy_lake.imaging.recipes import Recipe
 from hasy_lake.imaging.strokes import parse
+from hasy_lake.labels.classes import class_names
 from hasy_lake.pipeline import source_files
 from hasy_lake.pipeline.project import Project, readers
+from hasy_lake.records.encoded import Encoded
+from hasy_lake.sources.assemble import assemble
 from tests.support.files import hasy_layout, put, tarred
 from tests.support.layouts import LAYOUTS, digit_set
 from tests.support.running import Bench

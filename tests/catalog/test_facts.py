@@ -4,8 +4,8 @@ import json
 import uuid
 
 from hasy_lake import formats
-from hasy_lake.formats.core.assemble import assemble
-from hasy_lake.formats.core.containers import Part
+from hasy_lake.archives.members import Part
+from hasy_lake.sources.assemble import assemble
 from hasy_lake.storage import Location
 from tests.support.files import encoded, put
 from tests.support.layouts import digit_set

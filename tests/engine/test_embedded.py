@@ -12,12 +12,12 @@ import pyarrow as pa
 import pytest
 from pyspark.errors import PySparkException
 
+from hasy_lake.archives import members, rar
 from hasy_lake.engine import tasks, workers
 from hasy_lake.engine.session import Engine
 from hasy_lake.engine.spill import Spill
 from hasy_lake.errors import LakeError
-from hasy_lake.formats.core import containers, rar
-from hasy_lake.lake.layout import Lake
+from hasy_lake.lake.paths import Lake
 from hasy_lake.storage import Location
 from tests.support.files import rarred
 from tests.support.running import shell
@@ -83,7 +83,7 @@ def test_an_upload_without_space_names_tmpdir(s3, monkeypatch):
 def test_unpacking_without_space_names_tmpdir_and_does_not_call_the_archive_damaged(tmp_path, monkeypatch):
     (tmp_path / "a.rar").write_bytes(rarred({"large": bytes(2 << 20)}))
     monkeypatch.setattr(tempfile, "TemporaryFile", file_on_a_full_disk)
-    with names_the_temporary_folder(), containers.reading("a.rar"):
+    with names_the_temporary_folder(), members.reading("a.rar"):
         list(rar.members(str(tmp_path / "a.rar"), lambda size, name: None))
 
 

@@ -3,7 +3,7 @@ import unicodedata
 import pytest
 
 from hasy_lake.errors import LakeError
-from hasy_lake.formats.core import record
+from hasy_lake.records import record
 from tests.support.files import encoded, noise, tarred, zipped
 from tests.support.reading import labels, read
 

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hasy_lake.formats.core.encoded import Encoded
-from hasy_lake.formats.core.inkml.traces import Channels
+from hasy_lake.formats.inkml.traces import Channels
 from hasy_lake.imaging.gray import BadSample
 from hasy_lake.imaging.recipes import Recipe
 from hasy_lake.imaging.strokes import parse
+from hasy_lake.records.encoded import Encoded
 from tests.support.files import inkml
 from tests.support.reading import read
 

@@ -5,8 +5,8 @@ import errno
 import pytest
 
 from hasy_lake import load_arrays
-from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.lock import sole_writer
+from hasy_lake.lake.paths import Lake
 from hasy_lake.storage import Location
 from tests.support.lakes import DATASETS, SOURCES
 from tests.support.running import tree

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import hasy_lake
+from hasy_lake.formats import NAMES
 from hasy_lake.pipeline import code
 from hasy_lake.steps import STEPS
 from hasy_lake.steps.train import Train
@@ -39,7 +40,7 @@ def edit(tmp_path, monkeypatch):
     [
         ("formats/idx.py", {"ingest mnist"}),
         ("imaging/sheets/grid.py", set()),
-        ("maps/layout.py", set()),
+        ("maps/embedding.py", set()),
         ("cli/building.py", set()),
         ("engine/tasks.py", set()),
         ("pipeline/source_files.py", {f"ingest {name}" for name in ("hasy", "mnist", "ardis", "thai", "wide")}),
@@ -62,7 +63,12 @@ def test_a_comment_or_a_docstring_makes_nothing_stale(edit):
 
 def test_a_training_does_not_depend_on_how_sources_are_read_or_fetched(edit):
     before = code.code_of("hasy_lake.steps.train")
-    for file in [*PACKAGE.glob("formats/**/*.py"), *PACKAGE.glob("steps/fetch/*.py"), PACKAGE / "releases/remote.py"]:
+    for file in [
+        *PACKAGE.glob("formats/**/*.py"),
+        *PACKAGE.glob("archives/*.py"),
+        *PACKAGE.glob("steps/fetch/*.py"),
+        PACKAGE / "releases/remote.py",
+    ]:
         edit(file.relative_to(PACKAGE), "CHANGED = 1\n")
     assert code.code_of("hasy_lake.steps.train") == before
 
@@ -89,7 +95,7 @@ def test_a_training_depends_on_its_backend_and_on_no_library_that_only_carries_b
 
 
 def test_every_library_of_every_step_has_a_version():
-    formats = [f"hasy_lake.formats.{file.stem}" for file in PACKAGE.glob("formats/[a-z]*.py")]
+    formats = [f"hasy_lake.formats.{name.replace('-', '_')}" for name in NAMES]
     libraries = code.code_of(*(step.partition(":")[0] for step in STEPS), *formats)[1]
     assert [name for name, version in libraries.items() if version is None] == []
 

@@ -8,8 +8,8 @@ import pytest
 
 from hasy_lake import steps
 from hasy_lake.errors import Failures, LakeError
-from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.manifest import Contents, Summary
+from hasy_lake.lake.paths import Lake
 from hasy_lake.lake.summaries import SplitSummary
 from hasy_lake.lake.table import Table
 from hasy_lake.pipeline import runner

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import hasy_lake
-from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.manifest import Contents
+from hasy_lake.lake.paths import Lake
 from hasy_lake.storage import Location
 
 # Each query over the `flawed` lake, with the last value of its first row.

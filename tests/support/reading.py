@@ -1,10 +1,10 @@
 """Reading files through a format, without Spark."""
 
 from hasy_lake import formats
-from hasy_lake.formats.core.assemble import assemble
-from hasy_lake.formats.core.containers import Part
-from hasy_lake.formats.core.encoded import Encoded
-from hasy_lake.formats.core.reader import choose
+from hasy_lake.archives.members import Part
+from hasy_lake.formats.base.reader import choose
+from hasy_lake.records.encoded import Encoded
+from hasy_lake.sources.assemble import assemble
 from hasy_lake.storage import Location
 from tests.support.files import put
 

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hasy_lake.training import backend, feeding, fitting, look_alikes
+from hasy_lake.models import backend, look_alikes
+from hasy_lake.models.samples import Samples, hold_out
+from hasy_lake.training import feeding, fitting
 from hasy_lake.training.networks import NETWORKS
-from hasy_lake.training.samples import Samples, hold_out
 from tests.support.running import shell
 
 pytestmark = pytest.mark.xdist_group("keras")
@@ -68,8 +69,8 @@ def test_a_baseline_is_scored_on_every_fold(digits, tmp_path, model):
 
 
 def test_a_frozen_model_keeps_its_features_and_counts_what_its_base_has_seen(digits, trained, tmp_path):
+    from hasy_lake.models.classifier import Classifier
     from hasy_lake.storage import Location
-    from hasy_lake.training.saved import Classifier
 
     digits.run("train", "digits", "--fold", 1, "--model", "frozen", "--base", trained, "--epochs", 8, "--out", tmp_path)
     images = np.random.default_rng(0).integers(0, 256, (3, 16, 16), np.uint8)

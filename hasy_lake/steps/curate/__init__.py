@@ -6,8 +6,8 @@ from typing import Any, Self
 
 from hasy_lake.audit.corrections import warn_of_undecided
 from hasy_lake.errors import blame
-from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.manifest import Contents
+from hasy_lake.lake.paths import Lake
 from hasy_lake.lake.summaries import SplitSummary
 from hasy_lake.lake.table import Table
 from hasy_lake.pipeline.files import Files

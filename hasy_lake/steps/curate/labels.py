@@ -12,7 +12,7 @@ from hasy_lake.audit.corrections import DROP, Corrections
 from hasy_lake.catalog.resolve import CorrectionsFile
 from hasy_lake.engine import tasks
 from hasy_lake.errors import LakeError
-from hasy_lake.formats.core.labels import spelt_as, whole
+from hasy_lake.labels.spelling import spelt_as, whole
 from hasy_lake.lake.snapshot import Snapshot
 from hasy_lake.lake.summaries import RawSummary
 from hasy_lake.params import TopClasses, did_you_mean

@@ -10,8 +10,8 @@ from typing import Any, Self
 
 from hasy_lake.catalog.entries import Download
 from hasy_lake.errors import LakeError, blame_temporary_folder
-from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.manifest import Contents, DamagedManifest
+from hasy_lake.lake.paths import Lake
 from hasy_lake.lake.summaries import FetchSummary, InputFile
 from hasy_lake.lake.table import Table
 from hasy_lake.pipeline.project import Project

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from hasy_lake.errors import Doubt, blame
-from hasy_lake.formats.core.reader import too_few_writers
-from hasy_lake.lake.layout import Lake
+from hasy_lake.errors import DataWarning, blame
+from hasy_lake.formats.base.reader import too_few_writers
 from hasy_lake.lake.manifest import Contents
+from hasy_lake.lake.paths import Lake
 from hasy_lake.lake.schemas import in_order
 from hasy_lake.lake.summaries import RawSummary
 from hasy_lake.lake.table import Table
@@ -65,9 +65,9 @@ class Ingest(SourceStep[Table[RawSummary]]):
     def check(self, output: Table[RawSummary]) -> None:
         summary = output.open().summary
         log.info("%9s %s: %s", "", self.name, "; ".join([_sizes(summary), *summary.understood]))
-        stop_for(self.source, summary.doubts)
-        rejects = Doubt("rejects", f"{summary.counts.rejected:,} rejected", f"See {output.folder}/rejects-*.")
-        warn_of(self.source, summary.doubts + [rejects] * (summary.counts.rejected > self.source.entry.known_rejects))
+        stop_for(self.source, summary.warnings)
+        rejects = DataWarning("rejects", f"{summary.counts.rejected:,} rejected", f"See {output.folder}/rejects-*.")
+        warn_of(self.source, summary.warnings + [rejects] * (summary.counts.rejected > self.source.entry.known_rejects))
         if self.source.params.split_by == "writer" and not summary.writers:
             raise too_few_writers(0)
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from hasy_lake.catalog.resolve import Source
 from hasy_lake.errors import LakeError
-from hasy_lake.formats.core.counts import EXAMPLES, Counts
-from hasy_lake.formats.core.reader import Reader, nothing_found
-from hasy_lake.formats.core.record import REFUSAL_FIX
+from hasy_lake.formats.base.reader import Reader, nothing_found
+from hasy_lake.records.record import REFUSAL_FIX
+from hasy_lake.sources.counts import EXAMPLES, SourceCounts
 
 
 def refuse_pages(refused: Sequence[tuple[str, str, str]]) -> None:
@@ -19,7 +19,7 @@ def refuse_pages(refused: Sequence[tuple[str, str, str]]) -> None:
         )
 
 
-def check(counts: Counts, source: Source, reader: Reader) -> None:
+def check(counts: SourceCounts, source: Source, reader: Reader) -> None:
     kept, rejected = counts.outcomes["kept"], counts.outcomes["rejected"]
     if not kept + rejected:
         if counts.renamed or reader.unlabelled == "ignore":
@@ -44,7 +44,7 @@ def check(counts: Counts, source: Source, reader: Reader) -> None:
     _check_count(counts, source, kept + rejected)
 
 
-def _check_count(counts: Counts, source: Source, samples: int) -> None:
+def _check_count(counts: SourceCounts, source: Source, samples: int) -> None:
     if (stated := source.entry.total_rows) is None:
         return
     samples -= min(counts.outcomes["rejected"], source.entry.known_rejects)

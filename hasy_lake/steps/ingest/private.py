@@ -18,14 +18,14 @@ from pyspark.sql import functions as F
 
 from hasy_lake.engine import tasks
 from hasy_lake.engine.spill import spilling
-from hasy_lake.formats.core.encoded import Encoded
-from hasy_lake.formats.core.privacy import content_hash
 from hasy_lake.imaging import strokes
 from hasy_lake.lake import schemas
 from hasy_lake.lake.manifest import Contents, Shard, digest, sha256
 from hasy_lake.lake.snapshot import Snapshot
 from hasy_lake.lake.summaries import RawSummary
 from hasy_lake.lake.table import Table
+from hasy_lake.records.encoded import Encoded
+from hasy_lake.sources.privacy import content_hash
 
 _STATED = ["label", "split", "fold", "columns"]
 _HASHED = pa.schema([*schemas.RAW, ("hash", pa.string())])

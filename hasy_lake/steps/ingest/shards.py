@@ -19,17 +19,12 @@ from pydantic import BaseModel
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
+from hasy_lake.archives.members import Part, is_hidden, is_litter
 from hasy_lake.catalog.resolve import Source
 from hasy_lake.engine import tasks
 from hasy_lake.engine.spill import spilling
-from hasy_lake.errors import Doubt
-from hasy_lake.formats.core.assemble import Assembly, assemble
-from hasy_lake.formats.core.containers import Part, is_hidden, is_litter
-from hasy_lake.formats.core.counts import Counts
-from hasy_lake.formats.core.doubts import doubts
-from hasy_lake.formats.core.privacy import writer_in_path
-from hasy_lake.formats.core.reader import Reader
-from hasy_lake.formats.core.record import Record, open_side_table, save_page
+from hasy_lake.errors import DataWarning
+from hasy_lake.formats.base.reader import Reader
 from hasy_lake.lake import schemas
 from hasy_lake.lake.manifest import Contents, Shard, digest
 from hasy_lake.lake.summaries import Copy, RawSummary, RecordCounts
@@ -37,6 +32,11 @@ from hasy_lake.lake.table import Table
 from hasy_lake.pipeline.files import Files
 from hasy_lake.pipeline.source_files import open_source
 from hasy_lake.pipeline.warnings import stop_for
+from hasy_lake.records.record import Record, open_side_table, save_page
+from hasy_lake.sources.assemble import Assembly, assemble
+from hasy_lake.sources.counts import SourceCounts
+from hasy_lake.sources.privacy import writer_in_path
+from hasy_lake.sources.warnings import warnings_of
 from hasy_lake.steps.ingest import checks, private
 from hasy_lake.storage import Location
 
@@ -57,7 +57,7 @@ _RECORDS = pa.schema(
 
 class _Written(BaseModel):
     shards: list[Shard]
-    counts: Counts
+    counts: SourceCounts
     refused: list[tuple[str, str, str]]
     named: Counter[str]
     """The samples whose path holds their writer, by how sure that is."""
@@ -84,11 +84,11 @@ def ingest(
         )
         records = records.withColumn("shard", F.pmod(F.xxhash64("key"), F.lit(count)).cast("int"))
         written = tasks.for_each_shard(records, count, lambda n, own: write(n, spill.take(own)), _Written)
-    counts = Counts.total(result.counts for result in written)
+    counts = SourceCounts.total(result.counts for result in written)
     checks.refuse_pages([page for result in written for page in result.refused])
     checks.check(counts, source, reader)
     summary = _summary(counts, source, reader, files, sum((result.named for result in written), Counter[str]()))
-    stop_for(source, summary.doubts)
+    stop_for(source, summary.warnings)
     shards = [shard for result in written for shard in result.shards]
 
     if summary.hides_names or (may_have_names and summary.writers):
@@ -110,16 +110,16 @@ def _without_old_names(renamed: Mapping[str, str | None]) -> dict[str, str | Non
     return {f"(private name {number})": new for number, new in enumerate(targets, 1)}
 
 
-def _of_named_files(counts: Counts, named: Counter[str]) -> Iterator[Doubt]:
+def _of_named_files(counts: SourceCounts, named: Counter[str]) -> Iterator[DataWarning]:
     """A path that perhaps holds its writer counts only if most do, since a row's number may equal a writer's."""
     if named["surely"] or (len(counts.writers) > 1 and named.total() > counts.writers.total() / 2):
         cause = (
             f"the paths of {named.total():,} samples hold their writer, so `id` and `origin` are published as hashes"
         )
-        yield Doubt("private-names", cause, "If the names may be known, set `private: false`.")
+        yield DataWarning("private-names", cause, "If the names may be known, set `private: false`.")
 
 
-def _summary(counts: Counts, source: Source, reader: Reader, files: Files, named: Counter[str]) -> RawSummary:
+def _summary(counts: SourceCounts, source: Source, reader: Reader, files: Files, named: Counter[str]) -> RawSummary:
     is_declared = reader.hides_names or counts.noticed["concealed"] > 0
     found_private = [] if is_declared else list(_of_named_files(counts, named))
     return RawSummary(
@@ -140,7 +140,7 @@ def _summary(counts: Counts, source: Source, reader: Reader, files: Files, named
         writers={w: counts.writers[w] for w in sorted(counts.writers, key=counts.first_names.__getitem__)},
         full_size=counts.full_size(reader),
         understood=counts.understood(reader),
-        doubts=doubts(counts, reader, source) + found_private,
+        warnings=warnings_of(counts, reader, source) + found_private,
         columns={name: column.type for name, column in counts.columns(reader).items()},
         renamed={
             old: reader.rename[old] for old in sorted(counts.renamed) if "rename" in (source.params.model_extra or ())
@@ -189,7 +189,7 @@ def _write(
         shards.append(table.write(_rejects(assembly), f"rejects-{number:05d}", source, "rejects"))
     refused = [(p.origin, p.reason, str(save_page(p, previews, source))) for p in assembly.pictures if p.reason]
     named = Counter[str](filter(None, map(writer_in_path, assembly.kept if seeks_names else ())))
-    return _Written(shards=shards, counts=Counts.of(assembly, reader), refused=refused, named=named)
+    return _Written(shards=shards, counts=SourceCounts.of(assembly, reader), refused=refused, named=named)
 
 
 def _rejects(assembly: Assembly) -> pa.Table:

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 from hasy_lake.catalog import symbols
-from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.manifest import Contents
+from hasy_lake.lake.paths import Lake
 from hasy_lake.lake.summaries import NormalizedSummary, RawSummary
 from hasy_lake.lake.table import Table
 from hasy_lake.pipeline.project import Project
@@ -42,4 +42,4 @@ class Normalize(DatasetStep[Table[NormalizedSummary]]):
 
     def check(self, output: Table[NormalizedSummary]) -> None:
         for source in self.dataset.sources:
-            warn_of(source, output.open().summary.sources[source.name].doubts)
+            warn_of(source, output.open().summary.sources[source.name].warnings)

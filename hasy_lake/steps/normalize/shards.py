@@ -13,18 +13,18 @@ from pyspark.sql import SparkSession
 from hasy_lake.catalog import symbols
 from hasy_lake.catalog.resolve import Dataset, Source
 from hasy_lake.engine import tasks
-from hasy_lake.errors import Doubt
-from hasy_lake.formats.core.carried import common_type
-from hasy_lake.formats.core.doubts import of_results
-from hasy_lake.formats.core.encoded import Encoded
-from hasy_lake.imaging import looks
+from hasy_lake.errors import DataWarning
+from hasy_lake.imaging import defects
 from hasy_lake.imaging.recipes import Recipe
+from hasy_lake.labels.carried import common_type
 from hasy_lake.lake import schemas
 from hasy_lake.lake.columns import STATED
 from hasy_lake.lake.manifest import Contents, Shard
 from hasy_lake.lake.snapshot import Snapshot
 from hasy_lake.lake.summaries import NormalizedSource, NormalizedSummary, RawSummary
 from hasy_lake.lake.table import Table
+from hasy_lake.records.encoded import Encoded
+from hasy_lake.sources.warnings import of_results
 from hasy_lake.steps.normalize.classes import classes_of
 
 SHARD_PIXELS = 48 << 20
@@ -34,7 +34,7 @@ SHARD_PIXELS = 48 << 20
 class _Written(BaseModel):
     source: str
     shard: Shard | None = None
-    looks: Counter[str] = Counter()
+    defects: Counter[str] = Counter()
 
 
 def normalize(
@@ -49,7 +49,7 @@ def normalize(
     most = SHARD_PIXELS // spec.size**2
     runs = [(s, start) for each in raw.values() for s in each.manifest.part() for start in range(0, s.rows, most)]
     written = tasks.for_each(spark, runs, lambda run: jobs[run[0].source].run(*run, most), _Written)
-    seen = {name: sum((w.looks for w in written if w.source == name), Counter[str]()) for name in jobs}
+    seen = {name: sum((w.defects for w in written if w.source == name), Counter[str]()) for name in jobs}
     facts = [symbols.facts_of(name) for name in classes.names if spec.labels == "symbols"]
     summary = NormalizedSummary(
         size=spec.size,
@@ -92,7 +92,7 @@ class _Job:
             return _Written(source=shard.source)
         samples = Encoded.in_table(rows)
         ink, transposed = self.raw.summary.ink, self.raw.summary.transposed
-        full_size, stride = self.raw.summary.full_size, len(samples) // looks.SAMPLE + 1
+        full_size, stride = self.raw.summary.full_size, len(samples) // defects.SAMPLE + 1
         pixels, seen = [], Counter[str]()
         for place, sample in enumerate(samples):
             if place % stride:
@@ -119,9 +119,9 @@ class _Job:
         }
         stem = f"{shard.source}/{shard.stem}" + f"-from-{start}" * (start > 0)
         written = self.target.write(pa.table(columns, schemas.NORMALIZED), stem, shard.source, use_dictionary=False)
-        return _Written(source=shard.source, shard=written, looks=seen)
+        return _Written(source=shard.source, shard=written, defects=seen)
 
-    def summary(self, doubts: list[Doubt]) -> NormalizedSource:
+    def summary(self, warnings: list[DataWarning]) -> NormalizedSource:
         labels: Counter[int] = Counter()
         for label, number in self.labels.items():
             labels[number] += self.raw.summary.labels[label]
@@ -132,5 +132,7 @@ class _Job:
             folds=self.raw.summary.folds,
             left_out=self.raw.summary.total_rows - labels.total(),
             # A faint source has had its warning.
-            doubts=[d for d in doubts if d.name != "blank" or "faint" not in {o.name for o in self.raw.summary.doubts}],
+            warnings=[
+                d for d in warnings if d.name != "blank" or "faint" not in {o.name for o in self.raw.summary.warnings}
+            ],
         )

@@ -6,8 +6,8 @@ from typing import Any
 from hasy_lake.audit import balance
 from hasy_lake.audit.corrections import warn_of_undecided
 from hasy_lake.catalog.resolve import Dataset, Source
-from hasy_lake.lake.layout import Lake
 from hasy_lake.lake.manifest import Contents
+from hasy_lake.lake.paths import Lake
 from hasy_lake.lake.rows import DatasetRows
 from hasy_lake.lake.summaries import (
     CorrectionsSummary,

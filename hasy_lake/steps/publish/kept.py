@@ -9,12 +9,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hasy_lake.formats.core.encoded import Encoded
 from hasy_lake.imaging import strokes
 from hasy_lake.lake.columns import STROKES
 from hasy_lake.lake.manifest import Shard
 from hasy_lake.lake.snapshot import Snapshot
 from hasy_lake.lake.summaries import RawSummary
+from hasy_lake.records.encoded import Encoded
 
 FIELDS = [("released", pa.binary()), ("strokes", pa.binary()), ("full_size", pa.float64())]
 

@@ -9,7 +9,7 @@ from typing import Literal, TypeVar
 
 from hasy_lake.catalog.resolve import Dataset, Source
 from hasy_lake.errors import LakeError
-from hasy_lake.formats.core.reader import too_few_writers
+from hasy_lake.formats.base.reader import too_few_writers
 from hasy_lake.lake.summaries import NormalizedSource
 
 Method = Literal["official", "official folds", "first fold", "stratified", "by writer"]

@@ -1,0 +1,1 @@
+"""Folders, zip, tar, RAR and compressed files, read in place as one tree of members."""

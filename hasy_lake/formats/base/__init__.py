@@ -1,0 +1,1 @@
+"""What a format declares, and the parts that several formats share."""

@@ -1,0 +1,79 @@
+"""Which file of images goes with which file of labels, where no setting says."""
+
+import re
+from collections import defaultdict
+
+from hasy_lake.errors import LakeError
+from hasy_lake.labels import naming
+from hasy_lake.params import Settings, Split
+
+NAME_THEM = "Say which belong together: `{key}: {{train: {{images: NAME, labels: NAME}}}}`."
+_LABEL_WORDS = {"label", "labels", "y", "target", "targets", "idx1"}
+_ROLE_WORDS = _LABEL_WORDS | {"image", "images", "img", "imgs", "x", "data", "pixels", "idx3", "idx", "ubyte"}
+# Sizes, as in `60k x 784`, differ between the two files of a pair.
+_SIZES = r"\b\d+k? x \d+\b"
+_ALL_SIZES = r"\b\d+k? ?x ?\d+\b|\bidx\d\b|\b(int|short)\b"
+
+
+class FileSet(Settings):
+    images: str
+    labels: str | None = None
+    split: Split | None = None
+    """By default, the one that the set's name stands for."""
+
+
+def pair_by_name(paths: list[str], key: str, labels_apart: bool = True) -> dict[str, FileSet]:
+    """Pair files whose names differ only in words such as `images` and `labels`, or `X` and `y`.
+
+    `key` is the setting with which the user can do it instead.
+    """
+    try:
+        return _pair(paths, NAME_THEM.format(key=key), labels_apart, _SIZES)
+    except LakeError:  # A set's name is part of its ids, so more is taken out of it only where that is needed.
+        return _pair(paths, NAME_THEM.format(key=key), labels_apart, _ALL_SIZES)
+
+
+def one_each(paths: list[str]) -> dict[str, FileSet]:
+    """For files that are named after their class, so that only their folders can give a split."""
+    shared = len(naming.shared_folders([re.sub(r"\.npz/.*", "", path) for path in paths])[0])
+    sets: dict[str, FileSet] = {}
+    for path in paths:
+        steps = re.sub(r"\.npz/.*|\.\w+$", "", path, flags=re.IGNORECASE).split("/")[shared:]
+        if (name := "/".join(steps)) in sets:
+            raise LakeError(f"it and {sets[name].images} have one name", "Name the right ones in `sets`.", path)
+        split = next(filter(None, map(naming.split_of_folder, reversed(steps[:-1]))), None)
+        sets[name] = FileSet.model_validate({"images": path, "split": split})
+    return sets
+
+
+def _pair(paths: list[str], fix: str, labels_apart: bool, sizes: str) -> dict[str, FileSet]:
+    shared = len(naming.shared_folders(paths)[0])
+    roles: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    splits = {}
+    for path in paths:
+        *folders, file = re.sub(r"\.npz/", ".npz/", path, flags=re.IGNORECASE).split("/")
+        stem = naming.words(re.sub(r"\.[A-Za-z]+$", "", file))
+        role = "labels" if labels_apart and _LABEL_WORDS & set(stem) else "images"
+        stem = re.sub(sizes, "", " ".join(stem)).split()
+        above = [word for folder in folders[shared:] for word in naming.words(folder.removesuffix(".npz"))]
+        name = "-".join(above + [word for word in stem if word not in _ROLE_WORDS]) or "all"
+        if roles[name].get(role) == path:
+            raise LakeError("it is there twice, packed and unpacked", "Keep one copy.", path)
+        if role in roles[name]:
+            raise LakeError(f"it and {roles[name][role]} both look like the {role} of one set", fix, path)
+        roles[name][role] = path
+        hints = [naming.split_named(file), *map(naming.split_of_folder, reversed(folders[shared:]))]
+        hints += [naming.split_named(folder) for folder in folders[-1:] if folder.endswith(".npz")]
+        splits[name] = next(filter(None, hints), None)
+    # Two files alone are a pair whatever else their names say, as are `digits.csv` and `labels.csv`.
+    if sorted(map(list, roles.values())) == [["images"], ["labels"]] and len(set(splits.values()) - {None}) < 2:
+        name = next(name for name in roles if "images" in roles[name])
+        roles = defaultdict(dict, {name: {role: path for files in roles.values() for role, path in files.items()}})
+    sets = {}
+    for name, files in roles.items():
+        # A lone file called `labels` may hold both; if it does not, reading it says so.
+        if "images" not in files and len(roles) > 1:
+            raise LakeError("no file of images has a name like this label file's", fix, files["labels"])
+        images = files.get("images") or files.pop("labels")
+        sets[name] = FileSet.model_validate({"images": images, "labels": files.get("labels"), "split": splits[name]})
+    return sets

@@ -1,1 +1,0 @@
-"""What every format shares: containers, the record, text tables, and the pairing of labels with samples."""

@@ -1,0 +1,97 @@
+"""InkML: a sample for each labelled `traceGroup`, or for the file if it has none."""
+
+import hashlib
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import ClassVar, Literal, Self
+
+from pydantic import Field
+
+from hasy_lake.archives.members import Member
+from hasy_lake.formats.base.reader import NOT_WANTED
+from hasy_lake.formats.base.turns import TurnReader
+from hasy_lake.formats.inkml.document import Document
+from hasy_lake.formats.inkml.symbols import LABEL_ANNOTATIONS, symbols_in
+from hasy_lake.imaging.gray import BadSample
+from hasy_lake.labels import naming
+from hasy_lake.labels.folders import Folders
+from hasy_lake.params import Split, Texts
+from hasy_lake.records.record import Kind, Record
+
+_EXTENSION = re.compile(r"\.inkml$", re.IGNORECASE)
+
+
+class InkmlReader(TurnReader):
+    ink: Literal["dark"] = "dark"
+    max_value: None = None
+    label_annotation: Texts = Field(default=list(LABEL_ANNOTATIONS))
+    writer_annotation: Texts = Field(default=["writer", "writerID", "writer_id"])
+    full_size: float | None = Field(default=None, gt=0)
+    """For files that all have one unit. Left out, each file's symbols give their own scale."""
+    folders: dict[str, Split] = Field(default_factory=dict)
+    """The only folders to read, each with its split."""
+    top_folders: int = 0
+
+    tasks_per_part: ClassVar[int] = 2
+    """Parsing takes ten times as long as unpacking."""
+    labelled_by: ClassVar[str] = "the annotations"
+    label_fix: ClassVar[str] = "Name the type of the annotation that holds the label with `label_annotation`."
+    has_strokes: ClassVar[bool] = True
+    salts_names: ClassVar[bool] = True
+
+    @property
+    def full_extent(self) -> float | None:
+        return self.full_size
+
+    def conceals(self, sample: Record) -> bool:
+        """Files are often named after their writer, as in `90_carlos.inkml`."""
+        is_named = sample.writer is not None and sample.writer.casefold() in sample.origin.casefold()
+        return is_named if self.private is None else self.private
+
+    def wants(self, path: str) -> bool:
+        return _EXTENSION.search(path) is not None and self._place(path) is not None
+
+    def why_not(self, path: str) -> str:
+        return "`folders` leaves it out" if _EXTENSION.search(path) else NOT_WANTED
+
+    def expects(self) -> str:
+        return ".inkml files" + f" in {', '.join(self.folders)}" * bool(self.folders)
+
+    def survey(self, paths: Iterable[str]) -> Self:
+        shared = [] if self.folders else naming.shared_folders(filter(self.wants, paths))[0]
+        return self.model_copy(update={"top_folders": len(shared)})
+
+    def read(self, member: Member, is_own: Callable[[], bool] = lambda: True) -> Iterator[Record]:
+        if not (is_own() and (place := self._place(member.path))):
+            return
+        name, split = _EXTENSION.sub("", place[0]), place[1]
+        try:
+            document = Document(member.stream)
+            symbols = symbols_in(document, self.label_annotation, self.writer_annotation)
+        except BadSample as error:
+            yield Record(Kind.SAMPLE, name, name, member.origin, split=split, reason=str(error))
+            return
+        # The file's digest is never published. So the hash of a private name stays closed when the strokes are.
+        file = hashlib.sha256(document.data).hexdigest()[:20]
+        for number, symbol in enumerate(symbols):
+            key = f"{name}/{number:03d}"
+            sample = Record(Kind.SAMPLE, key, key, f"{member.origin}#{number}", label=symbol.label, split=split)
+            sample.writer, sample.reason = symbol.writer, symbol.fault
+            if drawing := symbol.drawing:
+                drawing = replace(drawing, full_size=self.full_size) if self.full_size else drawing
+                sample.encoding, sample.data = "strokes", drawing.as_json(file=file)
+            yield sample
+
+    def _place(self, path: str) -> tuple[str, str | None] | None:
+        """A file's name within the source, and its split."""
+        steps = path.split("/")
+        if not self.folders:
+            _, split = Folders(self.top_folders, False).read("/".join(steps[:-1]), ())
+            return "/".join(steps[self.top_folders :]), split
+        splits = {folder.casefold(): split for folder, split in self.folders.items()}
+        start = next((n for n in reversed(range(len(steps) - 1)) if steps[n].casefold() in splits), None)
+        return None if start is None else ("/".join(steps[start:]), splits[steps[start].casefold()])
+
+
+READER = InkmlReader

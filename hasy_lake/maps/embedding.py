@@ -1,0 +1,98 @@
+"""From distances to coordinates: t-SNE, and the paper's two rivals."""
+
+import numpy as np
+import scipy.sparse
+from numpy.typing import NDArray
+from openTSNE import PartialTSNEEmbedding, TSNEEmbedding, affinity, initialization
+from openTSNE.nearest_neighbors import PrecomputedNeighbors
+from sklearn.decomposition import PCA
+
+from hasy_lake.errors import LakeError
+from hasy_lake.maps.distances import Fusion
+from hasy_lake.maps.spaces import Vectors
+from hasy_lake.params import EmbedParams
+
+Points = NDArray[np.float64]
+
+_EXAGGERATED = 250
+_FFT_FROM = 10_000
+_PLACING_PERPLEXITY = 5
+
+
+def require_points(count: int, perplexity: float) -> None:
+    """openTSNE would lower the perplexity, and say so only in its log."""
+    if count <= 3 * perplexity:
+        fix = f"Use a perplexity of {(count - 1) // 3} or less, or more images." if count > 6 else "Use more images."
+        raise LakeError(
+            f"a perplexity of {perplexity:g} needs over {3 * perplexity:g} distinct images, and there are {count}", fix
+        )
+
+
+def tsne(fusion: Fusion, settings: EmbedParams) -> Points:
+    indices, distances = fusion.neighbours(int(3 * settings.perplexity))
+    # openTSNE searches for each bandwidth from 1, and a map's unit of distance is of no account.
+    distances *= 10 / max(float(distances.mean()), 1e-6)
+    graph = PrecomputedNeighbors(indices, distances)
+    affinities = affinity.PerplexityBasedNN(perplexity=settings.perplexity, knn_index=graph, n_jobs=-1)
+    del graph, indices, distances
+    method = "fft" if len(fusion) >= _FFT_FROM and settings.dimensions == 2 else "bh"
+    random = np.random.default_rng(settings.seed)
+    if settings.preset == "paper":
+        start = random.normal(0, 1e-2, (len(fusion), settings.dimensions))
+        rate, momentum, iterations = 100, 0.5, 1000
+    else:
+        start = initialization.rescale(pca(fusion.spaces[-1], settings))
+        start += random.normal(0, 1e-6, start.shape)
+        rate, momentum, iterations = "auto", 0.8, 750  # type: ignore[assignment]
+    points = TSNEEmbedding(start, affinities, negative_gradient_method=method, learning_rate=rate, n_jobs=-1)
+    points.optimize(_EXAGGERATED, exaggeration=12, momentum=momentum, inplace=True)
+    points.optimize(iterations - _EXAGGERATED, momentum=0.8, inplace=True)
+    return np.array(points)
+
+
+def place(fusion: Fusion, points: Points, queries: list[Vectors]) -> tuple[Points, NDArray[np.int32]]:
+    """Where new images settle while the map's own stand still, and the nearest of those to each."""
+    indices, distances = fusion.neighbours(min(3 * _PLACING_PERPLEXITY, len(points)), queries)
+    distances *= 10 / distances.mean(axis=1, keepdims=True).clip(1e-6)
+    weights = affinity.joint_probabilities_nn(
+        indices,
+        distances,
+        [_PLACING_PERPLEXITY],
+        symmetrize=False,
+        normalization="point-wise",
+        n_reference_samples=len(points),
+    )
+    fixed = TSNEEmbedding(points, _NoAffinities(len(points)), negative_gradient_method="bh")
+    new = PartialTSNEEmbedding(points[indices[:, 0]] + 1e-3, fixed, weights, negative_gradient_method="bh")
+    new.optimize(100, learning_rate=0.1, exaggeration=1.5, momentum=0.8, max_grad_norm=0.25, inplace=True)
+    return np.array(new), indices[:, 0]
+
+
+class _NoAffinities(affinity.Affinities):  # type: ignore[misc]
+    """Points that do not move need none, but openTSNE checks their shape."""
+
+    def __init__(self, count: int) -> None:
+        super().__init__()
+        self.P = scipy.sparse.csr_matrix((count, count))
+
+
+def pca(vectors: Vectors, settings: EmbedParams) -> Points:
+    if not np.ptp(vectors, axis=0).any():
+        return np.random.default_rng(settings.seed).normal(size=(len(vectors), settings.dimensions))
+    return PCA(settings.dimensions, random_state=settings.seed).fit_transform(vectors).astype(np.float64)
+
+
+def autoencoder(pixels: Vectors, settings: EmbedParams) -> Points:
+    from hasy_lake.models.backend import keras
+
+    def dense(*widths: int) -> list[keras.Layer]:
+        return [keras.layers.Dense(width, activation="relu") for width in widths]
+
+    keras.utils.set_random_seed(settings.seed)
+    encoder = keras.Sequential(
+        [keras.Input(pixels.shape[1:]), *dense(256, 64), keras.layers.Dense(settings.dimensions)]
+    )
+    model = keras.Sequential([encoder, *dense(64, 256), keras.layers.Dense(pixels.shape[1])])
+    model.compile("adam", keras.losses.BinaryCrossentropy(from_logits=True))
+    model.fit(pixels, pixels, batch_size=128, epochs=50, verbose=0)
+    return encoder.predict(pixels, batch_size=1024, verbose=0).astype(np.float64)

@@ -1,0 +1,68 @@
+"""Whether a file's path gives away its writer, and a hash of a sample into which no name goes."""
+
+import hashlib
+import re
+import unicodedata
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+
+from hasy_lake.imaging import strokes
+from hasy_lake.labels import naming
+from hasy_lake.params import Ink
+from hasy_lake.records.encoded import Encoded
+from hasy_lake.records.record import Record
+
+
+def content_hash(sample: Encoded, ink: Ink) -> str:
+    """A hash of the pixels or the pen's points.
+
+    The file's own bytes will not do: its metadata may name a person, and a reader who can rebuild the rest of the file
+    from the published image could then test a guess at that name.
+    """
+    if sample.encoding == "strokes":
+        drawing = strokes.parse(sample.data)
+        shape, values = drawing.lengths, np.nan_to_num(drawing.points).astype("<f8").tobytes()
+    else:
+        pixels = sample.gray(ink)
+        shape, values = list(pixels.shape), pixels.tobytes()
+    return hashlib.sha256(f"{shape}".encode() + values).hexdigest()[:20]
+
+
+def writer_in_path(sample: Record) -> Literal["surely", "perhaps"] | None:
+    """Whether the path of a sample's file holds its writer, in any letter case and with or without accents.
+
+    A whole name is there surely. A number, initials or one word of a name may be there by chance.
+    """
+    if not (writer := _words(sample.writer or "")):
+        return None
+    path = list(_words(re.sub(r"(\.\w{1,8})?(#\d+)?$", "", sample.origin)))
+    for word in _words(sample.label or ""):
+        if word in path:
+            path.remove(word)
+    path = [word for word in path if not naming.split_named(word)]
+
+    joined, long_words = "".join(writer), list(filter(_is_long, writer))
+    if set(writer) <= set(path):
+        return "surely" if long_words else "perhaps"
+    if not joined.isalpha():
+        return None
+    # Many words begin or end with three given letters, as `annotations` does with `ann`.
+    is_distinct = len(joined) > 3 if joined.isascii() else _is_long(joined)
+    if is_distinct and any(word.startswith(joined) or word.endswith(joined) for word in path):
+        return "surely"
+    return "perhaps" if set(long_words) & set(path) else None
+
+
+def _is_long(word: str) -> bool:
+    """Two characters make a name in Chinese or Korean, and only initials in English."""
+    return word.isalpha() and len(word) >= (3 if word.isascii() else 2)
+
+
+@lru_cache(4096)
+def _words(text: str) -> tuple[str, ...]:
+    """`JoséPérez_007` gives jose, perez and 7."""
+    plain = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.category(c).startswith("M"))
+    runs = (run for word in naming.words(plain) for run in re.findall(r"\d+|\D+", word))
+    return tuple(run.casefold().lstrip("0") or "0" for run in runs)
