@@ -23,21 +23,21 @@ from hasy_lake.errors import LakeError
 from hasy_lake.yamltext import no_break_space, parse_yaml
 
 
-def _name(text: str) -> str:
+def _check_name(text: str) -> str:
     # A name becomes a folder, a DVC stage and a config, and this is what all three accept.
     if not re.fullmatch(r"[A-Za-z0-9]+([_-][A-Za-z0-9]+)*", text):
         raise ValueError(f"{text!r} is not a usable name: use letters and digits, joined by - or _")
     return text
 
 
-def _statement(text: str) -> str:
+def _check_permission(text: str) -> str:
     # YAML 1.2 reads `no` as text, and any text would open the licence gate.
     if len(text.split()) < 2:
         raise ValueError("say in a few words who allowed you to redistribute it, and when")
     return text
 
 
-def _condition(text: str) -> str:
+def _check_condition(text: str) -> str:
     from hasy_lake.sql.conditions import check  # The parser is slow to import, and most params hold no condition.
 
     check(text)
@@ -49,11 +49,12 @@ def _lower(value: Any) -> Any:
 
 
 def listed(value: Any) -> Any:
+    """Wrap a single value in a list, so that `url: a` means the same as `url: [a]`."""
     return [value] if isinstance(value, str | int) else value
 
 
 AnyCase = BeforeValidator(_lower)
-Name = Annotated[str, AfterValidator(_name)]
+Name = Annotated[str, AfterValidator(_check_name)]
 Texts = Annotated[list[str], BeforeValidator(listed)]
 Sha256 = Annotated[str, AnyCase, Field(pattern=r"^[0-9a-f]{64}$")]
 Date = Annotated[str, BeforeValidator(str), Field(pattern=r"^\d{4}(-\d\d){0,2}$")]
@@ -61,25 +62,30 @@ Ink = Annotated[Literal["dark", "light"], AnyCase]
 Split = Annotated[Literal["train", "validation", "test"], AnyCase]
 RecipeName = Annotated[Literal["resize", "center"], AnyCase]
 Flaw = Literal["leaked", "near_leaked", "duplicates", "conflicting", "blank"]
-Condition = Annotated[str, AfterValidator(_condition)]
+"""A kind of row that a dataset's `drop` can remove."""
+Condition = Annotated[str, AfterValidator(_check_condition)]
 Distance = Literal["pixels", "concat", "sum", "product", "pca", "autoencoder"]
+"""A way to measure the distance between two images on a map."""
 WarningName = Literal[
     "ambiguous-folders", "blank", "broken-link", "class-names", "damaged-exif", "dots", "faint", "full",
     "ignored-files", "inverted", "many-classes", "one-class", "private-names", "rejects", "split-folder",
     "text-column", "thin-strokes", "unlabelled-split", "unnamed-labels", "unseen-classes", "unused-setting",
 ]  # fmt: skip
+"""A warning about a source, which that source's `allow` can turn off."""
 DatasetWarning = Literal["missing-classes", "no-test", "no-train", "one-class", "uneven-split"]
+"""A warning about a dataset, which that dataset's `allow` can turn off."""
 LabelScheme = Annotated[Literal["natural", "symbols", "language-digit"], AnyCase]
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
-    """A clause that names the choice which `word` is a misspelling of, or nothing if none is near."""
+    """Return a clause that suggests the choice which `word` may be a misspelling of, or "" if no choice is near."""
     by_case = {choice.lower(): choice for choice in choices}
-    near = difflib.get_close_matches(word.lower(), by_case, n=1, cutoff=0.65)
-    return f" (did you mean `{by_case[near[0]]}`?)" if near else ""
+    matches = difflib.get_close_matches(word.lower(), by_case, n=1, cutoff=0.65)
+    return f" (did you mean `{by_case[matches[0]]}`?)" if matches else ""
 
 
 def refuse_unknown(keys: Iterable[Any], valid: Iterable[str]) -> None:
+    """Raise ValueError for the first of `keys` that is not valid, with a suggestion or the list of valid keys."""
     valid = list(dict.fromkeys(valid))
     for key in keys:
         if "\xa0" in str(key):
@@ -90,18 +96,19 @@ def refuse_unknown(keys: Iterable[Any], valid: Iterable[str]) -> None:
 
 
 class Settings(BaseModel):
-    """A block of settings that a person types."""
+    """A block of settings that a person types. It refuses keys that it does not know."""
 
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, defer_build=True)
 
     @validator(mode="before")
     @classmethod
-    def _known_keys_only(cls, data: Any) -> Any:
+    def _refuse_unknown_keys(cls, data: Any) -> Any:
         if isinstance(data, Mapping) and cls.model_config.get("extra") != "allow":
             refuse_unknown(data, [field.alias or name for name, field in cls.model_fields.items()])
         return {} if data is None else data
 
     def overridden(self, by: Self | None) -> Self:
+        """Return a copy in which each key that was typed in `by` has its value from there."""
         return self.model_copy(update=by.model_dump(exclude_unset=True)) if by else self
 
 
@@ -114,16 +121,21 @@ class SourceParams(Settings):
     url: Texts = Field(default_factory=list)
     sha256: Annotated[list[Sha256] | dict[str, Sha256], BeforeValidator(listed)] = Field(default_factory=dict)
     mirrors: Texts = Field(default_factory=list)
+    """The addresses of folders that hold the same files, which are tried in turn if a download fails."""
     partial: bool = False
+    """Whether fewer samples than the catalogue states are expected."""
     resplit: bool = False
+    """Whether to set the source's own split aside, and draw a new one."""
     split_by: Annotated[Literal["sample", "writer"], AnyCase] = "sample"
     max_rejected: float = Field(0.01, ge=0, le=1)
+    """The share of rejected samples above which the source fails."""
     allow: Annotated[list[Annotated[WarningName, AnyCase]], BeforeValidator(listed)] = Field(default_factory=list)
-    """Warnings that the user has understood."""
+    """The warnings that the user has understood, and does not want to see again."""
     title: str | None = None
     language: str | None = None
     license: str | None = None
-    permission: Annotated[str, AfterValidator(_statement)] | None = None
+    permission: Annotated[str, AfterValidator(_check_permission)] | None = None
+    """Who allowed the user to redistribute the source, and when. It opens the licence gate."""
     credit: str | None = None
     citation: str | None = None
     homepage: str | None = None
@@ -131,18 +143,22 @@ class SourceParams(Settings):
 
 
 class SplitParams(Settings):
+    """The `split` block, of the whole file or of one dataset."""
+
     seed: int = 0
     test_share: float = Field(0.2, gt=0, lt=1)
     validation_share: float | None = Field(None, gt=0, lt=1)
     by: str | None = None
+    """A column, such as `writer`. The split is drawn anew, and rows that share a value in it stay together."""
     test_where: Condition | None = None
+    """A condition in SQL. The rows that meet it are the test set."""
 
 
 Share = Annotated[float | None, Field(ge=0, le=1)]
 
 
 class AuditParams(Settings):
-    """Limits past which a build fails."""
+    """The `audit` block: limits on a dataset's flaws, past which a build fails."""
 
     max_duplicated: Share = None
     max_near_duplicates: Share = None
@@ -151,31 +167,40 @@ class AuditParams(Settings):
     max_blank: Share = None
     max_shared_writers: Share = None
     max_imbalance: float | None = Field(None, ge=1)
+    """The highest ratio of the largest class's size to the smallest's."""
 
 
 class CorrectionsParams(Settings):
+    """A dataset's `corrections` block, which names a file of corrected labels."""
+
     path: str
     credit: str = Field(min_length=1)
     apply: bool = False
+    """Whether the corrections replace the labels. Otherwise they are published as suggestions."""
 
 
 class TopClasses(Settings):
+    """`classes: {top: N}`, which keeps the N classes with the most rows."""
+
     top: PositiveInt
 
 
 class Curation(Settings):
-    """What cuts a dataset out of its sources' rows, or out of another dataset's."""
+    """The keys that cut a dataset out of its sources' rows, or out of another dataset's."""
 
     label: str | None = None
+    """The column whose values become the classes."""
     merge: dict[str, Texts] = Field(default_factory=dict)
+    """For each resulting class, the classes that are folded into it."""
     where: Condition | None = None
     classes: Annotated[list[str], Field(min_length=1)] | TopClasses | None = None
     drop: Annotated[list[Annotated[Flaw, AnyCase]], BeforeValidator(listed)] = Field(default_factory=list)
     per_class: PositiveInt | dict[Split, PositiveInt] | None = None
+    """The most rows to keep of each class: in all, or in each split that is named."""
 
     @field_validator("classes", "per_class", mode="wrap")
     @classmethod
-    def _says_both_forms(cls, value: Any, handler: Any, info: Any) -> Any:
+    def _name_both_forms_on_failure(cls, value: Any, handler: Any, info: Any) -> Any:
         try:
             return handler(value)
         except ValidationError:
@@ -184,7 +209,7 @@ class Curation(Settings):
 
 
 class DatasetParams(Curation):
-    """One entry of `datasets`. What is left unset comes from the catalogue, or from `Dataset`'s defaults."""
+    """One entry of `datasets`. What is left unset comes from the catalogue, or from `DatasetEntry`'s defaults."""
 
     sources: Annotated[list[Name], BeforeValidator(listed)] = Field(default_factory=list)
     parent: Name | None = Field(None, alias="from")
@@ -192,6 +217,7 @@ class DatasetParams(Curation):
     description: str | None = None
     repo: str | None = Field(None, pattern=r"^[\w.-]+/[\w.-]+$")
     keep: Annotated[list[Annotated[Literal["original", "strokes"], AnyCase]], BeforeValidator(listed)] | None = None
+    """What to publish beside each normalized image: the original file, the pen's strokes, or both."""
     homepage: str | None = None
     date: Date | None = None
     size: int | None = Field(None, ge=4, le=512)
@@ -203,10 +229,10 @@ class DatasetParams(Curation):
     audit: AuditParams | None = None
     corrections: CorrectionsParams | None = None
     allow: Annotated[list[Annotated[DatasetWarning, AnyCase]], BeforeValidator(listed)] = Field(default_factory=list)
-    """Warnings that the user has understood."""
+    """The warnings that the user has understood, and does not want to see again."""
 
     @validator(mode="after")
-    def _has_one_start(self) -> Self:
+    def _require_sources_or_parent(self) -> Self:
         if bool(self.sources) == bool(self.parent):
             raise ValueError("give it either `sources` or `from`")
         if self.parent and (fixed := sorted(self.model_fields_set & {"size", "ink", "recipe", "labels"})):
@@ -221,10 +247,12 @@ class TrainParams(Settings):
     model: Annotated[str, AnyCase] = "default"
     task: Annotated[Literal["classification", "verification"], AnyCase] = "classification"
     config: str | None = None
+    """The config of the published dataset to train on, as `load_dataset` names it."""
     fold: Annotated[list[int], BeforeValidator(listed)] = Field(default_factory=list)
     epochs: int | None = Field(None, ge=1)
     seed: int = Field(0, ge=0, lt=2**31)
     base: str | None = None
+    """The saved model on which the model `frozen` puts a new output layer."""
 
 
 class EmbedParams(Settings):
@@ -235,18 +263,25 @@ class EmbedParams(Settings):
     classes: Texts = Field(default_factory=list)
     distance: Annotated[Distance, AnyCase] = "sum"
     alpha: float = Field(0.5, gt=0, lt=1)
+    """The weight of the pixels in a fused distance. The other feature spaces share the rest."""
     models: Texts = Field(default_factory=list)
+    """Trained models whose features are fused into the distance too."""
     perplexity: float = Field(70, ge=2, le=500)
     dimensions: Literal[2, 3] = 2
     preset: Annotated[Literal["default", "paper"], AnyCase] = "default"
     sample: int = Field(5000, ge=1)
+    """The most distinct images to map, unless `everything` is set."""
     everything: bool = False
     compare: bool = False
+    """Whether to map by every other distance too."""
     sweep: bool = False
+    """Whether to map at several other perplexities too."""
     seed: int = Field(0, ge=0, lt=2**31)
 
 
 class Params(Settings):
+    """The whole of params.yaml."""
+
     lake: str = "lake"
     split: SplitParams = Field(default_factory=SplitParams)
     audit: AuditParams = Field(default_factory=AuditParams)
@@ -256,16 +291,17 @@ class Params(Settings):
     embed: dict[Name, EmbedParams] = Field(default_factory=dict)
 
     @validator(mode="after")
-    def _datasets_use_listed_sources(self) -> Self:
+    def _check_references(self) -> Self:
         for name, dataset in self.datasets.items():
-            line = [name]
-            while parent := self.datasets[line[-1]].parent:
+            ancestry = [name]
+            while parent := self.datasets[ancestry[-1]].parent:
                 if parent not in self.datasets:
                     hint = did_you_mean(parent, self.datasets)
-                    raise ValueError(f"datasets.{line[-1]} is from `{parent}`, which is not under `datasets`{hint}")
-                if parent in line:
-                    raise ValueError(f"the datasets go in a circle: {' is from '.join([*line, parent])}")
-                line.append(parent)
+                    child = ancestry[-1]
+                    raise ValueError(f"datasets.{child} is from `{parent}`, which is not under `datasets`{hint}")
+                if parent in ancestry:
+                    raise ValueError(f"the datasets go in a circle: {' is from '.join([*ancestry, parent])}")
+                ancestry.append(parent)
             for source in dataset.sources:
                 if source not in self.sources:
                     hint = did_you_mean(source, self.sources)
@@ -279,13 +315,14 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def validate(model: type[Model], data: Any, where: str = "") -> Model:
+    """Return `data` as a `model`, or raise a LakeError that names the wrong key. `where` is the data's dotted key."""
     with checked(where):
         return model.model_validate(data)
 
 
 @contextmanager
 def checked(where: str = "") -> Iterator[None]:
-    """Say in plain words what is wrong with the settings that the block makes, at the dotted key `where`."""
+    """Turn a pydantic error in the block into a LakeError in plain words. `where` is the settings' dotted key."""
     try:
         yield
     except ValidationError as error:
@@ -300,6 +337,7 @@ def checked(where: str = "") -> Iterator[None]:
 
 
 def load_params(file: Path) -> Params:
+    """Read and validate a params file."""
     try:
         text = file.read_bytes()
     except FileNotFoundError:

@@ -14,36 +14,47 @@ from hasy_lake.storage import Location
 
 @dataclass(frozen=True)
 class Source:
+    """One entry of `sources`, joined with what the catalogue knows of it."""
+
     name: str
     params: SourceParams
     entry: SourceEntry
+    """The source's entry in the catalogue, or an empty one for a source of the user's own."""
     about: About
+    """The catalogue's description of the source, with what the user stated laid over it."""
     path: Location | None
+    """Where the source's files are, or None if they are downloaded."""
     downloads: tuple[Download, ...]
     layouts: tuple[dict[str, Any], ...]
+    """The settings of a format for each way in which the source's files may be arranged."""
     folder: Path
-    """Where its relative paths start."""
+    """The folder that the source's relative paths start from."""
 
     @property
     def official_checksums(self) -> set[str]:
+        """The checksums of the files that the collection's makers released."""
         return {file.sha256 for file in self.entry.downloads if file.sha256 and not file.repack}
 
     @property
     def repack_checksums(self) -> set[str]:
+        """The checksums of other people's re-packs that the catalogue knows."""
         return {*self.entry.checksums, *(file.sha256 for file in self.entry.downloads if file.sha256 and file.repack)}
 
     @property
     def is_catalogued(self) -> bool:
-        """Whether its files are read in a layout that the catalogue knows."""
+        """Whether the source's files are read in a layout that the catalogue knows."""
         return bool(self.entry.all_layouts) and "format" not in (self.params.model_extra or {})
 
     @property
     def resplit(self) -> bool:
+        """Whether the split that the source's files state is set aside, and a new one drawn."""
         return self.params.resplit or self.params.split_by == "writer"
 
 
 @dataclass(frozen=True)
 class CorrectionsFile:
+    """A dataset's `corrections` block, with its path resolved."""
+
     path: Location
     credit: str
     apply: bool
@@ -51,20 +62,26 @@ class CorrectionsFile:
 
 @dataclass(frozen=True)
 class Dataset:
+    """One entry of `datasets`, with its sources and its parent resolved and every default filled in."""
+
     name: str
     spec: DatasetEntry
+    """The dataset's entry in the catalogue, with the user's settings laid over it."""
     sources: tuple[Source, ...]
     split: SplitParams
     limits: AuditParams
     corrections: CorrectionsFile | None
     curation: Curation
     parent: "Dataset | None"
+    """The dataset that this one is cut from, which `from` names."""
     is_redrawn: bool
-    """Whether it sets aside the split that its sources or its parent have."""
+    """Whether the dataset sets aside the split that its sources or its parent have."""
     allow: tuple[str, ...] = ()
+    """The warnings that the user has understood."""
 
     @property
     def is_curated(self) -> bool:
+        """Whether any setting changes the rows, labels or split that the dataset's sources would give."""
         changes = (
             self.parent,
             self.is_redrawn,
@@ -75,7 +92,7 @@ class Dataset:
 
 
 def resolve_source(name: str, params: SourceParams, folder: Path) -> Source:
-    """`folder` is where params.yaml lies, which relative paths start from."""
+    """Join one entry of `sources` with the catalogue. `folder` holds params.yaml, and relative paths start there."""
     terms = {"terms": licenses.terms_of(params.license)} if params.license else {}
     # A catalogue source keeps its makers' terms, whatever `license` says. Only their `permission` lifts those.
     entry = entries.source_entry(name)
@@ -89,45 +106,52 @@ def resolve_source(name: str, params: SourceParams, folder: Path) -> Source:
 
 
 def resolve_dataset(name: str, params: Params, sources: dict[str, Source], folder: Path) -> Dataset:
-    own = params.datasets[name]
-    parent = resolve_dataset(own.parent, params, sources, folder) if own.parent else None
+    """Join one entry of `datasets` with the catalogue, the file's defaults and the dataset that it is cut from."""
+    stated = params.datasets[name]
+    parent = resolve_dataset(stated.parent, params, sources, folder) if stated.parent else None
     # The file's `split` has been applied to the parent. Only its seed and its share are defaults here.
-    general = SplitParams(seed=params.split.seed, test_share=params.split.test_share) if parent else params.split
-    split, listed = general.overridden(own.split), own.corrections
-    has_share = bool(parent and own.split and "test_share" in own.split.model_fields_set)
-    spec = _spec(name, own, parent, {each for each in own.sources if sources[each].is_catalogued})
-    if not own.folds and (split.test_where or has_share):
+    defaults = SplitParams(seed=params.split.seed, test_share=params.split.test_share) if parent else params.split
+    split = defaults.overridden(stated.split)
+    sets_test_share = bool(parent and stated.split and "test_share" in stated.split.model_fields_set)
+    spec = _spec(name, stated, parent, {source for source in stated.sources if sources[source].is_catalogued})
+    if not stated.folds and (split.test_where or sets_test_share):
         spec = spec.model_copy(update={"folds": None})
     if spec.folds and (split.test_where or split.validation_share):
         cause = f"datasets.{name} has folds, and so no train or test for `validation_share` or `test_where`"
         raise LakeError(cause, "Leave `folds` out, and make one the test set with `test_where: fold = 1`.")
+    corrections = None
+    if stated.corrections:
+        path = Location.parse(stated.corrections.path, folder)
+        corrections = CorrectionsFile(path, stated.corrections.credit, stated.corrections.apply)
     return Dataset(
-        name,
-        spec,
-        parent.sources if parent else tuple(sources[source] for source in own.sources),
-        split,
-        params.audit.overridden(own.audit),
-        CorrectionsFile(Location.parse(listed.path, folder), listed.credit, listed.apply) if listed else None,
-        Curation(**own.model_dump(include=set(Curation.model_fields))),
-        parent,
-        is_redrawn=bool(split.by or split.test_where or has_share or (parent and own.folds)),
-        allow=tuple(own.allow),
+        name=name,
+        spec=spec,
+        sources=parent.sources if parent else tuple(sources[source] for source in stated.sources),
+        split=split,
+        limits=params.audit.overridden(stated.audit),
+        corrections=corrections,
+        curation=Curation(**stated.model_dump(include=set(Curation.model_fields))),
+        parent=parent,
+        is_redrawn=bool(split.by or split.test_where or sets_test_share or (parent and stated.folds)),
+        allow=tuple(stated.allow),
     )
 
 
-def _spec(name: str, own: DatasetParams, parent: Dataset | None, catalogued: set[str]) -> DatasetEntry:
+def _spec(name: str, stated: DatasetParams, parent: Dataset | None, catalogued_sources: set[str]) -> DatasetEntry:
+    """Lay the user's settings over the catalogue's entry for a dataset, or over what it inherits from its parent."""
     if parent:
         inherited = {"size", "ink", "recipe", "labels", "languages", "folds", "citation", "keep"}
         entry = DatasetEntry(title=name, **parent.spec.model_dump(include=inherited))
     else:
         entry = entries.dataset_entry(name) or DatasetEntry(title=name)
-        entry = entry if entry.only_with in (None, *catalogued) else DatasetEntry(title=name)
-    chosen = own.model_dump(include=set(DatasetEntry.model_fields), exclude_none=True)
+        if entry.only_with is not None and entry.only_with not in catalogued_sources:
+            entry = DatasetEntry(title=name)  # The user's dataset only shares its name with the catalogue's.
+    chosen = stated.model_dump(include=set(DatasetEntry.model_fields), exclude_none=True)
     return DatasetEntry.model_validate(entry.model_dump() | chosen)
 
 
 def missing_setting(source: Source, key: str) -> LakeError:
-    """The error for a source outside the catalogue that says too little; its name may be a slip."""
+    """Return the error for a source outside the catalogue that lacks `key`. Its name may be a misspelling."""
     return LakeError(
         f"it has no `{key}`, and is not in the catalogue{did_you_mean(source.name, entries.names('sources'))}",
         "Correct its name, or give it `path` (or `url`), `format` and `ink`.",
@@ -136,6 +160,7 @@ def missing_setting(source: Source, key: str) -> LakeError:
 
 
 def _about(entry: SourceEntry, params: SourceParams) -> About:
+    """Lay the user's title, credit and so on over the catalogue's, with the terms that the settings bring in."""
     stated = params.model_dump(include=set(About.model_fields), exclude_none=True)
     for case in entry.terms_if:
         if str((params.model_extra or {}).get(case.setting)).lower() == case.value:
@@ -144,22 +169,27 @@ def _about(entry: SourceEntry, params: SourceParams) -> About:
 
 
 def _layouts(entry: SourceEntry, params: SourceParams) -> tuple[dict[str, Any], ...]:
-    own = params.model_extra or {}
-    if "format" in own or not entry.all_layouts:
-        return (own,)
-    return tuple(layout | own for layout in entry.all_layouts)
+    """Return the catalogue's layouts with the user's settings laid over each, or the user's own layout alone."""
+    format_settings = params.model_extra or {}
+    if "format" in format_settings or not entry.all_layouts:
+        return (format_settings,)
+    return tuple(layout | format_settings for layout in entry.all_layouts)
 
 
-def _at(url: str, entry: SourceEntry, params: SourceParams) -> Download:
-    """Another address for a file of the catalogue keeps its checksum. It is told by its name, or by being alone."""
+def _download_from(url: str, entry: SourceEntry, params: SourceParams) -> Download:
+    """Return the download at the user's `url`, with the checksum of the catalogue's file that it stands for.
+
+    It stands for the file of the same name, or for the only file if the user and the catalogue each list just one.
+    """
     file = Download(url=url)
-    is_the_one = len(entry.downloads) == len(params.url) == 1 and not params.partial
-    known = next((own for own in entry.downloads if own.name == file.name or is_the_one), file)
+    is_only_file = len(entry.downloads) == len(params.url) == 1 and not params.partial
+    known = next((listed for listed in entry.downloads if listed.name == file.name or is_only_file), file)
     return file.model_copy(update={"sha256": known.sha256})
 
 
 def _downloads(entry: SourceEntry, params: SourceParams) -> tuple[Download, ...]:
-    files = [_at(url, entry, params) for url in params.url] or entry.downloads
+    """Return the files to download, from the user's `url` or the catalogue, with their checksums and mirrors."""
+    files = [_download_from(url, entry, params) for url in params.url] or entry.downloads
     names = [file.name for file in files]
     if len(set(names)) < len(names):
         raise LakeError("two addresses under `url` end in the same file name", "Download them, and use `path`.")
@@ -168,8 +198,8 @@ def _downloads(entry: SourceEntry, params: SourceParams) -> tuple[Download, ...]
         if len(pins) != len(files):
             raise LakeError(f"{len(pins)} `sha256` for {len(files)} files", "Give one for each file, in order.")
         pins = dict(zip(names, pins, strict=True))
-    if strays := sorted(set(pins) - set(names)):
-        raise LakeError(f"`sha256` names {strays[0]}, which is not downloaded", f"Name one of {names}.")
+    if unknown := sorted(set(pins) - set(names)):
+        raise LakeError(f"`sha256` names {unknown[0]}, which is not downloaded", f"Name one of {names}.")
     return tuple(
         Download(
             url=file.url,
