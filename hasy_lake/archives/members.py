@@ -20,9 +20,10 @@ from hasy_lake.errors import LakeError, is_out_of_space
 from hasy_lake.storage import Listing, Location
 
 MAX_NESTING = 4
+"""How many containers, which are archives and compressed files, may lie one within another."""
 PART_BYTES = 16 << 20
 PART_FILES = 10_000
-_HEAD = 512
+_HEAD_BYTES = 512
 
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _RAR = b"Rar!\x1a\x07"
@@ -38,13 +39,16 @@ _LITTER = re.compile(
 )
 _PLAIN_NAME = re.compile(r"(\w[\w .-]*/)*\w[\w .-]*", re.ASCII)
 FAULTS = (LakeError, EOFError, OSError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
+"""The errors that reading a cut, corrupt or unreachable file can raise."""
 
 
 class Member(NamedTuple):
+    """One file of a source, which may lie in a folder or in an archive."""
+
     origin: str
-    """Where it is, through every container: `data.zip/train/3/a.png`."""
+    """The path through every container, such as `data.zip/train/3/a.png`."""
     path: str
-    """Where it would be if each archive were a folder of the same name: `train/3/a.png`."""
+    """The path that the file would have once the archives were unpacked, such as `train/3/a.png`."""
     stream: IO[bytes]
 
 
@@ -53,50 +57,63 @@ class Part:
     """One task's share of a source: some of its files, or one of several slices of a zip."""
 
     files: tuple[tuple[str, Location], ...]
+    """Each file's name within the source, and its location."""
     alone: bool
-    """The source is this one file, whose name is then no part of its members' paths."""
+    """Whether the source is this one file, whose name is then no part of its members' paths."""
     slice: tuple[int, int] = (0, 1)
+    """The share of a zip's members to read. `(2, 5)` is the third of five slices."""
     turn: tuple[int, int] = (0, 1)
-    """Which of how many tasks this is, where all of them read these files and take turns at the pages."""
+    """This task's index and the number of tasks, where several read the same files and take turns at the work."""
     skipped: tuple[tuple[str, str], ...] = ()
-    """What is there and is not opened, each with the reason."""
+    """The names of files that are not opened, each with the reason."""
 
 
 def parts_of(folder: Location, listing: Listing, alone: bool) -> list[Part]:
-    """Small files go together, a large zip is sliced, and any other large file is one task's to stream."""
-    skipped = listing.skipped | dict(_packed_copies(folder, listing.sizes))
+    """Divide a source's files among tasks.
+
+    Small files go together, a large zip is sliced, and any other large file is streamed by one task.
+    """
+    skipped = listing.skipped | dict(_compressed_copies(folder, listing.sizes))
     sizes = {name: size for name, size in listing.sizes.items() if name not in skipped}
     parts = [Part((), alone, skipped=tuple(skipped.items()))] if skipped else []
     batch: list[tuple[str, Location]] = []
-    held = 0
+    batch_bytes = 0
     for name, size in sizes.items():
         file = (name, folder / name)
         if size >= PART_BYTES:
-            slices = math.ceil(size / PART_BYTES) if is_zip(file[1]) and not (is_litter(name) or is_hidden(name)) else 1
+            can_slice = is_zip(folder / name) and not (is_litter(name) or is_hidden(name))
+            slices = math.ceil(size / PART_BYTES) if can_slice else 1
             parts += [Part((file,), alone, (index, slices)) for index in range(slices)]
             continue
         batch.append(file)
-        held += size
-        if held >= PART_BYTES or len(batch) >= PART_FILES:
+        batch_bytes += size
+        if batch_bytes >= PART_BYTES or len(batch) >= PART_FILES:
             parts.append(Part(tuple(batch), alone))
-            batch, held = [], 0
+            batch, batch_bytes = [], 0
     return [*parts, Part(tuple(batch), alone)] if batch else parts
 
 
-def _packed_copies(folder: Location, sizes: Mapping[str, int]) -> Iterator[tuple[str, str]]:
-    """`gunzip --keep` and torchvision leave each file beside what was unpacked from it."""
+def _compressed_copies(folder: Location, sizes: Mapping[str, int]) -> Iterator[tuple[str, str]]:
+    """Yield each compressed file whose content lies unpacked beside it, with the reason for skipping it.
+
+    `gunzip --keep` and torchvision leave such pairs.
+    """
     for name in sizes:
-        if (plain := _COMPRESSION_SUFFIX.sub("", name)) != name and plain in sizes:
-            with reading(name), (folder / name).open() as stream:
-                if (head := head_of(stream)).startswith(COMPRESSED):
-                    with Decompressed(stream, head) as content:
-                        content.limited = not plain.lower().endswith(".tar")
-                        if hashlib.file_digest(content, "sha256").hexdigest() == (folder / plain).sha256():
-                            yield name, "a packed copy of the file beside it"
+        plain_name = _COMPRESSION_SUFFIX.sub("", name)
+        if plain_name == name or plain_name not in sizes:
+            continue
+        with reading(name), (folder / name).open() as stream:
+            head = head_of(stream)
+            if not head.startswith(COMPRESSED):
+                continue
+            with Decompressed(stream, head) as content:
+                content.limited = not plain_name.lower().endswith(".tar")
+                if hashlib.file_digest(content, "sha256").hexdigest() == (folder / plain_name).sha256():
+                    yield name, "a packed copy of the file beside it"
 
 
 def is_litter(path: str) -> bool:
-    """What an operating system or a tool leaves behind."""
+    """Return whether a path is something that an operating system or a tool leaves behind, such as `.DS_Store`."""
     return _LITTER.search(f"/{path.lower()}/") is not None
 
 
@@ -105,20 +122,25 @@ def is_hidden(path: str) -> bool:
 
 
 def is_zip(file: Location) -> bool:
+    """Return whether a file is a zip archive. An office document, which is a zip inside, does not count."""
     with file.open() as stream:
         return stream.read(4) in _ZIP and not _DOCUMENT.search(file.name)
 
 
 def walk(part: Part, encoding: str = "utf-8") -> Iterator[Member]:
-    """Yield each member in turn. Its stream is good until the next is asked for. `encoding` is of archives' names."""
+    """Yield each member of a part. A member's stream can be read until the next member is asked for.
+
+    `encoding` is the encoding of the names within archives.
+    """
     for name, file in part.files:
         name = unicodedata.normalize("NFC", name)
         with reading(name), file.open() as stream:
-            yield from _open(Member(name, name, stream), encoding, 0, part.alone, part.slice)
+            yield from _members_in(Member(name, name, stream), encoding, 0, part.alone, part.slice)
 
 
 @contextmanager
 def reading(origin: str) -> Iterator[None]:
+    """Turn the faults of reading the file `origin` into a `LakeError` that names it."""
     try:
         yield
     except FAULTS as error:
@@ -126,7 +148,7 @@ def reading(origin: str) -> Iterator[None]:
 
 
 def fault_of(error: Exception, origin: str) -> LakeError:
-    """Whatever a cut or corrupt file makes a library raise, as an error that names the file."""
+    """Return a `LakeError` that names the file, for whatever error a library raised while reading it."""
     if isinstance(error, LakeError):
         error.file = error.file or origin
         return error
@@ -134,19 +156,24 @@ def fault_of(error: Exception, origin: str) -> LakeError:
         return LakeError.full_temporary_folder()
     if isinstance(error, PermissionError | FileNotFoundError):
         return LakeError(f"it cannot be opened ({error})", "Make it readable where the tasks run.", origin)
-    if "AWS Error" in str(error):  # pyarrow has no type of its own for these.
+    if "AWS Error" in str(error):  # pyarrow has no exception type for the errors of S3.
         return LakeError(f"S3 failed ({error})", "Check your access, and run the command again.", origin)
     return LakeError(f"it is truncated or damaged ({error})", "Download or copy it again.", origin)
 
 
-def _open(member: Member, encoding: str, depth: int, alone: bool, share: tuple[int, int] = (0, 1)) -> Iterator[Member]:
+def _members_in(
+    member: Member, encoding: str, depth: int, alone: bool, share: tuple[int, int] = (0, 1)
+) -> Iterator[Member]:
+    """Yield a plain file itself, or the members of a container and of the containers within it.
+
+    `depth` counts the containers around `member`. `alone` and `share` are the `alone` and `slice` of its `Part`.
+    """
     origin, path, stream = member
     if depth > MAX_NESTING:
         raise LakeError(f"containers are nested more than {MAX_NESTING} deep", "Unpack the outer ones.", origin)
     head = head_of(stream)
-    if not (is_tar(head) or head.startswith(_CONTAINERS) or path.lower().endswith(_ARCHIVE_NAMES)) or (
-        is_litter(path) or is_hidden(path) or _DOCUMENT.search(path)
-    ):
+    seems_container = is_tar(head) or head.startswith(_CONTAINERS) or path.lower().endswith(_ARCHIVE_NAMES)
+    if not seems_container or is_litter(path) or is_hidden(path) or _DOCUMENT.search(path):
         yield member
     elif is_tar(head) or head.startswith((*_ZIP, _RAR)):
         # An npz is a file of named arrays, not packaging, so its own name stays in their paths.
@@ -159,14 +186,18 @@ def _open(member: Member, encoding: str, depth: int, alone: bool, share: tuple[i
             members = unpack.unzip(stream, share, depth > 0, encoding)
         with reading(origin):
             for name, inner in members:
-                name = name if _PLAIN_NAME.fullmatch(name) else _inside(name)
-                yield from _open(Member(f"{origin}/{name}", folder + name, inner), encoding, depth + 1, alone=False)
+                name = name if _PLAIN_NAME.fullmatch(name) else _relative_name(name)
+                yield from _members_in(
+                    Member(f"{origin}/{name}", folder + name, inner), encoding, depth + 1, alone=False
+                )
     elif head.startswith(COMPRESSED):
-        # A tar's limit is on each of its members, so the limit here is lifted once that is known.
+        # A tar's limit is on each of its members, so the stream as a whole is limited only if it is not a tar.
         with reading(origin), Decompressed(stream, head) as plain:
             buffered = io.BufferedReader(plain, 1 << 20)
             plain.limited = not is_tar(head_of(buffered))
-            yield from _open(Member(origin, _COMPRESSION_SUFFIX.sub("", path), buffered), encoding, depth + 1, alone)
+            yield from _members_in(
+                Member(origin, _COMPRESSION_SUFFIX.sub("", path), buffered), encoding, depth + 1, alone
+            )
     else:
         raise LakeError(
             "it is named as an archive, but is not a zip, tar or RAR" if head else "the archive is empty",
@@ -176,13 +207,15 @@ def _open(member: Member, encoding: str, depth: int, alone: bool, share: tuple[i
 
 
 def head_of(stream: IO[bytes]) -> bytes:
+    """Return the first bytes of a stream, without consuming them."""
     if isinstance(stream, io.BytesIO):
-        return stream.getvalue()[:_HEAD]
-    return stream.peek(_HEAD)[:_HEAD]  # type: ignore[attr-defined]
+        return stream.getvalue()[:_HEAD_BYTES]
+    return stream.peek(_HEAD_BYTES)[:_HEAD_BYTES]  # type: ignore[attr-defined]
 
 
-def _inside(name: str) -> str:
-    steps = [step for step in name.replace("\\", "/").split("/") if step != "."]
-    if ".." in steps or not steps or not steps[0] or re.fullmatch("[A-Za-z]:", steps[0]):
+def _relative_name(name: str) -> str:
+    """Return a member's name with forward slashes and in composed Unicode. Refuse one that leaves the archive."""
+    segments = [segment for segment in name.replace("\\", "/").split("/") if segment != "."]
+    if ".." in segments or not segments or not segments[0] or re.fullmatch("[A-Za-z]:", segments[0]):
         raise LakeError(f"the member {name!r} lies outside the archive's folder", "Repack it with relative names.")
-    return unicodedata.normalize("NFC", "/".join(steps))
+    return unicodedata.normalize("NFC", "/".join(segments))

@@ -10,11 +10,14 @@ from unrar.cffi import unrarlib
 from hasy_lake.errors import LakeError
 
 _END_OF_ARCHIVE = 10
-_IN_MEMORY = 1 << 20
+_MAX_BYTES_IN_MEMORY = 1 << 20
 
 
 def _unpack(header: unrarlib.RarHeader, content: IO[bytes]) -> None:
-    """The library only prints an error of its callback, so that a full disk would pass for a damaged archive."""
+    """Write one member's bytes to `content`, and raise any error of the writing.
+
+    The library only prints an error of its callback, so that a full disk would pass for a damaged archive.
+    """
     failures: list[OSError] = []
 
     def write(piece: bytes) -> None:
@@ -29,17 +32,22 @@ def _unpack(header: unrarlib.RarHeader, content: IO[bytes]) -> None:
 
 
 def members(path: str, check_size: Callable[[int, str], None]) -> Iterator[tuple[str, IO[bytes]]]:
+    """Yield the name and content of each file in a RAR archive. `check_size` may refuse one before it is unpacked."""
     try:
         with unrarlib.RarArchive.open_for_processing(path) as archive:
             # The library's own iterator takes a damaged header for the end of the archive.
-            while (code := unrarlib.RARReadHeaderEx(archive.handle, data := unrarlib.RARHeaderDataEx())) == 0:
-                header = unrarlib.RarHeader(archive, data)
+            while True:
+                header_data = unrarlib.RARHeaderDataEx()
+                code = unrarlib.RARReadHeaderEx(archive.handle, header_data)
+                if code != 0:
+                    break
+                header = unrarlib.RarHeader(archive, header_data)
                 if header.Flags & unrarlib.FLAGS_RHDF_DIRECTORY:
                     header.skip()
                     continue
                 size = header.UnpSize + (header.UnpSizeHigh << 32)
                 check_size(size, header.FileNameW)
-                with io.BytesIO() if size <= _IN_MEMORY else tempfile.TemporaryFile() as content:
+                with io.BytesIO() if size <= _MAX_BYTES_IN_MEMORY else tempfile.TemporaryFile() as content:
                     _unpack(header, content)
                     if content.tell() != size:
                         raise EOFError(f"{header.FileNameW} is not whole")

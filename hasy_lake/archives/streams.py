@@ -22,13 +22,14 @@ MAX_MEMBER_BYTES = 4 << 30
 
 
 def check_size(size: int, name: str) -> None:
+    """Refuse a member whose unpacked size is past the limit."""
     if size > MAX_MEMBER_BYTES:
         raise LakeError(f"{name} is past the limit of {MAX_MEMBER_BYTES >> 30} GiB for one member", "Split it.")
 
 
 @contextmanager
 def on_disk(stream: IO[bytes]) -> Iterator[str]:
-    """The path of a scratch copy, for a library that has to seek."""
+    """Copy a stream to a temporary file and give its path, for a library that has to seek."""
     with tempfile.NamedTemporaryFile() as copy:
         shutil.copyfileobj(stream, copy)
         copy.flush()
@@ -40,25 +41,28 @@ def is_tar(head: bytes) -> bool:
 
 
 class _ReadAhead:
-    """bzip2 takes as long as all that is done with its output, so it works ahead in a thread."""
+    """A bzip2 stream that a thread decompresses ahead of its reader.
 
-    PIECE = 4 << 20
-    AHEAD = 8
+    Decompressing bzip2 takes as long as everything that is done with its output.
+    """
+
+    PIECE_BYTES = 4 << 20
+    PIECES_AHEAD = 8
 
     def __init__(self, file: IO[bytes]) -> None:
-        self.stream = _bzip2(file)
+        self.stream = _open_bzip2(file)
         self.thread = ThreadPoolExecutor(1)
         self.piece = io.BytesIO()
-        self.next = deque(self.thread.submit(self.stream.read, self.PIECE) for _ in range(self.AHEAD))
+        self.pending = deque(self.thread.submit(self.stream.read, self.PIECE_BYTES) for _ in range(self.PIECES_AHEAD))
 
     def read(self, size: int) -> bytes:
         if data := self.piece.read(size):
             return data
         try:
-            self.piece = io.BytesIO(self.next.popleft().result())
+            self.piece = io.BytesIO(self.pending.popleft().result())
         except (RuntimeError, ValueError):  # indexed_bzip2 has no errors of its own.
             raise EOFError("its bzip2 data is cut or corrupt") from None
-        self.next.append(self.thread.submit(self.stream.read, self.PIECE))
+        self.pending.append(self.thread.submit(self.stream.read, self.PIECE_BYTES))
         return self.piece.read(size)
 
     def close(self) -> None:
@@ -66,7 +70,8 @@ class _ReadAhead:
         self.stream.close()
 
 
-def _bzip2(file: IO[bytes]) -> Any:
+def _open_bzip2(file: IO[bytes]) -> Any:
+    """Open a bzip2 stream with the fastest decompressor that is safe for it."""
     # indexed_bzip2 uses several cores. It may take damage for the end, which a tar notices and other files would not.
     if isinstance(getattr(file, "raw", None), io.FileIO) and isinstance(file.name, str):
         with bz2.open(file.name) as start:
@@ -83,13 +88,18 @@ _OPENERS: dict[bytes, Callable[[Any], Any]] = {
     b"\x28\xb5\x2f\xfd": lambda file: pa.CompressedInputStream(file, "zstd"),
 }
 COMPRESSED = tuple(_OPENERS)
+"""The bytes with which a gzip, bzip2, xz or zstd file begins."""
 
 
 class Decompressed(io.RawIOBase):
-    """It states no length up front, so while `limited` it is measured as it is read."""
+    """The content of a compressed file, which can be read forwards only.
+
+    Such a file states no length up front. So while `limited` is set, the size is checked as the content is read.
+    """
 
     def __init__(self, file: IO[bytes], head: bytes) -> None:
-        self.stream = next(opener for magic, opener in _OPENERS.items() if head.startswith(magic))(file)
+        magic = next(magic for magic in _OPENERS if head.startswith(magic))
+        self.stream = _OPENERS[magic](file)
         self.position = 0
         self.limited = False
 

@@ -13,6 +13,7 @@ _UTF8_FLAG = 1 << 11
 
 
 def unrar(stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
+    """Yield the name and content of each file in a RAR archive."""
     try:
         from hasy_lake.archives import rar
     except ImportError:
@@ -23,13 +24,18 @@ def unrar(stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
 
 
 def unzip(stream: IO[bytes], share: tuple[int, int], spool: bool, encoding: str) -> Iterator[tuple[str, IO[bytes]]]:
-    """Bytes of a name that are not in `encoding` become lone surrogates, since only a wanted member's name matters."""
+    """Yield the name and content of each file in one slice of a zip.
+
+    `share` is the slice's index and the number of slices. `spool` copies the stream to disk first. Bytes of a name that
+    are not in `encoding` become lone surrogates, since only a wanted member's name matters.
+    """
     with ExitStack() as stack:
         if spool:  # A zip is read from its end, which a stream out of another archive cannot reach.
             stream = stack.enter_context(Path(stack.enter_context(on_disk(stream))).open("rb"))
         try:
             archive = stack.enter_context(zipfile.ZipFile(stream, metadata_encoding="latin-1"))
-            members, (index, count) = archive.infolist(), share
+            members = archive.infolist()
+            index, count = share
             for info in members[len(members) * index // count : len(members) * (index + 1) // count]:
                 name = info.filename
                 if not info.flag_bits & _UTF8_FLAG:
@@ -38,5 +44,6 @@ def unzip(stream: IO[bytes], share: tuple[int, int], spool: bool, encoding: str)
                     check_size(info.file_size, info.filename)
                     with archive.open(info) as inner:
                         yield name, inner
-        except (RuntimeError, UnicodeDecodeError) as error:  # Encrypted, or a compression method that Python lacks.
+        except (RuntimeError, UnicodeDecodeError) as error:
+            # The zip is encrypted, uses a compression method that Python lacks, or has a damaged name.
             raise LakeError(f"it cannot be read ({error})", "Unpack it, and use the folder.") from None

@@ -12,6 +12,7 @@ from hasy_lake.records.record import Record, open_side_table, side_table
 
 
 def read_classes(member: Member) -> Record:
+    """Read `symbols.csv` into the side table `classes`, which has each label and its name."""
     names: dict[str, str] = {}
     columns = {"id": ["symbol_id"], "name": ["latex", "name"]}
     for line, (symbol, name) in text.rows(member.stream, columns):
@@ -25,6 +26,6 @@ def read_classes(member: Member) -> Record:
 
 
 def class_names(tables: Iterable[Record]) -> dict[str, str]:
-    """The name of each label, in order, if a list of classes is among `tables`."""
+    """Return the name of each label, in order. The result is empty if `tables` hold no list of classes."""
     lists = (open_side_table(record).to_pylist() for record in tables if record.name == "classes")
     return {row["label"]: row["name"] for rows in lists for row in rows}

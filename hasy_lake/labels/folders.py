@@ -10,55 +10,90 @@ from hasy_lake.labels import naming
 
 @dataclass(frozen=True)
 class Folders:
+    """The rule by which the folders of one source give labels and splits."""
+
     packaging: int
-    """How many lie above every image. They give no split, and no part of an id."""
+    """The number of folders that lie above every image. They give no split, and no part of an id."""
     has_long_splits: bool
-    """Those just below the packaging are splits, under longer names such as `digits_train` and `digits_test`."""
+    """Whether the folders just below the packaging are splits with longer names, such as `digits_train`."""
 
     def read(self, folder: str, levels: Sequence[int] | None) -> tuple[str | None, str | None]:
-        """The label and the split. With no `levels`, the label is the image's own folder unless that is a split."""
-        steps = folder.split("/") if folder else []
-        splits = self._splits(steps)
+        """Return the label and the split of an image in `folder`.
+
+        `levels` say which folders make the label: 1 is the top one that is neither packaging nor a split, and -1 is
+        the image's own. If `levels` is None, the label is the image's own folder unless that is a split.
+        """
+        names = folder.split("/") if folder else []
+        splits = self._splits(names)
         if levels is None:
-            # `train/a.png` and `test/test/a.png` have no label, but in `train/test/a.png` the word is one.
-            last, above = splits.get(len(steps) - 1), {*map(naming.split_of_folder, steps[:-1])}
-            places = [len(steps) - 1] if len(steps) > self.packaging and (not last or above - {last, None}) else []
+            label_depths = self._default_label_depths(names, splits)
         else:
-            free = [place for place in range(self.packaging, len(steps)) if place not in splits]
-            reached = all(level <= len(free) and -level <= len(steps) for level in levels)
-            places = [free[level - 1] if level > 0 else len(steps) + level for level in levels] if reached else []
-        split = next((splits[place] for place in sorted(splits, reverse=True) if place not in places), None)
-        return "/".join(steps[place] for place in places) or None, split
+            label_depths = self._depths_of_levels(levels, len(names), splits)
+        split = next((splits[depth] for depth in sorted(splits, reverse=True) if depth not in label_depths), None)
+        label = "/".join(names[depth] for depth in label_depths)
+        return label or None, split
+
+    def _default_label_depths(self, names: Sequence[str], splits: dict[int, str]) -> list[int]:
+        """Return the depth of the image's own folder, or no depth if that folder is packaging or a split."""
+        deepest = len(names) - 1
+        if deepest < self.packaging:
+            return []
+        if deepest not in splits:
+            return [deepest]
+        # `train/a.png` and `test/test/a.png` have no label, but in `train/test/a.png` the word `test` is the label.
+        other_splits_above = set(map(naming.split_of_folder, names[:-1])) - {splits[deepest], None}
+        return [deepest] if other_splits_above else []
+
+    def _depths_of_levels(self, levels: Sequence[int], folder_count: int, splits: dict[int, str]) -> list[int]:
+        """Return the depth of the folder at each level, or no depth if the path is too short for any of them."""
+        candidates = [depth for depth in range(self.packaging, folder_count) if depth not in splits]
+        if not all(-folder_count <= level <= len(candidates) for level in levels):
+            return []
+        return [candidates[level - 1] if level > 0 else folder_count + level for level in levels]
 
     def warnings(self, folders: Collection[str]) -> Iterator[DataWarning]:
-        """Whether the image's own folder is the label, where others above it differ too."""
-        paths = set()
-        for steps in (folder.split("/") for folder in folders):
-            splits = self._splits(steps[:-1])
-            paths.add("/".join(steps[place] for place in range(self.packaging, len(steps)) if place not in splits))
-        if (shared := len(naming.shared_folders(paths)[0])) == max(path.count("/") for path in paths):
+        """Warn if the images' own folders may not be their labels, because the folders above those differ too."""
+        paths = set(map(self._without_packaging_and_splits, folders))
+        shared = len(naming.shared_folders(paths)[0])
+        if shared == max(path.count("/") for path in paths):
             return
+
         by_label = defaultdict(list)
         for path in sorted(paths):
             by_label[path.rpartition("/")[2]].append(path)
-        tops = {path.split("/")[shared] for path in paths}
-        merged = next((found for found in by_label.values() if len(found) > 1), None)
-        steps = max(merged or sorted(paths), key=lambda path: path.count("/")).split("/")
-        cause = f"the images lie in folders within folders, such as {'/'.join(steps)}, and any may be the class"
+        # These are the first folders that would share a label, such as `upper/a` and `lower/a`.
+        merged = next((same_label for same_label in by_label.values() if len(same_label) > 1), None)
+        example = max(merged or sorted(paths), key=lambda path: path.count("/")).split("/")
+        cause = f"the images lie in folders within folders, such as {'/'.join(example)}, and any may be the class"
         if merged:
-            cause = f"different folders fall into the one label `{steps[-1]}`, such as {merged[0]} and {merged[1]}"
-        levels = list(range(shared + 1, len(steps) + 1))
+            cause = f"different folders fall into the one label `{example[-1]}`, such as {merged[0]} and {merged[1]}"
+        levels = list(range(shared + 1, len(example) + 1))
         fix = (
-            f"Say which folders make the label: `labels: {{folders: {shared + 1}}}` gives `{steps[shared]}`, "
-            f"`{{folders: {levels}}}` gives `{'/'.join(steps[shared:])}`, and `{{folders: -1}}` gives `{steps[-1]}`."
+            f"Say which folders make the label: `labels: {{folders: {shared + 1}}}` gives `{example[shared]}`, "
+            f"`{{folders: {levels}}}` gives `{'/'.join(example[shared:])}`, "
+            f"and `{{folders: -1}}` gives `{example[-1]}`."
         )
-        # A folder named by one character is hardly anything but a class.
-        is_likely = all(len(label) == 1 for label in by_label) and not all(len(top) == 1 for top in tops)
-        is_unlikely = merged or tops & paths or all(len(top) == 1 for top in tops)
-        yield DataWarning("ambiguous-folders", cause, fix, stops=bool(is_unlikely) and not is_likely)
 
-    def _splits(self, steps: Sequence[str]) -> dict[int, str]:
-        named = {place: naming.split_of_folder(steps[place]) for place in range(self.packaging, len(steps))}
+        # A folder named by one character is hardly anything but a class.
+        top_folders = {path.split("/")[shared] for path in paths}
+        if all(len(name) == 1 for name in top_folders):
+            is_likely_wrong = True
+        elif all(len(label) == 1 for label in by_label):
+            is_likely_wrong = False
+        else:
+            top_folder_has_images = not top_folders.isdisjoint(paths)
+            is_likely_wrong = merged is not None or top_folder_has_images
+        yield DataWarning("ambiguous-folders", cause, fix, stops=is_likely_wrong)
+
+    def _without_packaging_and_splits(self, folder: str) -> str:
+        """Return a folder's path without the packaging, and without any split above the folder itself."""
+        names = folder.split("/")
+        splits = self._splits(names[:-1])
+        return "/".join(names[depth] for depth in range(self.packaging, len(names)) if depth not in splits)
+
+    def _splits(self, names: Sequence[str]) -> dict[int, str]:
+        """Return the split of each folder in a path that names one, by the folder's depth from 0."""
+        named = {depth: naming.split_of_folder(names[depth]) for depth in range(self.packaging, len(names))}
         if self.has_long_splits and named:
-            named[self.packaging] = naming.split_named(steps[self.packaging])
-        return {place: split for place, split in named.items() if split}
+            named[self.packaging] = naming.split_named(names[self.packaging])
+        return {depth: split for depth, split in named.items() if split}

@@ -19,20 +19,27 @@ from hasy_lake.records.record import Record
 _FILE = rf'"?(?P<file>.*?\.(?:{IMAGE_EXTENSIONS}))"?'
 _LABEL = r'(?P<label>[^\s,;|]+|"[^"]+"|\S)'
 _GAP = r"(?: *[,;|\t] *| +)"
-_BARE = [re.compile(f"{line}[\\s,;]*", re.IGNORECASE) for line in (_FILE + _GAP + _LABEL, _LABEL + _GAP + _FILE)]
+_BARE_LINES = [re.compile(f"{line}[\\s,;]*", re.IGNORECASE) for line in (_FILE + _GAP + _LABEL, _LABEL + _GAP + _FILE)]
+"""The patterns of a line in a table without a header: a file and then its label, or the other way round."""
 
 
 class Line(NamedTuple):
+    """What one line of a table says about an image file."""
+
     number: int
     file: str
     label: str | None
     split: str = ""
     writer: str = ""
     columns: str | None = None
+    """The carried values, as `packed` writes them."""
     fault: str | None = None
+    """The reason why the line gives no usable label."""
 
 
 class Listing(Settings):
+    """The settings that say which columns of a table hold the file, the label and the writer."""
+
     file_column: Texts = Field(
         # `id` is last: beside any of the others, it is a row number.
         ["file", "filename", "path", "filepath", "image", "imagepath", "imagename", "img", "imageid", "name", "id"]
@@ -40,19 +47,21 @@ class Listing(Settings):
     label_column: Texts = Field(["label", "class", "digit", "category", "target", "labels", "text"])
     writer_column: Texts = Field(["writer", "writer_id"])
     one_hot: bool = False
-    """Every column but those of the file, the split and the writer is a class."""
+    """Whether every column but those of the file, the split and the writer is a class, with 0 or 1 in each row."""
 
     def lines(self, member: Member, carrier: Carrier) -> Iterator[Line | Record]:
-        """Its lines, and remarks on the columns that are left out."""
+        """Return the lines of the table `member`, and remarks on the columns that are left out."""
         numbered = text.lines(member.stream)
         if member.path.lower().endswith((".jsonl", ".ndjson", ".json")):
             return self._from_json(numbered, carrier)
         top = list(islice(numbered, text.TITLE_LINES))
         try:
-            table = text.Table(chain(top, numbered), {"file": self.file_column} | self._label_column)
+            table = text.Table(chain(top, numbered), {"file": self.file_column} | self._label_role)
         except LakeError as error:
-            if top and (pattern := next((bare for bare in _BARE if bare.fullmatch(top[0][1].strip())), None)):
-                return _bare(chain(top, numbered), pattern)
+            first_line = top[0][1].strip() if top else ""
+            for pattern in _BARE_LINES:
+                if pattern.fullmatch(first_line):
+                    return _from_bare_lines(chain(top, numbered), pattern)
             error.fix = (
                 "Add a header, or name your columns with `labels.file_column` and `labels.label_column`. "
                 "For a column of 0 and 1 for each class, set `one_hot: true` under `labels`."
@@ -61,46 +70,49 @@ class Listing(Settings):
         return self._from_table(table, carrier)
 
     @property
-    def _label_column(self) -> dict[str, list[str]]:
+    def _label_role(self) -> dict[str, list[str]]:
+        """The headings that the label's column may have. A one-hot table has no such column."""
         return {} if self.one_hot else {"label": self.label_column}
 
     def _from_table(self, table: text.Table, carrier: Carrier) -> Iterator[Line | Record]:
-        roles = {"file": self.file_column, "split": ["split"], "writer": self.writer_column} | self._label_column
-        places = [table.position(role, names) for role, names in roles.items()]
-        if places[2] < 0 and "writer_column" in self.model_fields_set:
+        roles = {"file": self.file_column, "split": ["split"], "writer": self.writer_column} | self._label_role
+        positions = {role: table.position(role, names) for role, names in roles.items()}
+        if positions["writer"] < 0 and "writer_column" in self.model_fields_set:
             raise LakeError(f"it has no column `{self.writer_column[0]}`", "Correct `labels.writer_column`.")
-        used = [table.header[place] for place in places if place >= 0]
+        used = [table.header[position] for position in positions.values() if position >= 0]
         carried = carrier.find(table.header, used)
-        further = list(map(table.header.index, carried.values()))
-        classes = [
-            n for n, heading in enumerate(table.header) if self.one_hot and heading and n not in places + further
-        ]
+        picked = [*map(table.header.index, carried.values()), *positions.values()]
         yield delimited()
-        yield from () if self.one_hot else left_out(table.header, used, carried.values())
-        for number, row in table.pick(further + places + classes):
-            (file, split, writer, *cells), columns = row[len(further) :], packed(dict(zip(carried, row, strict=False)))
+        if self.one_hot:
+            classes = {index: heading for index, heading in enumerate(table.header) if heading and index not in picked}
+        else:
+            classes = {}
+            yield from left_out(table.header, used, carried.values())
+        for number, row in table.pick([*picked, *classes]):
+            columns = packed(dict(zip(carried, row, strict=False)))
+            file, split, writer, *cells = row[len(carried) :]
             if not self.one_hot:
                 yield Line(number, file, label_of(cells[0]), split, writer, columns)
                 continue
-            marks = {place: cell for place, cell in zip(classes, cells, strict=True) if not _is_zero(cell)}
-            if len(marks) > 1 or not all(
-                re.fullmatch(r"1(\.0*)?|true", mark, re.IGNORECASE) for mark in marks.values()
-            ):
-                yield Line(
-                    number, file, None, split, writer, columns, f"line {number} of its table is not a one-hot row"
-                )
+            marks = [(name, cell) for name, cell in zip(classes.values(), cells, strict=True) if not _is_zero(cell)]
+            if not marks:
+                yield Line(number, file, None, split, writer, columns)
+            elif len(marks) == 1 and _is_one(marks[0][1]):
+                yield Line(number, file, label_of(marks[0][0]), split, writer, columns)
             else:
-                yield Line(number, file, label_of(table.header[min(marks)]) if marks else None, split, writer, columns)
+                fault = f"line {number} of its table is not a one-hot row"
+                yield Line(number, file, None, split, writer, columns, fault)
 
     def _from_json(self, numbered: text.Lines, carrier: Carrier) -> Iterator[Line | Record]:
-        for place, (number, fields) in enumerate(text.objects(numbered)):
+        for index, (number, fields) in enumerate(text.objects(numbered)):
             if fields is None:
                 raise LakeError(f"line {number} is not a JSON object", "Correct or remove the line.")
             roles = (self.file_column, self.label_column, ["split"], self.writer_column)
             used = [text.key_among(fields, names) for names in roles]
             file, label, split, writer = (fields.get(key or "", "") for key in used)
             carried = carrier.find(fields, used, required=False)
-            yield from () if place else left_out(fields, used, carried.values())
+            if index == 0:
+                yield from left_out(fields, used, carried.values())
             columns = packed({name: fields[key] for name, key in carried.items()})
             if not file:
                 raise LakeError(f"line {number} names no file", "Name its key with `labels.file_column`.")
@@ -112,8 +124,15 @@ def _is_zero(cell: str) -> bool:
     return re.fullmatch(r"0?(\.0*)?|false", cell, re.IGNORECASE) is not None
 
 
-def _bare(numbered: text.Lines, pattern: re.Pattern[str]) -> Iterator[Line]:
+def _is_one(cell: str) -> bool:
+    return re.fullmatch(r"1(\.0*)?|true", cell, re.IGNORECASE) is not None
+
+
+def _from_bare_lines(numbered: text.Lines, pattern: re.Pattern[str]) -> Iterator[Line]:
     for number, line in numbered:
-        if not (found := pattern.fullmatch(line.strip())):
+        match = pattern.fullmatch(line.strip())
+        if not match:
             raise LakeError(f"line {number} is not a file and one label", "Correct it, or give the table a header.")
-        yield Line(number, found["file"], label_of(text.cells(found["label"], "\0")[0]))
+        # Reading the label as a row of one cell takes off its quotes.
+        unquoted = text.cells(match["label"], "\0")[0]
+        yield Line(number, match["file"], label_of(unquoted))

@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Container, Iterable, Iterator, Mapping
+from itertools import chain
 from typing import TypeVar
 
 from hasy_lake.records.record import Record
@@ -16,7 +17,7 @@ _LOOK_AHEAD = 10_000
 
 
 def label_of(value: object) -> str | None:
-    """Text in Unicode's composed form. None for an empty cell."""
+    """Return a value as a label, which is stripped text in Unicode's composed form. An empty cell gives None."""
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return None
     text = value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
@@ -24,16 +25,21 @@ def label_of(value: object) -> str | None:
 
 
 def whole(label: str) -> str:
-    """`1.0` as `1`. Any other label, such as `007`, `1.5` or `NA`, stays as it is."""
+    """Return `1` for `1.0`. Any other label, such as `007`, `1.5` or `NA`, stays as it is."""
     return str(int(float(label))) if _FLOAT.fullmatch(label) and float(label).is_integer() else label
 
 
 def as_column(records: Iterable[Record]) -> Iterator[Record]:
-    """The records of one file, with `1.0` as `1` unless its column also has a fraction, such as `1.5`."""
+    """Yield the records of one file, with a label such as `1.0` spelt `1` unless another has a fraction, as `1.5` has.
+
+    From the first label that is written as a float, up to `_LOOK_AHEAD` records are held back to look for a fraction.
+    """
     held: list[Record] = []
-    records, has_fraction = iter(records), False
+    records = iter(records)
+    has_fraction = False
     for record in records:
-        is_float = _FLOAT.fullmatch(label := record.label or "")
+        label = record.label or ""
+        is_float = _FLOAT.fullmatch(label)
         if not (held or is_float):
             yield record
             continue
@@ -41,25 +47,24 @@ def as_column(records: Iterable[Record]) -> Iterator[Record]:
         has_fraction = bool(is_float) and whole(label) == label
         if has_fraction or len(held) >= _LOOK_AHEAD:
             break
-    for rest in (held, records):
-        for record in rest:
-            if record.label and not has_fraction:
-                record.label = whole(record.label)
-            yield record
+    for record in chain(held, records):
+        if record.label and not has_fraction:
+            record.label = whole(record.label)
+        yield record
 
 
 def by_label(typed: Mapping[str, Value]) -> dict[str, Value]:
-    """A mapping whose keys a person typed, to be looked up by label. The key `1.0` also finds `1`."""
+    """Return a mapping whose keys a person typed, with those keys spelt as labels. The key `1.0` also finds `1`."""
     exact = {unicodedata.normalize("NFC", key): value for key, value in typed.items()}
     return {whole(key): value for key, value in exact.items()} | exact
 
 
 def spelt_as(typed: str, names: Container[str]) -> str:
-    """A label that a person typed, as it stands among `names` if it does."""
+    """Return a label that a person typed, spelt to match `names`. `1.0` becomes `1` unless `names` has `1.0`."""
     label = label_of(typed) or ""
     return label if label in names else whole(label)
 
 
 def is_text(value: str) -> bool:
-    """JSON and NumPy can hold half of a surrogate pair, which UTF-8 cannot."""
+    """Return whether a string can be written as UTF-8. JSON and NumPy can hold half a surrogate pair, which cannot."""
     return value.isascii() or not re.search("[\ud800-\udfff]", value)

@@ -14,15 +14,17 @@ from hasy_lake.errors import LakeError
 MAX_LINE = 16 << 20
 SEPARATORS = (",", ";", "\t", "|")
 TITLE_LINES = 30
+"""The number of lines at the top of a file among which the header is looked for."""
 MAX_BLANK_LINES = 2_000_000
-"""A spreadsheet has half as many rows."""
+"""The most blank lines that a file may have, which is about twice the rows of a spreadsheet."""
 
 Lines = Iterator[tuple[int, str]]
 
 
 def lines(stream: IO[bytes]) -> Lines:
-    """Each line that holds something, with its number."""
-    text, blank = io.TextIOWrapper(stream, encoding="utf-8-sig"), 0
+    """Yield each line that is not blank, with its number from 1."""
+    text = io.TextIOWrapper(stream, encoding="utf-8-sig")
+    blank_lines = 0
     try:
         for number, line in enumerate(iter(lambda: text.readline(MAX_LINE + 1), ""), 1):
             if len(line) > MAX_LINE:
@@ -30,7 +32,9 @@ def lines(stream: IO[bytes]) -> Lines:
             # Separators alone are a spreadsheet's empty row, but one bar is a label that nothing quotes.
             if line[0] not in " ,;|\t\n" or line.strip(" ,;|\t\n") or line.strip() == "|":
                 yield number, line.rstrip("\n")
-            elif (blank := blank + 1) > MAX_BLANK_LINES:
+                continue
+            blank_lines += 1
+            if blank_lines > MAX_BLANK_LINES:
                 raise LakeError(f"it is past the limit of {MAX_BLANK_LINES:,} blank lines", "Remove them.")
     except UnicodeDecodeError:
         raise LakeError("it is not UTF-8 text", "Save it as UTF-8 (in a spreadsheet, `CSV UTF-8`).") from None
@@ -48,13 +52,13 @@ def cells(line: str, separator: str, quote: str = '"') -> list[str]:
         return next(csv.reader([line], delimiter=separator, quotechar=quote, skipinitialspace=True, strict=True))
     except csv.Error:
         # A quote that opens nothing is itself the text.
-        whole = re.compile(f"\\s*{quote}(.+){quote}\\s*")
-        return [found[1] if (found := whole.fullmatch(cell)) else cell for cell in line.split(separator)]
+        quoted = re.compile(f"\\s*{quote}(.+){quote}\\s*")
+        return [match[1] if (match := quoted.fullmatch(cell)) else cell for cell in line.split(separator)]
 
 
 @lru_cache(4096)
 def heading(cell: str) -> str:
-    """`File Name`, `file_name` and `FILENAME` are one heading."""
+    """Return the form in which headings are compared, so that `File Name`, `file_name` and `FILENAME` are equal."""
     return re.sub(r"[\s_-]+", "", cell).casefold()
 
 
@@ -64,29 +68,36 @@ def rows(
     optional: Mapping[str, Sequence[str]] | None = None,
     quote_of: Callable[[str], str] | None = None,
 ) -> Iterator[tuple[int, list[str]]]:
-    """Each row's line number and its cells for the columns asked for, the required ones first.
+    """Return each row's line number and its cells in the columns asked for, the required ones first.
 
-    A column is given with the headings that it may have. An absent optional one reads as empty.
+    `required` and `optional` map each column's role to the headings that it may have. An absent optional column reads
+    as empty. `quote_of` returns the quote character of a line, where that is not always the double quote.
     """
     table = Table(lines(stream), required, quote_of)
     return table.pick([table.position(role, names) for role, names in {**required, **(optional or {})}.items()])
 
 
 class Table:
-    """Its header is the first line near the top that has all the `required` columns."""
+    """A delimited table that is read once.
+
+    Its header is the first line near the top with all the `required` columns.
+    """
 
     def __init__(
         self, numbered: Lines, required: Mapping[str, Sequence[str]], quote_of: Callable[[str], str] | None = None
     ) -> None:
-        self._lines, self._quote_of, first = numbered, quote_of, None
+        self._lines = numbered
+        self._quote_of = quote_of
+        first = None
         for _, line in islice(numbered, TITLE_LINES):
             first = first or line
-            for self._separator in SEPARATORS:
-                self.header = [
-                    cell.strip() for cell in cells(line, self._separator, quote_of(line) if quote_of else '"')
-                ]
-                headings = set(map(heading, self.header))
+            quote = quote_of(line) if quote_of else '"'
+            for separator in SEPARATORS:
+                header = [cell.strip() for cell in cells(line, separator, quote)]
+                headings = set(map(heading, header))
                 if all(not headings.isdisjoint(map(heading, names)) for names in required.values()):
+                    self.header = header
+                    self._separator = separator
                     return
         needs = " and ".join(" or ".join(f"`{name}`" for name in names[:3]) for names in required.values())
         raise LakeError(
@@ -95,7 +106,7 @@ class Table:
         )
 
     def position(self, role: str, names: Sequence[str]) -> int:
-        """-1 if it is absent."""
+        """Return the index of the column headed by the first of `names` that the table has, or -1 if it has none."""
         header = list(map(heading, self.header))
         for name in map(heading, names):
             if header.count(name) > 1:
@@ -105,55 +116,64 @@ class Table:
         return -1
 
     def pick(self, positions: Sequence[int]) -> Iterator[tuple[int, list[str]]]:
-        separator, width, opened = self._separator, len(self.header), 0
+        """Yield each row's line number and its cells at `positions`, unless all of those are empty."""
+        separator = self._separator
+        width = len(self.header)
+        open_since = 0
         for number, line in self._lines:
-            if opened or '"' in line:
-                opened = _open_cell(line, number, separator, opened)
-            if len(row := cells(line, separator, self._quote_of(line) if self._quote_of else '"')) != width:
-                if opened and len(row) > width:
-                    raise _spanning(opened)
+            if open_since or '"' in line:
+                open_since = _line_of_open_quote(line, number, separator, open_since)
+            row = cells(line, separator, self._quote_of(line) if self._quote_of else '"')
+            if len(row) != width:
+                if open_since and len(row) > width:
+                    raise _multiline_cell_error(open_since)
                 row = fit(row, width, number, separator)
-            row.append("")  # For the position -1.
-            if any(picked := [row[position].strip() for position in positions]):
+            row.append("")  # An absent column has the position -1, and so reads as empty.
+            picked = [row[position].strip() for position in positions]
+            if any(picked):
                 yield number, picked
 
 
-def _open_cell(line: str, number: int, separator: str, opened: int) -> int:
-    """The line on which a quote last opened a cell and did not close it, or 0."""
+def _line_of_open_quote(line: str, number: int, separator: str, open_since: int) -> int:
+    """Return the number of the line on which a quote last opened a cell and did not close it, or 0.
+
+    `open_since` is the result for the lines before. If this line closes that cell, the cell spans lines, which is an
+    error. A quote that stays open for `TITLE_LINES` lines is taken as text.
+    """
     if not line.count('"') % 2:
-        return opened if number - opened < TITLE_LINES else 0
+        return open_since if number - open_since < TITLE_LINES else 0
     border = re.escape(separator)
-    if opened and re.match(f'([^"]|"")*(?<![{border}\\\\])"({border}|$)', line):
-        raise _spanning(opened)
+    if open_since and re.match(f'([^"]|"")*(?<![{border}\\\\])"({border}|$)', line):
+        raise _multiline_cell_error(open_since)
     return number if re.search(f'(^|{border}) *"[^"{border}]([^"]|"")*$', line) else 0
 
 
-def _spanning(line: int) -> LakeError:
+def _multiline_cell_error(line: int) -> LakeError:
     return LakeError(f"a quoted cell on line {line} spans lines", "Take the line break out of that cell.")
 
 
 def objects(numbered: Lines) -> Iterator[tuple[int, dict[str, Any] | None]]:
-    """JSON Lines, without their nulls. None for a line that is no object."""
-    for place, (number, line) in enumerate(numbered):
-        if not place and re.match(r"\s*(\[\s*(\{|$)|\{\s*$)", line):
+    """Parse JSON Lines. Yield each line's number and its object without nulls, or None if the line is no object."""
+    for index, (number, line) in enumerate(numbered):
+        if index == 0 and re.match(r"\s*(\[\s*(\{|$)|\{\s*$)", line):
             cause = f"it is one JSON {'array' if line.lstrip()[0] == '[' else 'object'}, and not JSON Lines"
             raise LakeError(cause, "Save one object on each line, as `jq -c '.[]'` does.")
         try:
             # Every value opens a bracket, so this bounds the parser's memory before it starts.
-            found = json.loads(line) if line.count("{") + line.count("[") <= 1_000_000 else None
-            yield number, {key: value for key, value in found.items() if value is not None}  # type: ignore[union-attr]
+            parsed = json.loads(line) if line.count("{") + line.count("[") <= 1_000_000 else None
+            yield number, {key: value for key, value in parsed.items() if value is not None}  # type: ignore[union-attr]
         except (ValueError, AttributeError, RecursionError):
             yield number, None
 
 
 def key_among(keys: Iterable[str], names: Sequence[str]) -> str | None:
-    """The first of `names` that is there, as it is spelt there."""
+    """Return the key that matches the earliest of `names` as a heading, or None if no key matches."""
     present = {heading(key): key for key in keys}
     return next((present[name] for name in map(heading, names) if name in present), None)
 
 
 def fit(row: list[str], width: int, number: int, separator: str) -> list[str]:
-    """`row`, with at least the header's number of cells."""
+    """Return `row` padded to the header's `width`. Refuse a row that holds something beyond that width."""
     if len(row) <= width:
         return row + [""] * (width - len(row))
     # Empty cells at the end are padding, unless they are the rest of an unquoted label such as `\,`.
