@@ -4,20 +4,25 @@ from collections.abc import Iterator
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from hasy_lake.imaging.gray import Pixels
 from hasy_lake.imaging.recipes import Recipe, stroke_width
 from hasy_lake.params import WarningName
 
 SAMPLE = 100
-"""How many images of a shard are looked at."""
+"""The number of images in each shard that are checked for defects."""
 
 
 def as_released(light: Pixels) -> Iterator[WarningName]:
-    """`light` has light ink, if the source's `ink` is right."""
+    """Yield the name of the defect that an image has before it is normalized, if it has one.
+
+    The image `light` has light ink on dark paper, provided that the source's `ink` setting is right.
+    """
     darkest, brightest = int(light.min()), int(light.max())
     edge = np.concatenate([light[0], light[-1], light[:, 0], light[:, -1]])
-    paper, mean = np.median(edge), light.mean()
+    paper = np.median(edge)
+    mean = light.mean()
     if brightest - darkest < 64:
         yield "faint"
     # A tight crop has ink on its edge too, but more of it inside.
@@ -28,20 +33,31 @@ def as_released(light: Pixels) -> Iterator[WarningName]:
 
 
 def as_normalized(light: Pixels | None, result: Pixels, recipe: Recipe) -> Iterator[WarningName]:
-    """`light` is the image before the recipe, unless it was drawn from strokes."""
+    """Yield the name of the defect that the normalized image `result` has, if it has one.
+
+    `light` is the image before the recipe, with light ink. It is None for an image that was drawn from strokes.
+    """
     result = result if recipe.ink == "light" else ~result
-    # Bilinear resizing samples the image, and so steps over a stroke that is much thinner than its stride.
-    stride = max(light.shape) / recipe.size if light is not None and not recipe.crops else 0
-    if (
-        light is not None
-        and stride > 2
-        and 0 < stroke_width(light > (int(light.min()) + int(light.max())) // 2) < stride / 3
-    ):
+    if light is not None and not recipe.crops and _loses_thin_strokes(light, recipe.size):
         yield "thin-strokes"
     elif np.ptp(result) < 32:
         yield "blank"
-    elif (
-        max(cv2.boundingRect((result > (int(result.min()) + int(result.max())) // 2).view(np.uint8))[2:])
-        <= recipe.size / 5
-    ):
+    elif _ink_extent(result) <= recipe.size / 5:
         yield "dots"
+
+
+def _loses_thin_strokes(light: Pixels, size: int) -> bool:
+    """Return whether bilinear resizing, which samples the image, has a stride that steps over its strokes."""
+    stride = max(light.shape) / size
+    return stride > 2 and 0 < stroke_width(_inked(light)) < stride / 3
+
+
+def _ink_extent(light: Pixels) -> int:
+    """Return the longer side of the box around the ink."""
+    _, _, width, height = cv2.boundingRect(_inked(light).view(np.uint8))
+    return max(width, height)
+
+
+def _inked(light: Pixels) -> NDArray[np.bool_]:
+    """Return a mask of the pixels in the brighter half of the image's range."""
+    return light > (int(light.min()) + int(light.max())) // 2

@@ -17,11 +17,11 @@ from hasy_lake.params import Ink
 Pixels = NDArray[np.uint8]
 
 MAX_PIXELS = 210_000_000
-"""The largest phone cameras take 200 million."""
-_DRAFT_PIXELS = 25_000_000
+"""The largest image that is decoded. The largest phone cameras take 200 million pixels."""
+_REDUCE_ABOVE_PIXELS = 25_000_000
 # Naming the decoders keeps Pillow from handing a file to Ghostscript because its bytes look like EPS.
 DECODERS = ("PNG", "JPEG", "BMP", "TIFF", "GIF", "WEBP", "PPM", "AVIF")
-_UPRIGHT = {
+_TRANSPOSE_OF_ORIENTATION = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
     4: Image.Transpose.FLIP_TOP_BOTTOM,
@@ -39,7 +39,7 @@ class BadSample(ValueError):
 def decode(
     data: bytes, ink: Ink, white: float | None = None, on_damaged_exif: Callable[[], None] = lambda: None
 ) -> Pixels:
-    """An image file as upright gray pixels. What is transparent becomes the colour opposite to `ink`.
+    """Decode an image file to upright gray pixels. What is transparent becomes the colour opposite to `ink`.
 
     `white` is the value of full brightness, if it is not the one that the file states.
     """
@@ -49,11 +49,12 @@ def decode(
         image = _sole_page(open_image(data))
         if image.width * image.height > MAX_PIXELS:
             raise Image.DecompressionBombError
-        if image.width * image.height > _DRAFT_PIXELS:  # A JPEG is then decoded at a quarter of its side.
+        if image.width * image.height > _REDUCE_ABOVE_PIXELS:  # A JPEG is then decoded at a quarter of its side.
             image.draft("L", (image.width // 4, image.height // 4))
-        tags, is_deep = getattr(image, "tag_v2", {}), image.mode.startswith(("I", "F"))
+        tags = getattr(image, "tag_v2", {})
+        is_deep = image.mode.startswith(("I", "F"))  # These modes have more than 8 bits.
         image.load()
-        if "exif" in image.info and not _is_exif(image.info["exif"]):
+        if "exif" in image.info and not _is_sound_exif(image.info["exif"]):
             on_damaged_exif()
         if not is_deep:
             pixels = from_image(upright(image), ink)
@@ -64,8 +65,10 @@ def decode(
 
 
 def open_image(data: bytes) -> Image.Image:
-    # Pillow's own limit is below a phone's photo. Callers hold the size against ours before they decode.
-    Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+    """Open an image file without decoding its pixels."""
+    # Pillow's own limit is below a phone's photo. Callers check the size against ours before they decode.
+    if Image.MAX_IMAGE_PIXELS:
+        Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
     if data[4:8] == b"ftyp" and b"avif" not in data[8:40]:
         import pi_heif  # Few sources need it.
 
@@ -75,7 +78,10 @@ def open_image(data: bytes) -> Image.Image:
 
 @contextmanager
 def decoding(limit: int) -> Iterator[None]:
-    """Turn whatever goes wrong in a decoder into a `BadSample`."""
+    """Turn whatever goes wrong in a decoder into a `BadSample`.
+
+    `limit` is the number of pixels that a message names.
+    """
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
@@ -90,37 +96,44 @@ def decoding(limit: int) -> Iterator[None]:
 
 
 def _sole_page(image: Any) -> Image.Image:
+    """Move a TIFF or GIF to its only page that is not a thumbnail, and return it. Refuse a file with several."""
     if image.format not in ("TIFF", "GIF") or not image.is_animated:
         return image
-    # A TIFF marks a thumbnail as a reduced copy.
-    frames = enumerate(islice(ImageSequence.Iterator(image), 32))
-    pages = [n for n, _ in frames if not getattr(image, "tag_v2", {}).get(ExifTags.Base.NewSubfileType, 0) & 1]
+    pages = []
+    for number, frame in enumerate(islice(ImageSequence.Iterator(image), 32)):
+        # A TIFF marks a thumbnail as a reduced copy, in the lowest bit of this tag.
+        is_thumbnail = getattr(frame, "tag_v2", {}).get(ExifTags.Base.NewSubfileType, 0) & 1
+        if not is_thumbnail:
+            pages.append(number)
     if len(pages) != 1:
         raise BadSample("the file holds several images")
     image.seek(pages[0])
     return image
 
 
-def _is_exif(data: bytes | None) -> bool:
-    """Pillow warns of some damage, and raises on other."""
+def _is_sound_exif(data: bytes | None) -> bool:
+    """Return whether EXIF data is undamaged. Pillow warns of some kinds of damage, and raises an error for others."""
     with warnings.catch_warnings(record=True, action="always") as warned:
         try:
-            (exif := Image.Exif()).load(data or b"")
+            exif = Image.Exif()
+            exif.load(data or b"")
             return exif.get(ExifTags.Base.Orientation, 1) in range(9) and not warned
         except Exception:
             return False
 
 
 def upright(image: Image.Image) -> Image.Image:
+    """Return the image turned and mirrored as its EXIF orientation says."""
     image.load()
     # Damaged EXIF says nothing about the pixels, which are then taken as stored.
     with suppress(Exception):
-        if turn := _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1)):
-            return image.transpose(turn)
+        if transpose := _TRANSPOSE_OF_ORIENTATION.get(image.getexif().get(ExifTags.Base.Orientation, 1)):
+            return image.transpose(transpose)
     return image
 
 
 def from_image(image: Image.Image, ink: Ink) -> Pixels:
+    """Return a Pillow image as 8-bit gray pixels. What is transparent becomes the colour opposite to `ink`."""
     paper = 255 if ink == "dark" else 0
     if image.mode.startswith("I") or image.mode == "F":
         return _from_deep(image, ink, None, {})
@@ -131,6 +144,7 @@ def from_image(image: Image.Image, ink: Ink) -> Pixels:
 
 
 def scaled(values: NDArray[Any], white: float) -> Pixels:
+    """Scale values that run from 0 to `white` to pixels from 0 to 255. Refuse any value outside that range."""
     if not (values.min() >= 0 and values.max() <= white):
         raise BadSample(f"the image has values outside 0 to {white:g}, which `max_value` sets")
     return np.rint(values * (255 / white)).astype(np.uint8)
@@ -140,9 +154,15 @@ def _from_deep(image: Image.Image, ink: Ink, white: float | None, tags: Mapping[
     """Scale gray of more than 8 bits, which Pillow's own conversion would clip."""
     values = np.asarray(image)
     [bits, *_] = tags.get(ExifTags.Base.BitsPerSample, [16])
-    # No image uses all of 32 bits, so those hold the values of a smaller type.
-    scales = [1, 255] if image.mode == "F" else [255, 65535, 2**31 - 1] if bits == 32 else [2**bits - 1]
-    pixels = scaled(values, white or next((scale for scale in scales if values.max() <= scale), scales[-1]))
+    if image.mode == "F":
+        scales = [1, 255]
+    elif bits == 32:  # No image uses all of 32 bits, so those hold the values of a smaller type.
+        scales = [255, 65535, 2**31 - 1]
+    else:
+        scales = [2**bits - 1]
+    if not white:
+        white = next((scale for scale in scales if values.max() <= scale), scales[-1])
+    pixels = scaled(values, white)
     if "transparency" in image.info:
         pixels[values == image.info["transparency"]] = 255 if ink == "dark" else 0
     return pixels

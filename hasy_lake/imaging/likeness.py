@@ -1,4 +1,4 @@
-"""Telling whether two images are one, but for compression or a shift of a pixel. Ink is light throughout."""
+"""Telling whether two images are the same, apart from compression or a shift of a pixel. Ink is light throughout."""
 
 from itertools import product
 
@@ -10,19 +10,26 @@ from hasy_lake.imaging.gray import Pixels
 
 Vectors = NDArray[np.float32]
 
-_RINGING = 40
-_WAVES = np.arange(-3, 4)
+_JPEG_RIPPLE = 40
+_WAVE_NUMBERS = np.arange(-3, 4)
 
 
 def signatures(images: Pixels) -> Vectors:
-    """Unit vectors of each image's longest waves, taken about its centre of ink so that a shift leaves them alone."""
+    """Return a unit vector for each image, such that near-duplicates have vectors close together.
+
+    The vector holds the image's lowest Fourier terms, taken about its centre of ink so that a shift leaves them alone.
+    """
     size = images.shape[1]
     # JPEG leaves faint ripples all over the paper, and they would pull the centre.
-    ink = _uncropped(np.maximum(images, _RINGING).astype(np.float32) - _RINGING)
-    places, frequencies = np.arange(size + 2, dtype=np.float32), (2 * np.pi * _WAVES / size).astype(np.float32)
+    ink = _uncropped(np.maximum(images, _JPEG_RIPPLE).astype(np.float32) - _JPEG_RIPPLE)
+    positions = np.arange(size + 2, dtype=np.float32)
+    frequencies = (2 * np.pi * _WAVE_NUMBERS / size).astype(np.float32)
     mass = ink.sum(axis=(1, 2)).clip(1)
-    y, x = ((places - (ink.sum(axis=axis) @ places / mass)[:, None])[..., None] for axis in (2, 1))
-    down, across = np.exp(1j * y * frequencies), np.exp(1j * x * frequencies[_WAVES >= 0])
+    centre_y = ink.sum(axis=2) @ positions / mass
+    centre_x = ink.sum(axis=1) @ positions / mass
+    y = (positions - centre_y[:, None])[..., None]
+    x = (positions - centre_x[:, None])[..., None]
+    down, across = np.exp(1j * y * frequencies), np.exp(1j * x * frequencies[_WAVE_NUMBERS >= 0])
     waves = (down.transpose(0, 2, 1) @ (ink @ across)).reshape(len(images), -1)
     # The amount of ink is the largest term, and says the least about a shape.
     waves[:, waves.shape[1] // 2 - 2] *= 0.5
@@ -31,18 +38,23 @@ def signatures(images: Pixels) -> Vectors:
 
 
 def _uncropped(ink: Vectors) -> Vectors:
-    """A pixel larger all round. Ink that touches one edge and not the opposite one may have been shifted over it.
+    """Pad images by a pixel all round, with a guess at the ink that a shift may have pushed over an edge.
 
-    That edge's line is repeated, as a guess at the lost one. It matters where symbols fill the image, as HASY's do.
+    Where ink touches one edge and not the opposite one, that edge's line is repeated. Other padding is black. This
+    matters where symbols fill the image, as HASY's do.
     """
     padded = np.pad(ink, ((0, 0), (1, 1), (1, 1)), mode="edge")
     for lines in (padded, padded.transpose(0, 2, 1)):
-        lines[:, [0, -1]] *= ~lines[:, [-1, 0]].any(axis=2, keepdims=True)
+        is_opposite_blank = ~lines[:, [-1, 0]].any(axis=2, keepdims=True)
+        lines[:, [0, -1]] *= is_opposite_blank
     return padded
 
 
 def differences(first: Pixels, second: Pixels) -> Vectors:
-    """For each pair, the least difference at any shift of up to a pixel, as a share of their ink: 0 to about 1.4."""
+    """Return the least difference of each pair of images at any shift of up to a pixel.
+
+    The difference is relative to the pair's ink. It is near 0 for equal images, and about 1.4 where no ink is shared.
+    """
     size = first.shape[1]
 
     def blurred(images: Pixels) -> Vectors:
@@ -54,8 +66,11 @@ def differences(first: Pixels, second: Pixels) -> Vectors:
     def window(down: int, right: int) -> tuple[slice, ...]:
         return np.s_[:, max(down, 0) : size + min(down, 0), max(right, 0) : size + min(right, 0)]
 
-    # Blurred after the cut, or a line that only one of them has would bleed into what they share.
-    shifts = product((-1, 0, 1), repeat=2)
-    shifted = ((blurred(first[window(y, x)]), blurred(second[window(-y, -x)])) for y, x in shifts)
-    # One is added above and below, so that two overlaps with no ink in them are no match.
-    return np.sqrt(np.min([(energy(p - q) + 1) / ((energy(p) + energy(q)) / 2 + 1) for p, q in shifted], axis=0))
+    ratios = []
+    for down, right in product((-1, 0, 1), repeat=2):
+        # The overlap is cut out before blurring, or a line that only one image has would bleed into it.
+        one = blurred(first[window(down, right)])
+        other = blurred(second[window(-down, -right)])
+        # Both sides of the fraction gain 1, so that two overlaps with no ink in them are no match.
+        ratios.append((energy(one - other) + 1) / ((energy(one) + energy(other)) / 2 + 1))
+    return np.sqrt(np.min(ratios, axis=0))

@@ -1,5 +1,6 @@
 """Many small images as one picture."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 import cv2
@@ -13,9 +14,9 @@ CELL = 56
 
 
 def tile(images: Sequence[Pixels], columns: int) -> Pixels:
-    """Squares of one size, row by row, parted by gray lines."""
+    """Lay out square images of one size row by row, with gray lines between them."""
     pitch = len(images[0]) + GAP
-    rows = -(-len(images) // columns)
+    rows = math.ceil(len(images) / columns)
     sheet = np.full((rows * pitch + GAP, min(columns, len(images)) * pitch + GAP), 128, np.uint8)
     for index, image in enumerate(images):
         top, left = (place * pitch + GAP for place in divmod(index, columns))
@@ -24,7 +25,7 @@ def tile(images: Sequence[Pixels], columns: int) -> Pixels:
 
 
 def fit(image: Pixels) -> Pixels:
-    """An image of any shape in the middle of a gray cell, with its aspect kept."""
+    """Return an image of any shape in the middle of a gray square of `CELL` pixels, with its aspect kept."""
     scale = CELL / max(image.shape)
     height, width = (max(1, round(side * scale)) for side in image.shape)
     cell = np.full((CELL, CELL), 128, np.uint8)
@@ -35,18 +36,22 @@ def fit(image: Pixels) -> Pixels:
 
 
 def before_and_after(rows: Mapping[str, Sequence[tuple[Pixels, Pixels]]], before: str, after: str) -> Pixels:
-    """A captioned row for each label, with two blocks of images under the headings `before` and `after`."""
-    pitch, margin, head = CELL + GAP, 150, 30
-    block = max(4, *map(len, rows.values())) * pitch + 20
-    page = Image.new("L", (margin + 2 * block, head + len(rows) * pitch + 10), 255)
-    draw, font = ImageDraw.Draw(page), ImageFont.load_default(15)
+    """Draw a captioned row for each label, with two blocks of images under the headings `before` and `after`."""
+    pitch = CELL + GAP
+    caption_width = 150
+    heading_height = 30
+    block_width = max(4, *map(len, rows.values())) * pitch + 20
+    page = Image.new("L", (caption_width + 2 * block_width, heading_height + len(rows) * pitch + 10), 255)
+    draw = ImageDraw.Draw(page)
+    font = ImageFont.load_default(15)
     for side, heading in enumerate((before, after)):
-        draw.text((margin + side * block, 6), heading, fill=0, font=font)
+        draw.text((caption_width + side * block_width, 6), heading, fill=0, font=font)
     for number, (label, pairs) in enumerate(rows.items()):
-        top = head + number * pitch
+        top = heading_height + number * pitch
         # The font has Latin letters only, and a code point says more than an empty box.
         caption = " ".join(label.split()).encode("ascii", "backslashreplace").decode()[-18:]
-        draw.text((margin - 8, top + pitch // 2), caption, fill=0, font=font, anchor="rm")
+        draw.text((caption_width - 8, top + pitch // 2), caption, fill=0, font=font, anchor="rm")
         for side, images in enumerate(zip(*pairs, strict=True)):
-            page.paste(Image.fromarray(tile(list(map(fit, images)), len(images))), (margin + side * block, top))
+            block = tile(list(map(fit, images)), len(images))
+            page.paste(Image.fromarray(block), (caption_width + side * block_width, top))
     return np.asarray(page)

@@ -11,22 +11,25 @@ from hasy_lake.imaging.gray import Pixels
 from hasy_lake.params import Ink, RecipeName
 
 FAINTEST_INK = 16
+"""The least brightness that counts as ink, and not as the grain of blank paper."""
 
 
 @dataclass(frozen=True)
 class Recipe:
+    """How a dataset normalizes images: by which method, to which size, and with light or dark ink."""
+
     method: RecipeName
     size: int
     ink: Ink
     fit_ink: bool = False
-    """A source's own setting, which comes before `method`."""
+    """Whether to crop to the ink and brighten it. This is a source's own setting, and overrides `method`."""
 
     @property
     def crops(self) -> bool:
         return self.fit_ink or self.method == "center"
 
     def apply(self, gray: Pixels, ink: Ink) -> Pixels:
-        """Normalize `gray`, whose own ink is `ink`."""
+        """Normalize the image `gray`. The argument `ink` says whether its ink is light or dark."""
         if not self.crops:
             return resize(gray if ink == self.ink else ~gray, self.size)
         centred = center(gray if ink == "light" else ~gray, self.size)
@@ -35,25 +38,26 @@ class Recipe:
 
 
 def resize(gray: Pixels, size: int) -> Pixels:
-    """The MNIST-MIX paper's recipe: OpenCV's bilinear interpolation, whatever the aspect."""
+    """Resize by the MNIST-MIX paper's recipe, which is OpenCV's bilinear interpolation, whatever the aspect."""
     if gray.shape == (size, size):
         return gray
     return cast(Pixels, cv2.resize(gray, (size, size), interpolation=cv2.INTER_LINEAR))
 
 
 def center(light: Pixels, size: int) -> Pixels:
-    """MNIST's recipe, on light ink: crop to it, fit 20/28 of the square, and centre it by mass."""
+    """Apply MNIST's recipe to light ink: crop to the ink, fit it in 20/28 of the square, and centre it by mass."""
     canvas = np.zeros((size, size), np.uint8)
     ink = _without_paper(light)
     # Specks of JPEG noise and paper grain must not stretch the box.
-    left, top, width, height = cv2.boundingRect((inked := ink > ink.max() // 4).view(np.uint8))
+    inked = ink > ink.max() // 4
+    left, top, width, height = cv2.boundingRect(inked.view(np.uint8))
     if not width:
         return canvas
-    glyph, side = ink[top : top + height, left : left + width], round(size * 20 / 28)
-    if (step := max(width, height) / side) > 4 and (pen := stroke_width(inked)) < step / 2:
-        # Averaging would leave a thin stroke as a faint gray line.
-        reach = round((1.5 * step - pen) / 2)
-        glyph = cast(Pixels, cv2.dilate(np.pad(glyph, reach), np.ones((2 * reach + 1,) * 2, np.uint8)))
+    glyph = ink[top : top + height, left : left + width]
+    side = round(size * 20 / 28)
+    reduction = max(width, height) / side
+    if reduction > 4:
+        glyph = _thickened(glyph, stroke_width(inked), reduction)
         height, width = glyph.shape
     scale = side / max(width, height)
     box = (max(1, round(width * scale)), max(1, round(height * scale)))
@@ -69,15 +73,23 @@ def center(light: Pixels, size: int) -> Pixels:
     return canvas
 
 
+def _thickened(glyph: Pixels, pen_width: float, reduction: float) -> Pixels:
+    """Widen strokes that shrinking by the factor `reduction` would average to a faint gray line."""
+    if pen_width >= reduction / 2:
+        return glyph
+    reach = round((1.5 * reduction - pen_width) / 2)
+    return cast(Pixels, cv2.dilate(np.pad(glyph, reach), np.ones((2 * reach + 1,) * 2, np.uint8)))
+
+
 def _brightened(light: Pixels) -> Pixels:
-    """The middle of a stroke becomes white, as in MNIST, and the paper's grain stays black."""
+    """Stretch the contrast so that the middle of a stroke is white, as in MNIST, and the paper's grain is black."""
     if (brightest := int(light.max())) < FAINTEST_INK:
         return light
     return np.interp(light, [0.1 * brightest, 0.7 * brightest], [0, 255]).round().astype(np.uint8)
 
 
 def stroke_width(inked: NDArray[np.bool_]) -> float:
-    """In pixels: the area of the strokes over their length, which is half their outline."""
+    """Estimate the pen's width in pixels, as the area of the strokes over their length, which is half their outline."""
     outline = np.count_nonzero(inked[1:] != inked[:-1]) + np.count_nonzero(inked[:, 1:] != inked[:, :-1])
     return 2 * int(np.count_nonzero(inked)) / max(int(outline), 1)
 

@@ -21,16 +21,18 @@ MAX_POINTS = 100_000
 MAX_COORDINATE = 1e9
 HASY_SIZE = 32
 TOO_MANY = f"the strokes are past the limit of {MAX_POINTS:,} points"
-_COLUMNS = b'{"lengths":'
+_START_OF_COLUMN_JSON = b'{"lengths":'
 
 
 @dataclass(frozen=True)
 class Drawing:
+    """The pen strokes of one sample, with the points of all strokes in one array."""
+
     points: Points
     lengths: list[int]
-    """How many of the points each stroke has. None is empty."""
+    """The number of points in each stroke. No stroke is empty."""
     full_size: float | None = None
-    """The extent from which it fills its image, where that differs within a source."""
+    """The extent at which this drawing fills its image, if that differs from drawing to drawing in its source."""
 
     def __post_init__(self) -> None:
         if len(self.points) > MAX_POINTS:
@@ -40,6 +42,7 @@ class Drawing:
 
     @classmethod
     def of(cls, strokes: Iterable[Sequence[Sequence[float]] | Points]) -> Self:
+        """Make a drawing of the strokes that are not empty."""
         drawn = [stroke for stroke in strokes if len(stroke)]
         return cls(np.concatenate([np.empty((0, 3)), *drawn]), list(map(len, drawn)))
 
@@ -49,36 +52,42 @@ class Drawing:
 
     @property
     def extent(self) -> float:
-        """The longer side of its box."""
+        """The longer side of the box around the points."""
         return float(np.ptp(self.points[:, :2], axis=0).max()) if self.lengths else 0
 
     def as_json(self, **more: str) -> bytes:
-        """By column, which is several times quicker to read than by point."""
+        """Return JSON with a list for each of x, y and t, and with the fields `more`.
+
+        Such columns are several times quicker to read than a list of points.
+        """
         x, y, t = np.ascontiguousarray(self.points.T)
         fields = {"lengths": self.lengths, "x": x, "y": y, "t": None if np.isnan(t).all() else t}
         return orjson.dumps(fields | {"full_size": self.full_size} | more, option=orjson.OPT_SERIALIZE_NUMPY)
 
 
 def parse(data: bytes) -> Drawing:
-    """JSON: a list of strokes, each a list of `{"x": ..., "y": ...}` or of `[x, y]`, with or without a time.
+    """Parse a drawing from JSON, which is either what `Drawing.as_json` wrote or a list of strokes.
 
-    What `Drawing.as_json` wrote is read too.
+    A stroke is a list of `{"x": ..., "y": ...}` or of `[x, y]`, with or without a time.
     """
     # Every point opens a bracket, so this bounds the parser's memory before it starts.
     if data.count(b"{") + data.count(b"[") > 2 * MAX_POINTS + 1:
         raise BadSample(TOO_MANY)
     try:
-        if data.startswith(_COLUMNS):
-            return _by_column(orjson.loads(data))
-        return Drawing.of([_point(point) for point in _listed(stroke)] for stroke in _listed(json.loads(data)))
+        if data.startswith(_START_OF_COLUMN_JSON):
+            return _from_columns(orjson.loads(data))
+        return Drawing.of(
+            [_point(point) for point in _require_list(stroke)] for stroke in _require_list(json.loads(data))
+        )
     except BadSample:
         raise
     except (ValueError, TypeError, KeyError, RecursionError, OverflowError):
         raise BadSample("the strokes are not JSON lists of points with a finite x and y; see `points`") from None
 
 
-def _by_column(fields: dict[str, Any]) -> Drawing:
-    points, lengths = np.empty((len(fields["x"]), 3)), list(map(int, fields["lengths"]))
+def _from_columns(fields: dict[str, Any]) -> Drawing:
+    points = np.empty((len(fields["x"]), 3))
+    lengths = list(map(int, fields["lengths"]))
     points[:, 0], points[:, 1], points[:, 2] = fields["x"], fields["y"], fields["t"]
     full_size = None if fields["full_size"] is None else float(fields["full_size"])
     if sum(lengths) != len(points) or min(lengths, default=1) < 1:
@@ -86,17 +95,18 @@ def _by_column(fields: dict[str, Any]) -> Drawing:
     return Drawing(points, lengths, full_size)
 
 
-def _listed(value: Any) -> list[Any]:
+def _require_list(value: Any) -> list[Any]:
     if not isinstance(value, list):
         raise TypeError
     return value
 
 
 def _point(point: Any) -> tuple[float, float, float]:
+    """Return the x, y and time of a point in JSON. A missing time is NaN."""
     if isinstance(point, dict):
         x, y, time = point["x"], point["y"], point.get("time", point.get("t"))
     else:
-        x, y, time = point if len(_listed(point)) == 3 else (*point, None)
+        x, y, time = point if len(_require_list(point)) == 3 else (*point, None)
     if time is not None:
         with suppress(ValueError, TypeError, OverflowError):  # A time that is no number spoils no picture.
             return float(x), float(y), float(time)
@@ -104,9 +114,10 @@ def _point(point: Any) -> tuple[float, float, float]:
 
 
 def render(drawing: Drawing, size: int, enlarge: bool = False, full_size: float = HASY_SIZE) -> Pixels:
-    """Black on white. At 32 pixels this is HASY's image; at another size, the same picture scaled.
+    """Draw the strokes in black on white. At 32 pixels this is HASY's image, and other sizes are that picture scaled.
 
-    HASY does not `enlarge` a drawing that is under `full_size` units across, whatever its paper says.
+    A drawing under `full_size` units across stays smaller than its image, unless `enlarge` is set. HASY does not
+    enlarge such a drawing, whatever its paper says.
     """
     image = Image.new("L", (size, size), 255)
     if not drawing.lengths:
@@ -114,19 +125,23 @@ def render(drawing: Drawing, size: int, enlarge: bool = False, full_size: float 
     xy = np.ascontiguousarray(drawing.points[:, :2].T)
     xy -= xy.min(axis=1, keepdims=True)
     box = xy.max(axis=1, keepdims=True)
-    side = (box.max() or 1) if enlarge else max(drawing.full_size or full_size, box.max())
+    longest = box.max()
+    side = (longest or 1) if enlarge else max(drawing.full_size or full_size, longest)
     xy = (xy + (side - box) / 2) / side * size
     unit = size / HASY_SIZE
-    pen, dot = max(1, round(2 * unit)), 2 * unit
-    moves, flat = (np.abs(xy[:, 1:] - xy[:, :-1]).max(axis=0) >= unit).tolist(), xy.T.ravel().tolist()
+    pen_width = max(1, round(2 * unit))
+    dot_radius = 2 * unit
+    # A stroke is drawn as a dot if none of its steps is as long as one of HASY's pixels.
+    is_long_step = (np.abs(xy[:, 1:] - xy[:, :-1]).max(axis=0) >= unit).tolist()
+    coordinates = xy.T.ravel().tolist()
     draw = ImageDraw.Draw(image)
     for start, end in pairwise(accumulate(drawing.lengths, initial=0)):
         if end - start > 1:
-            draw.line(flat[2 * start : 2 * end], fill=0, width=pen)
-        if not any(moves[start : end - 1]):
-            x, y = flat[2 * start : 2 * start + 2]
-            draw.ellipse((x - dot, y - dot, x + dot, y + dot), fill=0)
-    if pen > 2:  # A wider pen would show notches where two segments meet.
+            draw.line(coordinates[2 * start : 2 * end], fill=0, width=pen_width)
+        if not any(is_long_step[start : end - 1]):
+            x, y = coordinates[2 * start : 2 * start + 2]
+            draw.ellipse((x - dot_radius, y - dot_radius, x + dot_radius, y + dot_radius), fill=0)
+    if pen_width > 2:  # A wider pen would show notches where two segments meet.
         for point in xy.T.tolist():
-            draw.circle(point, (pen - 1) / 2, fill=0)
+            draw.circle(point, (pen_width - 1) / 2, fill=0)
     return np.asarray(image)

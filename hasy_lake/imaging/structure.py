@@ -28,7 +28,10 @@ _DIRECTIONS = {"vertical": 0, "rising": 45, "horizontal": 90, "falling": 135}
 
 
 def binarize(light: Pixels) -> Mask:
-    """The ink, by Otsu's threshold and without specks. A dot stays unless it is tiny beside the largest stroke."""
+    """Return a mask of the ink, by Otsu's threshold and without specks.
+
+    A dot stays unless it is tiny beside the largest stroke.
+    """
     if light.min() == light.max():
         return np.zeros(light.shape, bool)
     ink = cv2.threshold(light, 0, 1, cv2.THRESH_OTSU)[1]
@@ -39,7 +42,7 @@ def binarize(light: Pixels) -> Mask:
 
 
 def describe(light: Pixels) -> dict[str, float]:
-    """The features of one image of light ink, by name."""
+    """Return the features of one image of light ink, by name."""
     glyph, box = _fitted(light)
     ink = glyph > 127
     skeleton = skeletonize(ink)
@@ -53,19 +56,20 @@ def describe(light: Pixels) -> dict[str, float]:
     holes = _holes(ink)
     return shape | dict(
         [
-            *_regions("loops", holes, _SMALLEST_LOOP),
-            *_arcs(ink, holes),
-            *_regions("ends", ends, 1, spread=True),
-            *_regions("junctions", junctions, 1),
-            *_regions("cusps", cusps, 1),
-            *_lines(glyph),
+            *_region_features("loops", holes, _SMALLEST_LOOP),
+            *_arc_features(ink, holes),
+            *_region_features("ends", ends, 1, spread=True),
+            *_region_features("junctions", junctions, 1),
+            *_region_features("cusps", cusps, 1),
+            *_line_features(glyph),
         ]
     )
 
 
 def _fitted(light: Pixels) -> tuple[Pixels, tuple[float, float]]:
-    """The glyph in the middle of a square, with its aspect kept, and the shares of that which it spans."""
-    canvas, ink = np.zeros((SIDE, SIDE), np.uint8), binarize(light)
+    """Return the glyph centred in a square with its aspect kept, and its width and height as shares of that square."""
+    canvas = np.zeros((SIDE, SIDE), np.uint8)
+    ink = binarize(light)
     left, top, width, height = cv2.boundingRect(ink.view(np.uint8))
     if not width:
         return canvas, (0, 0)
@@ -76,39 +80,51 @@ def _fitted(light: Pixels) -> tuple[Pixels, tuple[float, float]]:
     method = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
     canvas[y : y + down, x : x + across] = cv2.resize(crop, (across, down), interpolation=method)
     # A thin stroke that was shrunk is faint, and must not break at the threshold.
-    return cv2.multiply(canvas, 1.3) if scale >= 1 else (canvas > 40) * np.uint8(255), (across / SIDE, down / SIDE)  # type: ignore
+    glyph = cv2.multiply(canvas, 1.3) if scale >= 1 else (canvas > 40) * np.uint8(255)
+    return cast(Pixels, glyph), (across / SIDE, down / SIDE)
 
 
 def _holes(ink: Mask) -> Mask:
+    """Return a mask of the paper that ink encloses."""
     flooded = ink.astype(np.uint8)
     cv2.floodFill(flooded, None, (0, 0), (1,))
     return cast(Mask, flooded == 0)
 
 
-def _regions(name: str, mask: Mask, smallest: int, spread: bool = False) -> Features:
-    """How many regions of at least `smallest` pixels there are, and where."""
+def _region_features(name: str, mask: Mask, smallest: int, spread: bool = False) -> Features:
+    """Yield the number of regions of at least `smallest` pixels in a mask, and where they lie.
+
+    Where they lie is their common centre or, with `spread`, the amount in each zone. If `smallest` is above 1, their
+    size is a feature too.
+    """
     _, _, stats, centres = cv2.connectedComponentsWithStats(mask.view(np.uint8))
     areas = stats[1:, cv2.CC_STAT_AREA]
     kept = areas >= smallest
     area = areas[kept].sum()
-    x, y = areas[kept] @ centres[1:][kept] / area * 2 / (SIDE - 1) - 1 if area else (0, 0)
+    x, y = (areas[kept] @ centres[1:][kept] / area * 2 / (SIDE - 1) - 1) if area else (0, 0)
     yield name, kept.sum()
     if spread:
-        yield from _zones(name, mask)
+        yield from _zone_features(name, mask)
     else:
-        yield from ((f"{name}_x", x), (f"{name}_y", y))
+        yield f"{name}_x", x
+        yield f"{name}_y", y
     if smallest > 1:
         yield f"{name}_size", np.sqrt(area) / SIDE
 
 
-def _zones(name: str, amounts: NDArray[Any]) -> Features:
+def _zone_features(name: str, amounts: NDArray[Any]) -> Features:
+    """Return a feature for each of the nine zones, which is the square root of the amount in that zone."""
     return zip(
         (f"{name}_{zone}" for zone in _ZONES), np.sqrt(_BANDS @ amounts @ _BANDS.T).ravel().tolist(), strict=True
     )
 
 
-def _arcs(ink: Mask, holes: Mask) -> Features:
-    """An arc holds paper that meets ink in three directions, and opens in the fourth. A corner's meets it in two."""
+def _arc_features(ink: Mask, holes: Mask) -> Features:
+    """Yield the features of arcs and corners, by the directions in which they open.
+
+    The paper within an arc meets ink in three directions, and is open in the fourth. The paper within a corner meets
+    ink in two.
+    """
     reach = np.logical_or.accumulate
     walls = {
         "up": reach(ink, 0),
@@ -116,17 +132,20 @@ def _arcs(ink: Mask, holes: Mask) -> Features:
         "down": reach(ink[::-1], 0)[::-1],
         "right": reach(ink[:, ::-1], 1)[:, ::-1],
     }
-    met = np.sum(list(walls.values()), axis=0) * ~(ink | holes)
+    walls_met = np.sum(list(walls.values()), axis=0) * ~(ink | holes)
     for opening, wall in walls.items():
-        yield from _regions(f"arcs_{opening}", (met == 3) & ~wall, _SMALLEST_ARC)
+        yield from _region_features(f"arcs_{opening}", (walls_met == 3) & ~wall, _SMALLEST_ARC)
     for vertical in ("up", "down"):
         for horizontal in ("left", "right"):
-            corner = (met == 2) & ~walls[vertical] & ~walls[horizontal]
+            corner = (walls_met == 2) & ~walls[vertical] & ~walls[horizontal]
             yield f"corner_{vertical}_{horizontal}", np.sqrt(corner.sum()) / SIDE
 
 
 def _ends_and_junctions(skeleton: Mask) -> tuple[Mask, Mask]:
-    """By how many strokes a walk round each pixel crosses."""
+    """Return masks of the strokes' ends and junctions.
+
+    A walk round a pixel of the skeleton crosses one stroke at an end, and three or more at a junction.
+    """
     padded = np.zeros((SIDE + 2, SIDE + 2), bool)
     padded[1:-1, 1:-1] = skeleton
     offsets = ((0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0), (0, 0))
@@ -137,8 +156,11 @@ def _ends_and_junctions(skeleton: Mask) -> tuple[Mask, Mask]:
     return skeleton & (crossings == 1), _grown(forks, 5)
 
 
-def _cusps(skeleton: Mask, taken: Mask) -> Mask:
-    """Where a stroke turns sharply back. The outline of the skeleton does that at ends and forks too."""
+def _cusps(skeleton: Mask, ends_and_junctions: Mask) -> Mask:
+    """Return a mask of the places where a stroke turns sharply back.
+
+    The outline of the skeleton does that at ends and junctions too, so those are left out.
+    """
     cusps = np.zeros_like(skeleton)
     for outline in cv2.findContours(skeleton.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         corners: Any = cv2.approxPolyDP(outline, 2, closed=True)[:, 0]
@@ -147,19 +169,20 @@ def _cusps(skeleton: Mask, taken: Mask) -> Mask:
             turns = (np.roll(points, 1) - points) * np.conj(np.roll(points, -1) - points)
             x, y = corners[turns.real > _CUSP_COSINE * np.abs(turns)].T
             cusps[y, x] = True
-    return _grown(cusps & ~_grown(taken, 3), 7)
+    return _grown(cusps & ~_grown(ends_and_junctions, 3), 7)
 
 
-def _lines(glyph: Pixels) -> Features:
-    """How much of the strokes' edges runs in each of four directions, in all and in each zone."""
+def _line_features(glyph: Pixels) -> Features:
+    """Yield how much of the strokes' edges runs in each of four directions, in all and in each zone."""
     smooth = cv2.GaussianBlur(glyph, (5, 5), 0)
     strength, angle = cv2.cartToPolar(cv2.Sobel(smooth, cv2.CV_32F, 1, 0), cv2.Sobel(smooth, cv2.CV_32F, 0, 1))
     strength /= max(strength.sum(), 1)
     for direction, degrees in _DIRECTIONS.items():
         along = strength * np.maximum(np.cos(2 * (angle - np.float32(np.radians(degrees)))), 0) ** 2
         yield f"lines_{direction}", float(along.sum())
-        yield from _zones(f"lines_{direction}", along)
+        yield from _zone_features(f"lines_{direction}", along)
 
 
 def _grown(mask: Mask, side: int) -> Mask:
+    """Return the mask dilated by a square of `side` pixels."""
     return cast(Mask, cv2.dilate(mask.view(np.uint8), np.ones((side, side), np.uint8)).view(bool))

@@ -1,4 +1,4 @@
-"""Holding a page's cells against their labels: which are spoilt, and whether the labels run the right way."""
+"""Checking a page's cells against their labels: which cells are spoilt, and whether the labels run the right way."""
 
 from collections.abc import Sequence
 
@@ -12,9 +12,14 @@ _FEWEST_PEERS = 4
 
 
 def flaws(cells: Sequence[Cell], labels: Sequence[str]) -> list[str | None]:
-    """Why each cell is spoilt, if it is. It is judged beside others of its label, since some digits are a solid dot."""
-    measures, names = np.array([(cell.depth, cell.ink, cell.side) for cell in cells]), np.array(labels)
+    """Return the reason why each cell is spoilt, or None for a sound one.
+
+    A cell is compared with the others of its label where there are enough, since some digits are a solid dot.
+    """
+    measures = np.array([(cell.depth, cell.ink, cell.side) for cell in cells])
+    names = np.array(labels)
     overall = np.median(measures, axis=0)
+    _, overall_ink, overall_side = overall
     usual = {
         label: np.median(measures[names == label], axis=0)
         for label in set(labels)
@@ -23,9 +28,10 @@ def flaws(cells: Sequence[Cell], labels: Sequence[str]) -> list[str | None]:
 
     def flaw(cell: Cell, label: str) -> str | None:
         depth, ink, side = usual.get(label, overall)
-        if cell.depth > max(2.1 * depth, 0.14 * overall[2]) and cell.ink > ink:
+        if cell.depth > max(2.1 * depth, 0.14 * overall_side) and cell.ink > ink:
             return "it is blotted"
-        if cell.ink > (2.3 if label in usual else 4) * max(ink, 0.7 * overall[1]):
+        tolerance = 2.3 if label in usual else 4
+        if cell.ink > tolerance * max(ink, 0.7 * overall_ink):
             return "it has far more ink than the others: it is struck out, or holds two"
         if label in usual and cell.ink < 0.2 * ink and cell.side < 0.5 * side:
             return "it holds only a trace of ink"
@@ -35,24 +41,28 @@ def flaws(cells: Sequence[Cell], labels: Sequence[str]) -> list[str | None]:
 
 
 def require_direction(cells: Sequence[Cell], labels: Sequence[str]) -> None:
-    """Refuse a page whose rows or columns hold cells that are more alike than those with one label."""
+    """Refuse a page on which the cells of a row or column look more alike than the cells of a label do.
+
+    That happens when `labels` run by row on a page that was filled in by column, or the other way round.
+    """
     names = np.array(labels)
-    is_same, is_other = (names[:, None] == names) & ~np.eye(len(names), dtype=bool), names[:, None] != names
-    if is_same.sum() < 20 or not is_other.any():
+    same_label = (names[:, None] == names) & ~np.eye(len(names), dtype=bool)
+    other_label = names[:, None] != names
+    if same_label.sum() < 20 or not other_label.any():
         return
     thumbnails = np.array([_thumbnail(cell) for cell in cells])
     thumbnails -= thumbnails.mean(axis=0)
     thumbnails /= np.linalg.norm(thumbnails, axis=1, keepdims=True).clip(1e-6)
     likeness = thumbnails @ thumbnails.T
     for direction in ("row", "column"):
-        places = np.array([getattr(cell, direction) for cell in cells])
-        in_line = (places[:, None] == places) & is_other
-        if in_line.sum() >= 20 and likeness[in_line].mean() > max(likeness[is_same].mean(), 0) + 0.15:
+        lines = np.array([getattr(cell, direction) for cell in cells])
+        in_line = (lines[:, None] == lines) & other_label
+        if in_line.sum() >= 20 and likeness[in_line].mean() > max(likeness[same_label].mean(), 0) + 0.15:
             raise Refusal(f"each {direction} seems to hold one symbol, which is not what `labels` says")
 
 
 def _thumbnail(cell: Cell) -> Array:
-    small = cv2.GaussianBlur(
-        cv2.resize(cell.image, (16, 16), interpolation=cv2.INTER_AREA).astype(np.float32), (0, 0), 1
-    )
-    return small.ravel() / np.linalg.norm(small).clip(1)
+    """Return a small, blurred copy of a cell's image as a unit vector."""
+    small = cv2.resize(cell.image, (16, 16), interpolation=cv2.INTER_AREA).astype(np.float32)
+    blurred = cv2.GaussianBlur(small, (0, 0), 1)
+    return blurred.ravel() / np.linalg.norm(blurred).clip(1)

@@ -17,17 +17,19 @@ _LONGEST_RENDERING = 7000
 
 
 def pages(data: bytes, ink: Ink) -> list[Callable[[], Pixels]]:
-    """Each gives RGB, with dark ink."""
+    """Return a function for each page of a file, which decodes that page to RGB pixels with dark ink."""
     with gray.decoding(MAX_PIXELS):
         document: Any
         render: Callable[[Any, int], Image.Image]
         if b"%PDF-" in data[:1024]:
             import pypdfium2
 
-            document, render = pypdfium2.PdfDocument(data), _rendered
+            document = pypdfium2.PdfDocument(data)
+            render = _pdf_page
             count = len(document)
         else:
-            document, render = gray.open_image(data), _frame
+            document = gray.open_image(data)
+            render = _image_page
             # A phone's JPEG may hold a second picture, which is a depth map and no page.
             count = document.n_frames if document.format == "TIFF" else 1
     if count > MAX_PAGES:
@@ -44,12 +46,12 @@ def pages(data: bytes, ink: Ink) -> list[Callable[[], Pixels]]:
     return [partial(page, number) for number in range(count)]
 
 
-def _rendered(document: Any, number: int) -> Image.Image:
+def _pdf_page(document: Any, number: int) -> Image.Image:
     page = document[number]
     return page.render(scale=min(PDF_DPI / 72, _LONGEST_RENDERING / max(page.get_size()))).to_pil()
 
 
-def _frame(image: Image.Image, number: int) -> Image.Image:
+def _image_page(image: Image.Image, number: int) -> Image.Image:
     image.seek(number)
     if image.width * image.height > MAX_PIXELS:
         raise Image.DecompressionBombError
@@ -57,6 +59,7 @@ def _frame(image: Image.Image, number: int) -> Image.Image:
 
 
 def _opaque(image: Image.Image, ink: Ink) -> Image.Image:
+    """Return an image with 8 bits to a channel, in which what was transparent has the colour of the paper."""
     if image.mode.startswith(("I", "F")):
         return Image.fromarray(gray.from_image(image, ink))
     paper = Image.new("RGBA", image.size, "white" if ink == "dark" else "black")

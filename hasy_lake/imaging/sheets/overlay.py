@@ -11,17 +11,18 @@ from hasy_lake.imaging.sheets.page import Array, Page
 _GREEN, _RED, _BLUE = (60, 160, 0), (40, 40, 230), (220, 110, 0)
 
 
-def refused(page: Page, lines: Array) -> bytes:
-    """The marks that were taken for ink, and the rows and columns that were counted."""
+def draw_refusal(page: Page, lines: Array) -> bytes:
+    """Return a PNG of a refused page, with the marks that were taken for ink and the lines that were counted."""
     picture = _faded(page)
     picture[page.marks > 0] = 0
     cv2.polylines(picture, list(np.rint(lines).astype(np.int32)), False, _RED, 3, cv2.LINE_AA)
     return _png(picture)
 
 
-def found(page: Page, grid: Grid, labels: Mapping[tuple[int, int], str], spoilt: set[tuple[int, int]]) -> bytes:
-    """Every cell in blue, those that were kept in green with their label, and the rejects in red."""
-    picture, boxes = _faded(page), grid.boxes
+def draw_cells(page: Page, grid: Grid, labels: Mapping[tuple[int, int], str], spoilt: set[tuple[int, int]]) -> bytes:
+    """Return a PNG of a page with its cells in blue, the written ones in green with their label, and rejects in red."""
+    picture = _faded(page)
+    boxes = grid.boxes
     outlines = np.rint(grid.view.to_page(boxes[..., [[0, 1], [2, 1], [2, 3], [0, 3]]])).astype(np.int32)
     cv2.polylines(picture, list(outlines.reshape(-1, 4, 2)), True, _BLUE, 2)
     cv2.polylines(picture, [outlines[place] for place in labels], True, _GREEN, 2)

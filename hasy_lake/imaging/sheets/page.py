@@ -14,13 +14,13 @@ Array = NDArray[Any]
 Pen = Literal["black", "red", "green", "blue"]
 
 SIDE = 2400
-"""Every page is worked on with this many pixels along its longer side. Lengths in this package are in those."""
-_FAINTEST = 24
+"""Every page is resized to this many pixels along its longer side. Lengths in this package are in those pixels."""
+_LEAST_NOISE = 24
 _COLOURS = ("red", "green", "blue")
 
 
 class Refusal(ValueError):
-    """The page cannot be cut with confidence. `lines` are what was found, as pairs of points on the page."""
+    """The page cannot be cut with confidence. `lines` are the rows and columns that were found, as pairs of points."""
 
     def __init__(self, cause: str, lines: Array | None = None) -> None:
         super().__init__(cause)
@@ -29,12 +29,15 @@ class Refusal(ValueError):
 
 @dataclass(frozen=True)
 class Page:
+    """A page at the working size, and the measures of its ink, each computed when it is first needed."""
+
     rgb: Pixels
     scale: float
-    """From the file's pixels to those of `rgb`."""
+    """The factor from the file's pixels to those of `rgb`."""
 
     @classmethod
     def of(cls, rgb: Pixels) -> Self:
+        """Make a page by resizing an image of any size to `SIDE`."""
         scale = SIDE / max(rgb.shape)
         size = [max(1, round(side * scale)) for side in rgb.shape[1::-1]]
         resized: Array = cv2.resize(rgb, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
@@ -47,50 +50,58 @@ class Page:
     @cached_property
     def darkness(self) -> Array:
         """How much of the light that falls on each pixel is absorbed, from 0 to 255."""
-        darkness = _absorbed(cv2.GaussianBlur(self.gray, (0, 0), 0.6)) * self._paper()
+        darkness = _absorbed(cv2.GaussianBlur(self.gray, (0, 0), 0.6)) * self._sheet_mask()
         return cv2.subtract(darkness, np.full_like(darkness, np.median(darkness[::4, ::4])))
 
     @cached_property
     def noise(self) -> float:
         """The darkness that the grain of the paper stays under."""
-        return max(_FAINTEST, 5 * float(np.percentile(self.darkness[::4, ::4], 65)) / 0.39)
+        return max(_LEAST_NOISE, 5 * float(np.percentile(self.darkness[::4, ::4], 65)) / 0.39)
 
     def ink_level(self, darkness: Array) -> float:
-        """How dark the middle of a stroke is."""
+        """Return how dark the middle of a stroke is, among these values of darkness."""
         inked = darkness[darkness > self.noise]
         return float(np.percentile(inked, 80)) if inked.size else 255.0
 
     @cached_property
     def marks(self) -> Array:
-        """1 wherever anything is written or printed. Black ruling must not hide pencil, so the bar is low."""
-        bar = max(self.noise, min(0.35 * self.ink_level(self.darkness), 55))
-        return (self.darkness > bar).view(np.uint8)
+        """A mask that is 1 wherever anything is written or printed.
+
+        Black ruling must not hide pencil, so the threshold is low.
+        """
+        threshold = max(self.noise, min(0.35 * self.ink_level(self.darkness), 55))
+        return (self.darkness > threshold).view(np.uint8)
 
     def written_with(self, pen: Pen) -> Array:
-        """Where the ink has this colour, which is the one that it absorbs least."""
+        """Return a mask of the ink that has the pen's colour. An ink's colour is the one that it absorbs least."""
         absorbed = cv2.GaussianBlur(_absorbed(self.rgb), (0, 0), 2).astype(np.int16)
         red, green, blue = np.moveaxis(absorbed, 2, 0)
         most, least = np.maximum(np.maximum(red, green), blue), np.minimum(np.minimum(red, green), blue)
         is_coloured = 5 * (most - least) > most
-        return ~is_coloured if pen == "black" else is_coloured & (absorbed[..., _COLOURS.index(pen)] == least)
+        if pen == "black":
+            return ~is_coloured
+        return is_coloured & (absorbed[..., _COLOURS.index(pen)] == least)
 
-    def _paper(self) -> Array:
-        """1 on the sheet, and 0 on a darker table around it."""
+    def _sheet_mask(self) -> Array:
+        """Return a mask that is 1 on the sheet of paper, and 0 on a darker table around it."""
         small = cv2.morphologyEx(self.rgb[::8, ::8].min(axis=2), cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
         bright = cv2.threshold(small, 0, 1, cv2.THRESH_OTSU)[1]
         if outlines := cv2.findContours(bright, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
             hull = cv2.convexHull(max(outlines, key=cv2.contourArea))
             inside = cv2.fillConvexPoly(np.zeros_like(small), hull, (1,)) > 0
-            # What a shadow leaves bright reaches the picture's edges.
-            edges = sum(edge.any() for edge in (inside[0], inside[-1], inside[:, 0], inside[:, -1]))
-            if edges <= 1 and inside.mean() > 0.15 and small[~inside].mean() < 0.7 * small[inside].mean():
+            # The bright part of a page in partial shadow reaches the picture's edges, and a sheet on a table does not.
+            edges_touched = sum(edge.any() for edge in (inside[0], inside[-1], inside[:, 0], inside[:, -1]))
+            if edges_touched <= 1 and inside.mean() > 0.15 and small[~inside].mean() < 0.7 * small[inside].mean():
                 sheet = cv2.fillConvexPoly(np.zeros_like(self.gray), hull * 8, (1,))
                 return cv2.erode(sheet, np.ones((25, 25), np.uint8))
         return np.ones_like(self.gray)
 
 
 def _absorbed(image: Array) -> Array:
-    """Against the paper near by: the image with everything narrower than a thirtieth of the page closed over."""
+    """Return how much darker each pixel is than the paper near it, from 0 to 255.
+
+    The paper is estimated by closing over everything that is narrower than a thirtieth of the page.
+    """
     small = cv2.resize(
         cv2.dilate(image, np.ones((3, 3), np.uint8)), None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA
     )

@@ -14,16 +14,22 @@ from scipy.signal import find_peaks
 from hasy_lake.imaging.sheets.page import Array
 
 _THICKEST = 17
+"""The thickness of the thickest line, in pixels."""
 _WANDER = 4
+"""The number of pixels by which a line may stray from level."""
 _STRIPS = 8
 _PITCH_TOLERANCE = 0.27
+"""The share of a cell by which a line may be off its evenly spaced position."""
 _MOST_MISSING = 3
+"""The number of lines in a row that may be missing from a grid."""
 SOLID = 0.5
-"""The share of its length that a line has to cover."""
+"""The share of its length that a line has to cover to count as solid."""
 
 
 @dataclass(frozen=True)
 class Lattice:
+    """The positions of a ruled grid's horizontal lines, `ys`, and of its vertical lines, `xs`."""
+
     ys: Array
     xs: Array
     seen: float
@@ -34,100 +40,131 @@ class Lattice:
         return len(self.ys) - 1, len(self.xs) - 1
 
 
-def lines(marks: Array, span: Array | None = None) -> tuple[Array, Array]:
-    """Where thin lines may lie, and how much each covers of the `span` of columns."""
+def line_candidates(marks: Array, span: Array | None = None) -> tuple[Array, Array]:
+    """Return the y of each possible thin line, and the share of the columns in `span` that it covers."""
     left, right = (0, marks.shape[1]) if span is None else span[[0, -1]]
-    thin = _thin(marks, np.linspace(left, right, _STRIPS + 1))
+    thin = _thin_ink(marks, np.linspace(left, right, _STRIPS + 1))
     cover = maximum_filter1d(thin, 2 * _WANDER + 1, axis=0).mean(axis=1)
     peaks = find_peaks(np.r_[0, cover + 0.05 * thin.mean(axis=1), 0], height=0.1, distance=_THICKEST)[0] - 1
     return peaks, cover[peaks]
 
 
-def lattice(marks: Array) -> Lattice | None:
-    """The evenly spaced lines that cross each other, however many they are."""
-    turned = cv2.transpose(marks)
+def find_lattice(marks: Array) -> Lattice | None:
+    """Return the evenly spaced lines that cross each other, however many they are, or None if there are none."""
+    transposed = cv2.transpose(marks)
     ys, xs = (np.array([0, side]) for side in marks.shape)
-    for least in (0.15, 0.15, 0.4):  # Each round looks only within what the last found, and so sees more clearly.
-        ys, xs = _chain(*lines(marks, xs), least), _chain(*lines(turned, ys), least)
+    # Each round looks only within the lines that the last one found, and so sees more clearly.
+    for least_cover in (0.15, 0.15, 0.4):
+        horizontal = line_candidates(marks, xs)
+        vertical = line_candidates(transposed, ys)
+        ys = _evenly_spaced(*horizontal, least_cover)
+        xs = _evenly_spaced(*vertical, least_cover)
         if len(ys) < 2 or len(xs) < 2:
             return None
-    ys, xs = _as_far_as_crossed(turned, ys, xs), _as_far_as_crossed(marks, xs, ys)
+    ys, xs = _as_far_as_crossed(transposed, ys, xs), _as_far_as_crossed(marks, xs, ys)
     if len(ys) < 2 or len(xs) < 2:
         return None
-    seen = [
-        _cover(image, own, other[[0, -1]]).mean(axis=1) > 0.4
-        for image, own, other in ((marks, ys, xs), (turned, xs, ys))
-    ]
-    return Lattice(ys, xs, float(min(map(np.mean, seen))))
+    return Lattice(ys, xs, min(_share_seen(marks, ys, xs), _share_seen(transposed, xs, ys)))
+
+
+def _share_seen(marks: Array, ys: Array, xs: Array) -> float:
+    """Return the share of the lines at `ys` that are really on the page, between the first and the last of `xs`."""
+    is_seen = _cover_at(marks, ys, xs[[0, -1]]).mean(axis=1) > 0.4
+    return float(np.mean(is_seen))
 
 
 def follow(marks: Array, ys: Array, xs: Array, reach: float) -> Array:
-    """Where each line runs between each two of `xs`. Paper curls, so that may be up to `reach` from its `ys`."""
-    thin = np.pad(_thin(marks, xs), ((pad := int(reach) + 1, pad), (0, 0)))
+    """Return the y at which each line runs between each two of `xs`.
+
+    Paper curls, so a line may run up to `reach` pixels from its value in `ys`.
+    """
+    pad = int(reach) + 1
+    thin = np.pad(_thin_ink(marks, xs), ((pad, pad), (0, 0)))
     offsets = np.arange(1 - pad, pad)
     paths = []
     for y in np.rint(ys).astype(int).clip(0, len(marks) - 1):
         near = thin[y + pad + offsets]
         strongest = (near - 0.4 * abs(offsets[:, None]) / pad).argmax(axis=0)
-        # The middle of a thick line, and not its nearer edge.
+        # A weighted mean finds the middle of a thick line, and not its nearer edge.
         weights = near**2 * (abs(offsets[:, None] - offsets[strongest]) < _THICKEST / 2)
-        found = np.flatnonzero(near[strongest, np.arange(near.shape[1])] > 0.35)
-        middles = offsets @ weights[:, found] / weights[:, found].sum(axis=0)
-        steady = median_filter(middles, 5, mode="nearest") if len(found) else middles
-        middles = np.where(abs(middles - steady) < 2, middles, steady)
-        paths.append(y + (np.interp(np.arange(len(xs) - 1), found, middles) if len(found) else np.zeros(len(xs) - 1)))
+        seen_strips = np.flatnonzero(near[strongest, np.arange(near.shape[1])] > 0.35)
+        if len(seen_strips):
+            middles = offsets @ weights[:, seen_strips] / weights[:, seen_strips].sum(axis=0)
+            steady = median_filter(middles, 5, mode="nearest")
+            middles = np.where(abs(middles - steady) < 2, middles, steady)
+            deviations = np.interp(np.arange(len(xs) - 1), seen_strips, middles)
+        else:
+            deviations = np.zeros(len(xs) - 1)
+        paths.append(y + deviations)
     return np.array(paths).reshape(len(ys), len(xs) - 1)
 
 
 def erase(marks: Array, paths: Array, xs: Array) -> Array:
-    """Rub lines out of `marks`, in place, and return where they ran. Where a stroke meets one, its ink stays."""
+    """Rub the lines on `paths` out of `marks`, in place, and return a mask of where they ran.
+
+    Where a stroke meets a line, its ink stays.
+    """
     height, width = marks.shape
-    offsets, columns = np.arange(-_THICKEST, _THICKEST + 1)[:, None], np.arange(width)
+    offsets = np.arange(-_THICKEST, _THICKEST + 1)[:, None]
+    columns = np.arange(width)
     within = (columns >= xs[0]) & (columns <= xs[-1])
     ruled = np.zeros_like(marks)
     for number, path in enumerate(paths):
         rows = (np.rint(np.interp(columns, (xs[1:] + xs[:-1]) / 2, path)).astype(int) + offsets).clip(0, height - 1)
         strip = marks[rows, columns]
         cover = strip[:, within].mean(axis=1)
-        middle = cover[_THICKEST - 2 : _THICKEST + 3].max()
-        if middle < 0.15:
+        line_cover = cover[_THICKEST - 2 : _THICKEST + 3].max()
+        if line_cover < 0.15:
             continue
-        thickness = (
-            np.count_nonzero(cover > (middle + np.median(cover)) / 2) if np.median(cover) < middle else _THICKEST
-        )
+        background = np.median(cover)
+        thickness = np.count_nonzero(cover > (line_cover + background) / 2) if background < line_cover else _THICKEST
         band = abs(offsets) <= thickness / 2 + 2
-        tall = cv2.morphologyEx(strip, cv2.MORPH_OPEN, np.ones(((thickness + 3) | 1, 1), np.uint8))
+        crossing_strokes = cv2.morphologyEx(strip, cv2.MORPH_OPEN, np.ones(((thickness + 3) | 1, 1), np.uint8))
         # What a stroke kept of a thick frame would be a stub wider than itself.
         is_frame = thickness > 6 and number in (0, len(paths) - 1)
-        marks[rows, columns] = np.where(band, 0 if is_frame else tall, strip)
+        marks[rows, columns] = np.where(band, 0 if is_frame else crossing_strokes, strip)
         ruled[rows[band[:, 0]], columns] = 1
     return ruled
 
 
-def _thin(marks: Array, xs: Array) -> Array:
-    """For each strip between two of `xs`, how much of each row is inked, less what rows near by have too."""
+def _thin_ink(marks: Array, xs: Array) -> Array:
+    """Return how much of each row of pixels is inked, in each strip between two of `xs`.
+
+    Ink that the rows near by have too is taken off, so that only thin lines are left.
+    """
     edges = np.rint(xs).astype(int).clip(0, marks.shape[1])
-    strips = [marks[:, a:b].sum(axis=1, dtype=np.float32) / max(b - a, 1) for a, b in pairwise(edges)]
+    strips = [
+        marks[:, left:right].sum(axis=1, dtype=np.float32) / max(right - left, 1) for left, right in pairwise(edges)
+    ]
     return white_tophat(np.stack(strips, axis=1), size=(_THICKEST + 4, 1), mode="constant")
 
 
-def _cover(marks: Array, ys: Array, xs: Array) -> Array:
-    thin = maximum_filter1d(_thin(marks, xs), 4 * _WANDER + 1, axis=0)
+def _cover_at(marks: Array, ys: Array, xs: Array) -> Array:
+    """Return the share of each strip between two of `xs` that a line near each of `ys` covers."""
+    thin = maximum_filter1d(_thin_ink(marks, xs), 4 * _WANDER + 1, axis=0)
     return thin[np.rint(ys).astype(int).clip(0, len(thin) - 1)]
 
 
-def _chain(peaks: Array, cover: Array, least: float) -> Array:
-    """The best run of evenly spaced peaks, with the missing ones filled in."""
-    is_strong = cover >= max(least, 0.5 * np.percentile(cover, 85)) if len(peaks) else np.zeros(0, bool)
+def _evenly_spaced(peaks: Array, cover: Array, least_cover: float) -> Array:
+    """Return the best run of evenly spaced peaks, with the missing ones filled in.
+
+    Each likely pitch is tried. A run gains by the cover of its peaks, and loses for each line that is missing.
+    """
+    if not len(peaks):
+        return np.array([])
+    is_strong = cover >= max(least_cover, 0.5 * np.percentile(cover, 85))
     peaks, cover = peaks[is_strong], cover[is_strong] ** 2
     gaps = np.r_[np.diff(peaks), peaks[2:] - peaks[:-2], peaks[-1:] - peaks[:1]]
     best: tuple[list[float], float] = ([], 0)
     for pitch in 1.06 ** np.unique(np.rint(np.log(gaps[gaps > 0]) / np.log(1.06))):
         cells = (peaks[:, None] - peaks) / pitch
-        steps, error = np.rint(cells).astype(int), abs(cells - np.rint(cells))
+        steps = np.rint(cells).astype(int)
+        error = abs(cells - np.rint(cells))
         gains = cover[:, None] * (1 - error) - 0.4 * cover.max() * (steps - 1)
         gains[(steps < 1) | (steps > _MOST_MISSING + 1) | (error > _PITCH_TOLERANCE)] = -np.inf
-        scores, runs = cover.copy(), [[float(peak)] for peak in peaks]
+        # These are the best run that ends at each peak, and its score.
+        runs = [[float(peak)] for peak in peaks]
+        scores = cover.copy()
         for end in range(1, len(peaks)):
             start = int((scores + gains[end]).argmax())
             if scores[start] + gains[end, start] > scores[end]:
@@ -137,13 +174,17 @@ def _chain(peaks: Array, cover: Array, least: float) -> Array:
     return np.array(best[0])
 
 
-def _as_far_as_crossed(turned: Array, ys: Array, xs: Array) -> Array:
-    """A row is one that the vertical lines run through. So a lost outer line counts, and the rule under a title not."""
-    pitch, beyond = np.median(np.diff(ys)), np.arange(1, _MOST_MISSING + 1)
+def _as_far_as_crossed(transposed: Array, ys: Array, xs: Array) -> Array:
+    """Extend or trim the lines `ys` to the rows that the vertical lines run through.
+
+    So a lost outer line counts, and the rule under a title does not.
+    """
+    pitch = np.median(np.diff(ys))
+    beyond = np.arange(1, _MOST_MISSING + 1)
     before = ys[0] - pitch * beyond[::-1]
     after = ys[-1] + pitch * beyond
-    wider = np.r_[before[before > -0.4 * pitch], ys, after[after < turned.shape[1] + 0.4 * pitch]]
-    crossed = _cover(turned, xs, wider).mean(axis=0)
-    is_own = (wider[:-1] >= ys[0]) & (wider[1:] <= ys[-1])
-    rows = np.flatnonzero(crossed > np.median(crossed[is_own]) * np.where(is_own, 0.45, 0.6))
+    wider = np.r_[before[before > -0.4 * pitch], ys, after[after < transposed.shape[1] + 0.4 * pitch]]
+    crossed = _cover_at(transposed, xs, wider).mean(axis=0)
+    is_within_ys = (wider[:-1] >= ys[0]) & (wider[1:] <= ys[-1])
+    rows = np.flatnonzero(crossed > np.median(crossed[is_within_ys]) * np.where(is_within_ys, 0.45, 0.6))
     return wider[rows[0] : rows[-1] + 2] if len(rows) else wider[:0]
