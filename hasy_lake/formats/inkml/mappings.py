@@ -7,10 +7,12 @@ _AXES = ("X", "Y")
 
 
 def moves_ink(root: Element, find: Callable[[str], Element]) -> bool:
-    """Whether any mapping of a file may change X or Y. `find` gives the mapping that a reference names."""
-    waiting, seen = list(_in_use(root)), set()
+    """Return whether any mapping of a file may change X or Y. `find` returns the mapping that a reference names."""
+    waiting = list(_mappings_in_use(root))
+    seen = set()
     while waiting:
-        if (mapping := waiting.pop()) in seen:
+        mapping = waiting.pop()
+        if mapping in seen:
             continue
         seen.add(mapping)
         kind = mapping.get("type", "unknown")
@@ -23,28 +25,28 @@ def moves_ink(root: Element, find: Callable[[str], Element]) -> bool:
     return False
 
 
-def _in_use(parent: Element) -> Iterator[Element]:
-    """The outermost mappings, without those of other channels and those that are only defined."""
+def _mappings_in_use(parent: Element) -> Iterator[Element]:
+    """Yield the outermost mappings, without those of other channels and those that are only defined."""
     for element in parent:
         is_other_channel = element.tag == "channel" and element.get("name", "").upper() not in _AXES
         if element.tag == "mapping":
             if parent.tag != "definitions":
                 yield element
         elif not is_other_channel and element.tag != "annotationXML":
-            yield from _in_use(element)
+            yield from _mappings_in_use(element)
 
 
 def _may_change_axes(mapping: Element, root: Element) -> bool:
-    sources, targets = _bound(mapping, "source"), _bound(mapping, "target")
+    """Return False only if a mapping writes to neither X nor Y, or has a matrix that copies them unchanged."""
+    sources, targets = _bound_channels(mapping, "source"), _bound_channels(mapping, "target")
     if targets and not set(targets) & set(_AXES):
         return False
     if not (sources or targets):
         # Without bindings, the rows and columns of a matrix follow the order of the channels.
-        orders = {
-            tuple(c.get("name", "").upper() for c in own.findall("channel")[:2]) for own in root.iter("traceFormat")
-        }
-        if orders - {_AXES}:
-            return True
+        for trace_format in root.iter("traceFormat"):
+            first_two = tuple(channel.get("name", "").upper() for channel in trace_format.findall("channel")[:2])
+            if first_two != _AXES:
+                return True
         sources = targets = {"X": 0, "Y": 1}
     try:
         rows = [list(map(float, row.split())) for row in mapping.findtext("affine", "").split(",")]
@@ -57,10 +59,10 @@ def _may_change_axes(mapping: Element, root: Element) -> bool:
         return True
 
 
-def _bound(mapping: Element, role: str) -> dict[str, int]:
-    """The channels that are a mapping's sources or targets, each with its column counted from 0."""
+def _bound_channels(mapping: Element, role: str) -> dict[str, int]:
+    """Return the channels that are a mapping's sources or targets, each with its column counted from 0."""
     columns = {}
-    for place, bind in enumerate(bind for bind in mapping.findall("bind") if bind.get(role)):
+    for index, bind in enumerate(bind for bind in mapping.findall("bind") if bind.get(role)):
         column = bind.get("column", "")
-        columns[bind.get(role, "").upper()] = int(column) - 1 if column.isdecimal() and len(column) < 5 else place
+        columns[bind.get(role, "").upper()] = int(column) - 1 if column.isdecimal() and len(column) < 5 else index
     return columns

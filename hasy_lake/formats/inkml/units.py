@@ -11,13 +11,17 @@ _MILLISECONDS = {"s": 1000, "ms": 1}
 
 
 class Step(NamedTuple):
-    """Lengths are in `mm` and times in `ms`. Any other unit, such as a device's own, keeps its name."""
+    """What a change of 1 in a channel's value measures.
+
+    Lengths are in `mm` and times in `ms`. Any other unit, such as a device's own, keeps its name.
+    """
 
     size: float = 1
     unit: str = ""
 
     @classmethod
     def of(cls, size: float, unit: str) -> "Step":
+        """Return a step of `size` in `unit`, converted to `mm` or `ms` if the unit is a known one."""
         for common, factors in (("mm", _MILLIMETRES), ("ms", _MILLISECONDS)):
             if unit in factors:
                 return cls(size * factors[unit], common)
@@ -25,17 +29,22 @@ class Step(NamedTuple):
 
 
 def with_resolutions(steps: dict[str, Step], source: Element) -> dict[str, Step]:
-    """The step of each channel, once the resolutions of an `inkSource` are applied."""
+    """Return the step of each channel, once the resolutions of the `inkSource` element `source` are applied."""
     stated = {}
     for entry in source.iterfind("channelProperties/channelProperty[@name='resolution']"):
         name = entry.get("channel", "").upper()
-        # Microsoft Office writes 0 for a resolution that it does not know.
-        if name in ("X", "Y", "T") and name in steps and (value := _resolution(entry)):
-            unit = entry.get("units", "").replace(" ", "")
-            if unit.startswith("1/"):
-                stated[name] = Step.of(1 / value, unit.removeprefix("1/"))
-            else:
-                stated[name] = Step.of(value, unit) if unit else Step(steps[name].size / value, steps[name].unit)
+        if name not in ("X", "Y", "T") or name not in steps:
+            continue
+        value = _resolution(entry)
+        if value == 0:  # Microsoft Office writes 0 for a resolution that it does not know.
+            continue
+        unit = entry.get("units", "").replace(" ", "")
+        if unit.startswith("1/"):
+            stated[name] = Step.of(1 / value, unit.removeprefix("1/"))
+        elif unit:
+            stated[name] = Step.of(value, unit)
+        else:
+            stated[name] = Step(steps[name].size / value, steps[name].unit)
     if ("X" in stated) != ("Y" in stated):
         raise BadSample("only one of X and Y has a `resolution`, so the shape of its ink is not known")
     return steps | stated

@@ -1,4 +1,4 @@
-"""What is where on a scanned form. Rows and columns count from 0, and pages from 1."""
+"""The settings that say what is where on a scanned form. Rows and columns count from 0, and pages from 1."""
 
 import itertools
 import re
@@ -9,28 +9,30 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 from hasy_lake.params import AnyCase, Settings, Texts
 
 Place = tuple[int, int]
+"""The row and the column of a cell."""
 MAX_LINES = 100
 
 
 def _numbers(value: Any) -> Any:
-    """`3`, `"2-18"`, `"0, 1, 12-13"`, or a list of those."""
+    """Expand a setting such as `3`, `"2-18"` or `"0, 1, 12-13"`, or a list of those, into its numbers."""
     numbers: list[int] = []
-    for text in re.split(r"[,;]", ",".join(map(str, value)) if isinstance(value, list) else str(value)):
-        found = re.fullmatch(r"\s*(\d{1,4})\s*(?:(?:-|\N{EN DASH}|\.\.)\s*(\d{1,4})\s*)?", text)
-        if not found or int(found[1]) > int(found[2] or found[1]):
+    joined = ",".join(map(str, value)) if isinstance(value, list) else str(value)
+    for text in re.split(r"[,;]", joined):
+        match = re.fullmatch(r"\s*(\d{1,4})\s*(?:(?:-|\N{EN DASH}|\.\.)\s*(\d{1,4})\s*)?", text)
+        if not match or int(match[1]) > int(match[2] or match[1]):
             raise ValueError(f"{text!r} is neither a number nor a range such as 2-18")
-        numbers += range(int(found[1]), int(found[2] or found[1]) + 1)
+        numbers += range(int(match[1]), int(match[2] or match[1]) + 1)
     return numbers
 
 
-def _from_one(pages: list[int]) -> list[int]:
+def _refuse_page_zero(pages: list[int]) -> list[int]:
     if 0 in pages:
         raise ValueError("there is no page 0: pages count from 1")
     return pages
 
 
 Numbers = Annotated[list[int], BeforeValidator(_numbers)]
-Pages = Annotated[Numbers, AfterValidator(_from_one)]
+Pages = Annotated[Numbers, AfterValidator(_refuse_page_zero)]
 
 
 class GridSize(Settings):
@@ -39,21 +41,24 @@ class GridSize(Settings):
 
 
 class CellLabels(Settings):
+    """The labels of a grid's cells, which change from row to row, from column to column, or from cell to cell."""
+
     by: Annotated[Literal["row", "column", "cell"], AnyCase]
     cycle: list[str | None] = Field(min_length=1)
-    """Repeated as often as it takes. `null` skips its row, column or cell."""
+    """The labels in order, repeated as often as it takes. A `null` skips its row, column or cell."""
 
     @field_validator("cycle")
     @classmethod
-    def _listed_one_by_one(cls, cycle: list[str | None]) -> list[str | None]:
+    def _refuse_range_as_label(cls, cycle: list[str | None]) -> list[str | None]:
         if len(cycle) == 1 and re.fullmatch(r"\w ?(-|\N{EN DASH}|\.\.+) ?\w|\d+-\d+|\S+([ ;,]+\S){2,}", cycle[0] or ""):
             raise ValueError(f"{cycle[0]!r} would be one label: list each, with commas between them")
         return cycle
 
     def along(self, count: int, written: list[int]) -> dict[int, str | None]:
-        """The label of each written row or column, out of `count`.
+        """Return the label of each row, column or cell in `written`, which are those of `count` that are not skipped.
 
-        A skipped heading takes no label, and a spoilt row does. The cycle's length tells which is meant.
+        A skipped heading uses up no label, but a spoilt row does. The cycle's length tells which is meant: ten labels
+        on eleven rows pass over the skipped row, and ten labels on ten rows count it.
         """
         counted = {line: self.cycle[line % len(self.cycle)] for line in written}
         passed_over = dict(zip(written, itertools.cycle(self.cycle), strict=False))
@@ -67,16 +72,18 @@ class CellLabels(Settings):
 
 
 class _Plurals(Settings):
+    """Settings in which `row`, `column`, `page` and `file` may be written for their plurals."""
+
     @model_validator(mode="before")
     @classmethod
-    def _singular_will_do(cls, data: Any) -> Any:
+    def _accept_singular_keys(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
         return {f"{key}s" if key in ("row", "column", "page", "file") else key: value for key, value in data.items()}
 
 
 class Cells(_Plurals):
-    """Where these rows cross these columns. What is left out means all."""
+    """The cells where these rows cross these columns. Leaving out either means all of them."""
 
     rows: Numbers | None = None
     columns: Numbers | None = None
@@ -91,12 +98,14 @@ class Cells(_Plurals):
 
 
 class Exclusion(Cells):
+    """An entry of `exclude`, which leaves out some cells, some pages or the whole of the files that it names."""
+
     files: Texts
     pages: Pages | None = None
 
 
 class Layout(Settings):
-    """What is unset in an entry of `layouts` is as the source has it."""
+    """The grid on a page, its labels, and how to find it. An entry of `layouts` takes unset keys from its source."""
 
     grid: GridSize | None = None
     labels: CellLabels | None = None
@@ -108,18 +117,19 @@ class Layout(Settings):
 
     @field_validator("corners")
     @classmethod
-    def _go_clockwise(cls, corners: list[tuple[float, float]] | None) -> list[tuple[float, float]] | None:
+    def _require_clockwise(cls, corners: list[tuple[float, float]] | None) -> list[tuple[float, float]] | None:
         points = [complex(*corner) for corner in corners or []]
-        if any(
-            ((points[n - 1] - points[n - 2]).conjugate() * (points[n] - points[n - 1])).imag <= 0
-            for n in range(len(points))
-        ):
+        edges = [points[n] - points[n - 1] for n in range(len(points))]
+        # The cross product of an edge and the next is positive where the outline turns clockwise.
+        cross_products = [(edges[n - 1].conjugate() * edges[n]).imag for n in range(len(edges))]
+        if any(product <= 0 for product in cross_products):
             raise ValueError(
                 "give [x, y] of the grid's top left, top right, bottom right and bottom left, in that order"
             )
         return corners
 
     def over(self, base: "Layout") -> Self:
+        """Return this layout with its unset keys taken from `base`."""
         return self.model_copy(
             update={name: getattr(base, name) for name in Layout.model_fields.keys() - self.model_fields_set}
         )
@@ -130,25 +140,36 @@ class Layout(Settings):
         return self.grid.rows, self.grid.columns
 
     def cell_labels(self) -> dict[Place, str]:
-        """Of the cells that are not skipped. By `cell`, the cycle runs along the rows and passes over the others."""
+        """Return the label of each cell that is not skipped.
+
+        With `by: cell`, the cycle runs along the rows and passes over the skipped cells.
+        """
         if self.grid is None or self.labels is None:
             raise ValueError(
                 "it needs `grid` and `labels`, such as {rows: 10, columns: 10} and {by: row, cycle: [0, 1]}"
             )
         for cells in self.skip:
             cells.require_within(self.grid)
-        (rows, columns), by, cycle = self.shape, self.labels.by, self.labels.cycle
-        places = [
-            (r, c) for r in range(rows) for c in range(columns) if not any(cells.holds(r, c) for cells in self.skip)
-        ]
+        rows, columns = self.shape
+        by, cycle = self.labels.by, self.labels.cycle
+        all_places = itertools.product(range(rows), range(columns))
+        places = [place for place in all_places if not any(cells.holds(*place) for cells in self.skip)]
         count = {"row": rows, "column": columns, "cell": len(places)}[by]
         if len(cycle) > count:
             raise ValueError(f"`labels.cycle` has {len(cycle)} labels for {count} {by}s")
-        steps = range(count) if by == "cell" else [place[by == "column"] for place in places]
-        labels = self.labels.along(count, sorted(set(steps)))
-        return {place: label for place, step in zip(places, steps, strict=True) if (label := labels[step])}
+        if by == "row":
+            indices = [row for row, _ in places]
+        elif by == "column":
+            indices = [column for _, column in places]
+        else:
+            indices = list(range(count))
+        label_at = self.labels.along(count, sorted(set(indices)))
+        labels = {place: label_at[index] for place, index in zip(places, indices, strict=True)}
+        return {place: label for place, label in labels.items() if label}
 
 
 class FilesLayout(_Plurals, Layout):
+    """An entry of `layouts`, which is the layout of the files and pages that it names."""
+
     files: Texts
     pages: Pages | None = None
