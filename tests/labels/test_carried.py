@@ -55,7 +55,7 @@ def typed(folder, write, values, **settings):
 )
 def test_a_column_of_numbers_is_numeric_or_a_warning_says_why_not(tmp_path, write, values, kind, warned_of):
     column = typed(tmp_path, write, values)
-    assert (column.type, column.doubt and column.doubt.cause.split("`")[3]) == (kind, warned_of)
+    assert (column.type, column.warning and column.warning.cause.split("`")[3]) == (kind, warned_of)
 
 
 def test_a_setting_or_a_format_with_types_settles_what_a_comma_means(tmp_path):
