@@ -33,7 +33,16 @@ class ArraysReader(NumbersReader):
     labelled_by: ClassVar[str] = "an array"
     file_name: ClassVar[str] = r"\.(npy|mat)$"
 
-    def read_samples(self, member: Member, rows: Rows) -> Iterator[Record]:
+    @property
+    def may_name_writers(self) -> bool:
+        return False
+
+    def read(self, member: Member) -> Iterator[Record]:
+        rows = self.rows_of(member)
+        records = self._read_labels(member, rows) if rows.is_label_file else self._read_samples(member, rows)
+        return rows.settle_labels(records)
+
+    def _read_samples(self, member: Member, rows: Rows) -> Iterator[Record]:
         if _is_mat(member) and not (rows.labels_apart or rows.label_of_all):
             yield from self._read_whole_mat(member, rows)
             return
@@ -41,7 +50,7 @@ class ArraysReader(NumbersReader):
         with _sole_array(member) as array:
             yield from self._samples(array, rows)
 
-    def read_labels(self, member: Member, rows: Rows) -> Iterator[Record]:
+    def _read_labels(self, member: Member, rows: Rows) -> Iterator[Record]:
         with _sole_array(member) as array:
             yield from self._labels(array, rows)
 

@@ -24,7 +24,15 @@ class CdbReader(SetReader):
     file_name: ClassVar[str] = r"\.cdb$"
     labels_may_be_apart: ClassVar[bool] = False
 
-    def read_samples(self, member: Member, rows: Rows) -> Iterator[Record]:
+    @property
+    def may_name_writers(self) -> bool:
+        return False
+
+    def read(self, member: Member) -> Iterator[Record]:
+        rows = self.rows_of(member)
+        return rows.settle_labels(self._read_samples(member, rows))
+
+    def _read_samples(self, member: Member, rows: Rows) -> Iterator[Record]:
         stream = member.stream
         header = _take(stream, 1024, "its header")
         fixed_height, fixed_width, count = struct.unpack_from("<BBI", header, 4)

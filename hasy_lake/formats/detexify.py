@@ -3,18 +3,17 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import Annotated, Any, Literal
+from dataclasses import replace
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 import pyarrow as pa
 from pydantic import Field
 
-from hasy_lake.archives.members import FAULTS, Member, Part, fault_of, walk
+from hasy_lake.archives.members import FAULTS, Member, fault_of
 from hasy_lake.errors import LakeError
-from hasy_lake.formats.base.reader import matches
-from hasy_lake.formats.base.sets import Rows
-from hasy_lake.formats.strokes import StrokesReader
+from hasy_lake.formats.base.drawings import DrawingsReader
+from hasy_lake.formats.base.globs import matches
 from hasy_lake.imaging import strokes
 from hasy_lake.imaging.gray import BadSample
 from hasy_lake.labels.spelling import is_text, label_of
@@ -26,20 +25,15 @@ _OLD_DATABASE = "sample:legacy-detexify-db:"
 _UNLICENSED = "it is not from the old database, and has no stated licence; `newer_recordings: keep` reads it"
 
 
-@dataclass(frozen=True)
-class _ReviewedPart(Part):
-    """The list of rejected samples lies in one part, and the task of every part needs it."""
-
-    rejected: frozenset[str] = frozenset()
-
-
-class DetexifyReader(StrokesReader):
+class DetexifyReader(DrawingsReader):
     label_column: Texts = Field(default=["symbolId"])
     classes: str = "symbols.json"
     newer_recordings: Annotated[Literal["keep", "reject"], AnyCase] = "keep"
     """What becomes of the recordings that are not from Detexify's old database, whose licence does not cover them."""
     _rejected: frozenset[str] = frozenset()
     """The ids of the recordings that Detexify's reviewers found to be bad."""
+
+    read_ahead: ClassVar[str] = REVIEWS
 
     @property
     def lists_classes(self) -> bool:
@@ -48,39 +42,35 @@ class DetexifyReader(StrokesReader):
     def why_not(self, path: str) -> str:
         return "it lists the samples to reject" if matches(REVIEWS, path) else super().why_not(path)
 
-    def share_out(self, parts: list[Part]) -> list[Part]:
-        members = (member for part in parts for member in walk(part, self.name_encoding))
-        reviews = (member for member in members if matches(REVIEWS, member.path) and not self.passes_over(member))
-        rejected = frozenset(id for member in reviews for id in _read_rejected(member))
-        return [_ReviewedPart(**vars(part), rejected=rejected) for part in parts]
-
-    def scan(self, part: Part) -> Iterator[Record]:
+    def having_read(self, member: Member) -> Self:
         reader = self.model_copy()
-        reader._rejected = part.rejected if isinstance(part, _ReviewedPart) else frozenset()
-        return reader.scan_with(part, reader.read, others=True)
+        reader._rejected = self._rejected | frozenset(_read_rejected(member))
+        return reader
 
     def read(self, member: Member) -> Iterator[Record]:
         if matches(self.classes, member.path):
             yield _read_commands(member)
             return
-        for record in super().read(member):
+        for record in self.read_drawings(member, self._why_rejected):
             if record.kind == Kind.SAMPLE and record.data and not self.full_size:
-                with suppress(BadSample):  # It is rejected later, as in any source of strokes.
+                with suppress(BadSample):  # A bad drawing is rejected later, as in any source of strokes.
                     drawing = strokes.parse(record.data)
                     record.data = replace(drawing, full_size=_full_size(drawing)).as_json()
             yield record
 
-    def _from_json(self, number: int, fields: dict[str, Any] | None, rows: Rows) -> Record:
-        # A reject keeps its number, so the ids of the recordings after it do not move.
-        if isinstance(id := (fields or {}).get("id"), str):
-            if id in self._rejected:
-                return rows.reject(f"Detexify lists it as a bad sample, in {REVIEWS}")
-            if self.newer_recordings == "reject" and not id.startswith(_OLD_DATABASE):
-                return rows.reject(_UNLICENSED)
-        return super()._from_json(number, fields, rows)
+    def _why_rejected(self, recording: dict[str, Any]) -> str | None:
+        id = recording.get("id")
+        if not isinstance(id, str):
+            return None
+        if id in self._rejected:
+            return f"Detexify lists it as a bad sample, in {REVIEWS}"
+        if self.newer_recordings == "reject" and not id.startswith(_OLD_DATABASE):
+            return _UNLICENSED
+        return None
 
 
 def _read_rejected(member: Member) -> list[str]:
+    """Return the ids that the reviewers' file lists."""
     try:
         return list(json.load(member.stream)["rejected"].keys())
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
@@ -90,8 +80,10 @@ def _read_rejected(member: Member) -> list[str]:
 
 
 def _read_commands(member: Member) -> Record:
+    """Return the table of classes from `symbols.json`, in which a symbol's name is its LaTeX command."""
     try:
-        commands = {label_of(each["id"]): label_of(each["command"]) for each in json.load(member.stream)["symbols"]}
+        symbols = json.load(member.stream)["symbols"]
+        commands = {label_of(symbol["id"]): label_of(symbol["command"]) for symbol in symbols}
     except (ValueError, TypeError, KeyError, RecursionError):
         commands = {}
     if not (commands and all(text and is_text(text) for pair in commands.items() for text in pair)):
@@ -100,9 +92,10 @@ def _read_commands(member: Member) -> Record:
 
 
 def _full_size(drawing: strokes.Drawing) -> float:
-    """HASY does not enlarge what was under 32 pixels across, but this release has stretched everything to 1.
+    """Return the extent at which this drawing should fill its image, so that small symbols stay small.
 
-    The points were whole pixels. So those of a drawing that was 5 across are all fifths, and that gives the 5 back.
+    HASY does not enlarge what was under 32 pixels across, but this release has stretched every drawing to 1. The points
+    were whole pixels, so those of a drawing that was 5 across are all fifths, and that gives the 5 back.
     """
     if not (extent := drawing.extent):
         return 1
@@ -111,7 +104,9 @@ def _full_size(drawing: strokes.Drawing) -> float:
     pixels = np.outer(widths, np.unique(xy - xy.min(axis=0)) / extent)
     width = min(widths[np.abs(pixels - pixels.round()).max(axis=1) < 1e-6], default=strokes.HASY_SIZE)
     # Taps that are evenly spaced, as a colon's are, would fit any size.
-    return extent if width < 2 * len(drawing.lengths) - 1 else extent * strokes.HASY_SIZE / int(width)
+    if width < 2 * len(drawing.lengths) - 1:
+        return extent
+    return extent * strokes.HASY_SIZE / int(width)
 
 
 READER = DetexifyReader

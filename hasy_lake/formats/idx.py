@@ -33,6 +33,10 @@ class IdxReader(SetReader):
     file_name: ClassVar[str] = r"(idx\d?|ubyte|idx\d-(short|int))(\.bin)?$"
 
     @property
+    def writers_path(self) -> str | None:
+        return self.writers
+
+    @property
     def may_name_writers(self) -> bool:
         return self.writers is not None
 
@@ -43,7 +47,11 @@ class IdxReader(SetReader):
         return not self._names_writers(path) and super().holds_samples(path)
 
     def read(self, member: Member) -> Iterator[Record]:
-        return self._read_writers(member) if self._names_writers(member.path) else super().read(member)
+        if self._names_writers(member.path):
+            return self._read_writers(member)
+        rows = self.rows_of(member)
+        records = self._read_labels(member, rows) if rows.is_label_file else self._read_samples(member, rows)
+        return rows.settle_labels(records)
 
     def _names_writers(self, path: str) -> bool:
         return self.writers is not None and _QMNIST.search(path) is not None
@@ -59,7 +67,7 @@ class IdxReader(SetReader):
             for key in (f"{name}/{number:05d}" for name in names):
                 yield Record(Kind.WRITER, key, key, f"{member.origin}#{number}", label=label, writer=writer)
 
-    def read_samples(self, member: Member, rows: Rows) -> Iterator[Record]:
+    def _read_samples(self, member: Member, rows: Rows) -> Iterator[Record]:
         dtype, shape = _header(member.stream)
         if len(shape) != 3 or dtype != np.uint8 or not 0 < shape[1] * shape[2] <= MAX_PIXELS:
             raise LakeError(
@@ -69,7 +77,7 @@ class IdxReader(SetReader):
         rows.require_label_file()
         return (rows.pixels(image) for block in _blocks(member.stream, dtype, shape) for image in block)
 
-    def read_labels(self, member: Member, rows: Rows) -> Iterator[Record]:
+    def _read_labels(self, member: Member, rows: Rows) -> Iterator[Record]:
         dtype, shape = _header(member.stream)
         if len(shape) > 2 or not math.prod(shape[1:]):
             raise LakeError(f"its shape is {shape}, not a list of labels", "Check which file is `labels`.")

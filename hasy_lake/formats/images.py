@@ -11,7 +11,8 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from hasy_lake.archives.members import Member
 from hasy_lake.errors import DataWarning, LakeError
-from hasy_lake.formats.base.reader import NOT_WANTED, Reader, matches
+from hasy_lake.formats.base.globs import matches
+from hasy_lake.formats.base.reader import NOT_WANTED, Reader
 from hasy_lake.labels import naming
 from hasy_lake.labels.carried import Carrier
 from hasy_lake.labels.folders import Folders
@@ -81,6 +82,17 @@ class ImagesReader(Reader, Carrier):
     @property
     def may_name_writers(self) -> bool:
         return "(?P<writer>" in (self.labels.pattern or "") or self.labels.table is not None
+
+    @property
+    def carrier(self) -> Carrier:
+        return self
+
+    @property
+    def label_table(self) -> str | None:
+        return self.labels.table
+
+    def with_label_table(self, glob: str) -> Self:
+        return self.model_copy(update={"labels": self.labels.model_copy(update={"table": glob})})
 
     @property
     def labelled_by(self) -> str:  # type: ignore[override]

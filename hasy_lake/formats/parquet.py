@@ -26,7 +26,15 @@ class ParquetReader(SetReader, Carrier):
     file_name: ClassVar[str] = r"\.parquet$"
     labels_may_be_apart: ClassVar[bool] = False
 
-    def read_samples(self, member: Member, rows: Rows) -> Iterator[Record]:
+    @property
+    def carrier(self) -> Carrier:
+        return self
+
+    def read(self, member: Member) -> Iterator[Record]:
+        rows = self.rows_of(member)
+        return rows.settle_labels(self._read_file(member, rows))
+
+    def _read_file(self, member: Member, rows: Rows) -> Iterator[Record]:
         with on_disk(member.stream) as path:
             try:
                 yield from self._samples(pq.ParquetFile(path), rows)

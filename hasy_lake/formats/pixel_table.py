@@ -54,10 +54,19 @@ class PixelTableReader(NumbersReader, Carrier):
     labelled_by: ClassVar[str] = "the label files"
     file_name: ClassVar[str] = r"\.(csv|tsv|txt|data?)$"
 
+    @property
+    def carrier(self) -> Carrier:
+        return self
+
     def holds_samples(self, path: str) -> bool:
         return super().holds_samples(path) and not re.search(r"(read_?me|licen[cs]e)[^/]*$", path, re.IGNORECASE)
 
-    def read_samples(self, member: Member, rows: Rows) -> Iterator[Record]:
+    def read(self, member: Member) -> Iterator[Record]:
+        rows = self.rows_of(member)
+        records = self._read_labels(member, rows) if rows.is_label_file else self._read_samples(member, rows)
+        return rows.settle_labels(records)
+
+    def _read_samples(self, member: Member, rows: Rows) -> Iterator[Record]:
         lines = text.lines(member.stream)
         above: list[tuple[int, str]] = []
         for first in islice(lines, text.TITLE_LINES):
@@ -88,7 +97,7 @@ class PixelTableReader(NumbersReader, Carrier):
         # What lies between the header and the first row of numbers is a bad row, and keeps its place.
         yield from self._samples(chain(above[titles + 1 :], [first], lines), separator, columns, rows)
 
-    def read_labels(self, member: Member, rows: Rows) -> Iterator[Record]:
+    def _read_labels(self, member: Member, rows: Rows) -> Iterator[Record]:
         lines = text.lines(member.stream)
         top = list(islice(lines, text.TITLE_LINES))
         for index, (_, line) in enumerate(top):

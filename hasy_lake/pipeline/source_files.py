@@ -5,10 +5,12 @@ from pathlib import Path
 from hasy_lake.archives.members import Part, parts_of
 from hasy_lake.catalog.resolve import Source
 from hasy_lake.errors import LakeError
-from hasy_lake.formats.base.reader import Reader, choose, matches
+from hasy_lake.formats.base.globs import matches
+from hasy_lake.formats.base.reader import Reader
 from hasy_lake.lake.paths import Lake
 from hasy_lake.pipeline.files import Files
 from hasy_lake.pipeline.project import readers
+from hasy_lake.sources.layouts import choose_reader, paths_in
 from hasy_lake.storage import Location
 
 
@@ -23,41 +25,54 @@ def sample_files(source: Source, lake: Lake) -> Files:
 
 
 def label_files(source: Source) -> Files | None:
-    """Return what `writers` or `labels.table` names outside `path`. A table is sought from the params or `path`."""
-    if writers := getattr(reader := readers(source)[0], "writers", None):
-        place = Location.parse(writers, source.folder)
-        is_inside = f"{place}/".startswith(f"{source.path}/")
-        return None if is_inside else Files(place, "Correct `writers`; it starts at the params file.")
-    if (pattern := _table_of(reader)) is None:
-        return None
-    places = [Location.parse(pattern, source.folder)]
-    if source.path and not source.path.bucket and pattern.startswith("../"):
-        places.insert(0, Location.parse(pattern, Path(source.path.path)))
-    for place in places:
-        if not f"{place}/".startswith(f"{source.path}/"):
-            names = [place.name] if place.size() is not None else []
-            if not (names or place.bucket):
-                names = sorted(file.name for file in Path(place.parent.path).glob(place.name) if file.is_file())
-            if names:
-                return Files(place.parent, "Correct `labels.table`.", tuple(names))
+    """Return the files that `writers` or `labels.table` names, if they lie outside the source's `path`."""
+    reader = readers(source)[0]
+    if reader.writers_path:
+        place = Location.parse(reader.writers_path, source.folder)
+        return None if _is_inside(place, source) else Files(place, "Correct `writers`; it starts at the params file.")
+    if reader.label_table is not None:
+        return _tables_outside(reader.label_table, source)
     return None
 
 
+def _tables_outside(glob: str, source: Source) -> Files | None:
+    """Find label tables outside `path`. The glob starts at the params file, but `../X` is tried from `path` first."""
+    places = [Location.parse(glob, source.folder)]
+    if source.path and not source.path.bucket and glob.startswith("../"):
+        places.insert(0, Location.parse(glob, Path(source.path.path)))
+    for place in places:
+        if not _is_inside(place, source) and (names := _file_names(place)):
+            return Files(place.parent, "Correct `labels.table`.", tuple(names))
+    return None
+
+
+def _is_inside(place: Location, source: Source) -> bool:
+    return f"{place}/".startswith(f"{source.path}/")
+
+
+def _file_names(place: Location) -> list[str]:
+    """Return the name of the file at `place`, or else the names of the local files that it fits as a glob."""
+    if place.size() is not None:
+        return [place.name]
+    if place.bucket:
+        return []
+    return sorted(file.name for file in Path(place.parent.path).glob(place.name) if file.is_file())
+
+
 def parts(files: Files) -> list[Part]:
+    """Divide the files into parts, each of which one task can read."""
     return parts_of(files.folder, files.listing, alone=files.is_one or len(files.only or ()) == 1)
 
 
 def open_source(source: Source, files: Files, labels: Files | None) -> tuple[Reader, list[Part]]:
     """Return the reader for the layout that the files have, and the parts that tasks will read."""
-    found, layouts = parts(files), readers(source)
-    first, pattern = layouts[0], _table_of(layouts[0]) or ""
-    if labels and not pattern:
-        found += parts(labels)
-    elif labels and not any(matches(pattern, path) for path in first.paths(found)):  # One inside `path` comes first.
-        outside = first.labels.model_copy(update={"table": pattern.rpartition("/")[2]})  # type: ignore[attr-defined]
-        found, layouts = found + parts(labels), [first.model_copy(update={"labels": outside})]
-    return choose(layouts, found), found
-
-
-def _table_of(reader: Reader) -> str | None:
-    return getattr(getattr(reader, "labels", None), "table", None)
+    source_parts = parts(files)
+    layouts = readers(source)
+    table = layouts[0].label_table
+    if labels and not table:
+        source_parts += parts(labels)
+    # A table inside `path` takes precedence over one of the same name outside it.
+    elif labels and table and not any(matches(table, path) for path in paths_in(source_parts, layouts[0])):
+        source_parts += parts(labels)
+        layouts = [layouts[0].with_label_table(table.rpartition("/")[2])]
+    return choose_reader(layouts, source_parts), source_parts

@@ -8,12 +8,13 @@ from typing import Self
 
 from pydantic import BaseModel, Field
 
-from hasy_lake.formats.base.reader import Reader, looks_like_data
+from hasy_lake.formats.base.reader import Reader
 from hasy_lake.imaging.strokes import HASY_SIZE
-from hasy_lake.labels.carried import Carrier, Typed, column_type, kinds_in
+from hasy_lake.labels.carried import Typed, column_type, kinds_in
 from hasy_lake.labels.classes import class_names
 from hasy_lake.records.record import NO_LABEL
 from hasy_lake.sources.assemble import Assembly
+from hasy_lake.sources.skipping import looks_like_data
 from hasy_lake.storage import BROKEN_LINK
 
 EXAMPLES = 3
@@ -92,12 +93,12 @@ class SourceCounts(BaseModel):
 
     def columns(self, reader: Reader) -> dict[str, Typed]:
         """The type of each column that is carried along."""
-        if not isinstance(reader, Carrier):
+        if (carrier := reader.carrier) is None:
             return {}
-        decimal_comma = reader.decimal_comma
+        decimal_comma = carrier.decimal_comma
         if decimal_comma is None and not self.remarked("delimited text"):
             decimal_comma = False
-        return {name: column_type(name, self.kinds, self.first_values, decimal_comma) for name in reader.columns}
+        return {name: column_type(name, self.kinds, self.first_values, decimal_comma) for name in carrier.columns}
 
     def full_size(self, reader: Reader) -> float:
         """The extent from which a drawing fills its image. HASY's is in pixels, and makes dots of other units."""

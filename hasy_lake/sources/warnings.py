@@ -9,11 +9,11 @@ from natsort import natsorted
 
 from hasy_lake.catalog.resolve import Source
 from hasy_lake.errors import DataWarning
-from hasy_lake.formats.base.reader import HIDDEN, NOT_WANTED, UNREADABLE, Reader
+from hasy_lake.formats.base.reader import NOT_WANTED, UNREADABLE, Reader
 from hasy_lake.labels import naming
-from hasy_lake.labels.carried import Carrier
 from hasy_lake.labels.spelling import by_label
 from hasy_lake.sources.counts import SourceCounts
+from hasy_lake.sources.skipping import HIDDEN
 
 _NO_CLASS = re.compile(
     r"(images?|imgs?|pics|photos|scans|data(set)?|files|samples|png|jpe?g|un(known|label+ed)|total|sum|mean|labels?)",
@@ -99,7 +99,7 @@ def _of_settings(counts: SourceCounts, reader: Reader, source: Source) -> Iterat
         yield DataWarning("unused-setting", f"`rename` matched no label with {_some(idle)}", f"The labels are {known}.")
     if empty := (columns := counts.columns(reader)).keys() - {key.split()[0] for key in counts.kinds}:
         yield DataWarning("unused-setting", f"no sample has a value for {_some(empty)}", "Correct `columns`.")
-    if isinstance(reader, Carrier) and reader.decimal_comma is not None and not columns:
+    if reader.carrier and reader.carrier.decimal_comma is not None and not columns:
         yield DataWarning("unused-setting", "`decimal_comma` does nothing without `columns`", "Add that, or remove it.")
     yield from (column.warning for column in columns.values() if column.warning)
     for setting, needed in reader.idle_settings():

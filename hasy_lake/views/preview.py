@@ -21,6 +21,7 @@ from hasy_lake.records.encoded import Encoded
 from hasy_lake.records.record import REFUSAL_FIX, Kind, Record, save_page
 from hasy_lake.sources.assemble import assemble
 from hasy_lake.sources.counts import SourceCounts
+from hasy_lake.sources.scan import scan
 from hasy_lake.sources.warnings import of_images, of_results, warnings_of
 from hasy_lake.storage import Location
 
@@ -57,7 +58,7 @@ def preview(project: Project, source: Source, folder: Location | None = None) ->
 
     with blame(source=source.name):
         reader, parts = open_source(source, sample_files(source, project.lake), label_files(source))
-        found = saving_pages(record for part in parts for record in reader.scan(part))
+        found = saving_pages(record for part in parts for record in scan(part, reader))
         records, whole, is_thinned = _gather(found, may_stop=lambda: not scans)
         assembly = assemble(_a_few_of_each_class(records), reader)
         if not (assembly.kept or assembly.rejected or warnings):

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from hasy_lake.catalog import entries
-from hasy_lake.formats.base.reader import choose
 from hasy_lake.imaging.recipes import Recipe
 from hasy_lake.imaging.strokes import parse
 from hasy_lake.labels.classes import class_names
@@ -14,6 +13,8 @@ from hasy_lake.pipeline import source_files
 from hasy_lake.pipeline.project import Project, readers
 from hasy_lake.records.encoded import Encoded
 from hasy_lake.sources.assemble import assemble
+from hasy_lake.sources.layouts import choose_reader
+from hasy_lake.sources.scan import scan
 from tests.support.files import hasy_layout, put, tarred
 from tests.support.layouts import LAYOUTS, digit_set
 from tests.support.running import Bench
@@ -26,8 +27,8 @@ def read_source(folder, name, files):
     Bench(folder).configure({name: {"path": f"copy/{next(iter(files))}" if len(files) == 1 else "copy"}})
     project = Project.load(folder / "params.yaml")
     parts = source_files.parts(source_files.sample_files(project.sources[name], project.lake))
-    reader = choose(readers(project.sources[name]), parts)
-    return reader, assemble((record for part in parts for record in reader.scan(part)), reader)
+    reader = choose_reader(readers(project.sources[name]), parts)
+    return reader, assemble((record for part in parts for record in scan(part, reader)), reader)
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,10 @@
 
 from hasy_lake import formats
 from hasy_lake.archives.members import Part
-from hasy_lake.formats.base.reader import choose
 from hasy_lake.records.encoded import Encoded
 from hasy_lake.sources.assemble import assemble
+from hasy_lake.sources.layouts import choose_reader
+from hasy_lake.sources.scan import scan
 from hasy_lake.storage import Location
 from tests.support.files import put
 
@@ -12,8 +13,8 @@ from tests.support.files import put
 def read(folder, members, **form):
     put(folder, members)
     part = Part(tuple((name, Location(str(folder / name))) for name in members), alone=len(members) == 1)
-    reader = choose([formats.reader({"ink": "light", **form}, "source")], [part])
-    return assemble(reader.scan(part), reader)
+    reader = choose_reader([formats.reader({"ink": "light", **form}, "source")], [part])
+    return assemble(scan(part, reader), reader)
 
 
 def labels(assembly):

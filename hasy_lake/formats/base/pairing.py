@@ -19,7 +19,12 @@ class FileSet(Settings):
     images: str
     labels: str | None = None
     split: Split | None = None
-    """By default, the one that the set's name stands for."""
+    """The split of the set's samples. By default it is the one that the set's name stands for."""
+
+    @property
+    def names(self) -> list[str]:
+        """The glob or path of the images, and that of the labels if they lie apart."""
+        return [name for name in (self.images, self.labels) if name]
 
 
 def pair_by_name(paths: list[str], key: str, labels_apart: bool = True) -> dict[str, FileSet]:
@@ -33,7 +38,7 @@ def pair_by_name(paths: list[str], key: str, labels_apart: bool = True) -> dict[
         return _pair(paths, NAME_THEM.format(key=key), labels_apart, _ALL_SIZES)
 
 
-def one_each(paths: list[str]) -> dict[str, FileSet]:
+def one_set_per_file(paths: list[str]) -> dict[str, FileSet]:
     """For files that are named after their class, so that only their folders can give a split."""
     shared = len(naming.shared_folders([re.sub(r"\.npz/.*", "", path) for path in paths])[0])
     sets: dict[str, FileSet] = {}

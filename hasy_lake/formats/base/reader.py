@@ -1,90 +1,164 @@
-"""What a format has to provide, and what it gets for free."""
+"""The base class of every format: the settings that all formats share, and all that a format can declare.
+
+A format must define `wants`, `expects` and `read`. Everything else has a default. A reader never opens a file itself:
+`hasy_lake.sources` walks the folders and archives, and hands it one file at a time.
+"""
 
 import codecs
-import fnmatch
-import re
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from functools import cache, partial
+from functools import partial
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator
 
-from hasy_lake.archives.members import FAULTS, Member, Part, fault_of, head_of, is_hidden, is_litter, walk
+from hasy_lake.archives.members import Member
 from hasy_lake.errors import DataWarning, LakeError
-from hasy_lake.labels.naming import IMAGE_EXTENSIONS
-from hasy_lake.labels.spelling import by_label, is_text, label_of
+from hasy_lake.labels.carried import Carrier
+from hasy_lake.labels.spelling import by_label, label_of
 from hasy_lake.params import AnyCase, Ink, Settings, Split
-from hasy_lake.records.record import Record, ignored
+from hasy_lake.records.record import Record
 
-LITTER = "system litter"
-HIDDEN = "its name starts with a dot"
+# A reader gives these two reasons for ignoring a file, and the source's warnings look for them.
 NOT_WANTED = "not one of the source's files"
 UNREADABLE = "it is no table of pixels"
-_DATA = re.compile(
-    rf"(\.({IMAGE_EXTENSIONS}|jp2|jxl|svg|psd|tga|dng|cr2|nef|[ct]sv|xlsx?|jsonl|ndjson|inkml|np[yz]|mat|h(df)?5|pkl|pt"
-    r"|parquet|arrow|cdb)|ubyte)(\.(gz|bz2|xz|zst))?$",
-    re.IGNORECASE,
-)
-_IMAGE_STARTS = (b"\x89PNG", b"\xff\xd8", b"BM", b"II*", b"MM\0*", b"GIF8", b"RIFF")
+
+Piece = Callable[[], Iterator[Record]]
+"""A function that reads one piece of a file, such as a page."""
 
 
-def _renames(typed: dict[str, str | None]) -> dict[str, str | None]:
-    return {label: label_of(new) for label, new in by_label(typed).items()}
+def _spelt_as_labels(rename: dict[str, str | None]) -> dict[str, str | None]:
+    return {old: label_of(new) for old, new in by_label(rename).items()}
 
 
 class Reader(Settings):
-    """A format with its settings. It sees one member at a time, so any task can read any part of a source."""
+    """A format with its settings. A reader sees one file at a time, so any task can read any part of a source."""
+
+    # These are the settings that a params file can give to a source of any format.
 
     format: str
     ink: Ink
     transposed: bool = False
     official_split: bool = True
     default_split: Split | None = None
-    """Of the samples for which the files state none."""
-    rename: Annotated[dict[str, str | None], AfterValidator(_renames)] = Field(default_factory=dict)
-    """None leaves that label's samples out."""
+    """The split of samples whose files do not name one."""
+    rename: Annotated[dict[str, str | None], AfterValidator(_spelt_as_labels)] = Field(default_factory=dict)
+    """The new name of each label. None in place of a name leaves that label's samples out."""
     unlabelled: Annotated[Literal["reject", "ignore"], AnyCase] = "reject"
     max_value: float | None = Field(default=None, gt=0)
     private: bool | None = None
     fit_ink: bool = False
-    """Whatever a dataset's recipe, crop each image to its ink and bring it to full contrast."""
+    """Whether each image is cropped to its ink and brought to full contrast, whatever a dataset's recipe is."""
     read_hidden: bool = False
     name_encoding: str = "utf-8"
 
+    # These are the facts that a format declares about itself, whatever its settings are.
+
     labelled_by: ClassVar[str] = "the files"
-    """Where the labels come from, unless a remark says more."""
+    """Where the labels come from, in words. The user sees it unless `read` reports something more exact."""
     label_fix: ClassVar[str] = "Check where the labels come from."
+    """The advice to give when the labels look wrong."""
     scales_itself: ClassVar[bool] = False
-    """It applies `max_value` as it reads."""
+    """Whether `read` applies `max_value` itself, so that it must not be applied again."""
     pairs_by_row: ClassVar[bool] = False
-    """Then a sample without a label means that every label may be shifted, and the source fails."""
+    """Whether images and labels pair by position. If so, one missing label may shift all, and the source fails."""
     has_strokes: ClassVar[bool] = False
+    """Whether the samples are pen strokes, not images."""
     salts_names: ClassVar[bool] = False
-    """`keep` publishes nothing of this format's files that could hold a name, so a private source may be kept."""
+    """Whether `keep` publishes nothing of the files that could hold a name, so that a private source may be kept."""
+    tasks_per_part: ClassVar[int] = 1
+    """How many tasks unpack the same part and share its `pieces`. More than one pays if reading is the slow work."""
+    read_ahead: ClassVar[str | None] = None
+    """A glob for files whose content every task needs. Each is given to `having_read` before any task starts."""
 
     @field_validator("name_encoding")
     @classmethod
     def _is_an_encoding(cls, name: str) -> str:
         try:
+            # Encoding some text refuses codecs such as `hex`, which `lookup` knows but which are not for text.
             return "".encode(name).decode() or codecs.lookup(name).name
         except (LookupError, UnicodeError):
             raise ValueError(f"`{name}` is no encoding; try gbk, cp932, cp949, cp866 or cp850") from None
 
+    # These say which files belong to the format.
+
     @abstractmethod
     def wants(self, path: str) -> bool:
-        """Whether the member at `path` is one of this format's files."""
+        """Return whether the file at `path` is one that `read` should be given."""
 
     @abstractmethod
     def expects(self) -> str:
-        """What `wants` looks for, in words."""
+        """Describe the files that `wants` looks for, for messages."""
 
-    @abstractmethod
-    def read(self, member: Member) -> Iterator[Record]: ...
+    def why_not(self, path: str) -> str:
+        """Return the reason to record for a file that `wants` has turned down."""
+        return NOT_WANTED
+
+    # These run once for the whole source, before any task starts. Each returns the reader to go on with.
 
     def survey(self, paths: Iterable[str]) -> Self:
-        """Settle what depends on the source as a whole. Listing a tar is a pass over it, so most do not."""
+        """Return a reader that has settled what depends on all the paths, such as which files form a pair.
+
+        Listing a tar takes a pass over it, so a format takes no more from `paths` than it needs.
+        """
         return self
+
+    def having_read(self, member: Member) -> Self:
+        """Return a reader that knows the content of a file that `read_ahead` matches."""
+        raise NotImplementedError
+
+    def with_label_table(self, glob: str) -> Self:
+        """Return a reader whose `label_table` is `glob`. Only a format that has a `label_table` is asked."""
+        raise NotImplementedError
+
+    # These read one file.
+
+    @abstractmethod
+    def read(self, member: Member) -> Iterator[Record]:
+        """Yield the records of one file."""
+
+    def pieces(self, member: Member) -> Iterable[Piece]:
+        """Divide the work of `read` into pieces that different tasks can do. See `tasks_per_part`."""
+        return [partial(self.read, member)]
+
+    # These say what a source has besides its samples, given its settings.
+
+    @property
+    def label_table(self) -> str | None:
+        """A glob for the table that lists the labels. The table may lie outside the source's `path`."""
+        return None
+
+    @property
+    def writers_path(self) -> str | None:
+        """The place of further files that must name the writer of every sample. It may lie outside `path`."""
+        return None
+
+    @property
+    def may_name_writers(self) -> bool:
+        """Whether the samples can have writers at all. If not, a split by writer is refused before any is read."""
+        return True
+
+    @property
+    def lists_classes(self) -> bool:
+        """Whether the labels are ids, each of which `classes_file` has to name."""
+        return False
+
+    @property
+    def classes_file(self) -> str:
+        """The file that names the classes, if the source has one."""
+        return "symbols.csv"
+
+    @property
+    def carrier(self) -> Carrier | None:
+        """The settings `columns` and `decimal_comma`, if the format can carry a table's further columns along."""
+        return None
+
+    @property
+    def full_extent(self) -> float | None:
+        """The extent at which a drawing fills its image, if a setting gives it."""
+        return None
+
+    # These keep people's names out of what is published.
 
     @property
     def hides_names(self) -> bool:
@@ -92,119 +166,30 @@ class Reader(Settings):
         return bool(self.private)
 
     def conceals(self, sample: Record) -> bool:
-        """Whether this sample's name may describe a person. One such sample makes the whole source private."""
+        """Return whether this sample's name may describe a person. One such sample makes the whole source private."""
         return self.hides_names
 
-    @property
-    def may_name_writers(self) -> bool:
-        return True
-
-    @property
-    def lists_classes(self) -> bool:
-        """Whether labels are numbers that a `symbols.csv` has to name."""
-        return False
-
-    @property
-    def full_extent(self) -> float | None:
-        """From which a drawing fills its image, if a setting says."""
-        return None
+    # These warn the user, once the whole source has been read.
 
     def warnings(self, folders: Collection[str], splits: Collection[str]) -> Iterable[DataWarning]:
-        """Of its own guesses, given the folders and the splits of all the samples."""
+        """Return warnings about the format's own guesses, given the folders and the splits of all the samples."""
         return ()
 
     def idle_settings(self) -> Iterable[tuple[str, str]]:
-        """Each setting that does nothing, with what it would need."""
+        """Return each setting that has no effect, with the setting that it would need."""
         return ()
-
-    def share_out(self, parts: list[Part]) -> list[Part]:
-        """One for each task."""
-        return parts
-
-    def scan(self, part: Part) -> Iterator[Record]:
-        return self.scan_with(part, self.read, others=True)
-
-    def scan_with(self, part: Part, read: Callable[[Member], Iterator[Record]], others: bool) -> Iterator[Record]:
-        """With `others`, the files that are not read are accounted for as well."""
-        yield from (ignored(name, reason) for name, reason in part.skipped if others)
-        for member in walk(part, self.name_encoding):
-            if not (reason := self.passes_over(member)) and self.wants(member.path):
-                try:
-                    yield from read(member)
-                except FAULTS as error:
-                    raise fault_of(error, member.origin) from None
-            elif others:
-                yield ignored(_shown(member.origin), reason or self.why_not(member.path))
-
-    def why_not(self, path: str) -> str:
-        return NOT_WANTED
-
-    def passes_over(self, member: Member) -> str | None:
-        """Why a member is not looked at, whatever its kind."""
-        if is_litter(path := member.path):
-            return LITTER
-        if is_hidden(path):
-            # macOS keeps a file's attributes in `._NAME`, but `._0.png` may be the first full stop.
-            if "/._" in f"/{path}" and not head_of(member.stream).startswith(_IMAGE_STARTS):
-                return LITTER
-            if not self.read_hidden:
-                return HIDDEN if self.wants(path) else LITTER
-        if not is_text(member.origin):
-            if not self.wants(path):
-                return NOT_WANTED
-            fix = (
-                "Set `name_encoding` to the code page of the system that packed it: gbk, cp932, cp949, cp866, cp850..."
-            )
-            raise LakeError(f"its name is not {self.name_encoding}", fix, _shown(member.origin))
-        return None
-
-    def paths(self, parts: Sequence[Part]) -> Iterator[str]:
-        members = (member for part in parts for member in walk(part, self.name_encoding))
-        return (member.path for member in members if not self.passes_over(member))
-
-
-def looks_like_data(file: Record) -> bool:
-    """Of one that was ignored."""
-    return file.reason in (HIDDEN, UNREADABLE) or (file.reason == NOT_WANTED and bool(_DATA.search(file.origin)))
-
-
-def _shown(name: str) -> str:
-    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
-
-
-def choose(layouts: Sequence[Reader], parts: Sequence[Part]) -> Reader:
-    """The first of a source's layouts whose files are present, ready to read."""
-    paths = partial(layouts[0].paths, parts)
-    if len(layouts) == 1:
-        return layouts[0].survey(paths())
-    best = len(layouts)
-    for path in paths():
-        best = next((index for index in range(best) if layouts[index].wants(path)), best)
-        if best == 0:
-            break
-    if best == len(layouts):
-        raise nothing_found(layouts)
-    return layouts[best].survey(paths())
 
 
 def nothing_found(layouts: Sequence[Reader]) -> LakeError:
+    """Return the error for a source that has no file of any of these layouts."""
     expected = "; or ".join(layout.expects() for layout in layouts)
     return LakeError(f"it holds no samples. Expected: {expected}", "Check `path` and `format`.")
 
 
 def too_few_writers(count: int) -> LakeError:
+    """Return the error for a source that is to be split by writer, and has only `count` of them."""
     return LakeError(
         f"it is to be split by writer, and has {count} known writers",
         "Name the writers (a `writer` column, a `writer` group in `labels.pattern`, or for forms in one file "
         "`writer_per: page`), or remove `split_by`.",
     )
-
-
-def matches(pattern: str, path: str) -> bool:
-    """Whether the end of `path` fits a glob, in any letter case and below any folder."""
-    return _glob(pattern).match(path) is not None
-
-
-@cache
-def _glob(pattern: str) -> re.Pattern[str]:
-    return re.compile("(?:.*/)?" + fnmatch.translate(pattern.removeprefix("./")), re.IGNORECASE)

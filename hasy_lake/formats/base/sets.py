@@ -1,7 +1,10 @@
-"""The base of formats that keep many samples in one file, with the labels in it or in a second file."""
+"""The base of formats that keep many samples in one file, with the labels in it or in a second file.
+
+A set is such a file or pair of files, as MNIST's `train` is. A format's `read` asks `rows_of` for a `Rows`, makes its
+records with that, and passes them through `Rows.settle_labels`.
+"""
 
 import re
-from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -12,8 +15,9 @@ from pydantic import Field
 
 from hasy_lake.archives.members import Member
 from hasy_lake.errors import LakeError
-from hasy_lake.formats.base.pairing import NAME_THEM, FileSet, one_each, pair_by_name
-from hasy_lake.formats.base.reader import Reader, matches, nothing_found
+from hasy_lake.formats.base.globs import matches
+from hasy_lake.formats.base.pairing import NAME_THEM, FileSet, one_set_per_file, pair_by_name
+from hasy_lake.formats.base.reader import Reader, nothing_found
 from hasy_lake.imaging.gray import Pixels
 from hasy_lake.labels import naming
 from hasy_lake.labels.spelling import as_column, label_of
@@ -21,39 +25,59 @@ from hasy_lake.records.record import NO_LABEL, Kind, Record, remark
 
 
 class Rows:
-    """Makes the records of one member of a set, numbered from 0, so that images and labels meet by position."""
+    """Makes the records of one file of a set, numbered from 0, so that images and labels meet by position."""
 
-    def __init__(self, name: str, files: FileSet, origin: str, label: str | None = None) -> None:
+    def __init__(
+        self, name: str, files: FileSet, origin: str, label_of_all: str | None = None, is_label_file: bool = False
+    ) -> None:
         self.name = name
         self.origin = origin
         self.split: str | None = files.split
         self.labels_apart = files.labels is not None
-        self.label_of_all = label
+        """Whether the set has a second file for its labels."""
+        self.is_label_file = is_label_file
+        """Whether this file is that second file."""
+        self.label_of_all = label_of_all
+        """The label of every sample, if the file is named after its class."""
         self.count = 0
 
     def sample(self, encoding: str | None, data: bytes | None, label: str | None = None) -> Record:
-        record = self._next(Kind.SAMPLE, label := self.label_of_all or label)
-        record.encoding, record.data, record.split = encoding, data, self.split
+        """Return the next sample."""
+        label = self.label_of_all or label
+        record = self._next(Kind.SAMPLE, label)
+        record.encoding = encoding
+        record.data = data
+        record.split = self.split
         if label is None and not self.labels_apart:
             record.reason = NO_LABEL
         return record
 
     def pixels(self, image: Pixels, label: str | None = None) -> Record:
+        """Return the next sample, from a gray image."""
         record = self.sample("pixels", image.tobytes(), label)
         record.height, record.width = image.shape
         return record
 
     def reject(self, reason: str) -> Record:
+        """Return the next sample as a reject. It takes a number too, so the rows after it still meet their labels."""
         record = self.sample(None, None)
         record.reason = reason
         return record
 
     def label(self, label: str | None, fault: str = NO_LABEL) -> Record:
-        note = self._next(Kind.NOTE, label)
-        note.reason = fault if label is None else None
-        return note
+        """Return the next line of a label file. If `label` is None, its sample is rejected for `fault`."""
+        record = self._next(Kind.NOTE, label)
+        record.reason = fault if label is None else None
+        return record
+
+    def settle_labels(self, records: Iterator[Record]) -> Iterator[Record]:
+        """Pass on the file's records, with labels such as `1.0` as `1`, or saying that its name is their label."""
+        if self.label_of_all:
+            return chain([remark("labels", "the files' names")], records)
+        return as_column(records)
 
     def require_label_file(self) -> None:
+        """Refuse a file of bare images if neither a second file nor its own name gives their labels."""
         if not (self.labels_apart or self.label_of_all):
             fix = f"{NAME_THEM.format(key='sets')} If each file is named after its class, set `label_from: file`."
             raise LakeError("no label file goes with it", fix)
@@ -66,12 +90,15 @@ class Rows:
 
 
 class SetReader(Reader):
+    """The settings of such a format, and the finding of each file's set."""
+
     sets: dict[str, FileSet] = Field(default_factory=dict)
-    """Globs for each set's files. Left out, the files are paired by their names."""
+    """The globs for each set's files. If this is left out, the files are paired by their names."""
     optional_sets: bool = False
-    """A copy may lack whole sets. The catalogue allows that, since its row counts notice."""
+    """Whether a copy may lack whole sets. The catalogue allows that, since its row counts notice."""
 
     label_from: Literal["data", "file"] = "data"
+    """Whether labels stand in the data, or each file is named after the class of all its samples."""
     _paired: dict[str, str] = {}
     """The set of each path, where the sets were found by name and so hold paths in place of globs."""
     _shared_stems: dict[str, str] = {}
@@ -82,85 +109,107 @@ class SetReader(Reader):
     file_name: ClassVar[str]
     """A regular expression for the names of this format's files."""
     labels_may_be_apart: ClassVar[bool] = True
-
-    @abstractmethod
-    def read_samples(self, member: Member, rows: Rows) -> Iterator[Record]: ...
-
-    def read_labels(self, member: Member, rows: Rows) -> Iterator[Record]:
-        raise LakeError(f"`{self.format}` files hold their own labels", "Remove `labels` from `sets`.")
-
-    @property
-    def may_name_writers(self) -> bool:
-        return self.format not in ("arrays", "cdb")
+    """Whether the format can read labels from a second file."""
 
     def wants(self, path: str) -> bool:
         return self.holds_samples(path)
 
     def holds_samples(self, path: str) -> bool:
+        """Return whether a file belongs to a set. A format may want other files too, such as a list of classes."""
         if self._paired:
             return path in self._paired
         if not self.sets:
             return re.search(self.file_name, path, re.IGNORECASE) is not None
-        return any(glob and matches(glob, path) for s in self.sets.values() for glob in (s.images, s.labels))
+        return any(matches(glob, path) for files in self.sets.values() for glob in files.names)
 
     def expects(self) -> str:
         return ", ".join(files.images for files in self.sets.values()) or f"{self.format} files"
 
-    def read(self, member: Member) -> Iterator[Record]:
-        if (name := self._paired.get(path := member.path)) is not None:
-            glob, many = path, False
+    def rows_of(self, member: Member) -> Rows:
+        """Find the set that a file belongs to, and return the maker of that file's records."""
+        path = member.path
+        if path in self._paired:
+            set_name = rows_name = self._paired[path]
+            glob = path
         else:
-            # Of two globs that fit, the longer says more: `b/x.npy` is not meant by `x.npy` too.
-            globs = [(glob, name) for name, s in self.sets.items() for glob in (s.images, s.labels) if glob]
-            glob, name = max((pair for pair in globs if matches(pair[0], path)), key=lambda pair: len(pair[0]))
-            many = _is_many(self.sets[name])
-        files, stem = self.sets[name], PurePosixPath(path).stem
-        label = None
-        if self.label_from == "file":
-            label = label_of(PurePosixPath(re.sub(r"(?i)(?<=\.npz)/.*", "", path)).stem)
-        rows = Rows(f"{name}/{self._shared_stems.get(path, stem)}" if many else name, files, member.origin, label)
-        rows.split = files.split or (None if label and self._paired else naming.split_named(name))
-        records = (self.read_labels if glob == files.labels else self.read_samples)(member, rows)
-        return chain([remark("labels", "the files' names")], records) if label else as_column(records)
+            glob, set_name = self._longest_glob(path)
+            rows_name = set_name
+            if _may_be_many(self.sets[set_name]):
+                rows_name += f"/{self._shared_stems.get(path, PurePosixPath(path).stem)}"
+        files = self.sets[set_name]
+        is_label_file = glob == files.labels
+        if is_label_file and not self.labels_may_be_apart:
+            raise LakeError(f"`{self.format}` files hold their own labels", "Remove `labels` from `sets`.")
+
+        label = _label_in_name(path) if self.label_from == "file" else None
+        rows = Rows(rows_name, files, member.origin, label, is_label_file)
+        # A set that is named after its class says nothing of a split, even if the class is `train`.
+        is_named_after_class = label and self._paired
+        if not (files.split or is_named_after_class):
+            rows.split = naming.split_named(set_name)
+        return rows
+
+    def _longest_glob(self, path: str) -> tuple[str, str]:
+        """Return the longest glob that fits `path`, and its set's name. So `b/x.npy` wins over `x.npy`."""
+        fitting = [(glob, name) for name, files in self.sets.items() for glob in files.names if matches(glob, path)]
+        return max(fitting, key=lambda pair: len(pair[0]))
 
     def survey(self, paths: Iterable[str]) -> Self:
+        return self._survey_given_sets(paths) if self.sets else self._find_sets(paths)
+
+    def _survey_given_sets(self, paths: Iterable[str]) -> Self:
         surveyed = self.model_copy()
-        if self.sets:
-            if many := [files.images for files in self.sets.values() if _is_many(files)]:
-                paths = list(paths)
-                surveyed._shared_stems = {
-                    path: name for glob in many for path, name in _told_apart([p for p in paths if matches(glob, p)])
-                }
-            self._require_files(paths)
-            return surveyed
-        if not (found := sorted(path for path in paths if self.holds_samples(path))):
+        if globs := [files.images for files in self.sets.values() if _may_be_many(files)]:
+            paths = list(paths)
+            surveyed._shared_stems = {}
+            for glob in globs:
+                surveyed._shared_stems |= _tell_apart([path for path in paths if matches(glob, path)])
+        self._require_files(paths)
+        return surveyed
+
+    def _find_sets(self, paths: Iterable[str]) -> Self:
+        """Return a reader whose `sets` are worked out from the files' names."""
+        wanted = sorted(path for path in paths if self.holds_samples(path))
+        if not wanted:
             raise nothing_found([self])
-        sets = one_each(found) if self.label_from == "file" else pair_by_name(found, "sets", self.labels_may_be_apart)
+        if self.label_from == "file":
+            sets = one_set_per_file(wanted)
+        else:
+            sets = pair_by_name(wanted, "sets", self.labels_may_be_apart)
         surveyed = self.model_copy(update={"sets": sets})
-        surveyed._paired = {path: name for name, s in sets.items() for path in (s.images, s.labels) if path}
+        surveyed._paired = {path: name for name, files in sets.items() for path in files.names}
         return surveyed
 
     def _require_files(self, paths: Iterable[str]) -> None:
-        """A misspelt glob would otherwise leave its file ignored, and its set out of the dataset."""
-        needs = [[glob for glob in (files.images, files.labels) if glob] for files in self.sets.values()]
-        needs = [globs for globs in needs if len(globs) > 1 or not self.optional_sets]
-        missing = {glob for globs in needs for glob in globs}
+        """Refuse a glob that fits no file. A misspelt one would otherwise leave its set out of the dataset."""
+        globs_by_set = [files.names for files in self.sets.values() if len(files.names) > 1 or not self.optional_sets]
+        missing = {glob for globs in globs_by_set for glob in globs}
+        if not missing:
+            return
         # Listing a tar is a pass over it, so this stops as soon as it can.
-        for path in paths if missing else ():
-            if not (missing := {glob for glob in missing if not matches(glob, path)}):
+        for path in paths:
+            missing = {glob for glob in missing if not matches(glob, path)}
+            if not missing:
                 return
-        for globs in needs:
+        for globs in globs_by_set:
             absent = [glob for glob in globs if glob in missing]
             if absent and not (self.optional_sets and absent == globs):
                 fix = "Put it there, or correct `path` or `sets`."
                 raise LakeError("there is no such file under the source's `path`", fix, absent[0])
 
 
-def _is_many(files: FileSet) -> bool:
-    """Files that hold their own labels may be many to a set, each numbering its rows from 0."""
+def _label_in_name(path: str) -> str | None:
+    """Return the label that a file's name gives: `cat` for both `cat.npy` and `cat.npz/arr_0.npy`."""
+    return label_of(PurePosixPath(re.sub(r"(?i)(?<=\.npz)/.*", "", path)).stem)
+
+
+def _may_be_many(files: FileSet) -> bool:
+    """Return whether a set can have many files, each of which holds its own labels and numbers its rows from 0."""
     return files.labels is None and "*" in files.images
 
 
-def _told_apart(paths: list[str]) -> Iterator[tuple[str, str]]:
-    stems, shared = Counter(PurePosixPath(path).stem for path in paths), len(naming.shared_folders(paths)[0])
-    return ((path, "/".join(path.split("/")[shared:])) for path in paths if stems[PurePosixPath(path).stem] > 1)
+def _tell_apart(paths: list[str]) -> dict[str, str]:
+    """Return a longer name for each file whose stem another shares: its path below the folders that all share."""
+    stems = Counter(PurePosixPath(path).stem for path in paths)
+    depth = len(naming.shared_folders(paths)[0])
+    return {path: "/".join(path.split("/")[depth:]) for path in paths if stems[PurePosixPath(path).stem] > 1}

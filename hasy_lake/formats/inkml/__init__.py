@@ -2,15 +2,14 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import ClassVar, Literal, Self
 
 from pydantic import Field
 
 from hasy_lake.archives.members import Member
-from hasy_lake.formats.base.reader import NOT_WANTED
-from hasy_lake.formats.base.turns import TurnReader
+from hasy_lake.formats.base.reader import NOT_WANTED, Reader
 from hasy_lake.formats.inkml.document import Document
 from hasy_lake.formats.inkml.symbols import LABEL_ANNOTATIONS, symbols_in
 from hasy_lake.imaging.gray import BadSample
@@ -22,7 +21,7 @@ from hasy_lake.records.record import Kind, Record
 _EXTENSION = re.compile(r"\.inkml$", re.IGNORECASE)
 
 
-class InkmlReader(TurnReader):
+class InkmlReader(Reader):
     ink: Literal["dark"] = "dark"
     max_value: None = None
     label_annotation: Texts = Field(default=list(LABEL_ANNOTATIONS))
@@ -62,10 +61,11 @@ class InkmlReader(TurnReader):
         shared = [] if self.folders else naming.shared_folders(filter(self.wants, paths))[0]
         return self.model_copy(update={"top_folders": len(shared)})
 
-    def read(self, member: Member, is_own: Callable[[], bool] = lambda: True) -> Iterator[Record]:
-        if not (is_own() and (place := self._place(member.path))):
-            return
-        name, split = _EXTENSION.sub("", place[0]), place[1]
+    def read(self, member: Member) -> Iterator[Record]:
+        place = self._place(member.path)
+        assert place is not None  # `wants` has checked this.
+        path, split = place
+        name = _EXTENSION.sub("", path)
         try:
             document = Document(member.stream)
             symbols = symbols_in(document, self.label_annotation, self.writer_annotation)

@@ -4,6 +4,7 @@ import glob
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import combinations
 from typing import Annotated, ClassVar, Literal, Self
 
@@ -12,8 +13,8 @@ from pydantic import Field, model_validator
 
 from hasy_lake.archives.members import Member
 from hasy_lake.errors import LakeError
-from hasy_lake.formats.base.reader import matches
-from hasy_lake.formats.base.turns import TurnReader
+from hasy_lake.formats.base.globs import matches
+from hasy_lake.formats.base.reader import Piece, Reader
 from hasy_lake.formats.sheets.grids import Exclusion, FilesLayout, Layout
 from hasy_lake.imaging.gray import BadSample, Pixels, encode_png
 from hasy_lake.labels.naming import IMAGE_EXTENSIONS
@@ -25,7 +26,7 @@ MAX_FILE_BYTES = 1 << 30
 _EXTENSION = re.compile(rf"\.({IMAGE_EXTENSIONS}|pdf)$", re.IGNORECASE)
 
 
-class SheetsReader(TurnReader, Layout):
+class SheetsReader(Reader, Layout):
     ink: Ink = "dark"
     layouts: list[FilesLayout] = Field(default_factory=list)
     exclude: list[Exclusion] = Field(default_factory=list)
@@ -68,12 +69,17 @@ class SheetsReader(TurnReader, Layout):
             raise LakeError(f"no file fits `{min(unused)}`", "Correct that name in `layouts`, `exclude` or `writers`.")
         return self
 
-    def read(self, member: Member, is_own: Callable[[], bool] = lambda: True) -> Iterator[Record]:
+    def read(self, member: Member) -> Iterator[Record]:
+        for read_page in self.pieces(member):
+            yield from read_page()
+
+    def pieces(self, member: Member) -> Iterator[Piece]:
+        """Yield a function for each page, which decodes the page and cuts it into samples."""
         # Imported here and below, since checking any source's settings imports every format.
         from hasy_lake.imaging.sheets import documents
 
         if any(_is_whole(e) and e.pages is None and _fits(e, member.path, 1) for e in self.exclude):
-            yield from [ignored(member.origin, "excluded")] * is_own()
+            yield lambda: iter([ignored(member.origin, "excluded")])
             return
         with _refusing(member):
             data = member.stream.read(MAX_FILE_BYTES + 1)
@@ -87,8 +93,7 @@ class SheetsReader(TurnReader, Layout):
                 cause = f"there is no page {min(entry.pages)}: it has {len(pages)}"
                 raise LakeError(cause, "Correct `layouts` or `exclude`.", member.origin)
         for number, page in enumerate(pages, 1):
-            if is_own():
-                yield from self._page(member, number, len(pages) > 1, page)
+            yield partial(self._page, member, number, len(pages) > 1, page)
 
     def _page(
         self, member: Member, number: int, is_one_of_many: bool, decode: Callable[[], Pixels]

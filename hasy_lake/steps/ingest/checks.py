@@ -36,9 +36,8 @@ def check(counts: SourceCounts, source: Source, reader: Reader) -> None:
         )
     if (reader.lists_classes or counts.classes) and (unlisted := sorted(set(counts.labels) - set(counts.classes))):
         cause = f"it lacks the symbol {unlisted[0]}" if counts.classes else "it is missing"
-        file = getattr(reader, "classes", "symbols.csv")
-        raise LakeError(cause, "Use the file that was released with the samples.", file)
-    if getattr(reader, "writers", None) and (unnamed := kept - counts.writers.total()):
+        raise LakeError(cause, "Use the file that was released with the samples.", reader.classes_file)
+    if reader.writers_path and (unnamed := kept - counts.writers.total()):
         fix = "Give the folder with qmnist-train-labels-idx2-int.gz and qmnist-test-labels-idx2-int.gz."
         raise LakeError(f"`writers` names no writer for {unnamed:,} of its rows", fix)
     _check_count(counts, source, kept + rejected)

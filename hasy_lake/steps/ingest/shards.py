@@ -35,7 +35,9 @@ from hasy_lake.pipeline.warnings import stop_for
 from hasy_lake.records.record import Record, open_side_table, save_page
 from hasy_lake.sources.assemble import Assembly, assemble
 from hasy_lake.sources.counts import SourceCounts
+from hasy_lake.sources.layouts import read_ahead
 from hasy_lake.sources.privacy import writer_in_path
+from hasy_lake.sources.scan import scan, share_out
 from hasy_lake.sources.warnings import warnings_of
 from hasy_lake.steps.ingest import checks, private
 from hasy_lake.storage import Location
@@ -72,6 +74,7 @@ def ingest(
     previews: Location,
 ) -> Contents:
     reader, parts = open_source(source, files, labels)
+    reader = read_ahead(reader, parts)
     # The input alone decides the number of shards, so that the bytes do not depend on the cluster.
     count = max(2, math.ceil(sum(files.sizes.values()) / SHARD_INPUT_BYTES))
 
@@ -80,7 +83,7 @@ def ingest(
     write = partial(_write, source.name, reader, table, previews, may_have_names and not reader.hides_names)
     with spilling(spark, _RECORDS, "key") as spill:
         records = tasks.spread(
-            spark, reader.share_out(parts), lambda part: spill.put(_scan(reader, part)), spill.schema
+            spark, share_out(parts, reader), lambda part: spill.put(_scan(reader, part)), spill.schema
         )
         records = records.withColumn("shard", F.pmod(F.xxhash64("key"), F.lit(count)).cast("int"))
         written = tasks.for_each_shard(records, count, lambda n, own: write(n, spill.take(own)), _Written)
@@ -162,7 +165,7 @@ def _copy(source: Source, files: Files) -> Copy:
 def _scan(reader: Reader, part: Part) -> Iterator[pa.Table]:
     batch: list[Record] = []
     held = 0
-    for record in reader.scan(part):
+    for record in scan(part, reader):
         batch.append(record)
         held += len(record.data or b"")
         if held >= BATCH_BYTES or len(batch) >= BATCH_ROWS:

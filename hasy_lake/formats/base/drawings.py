@@ -1,0 +1,144 @@
+"""The base of formats that hold one drawing of pen strokes a line, in a table or as JSON Lines."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field
+
+from hasy_lake.archives.members import Member
+from hasy_lake.formats.base.globs import matches
+from hasy_lake.formats.base.sets import Rows, SetReader
+from hasy_lake.labels import naming, text
+from hasy_lake.labels.carried import Carrier, delimited, left_out, packed
+from hasy_lake.labels.spelling import is_text, label_of, whole
+from hasy_lake.params import Texts
+from hasy_lake.records.record import Record
+
+_OPTIONAL_COLUMNS = {"writer": ["writer", "writer_id", "user_id"], "split": ["split"]}
+
+Veto = Callable[[dict[str, Any]], str | None]
+"""A function that is given a line's JSON object, and returns a reason to reject it or None."""
+
+
+class DrawingsReader(SetReader, Carrier):
+    """The settings of such a format, and `read_drawings` for its `read` to call."""
+
+    ink: Literal["dark"] = "dark"
+    label_column: Texts = Field(default=["label", "symbol_id", "class", "word"])
+    strokes_column: Texts = Field(default=["strokes", "data", "drawing"])
+    points: Literal["pairs", "lists"] | None = None
+    """How a stroke is written: as `pairs` of x and y, or as `lists`, one of xs and one of ys.
+
+    The default is `lists` for a column named `drawing`, as Quick Draw's is, and `pairs` for any other.
+    """
+    full_size: float | None = Field(default=None, gt=0)
+    max_value: None = None
+    classes: str = "symbols.csv"
+    """A glob for the file that gives each label a name, if the source has one."""
+
+    labelled_by: ClassVar[str] = "each line"
+    file_name: ClassVar[str] = r"\.(csv|tsv|jsonl|ndjson)$"
+    labels_may_be_apart: ClassVar[bool] = False
+    has_strokes: ClassVar[bool] = True
+
+    def wants(self, path: str) -> bool:
+        return matches(self.classes, path) or super().wants(path)
+
+    def holds_samples(self, path: str) -> bool:
+        return not matches(self.classes, path) and super().holds_samples(path)
+
+    @property
+    def classes_file(self) -> str:
+        return self.classes
+
+    @property
+    def carrier(self) -> Carrier:
+        return self
+
+    @property
+    def full_extent(self) -> float | None:
+        return self.full_size
+
+    def expects(self) -> str:
+        return super().expects() if self.sets else "a .csv, or a .jsonl with one object a line and not a JSON array"
+
+    def read_drawings(self, member: Member, veto: Veto | None = None) -> Iterator[Record]:
+        """Yield a sample for each line of a file. `veto` can reject lines of JSON."""
+        rows = self.rows_of(member)
+        if re.search(r"\.(jsonl|ndjson|json)$", member.path, re.IGNORECASE):
+            return rows.settle_labels(self._read_json_lines(member, rows, veto))
+        return rows.settle_labels(self._read_table(member, rows))
+
+    def _read_json_lines(self, member: Member, rows: Rows, veto: Veto | None) -> Iterator[Record]:
+        roles = (self.strokes_column, self.label_column, *_OPTIONAL_COLUMNS.values())
+        for index, (line, fields) in enumerate(text.objects(text.lines(member.stream))):
+            sample = self._json_sample(line, fields, rows, veto)
+            if self.columns or index == 0:
+                fields = fields or {}
+                used = [text.key_among(fields, names) for names in roles]
+                carried = self.find(fields, used, required=False)
+                sample.columns = packed({name: fields[key] for name, key in carried.items()})
+                if index == 0:
+                    yield from left_out(fields, used, carried.values())
+            yield sample
+
+    def _read_table(self, member: Member, rows: Rows) -> Iterator[Record]:
+        required = {"strokes": self.strokes_column}
+        if not rows.label_of_all:
+            required["label"] = self.label_column
+        table = text.Table(text.lines(member.stream), required, _quote_of)
+        roles = {"strokes": self.strokes_column, "label": self.label_column, **_OPTIONAL_COLUMNS}
+        places = [table.position(role, names) for role, names in roles.items()]
+        used = [table.header[place] for place in places if place >= 0]
+        carried = self.find(table.header, used)
+        carried_places = [table.header.index(heading) for heading in carried.values()]
+        yield delimited()
+        yield from left_out(table.header, used, carried.values())
+        for _, (strokes, label, writer, split, *cells) in table.pick(places + carried_places):
+            sample = _sample(rows, self._as_points(strokes, table.header[places[0]]), label, writer, split)
+            sample.columns = packed(dict(zip(carried, cells, strict=True)))
+            yield sample
+
+    def _json_sample(self, number: int, fields: dict[str, Any] | None, rows: Rows, veto: Veto | None) -> Record:
+        """Return the sample on line `number`. A reject takes a row too, so that the ids after it do not move."""
+        if fields is None:
+            return rows.reject(f"line {number} is not a JSON object, or is past the limit of a million values")
+        if veto and (reason := veto(fields)):
+            return rows.reject(reason)
+        if (key := text.key_among(fields, self.strokes_column)) is None:
+            return rows.reject(f"line {number} has no `{self.strokes_column[0]}`; name its key with `strokes_column`")
+        roles = (self.label_column, *_OPTIONAL_COLUMNS.values())
+        label, *others = (fields.get(text.key_among(fields, names) or "") for names in roles)
+        if isinstance(label, list | dict):
+            return rows.reject(f"the label on line {number} is neither text nor a number")
+        strokes = fields[key] if isinstance(fields[key], str) else json.dumps(fields[key])
+        stated = [strokes, label_of(label) or "", *(whole(label_of(value) or "") for value in others)]
+        if not all(map(is_text, stated)):
+            return rows.reject(f"line {number} has half of a surrogate pair, which is not text")
+        return _sample(rows, self._as_points(strokes, key), *stated[1:])
+
+    def _as_points(self, strokes: str, column: str) -> str:
+        """Return the strokes as JSON with a list of points for each stroke.
+
+        Two points and two lists of two numbers look alike, so the settings and the column's name decide which is meant.
+        """
+        if self.points == "pairs" or (self.points is None and text.heading(column) != "drawing"):
+            return strokes
+        with suppress(ValueError, TypeError, RecursionError):
+            return json.dumps([list(zip(*stroke, strict=True)) for stroke in json.loads(strokes)])
+        return "null"
+
+
+def _sample(rows: Rows, strokes: str, label: str, writer: str, split: str) -> Record:
+    sample = rows.sample("strokes", strokes.encode(), label_of(label))
+    sample.writer = writer or None
+    sample.split = naming.split_stated(split) or sample.split
+    return sample
+
+
+def _quote_of(line: str) -> str:
+    """Return a line's quote character. HWRT uses single quotes and bare JSON, and CSV libraries use double quotes."""
+    return "'" if "'" in line and '"[' not in line else '"'
