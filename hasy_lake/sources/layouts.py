@@ -11,7 +11,8 @@ from hasy_lake.sources.skipping import reason_to_skip
 def choose_reader(layouts: Sequence[Reader], parts: Sequence[Part]) -> Reader:
     """Return the reader of the first layout whose files are present, ready to read any of the parts."""
     reader = layouts[0] if len(layouts) == 1 else _first_present(layouts, parts)
-    return reader.survey(paths_in(parts, layouts[0]))
+    reader = reader.survey(paths_in(parts, layouts[0]))
+    return _read_ahead(reader, parts)
 
 
 def paths_in(parts: Sequence[Part], reader: Reader) -> Iterator[str]:
@@ -30,7 +31,7 @@ def _first_present(layouts: Sequence[Reader], parts: Sequence[Part]) -> Reader:
     return layouts[best]
 
 
-def read_ahead(reader: Reader, parts: Sequence[Part]) -> Reader:
+def _read_ahead(reader: Reader, parts: Sequence[Part]) -> Reader:
     """Give the reader the files that lie in one part but that the task of every part needs."""
     if glob := reader.read_ahead:
         for member in _members(parts, reader):

@@ -6,7 +6,7 @@ import uuid
 from hasy_lake import formats
 from hasy_lake.archives.members import Part
 from hasy_lake.sources.assemble import assemble
-from hasy_lake.sources.layouts import read_ahead
+from hasy_lake.sources.layouts import choose_reader
 from hasy_lake.sources.scan import scan
 from hasy_lake.storage import Location
 from tests.support.files import encoded, put
@@ -29,7 +29,7 @@ def test_detexifys_list_of_bad_samples_reaches_the_task_of_every_part(tmp_path):
     put(tmp_path, DETEXIFY)
     reader = formats.reader({"format": "detexify", "sets": {"all": {"images": "*.jsonl"}}}, "source")
     parts = [Part(((name, Location(str(tmp_path / name))),), alone=False) for name in DETEXIFY]
-    reader = read_ahead(reader, parts)
+    reader = choose_reader([reader], parts)
     assembly = assemble((record for part in parts for record in scan(part, reader)), reader)
     assert [(s.name, "bad sample" in s.reason) for s in assembly.rejected] == [("all/a/00003", True)]
     assert (len(assembly.kept), [file.origin for file in assembly.ignored]) == (12, ["reviews/rejected-samples.json"])

@@ -35,7 +35,6 @@ from hasy_lake.pipeline.warnings import stop_for
 from hasy_lake.records.record import Record, open_side_table, save_page
 from hasy_lake.sources.assemble import Assembly, assemble
 from hasy_lake.sources.counts import SourceCounts
-from hasy_lake.sources.layouts import read_ahead
 from hasy_lake.sources.privacy import writer_in_path
 from hasy_lake.sources.scan import scan, share_out
 from hasy_lake.sources.warnings import warnings_of
@@ -74,7 +73,6 @@ def ingest(
     previews: Location,
 ) -> Contents:
     reader, parts = open_source(source, files, labels)
-    reader = read_ahead(reader, parts)
     # The input alone decides the number of shards, so that the bytes do not depend on the cluster.
     count = max(2, math.ceil(sum(files.sizes.values()) / SHARD_INPUT_BYTES))
 
