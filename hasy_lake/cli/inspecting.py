@@ -47,11 +47,9 @@ def preview(
     project = Project.load(params, lake)
     [chosen] = project.pick_sources([source])
     result = preview.preview(project, chosen, Location.parse(str(folder)) if folder else None)
-    print(
-        one_line("; ".join([f"{source}: {result.classes} classes", *result.understood])),
-        *map(str, result.pages),
-        sep="\n",
-    )
-    for warning in result.warnings:
-        logging.getLogger(__name__).warning("%s: %s", source, warning)
-    warn_of(chosen, result.doubts)
+    print(one_line("; ".join([f"{source}: {result.classes} classes", *result.understood])))
+    for page in result.pages:
+        print(page)
+    for problem in result.problems:
+        logging.getLogger(__name__).warning("%s: %s", source, problem)
+    warn_of(chosen, result.warnings)

@@ -1,4 +1,7 @@
-"""Files to records, one module per format. Plain Python: no Spark."""
+"""The formats in which samples are released. Each module turns one format's files into records, without Spark.
+
+A new format is a module here that ends in `READER = ...`. `base/reader.py` lists all that its reader can declare.
+"""
 
 import importlib
 import pkgutil
@@ -13,24 +16,24 @@ NAMES = [module.name.replace("_", "-") for module in pkgutil.iter_modules(__path
 
 
 def reader(layout: Mapping[str, Any], where: str) -> Reader:
-    """The reader for one layout of a source, whose settings stand at the dotted key `where`."""
+    """Return the reader for one layout of a source. `where` is the dotted key of its settings, for messages."""
     name = str(layout["format"]).lower()
     if name not in NAMES:
         raise LakeError(
             f"{where}.format: unknown format `{name}`{did_you_mean(name, NAMES)}",
             f"Use one of: {', '.join(NAMES)}.",
         )
-    model = _model(name)
-    _check_keys(layout, list(model.model_fields), where)
-    return validate(model, {**layout, "format": name}, where)
+    reader_class = _reader_class(name)
+    _check_keys(layout, list(reader_class.model_fields), where)
+    return validate(reader_class, {**layout, "format": name}, where)
 
 
 def check_spelling(layout: Mapping[str, Any], where: str) -> None:
-    """For a source with no `format`, which may itself be the misspelt key."""
-    _check_keys(layout, [key for name in NAMES for key in _model(name).model_fields], where)
+    """Refuse a key that no format knows. A source that seems to lack `format` may have misspelt that very key."""
+    _check_keys(layout, [key for name in NAMES for key in _reader_class(name).model_fields], where)
 
 
-def _model(name: str) -> type[Reader]:
+def _reader_class(name: str) -> type[Reader]:
     return importlib.import_module(f"{__name__}.{name.replace('-', '_')}").READER
 
 

@@ -15,7 +15,7 @@ from pydantic import NonNegativeInt
 from hasy_lake.archives.members import Member
 from hasy_lake.archives.streams import MAX_MEMBER_BYTES, on_disk
 from hasy_lake.errors import LakeError
-from hasy_lake.formats.base.numbers import NumbersReader, label_notes
+from hasy_lake.formats.base.numbers import NumbersReader, labels_in_array
 from hasy_lake.formats.base.pairing import FileSet, pair_by_name
 from hasy_lake.formats.base.sets import Rows
 from hasy_lake.labels import naming
@@ -27,7 +27,7 @@ MAX_MAT_VALUES = 1 << 30
 class ArraysReader(NumbersReader):
     sample_axis: Literal["first", "last"] = "first"
     variables: dict[str, FileSet] | None = None
-    """For a mat file what `sets` is for files. Left out, its variables are paired by their names."""
+    """The variables of a mat file that hold each set's images and labels. By default they are paired by name."""
     label_column: NonNegativeInt | None = None
 
     labelled_by: ClassVar[str] = "an array"
@@ -55,6 +55,7 @@ class ArraysReader(NumbersReader):
             yield from self._labels(array, rows)
 
     def _read_whole_mat(self, member: Member, file: Rows) -> Iterator[Record]:
+        """Read a mat file that holds both images and labels, perhaps of several sets."""
         arrays = _load_mat(member.stream)
         for name, pair in (self.variables or _pair_variables(arrays)).items():
             if pair.images not in arrays or pair.labels is None or pair.labels not in arrays:
@@ -62,41 +63,44 @@ class ArraysReader(NumbersReader):
                     f"its variables are {', '.join(arrays)}, and it is not clear which are images and which labels",
                     "Name them: `variables: {all: {images: X, labels: y}}`.",
                 )
-            inner = file.name if name == "all" else f"{file.name}-{name}".removeprefix("all-")
-            placed = pair.model_copy(update={"split": pair.split or naming.split_named(name) or file.split})
-            yield from self._samples(arrays[pair.images], Rows(inner, placed, f"{file.origin}/{pair.images}"))
-            yield from self._labels(arrays[pair.labels], Rows(inner, placed, f"{file.origin}/{pair.labels}"))
+            set_name = file.name if name == "all" else f"{file.name}-{name}".removeprefix("all-")
+            with_split = pair.model_copy(update={"split": pair.split or naming.split_named(name) or file.split})
+            yield from self._samples(arrays[pair.images], Rows(set_name, with_split, f"{file.origin}/{pair.images}"))
+            yield from self._labels(arrays[pair.labels], Rows(set_name, with_split, f"{file.origin}/{pair.labels}"))
 
     def _samples(self, array: NDArray[Any], rows: Rows) -> Iterator[Record]:
-        if array.dtype == object:  # A MATLAB cell array, with an image of its own size in each cell.
+        if array.dtype == object:  # A MATLAB cell array has an image of its own size in each cell.
             images = array.ravel()
         elif array.ndim < 2:
             raise LakeError(f"its shape is {array.shape}, not a list of images", "Check which array is `images`.")
         else:
             images = array if self.sample_axis == "first" else np.moveaxis(array, -1, 0)
-        yield (scale := self.scale_of(images)).remark
+        scale = self.scale_of(images)
+        yield scale.observation
         for place, values in enumerate(images):
             fault = scale.outliers.get(place) if values.size else "the image has no pixels"
             yield rows.reject(fault) if fault else rows.pixels(self.image(values, scale))
 
     def _labels(self, array: NDArray[Any], rows: Rows) -> Iterator[Record]:
-        return label_notes(array if self.sample_axis == "first" else array.T, rows, self.label_column)
+        return labels_in_array(array if self.sample_axis == "first" else array.T, rows, self.label_column)
 
 
 def _pair_variables(arrays: Collection[str]) -> dict[str, FileSet]:
-    """A struct's fields pair as a folder's files do."""
+    """Pair a mat file's variables by name, treating the fields of a struct as the files of a folder."""
     sets = pair_by_name(sorted(name.replace(".", "/") for name in arrays), "variables")
-    return {
-        name: FileSet(images=s.images.replace("/", "."), labels=s.labels and s.labels.replace("/", "."), split=s.split)
-        for name, s in sets.items()
-    }
+    dotted = {}
+    for name, pair in sets.items():
+        labels = pair.labels.replace("/", ".") if pair.labels else None
+        dotted[name] = FileSet(images=pair.images.replace("/", "."), labels=labels, split=pair.split)
+    return dotted
 
 
 def _fields(name: str, array: NDArray[Any]) -> Iterator[tuple[str, NDArray[Any]]]:
-    """A struct's arrays under dotted names. An array of structs gives a cell array for each field."""
+    """Yield a variable, or a struct's arrays under dotted names. An array of structs gives a cell array per field."""
     if not array.dtype.names:
         yield name, array
-    for field in array.dtype.names or ():
+        return
+    for field in array.dtype.names:
         yield from _fields(f"{name}.{field}", np.asarray(array[field].item()) if array.size == 1 else array[field])
 
 
@@ -106,6 +110,7 @@ def _is_mat(member: Member) -> bool:
 
 @contextmanager
 def _sole_array(member: Member) -> Iterator[NDArray[Any]]:
+    """Open the one array that an npy or mat file holds."""
     if _is_mat(member):
         arrays = _load_mat(member.stream)
         if len(arrays) != 1:
@@ -125,6 +130,7 @@ def _sole_array(member: Member) -> Iterator[NDArray[Any]]:
 
 
 def _npy_header(stream: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    """Read an npy file's header, and return the shape, whether the order is Fortran's, and the type."""
     try:
         read = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
         shape, fortran, dtype = read(stream)
@@ -138,14 +144,18 @@ def _npy_header(stream: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]
 
 
 def _load_mat(stream: IO[bytes]) -> dict[str, NDArray[Any]]:
-    from scipy.io import matlab  # A third of a second, which no other format should pay.
+    """Return every array of a mat file by its name."""
+    from scipy.io import matlab  # This import takes a third of a second, which no other format should pay.
 
     with on_disk(stream) as file:
         try:
             if sum(math.prod(shape) for _, shape, _ in matlab.whosmat(file)) > MAX_MAT_VALUES:
                 raise LakeError(f"it is past the limit of {MAX_MAT_VALUES:,} values", "Split it, or save it as npy.")
-            variables = ((name, v) for name, v in matlab.loadmat(file).items() if not name.startswith("__"))
-            return dict(field for name, value in variables for field in _fields(name, np.asarray(value)))
+            arrays: dict[str, NDArray[Any]] = {}
+            for name, value in matlab.loadmat(file).items():
+                if not name.startswith("__"):
+                    arrays.update(_fields(name, np.asarray(value)))
+            return arrays
         except NotImplementedError:
             raise LakeError("it is a version 7.3 mat file", "Save it with MATLAB's `-v7` option.") from None
         except (ValueError, TypeError, IndexError, matlab.MatReadError) as error:

@@ -29,7 +29,7 @@ class DetexifyReader(DrawingsReader):
     label_column: Texts = Field(default=["symbolId"])
     classes: str = "symbols.json"
     newer_recordings: Annotated[Literal["keep", "reject"], AnyCase] = "keep"
-    """What becomes of the recordings that are not from Detexify's old database, whose licence does not cover them."""
+    """What becomes of the recordings that are not from Detexify's old database, and so are not under its licence."""
     _rejected: frozenset[str] = frozenset()
     """The ids of the recordings that Detexify's reviewers found to be bad."""
 

@@ -19,8 +19,8 @@ _FILE = re.compile(
     r"(?:^|/)(?:hasy-data/(?P<image>[^/]+)\.png"
     r"|(?P<labels>hasy-data-labels)\.csv"
     r"|(?P<symbols>symbols)\.csv"
-    r"|classification-task/fold-(?:(?P<fold>\d+)/test|(?P<rest>\d+)/train)\.csv"
-    r"|verification-task/(?:(?P<known>train)|test-(?P<pairs>v\d+))\.csv)$",
+    r"|classification-task/fold-(?:(?P<fold>\d+)/test|(?P<fold_train>\d+)/train)\.csv"
+    r"|verification-task/(?:(?P<verification_train>train)|test-(?P<pairs>v\d+))\.csv)$",
     re.IGNORECASE,
 )
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}
@@ -42,44 +42,47 @@ class HasyReader(Reader):
         return "hasy-data/*.png with hasy-data-labels.csv and symbols.csv"
 
     def read(self, member: Member) -> Iterator[Record]:
-        found = _FILE.search(member.path)
-        assert found and found.lastgroup
-        part = found[found.lastgroup]
-        match found.lastgroup:
+        named = _FILE.search(member.path)
+        assert named and named.lastgroup
+        # The group that matched says which kind of file this is, and holds an image's name or a fold's number.
+        captured = named[named.lastgroup]
+        match named.lastgroup:
             case "image":
-                yield image_file(part, part, member)
+                yield image_file(captured, captured, member)
             case "symbols":
                 yield read_classes(member)
             case "labels":
                 yield from _labels(member)
             case "fold":
                 for line, (path,) in text.rows(member.stream, {"path": ["path"]}):
-                    yield _note(member, line, path, fold=int(part))
-            case "rest":
+                    yield _annotation(member, line, path, fold=int(captured))
+            case "fold_train":
                 yield ignored(member.origin, "a fold's training set is the other folds")
-            case "known":
+            case "verification_train":
                 yield from _verification_train(member)
             case "pairs":
-                yield from _pairs(member, part.lower())
+                yield from _pairs(member, captured.lower())
 
 
 def _labels(member: Member) -> Iterator[Record]:
     columns = {"path": ["path"], "symbol": ["symbol_id"]}
     for line, (path, symbol, user) in text.rows(member.stream, columns, {"user": ["user_id"]}):
-        yield _note(member, line, path, label=whole(symbol) or None, writer=user or None)
+        yield _annotation(member, line, path, label=whole(symbol) or None, writer=user or None)
 
 
 def _verification_train(member: Member) -> Iterator[Record]:
-    notes = [_note(member, line, path) for line, (path,) in text.rows(member.stream, {"path": ["path"]})]
-    yield from notes
-    names = pa.array([note.name for note in notes], pa.string())
+    """Yield the table of the verification task's training images, and an annotation that each must exist."""
+    annotations = [_annotation(member, line, path) for line, (path,) in text.rows(member.stream, {"path": ["path"]})]
+    yield from annotations
+    names = pa.array([annotation.name for annotation in annotations], pa.string())
     yield side_table("verification-train", member.origin, pa.table({"id": names}))
 
 
 def _pairs(member: Member, task: str) -> Iterator[Record]:
+    """Yield the table of one verification test's pairs, and an annotation that each of their images must exist."""
     columns = {"first": ["path1"], "second": ["path2"], "answer": ["is_same"]}
     pairs: dict[str, list[str | bool]] = {"id1": [], "id2": [], "is_same": []}
-    # A note that states nothing still has to find its image, so a pair cannot name a missing one.
+    # An annotation that states nothing still has to find its image, so a pair cannot name a missing one.
     mentions: dict[str, Record] = {}
     for line, (first, second, answer) in text.rows(member.stream, columns):
         if answer.lower() not in _TRUTH:
@@ -87,15 +90,16 @@ def _pairs(member: Member, task: str) -> Iterator[Record]:
         pairs["is_same"].append(_TRUTH[answer.lower()])
         for column, path in (("id1", first), ("id2", second)):
             if path not in mentions:
-                mentions[path] = _note(member, line, path)
+                mentions[path] = _annotation(member, line, path)
             pairs[column].append(mentions[path].name)
     yield from mentions.values()
     yield side_table(f"verification-{task}", member.origin, pa.table(pairs))
 
 
-def _note(
+def _annotation(
     member: Member, line: int, path: str, label: str | None = None, writer: str | None = None, fold: int | None = None
 ) -> Record:
+    """Return the record of what one line of a table says about the image at `path`."""
     name = path.replace("\\", "/").rpartition("/")[2].rsplit(".", 1)[0]
     return Record(Kind.NOTE, name, name, f"{member.origin}, line {line}", label=label, writer=writer, fold=fold)
 

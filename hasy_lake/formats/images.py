@@ -26,11 +26,20 @@ _read_folder = lru_cache(1024)(Folders.read)
 
 
 class ImageLabels(Listing):
+    """The setting `labels`, which says where the labels of image files come from."""
+
     folders: Annotated[tuple[int, ...], BeforeValidator(listed), Field(min_length=1)] | None = None
-    """1 is the outermost that is neither packaging nor a split, and -1 is the image's own."""
+    """The levels of folders whose names make the label.
+
+    Level 1 is the outermost folder that is neither packaging nor a split, and -1 is the image's own.
+    """
     pattern: str | None = None
-    """Searched for in each file's name (its path, if it has a slash). Groups: `label`, `split`, `writer`."""
+    """A regular expression with the groups `label`, `split` or `writer`.
+
+    It is searched for in each file's name, or in its whole path if the expression has a slash.
+    """
     table: str | None = None
+    """A glob for the table that lists each image with its label."""
 
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:
@@ -58,12 +67,12 @@ class ImageLabels(Listing):
 class ImagesReader(Reader, Carrier):
     labels: ImageLabels = Field(default_factory=ImageLabels)
     only: str | None = None
-    """A regular expression. Images whose path it is not found in are ignored."""
+    """A regular expression. An image is ignored unless this is found in its path."""
     split: Split | None = None
     top_folders: int = 0
     """How many folders above every image are packaging. They are left out of ids, so they change no split."""
     split_folders: bool = False
-    """The folders just below those are splits, under longer names such as `digits_train` and `digits_test`."""
+    """Whether the folders just below those are splits, under longer names such as `digits_train`."""
 
     label_fix: ClassVar[str] = "Say where the labels are with `labels.folders`, `labels.pattern` or `labels.table`."
 
@@ -107,14 +116,17 @@ class ImagesReader(Reader, Carrier):
     def warnings(self, folders: Collection[str], splits: Collection[str]) -> Iterator[DataWarning]:
         if self._is_by_folder and not self.labels.folders:
             yield from Folders(self.top_folders, self.split_folders).warnings(folders)
-        for top in min(folders).split("/")[: self.top_folders] if self.official_split and not splits else ():
+        if splits or not self.official_split:
+            return
+        for top in min(folders).split("/")[: self.top_folders]:
             if split := naming.split_of_folder(top):
                 cause = f"every image lies in the folder `{top}`, which is taken as packaging, so a split is drawn"
                 yield DataWarning("split-folder", cause, f"If they are all for {split}, set `split: {split}`.")
 
     def idle_settings(self) -> Iterator[tuple[str, str]]:
-        for key in sorted(self.labels.model_fields_set & Listing.model_fields.keys()) if not self.labels.table else ():
-            yield f"labels.{key}", "`labels.table`"
+        if not self.labels.table:
+            for key in sorted(self.labels.model_fields_set & Listing.model_fields.keys()):
+                yield f"labels.{key}", "`labels.table`"
 
     def why_not(self, path: str) -> str:
         return "`only` leaves it out" if _EXTENSION.search(path) else NOT_WANTED
@@ -126,39 +138,42 @@ class ImagesReader(Reader, Carrier):
         return f"image files whose path has `{self.only}`" if self.only else "image files"
 
     def survey(self, paths: Iterable[str]) -> Self:
+        """Find how many folders are packaging and whether those below are splits, and require the label table."""
         if self.labels.table:
             paths = self._requiring_table(paths)
         folders: set[str] = set()
-        images = _noting_folders((path for path in paths if self._is_image(path)), folders)
+        images = _collecting_folders((path for path in paths if self._is_image(path)), folders)
         shared, deeper = naming.shared_folders(images)
         split_folders = deeper and self._are_splits(folders, images, len(shared))
         if self.labels.table:
-            for _ in paths:
-                pass
+            _exhaust(paths)  # A missing table is noticed only at the end.
         elif not deeper and not self.labels.pattern:
-            shared = shared[:-1]  # The only class.
+            shared = shared[:-1]  # The innermost folder is the only class, and not packaging.
         return self.model_copy(update={"top_folders": len(shared), "split_folders": split_folders})
 
     def _are_splits(self, seen: set[str], rest: Iterator[str], depth: int) -> bool:
-        """One such name could be chance, so every folder at `depth` has to name a split, and not all the same."""
+        """Return whether the folders at `depth` are splits.
+
+        One name such as `digits_train` could be chance, so every folder there has to name a split, and not all the same
+        one. `seen` holds the folders of the images so far, and grows as `rest` is consumed.
+        """
         # Where the label is the folder, `steam_train` and `test_tube` may be the classes.
-        least = depth + (1 if self.labels.table or self.labels.pattern else 2)
+        fewest_levels = depth + (1 if self.labels.table or self.labels.pattern else 2)
 
         def split(folder: str) -> str | None:
             steps = folder.split("/") if folder else []
-            return naming.split_named(steps[depth]) if len(steps) >= least else None
+            return naming.split_named(steps[depth]) if len(steps) >= fewest_levels else None
 
         # The rest may take a pass over a tar, so it is listed only if it can change the answer.
         if not all(map(split, seen)) or all(naming.split_of_folder(folder.split("/")[depth]) for folder in seen):
             return False
-        for _ in rest:
-            pass
+        _exhaust(rest)  # This adds the remaining folders to `seen`.
         splits = set(map(split, seen))
         return len(splits) > 1 and None not in splits
 
     def read(self, member: Member) -> Iterator[Record]:
         if self._is_table(member.path):
-            return as_column(self._notes(member))
+            return as_column(self._read_table(member))
         return iter([self._sample(member)])
 
     def _is_image(self, path: str) -> bool:
@@ -168,11 +183,12 @@ class ImagesReader(Reader, Carrier):
         return self.labels.table is not None and matches(self.labels.table, path)
 
     def _requiring_table(self, paths: Iterable[str]) -> Iterator[str]:
-        found = False
+        """Pass the paths on, and fail at their end if the label table was not among them."""
+        has_table = False
         for path in paths:
-            found = found or self._is_table(path)
+            has_table = has_table or self._is_table(path)
             yield path
-        if not found:
+        if not has_table:
             raise LakeError(
                 "there is no such label table, under the source's `path` or beside the params file",
                 "Correct `labels.table`.",
@@ -180,24 +196,27 @@ class ImagesReader(Reader, Carrier):
             )
 
     def _sample(self, member: Member) -> Record:
-        steps = _EXTENSION.sub(lambda found: found[0].lower(), member.path).split("/")
+        """Return an image file as a sample, with the label, split and writer that its path gives."""
+        steps = _EXTENSION.sub(lambda extension: extension[0].lower(), member.path).split("/")
         name = "/".join(steps[self.top_folders :])
         sample = image_file(_stem(name) if self.labels.table else name, name, member)
         sample.path = member.path
         stated: dict[str, str | None] = {}
         if self.labels.pattern:
             subject = member.path if "/" in self.labels.pattern else member.path.rpartition("/")[2]
-            if found := re.search(self.labels.pattern, subject, re.IGNORECASE):
-                stated = found.groupdict()
+            if match := re.search(self.labels.pattern, subject, re.IGNORECASE):
+                stated = match.groupdict()
             else:
                 sample.reason = sample.reason or "its name does not fit `labels.pattern`"
         levels = self.labels.folders if self._is_by_folder else ()
         label, split = _read_folder(Folders(self.top_folders, self.split_folders), "/".join(steps[:-1]), levels)
-        sample.label, sample.writer = stated.get("label", label), stated.get("writer")
+        sample.label = stated.get("label", label)
+        sample.writer = stated.get("writer")
         sample.split = self.split or naming.split_named(stated.get("split") or "") or split
         return sample
 
-    def _notes(self, member: Member) -> Iterator[Record]:
+    def _read_table(self, member: Member) -> Iterator[Record]:
+        """Yield an annotation for each line of the label table."""
         folder, _, table = member.path.rpartition("/")
         split = naming.split_named(table)
         for line in self.labels.lines(member, self):
@@ -224,14 +243,20 @@ class ImagesReader(Reader, Carrier):
             )
 
 
-def _noting_folders(paths: Iterable[str], folders: set[str]) -> Iterator[str]:
+def _exhaust(paths: Iterable[str]) -> None:
+    for _ in paths:
+        pass
+
+
+def _collecting_folders(paths: Iterable[str], folders: set[str]) -> Iterator[str]:
+    """Pass the paths on, adding the folder of each to `folders`."""
     for path in paths:
         folders.add(path.rpartition("/")[0])
         yield path
 
 
 def _stem(path: str) -> str:
-    """What every way of listing a file has in common."""
+    """Return a file's name without its folder, extension or letter case, any of which a table may write otherwise."""
     return _EXTENSION.sub("", path.rpartition("/")[2]).casefold()
 
 

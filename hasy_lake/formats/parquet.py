@@ -43,18 +43,22 @@ class ParquetReader(SetReader, Carrier):
 
     def _samples(self, file: pq.ParquetFile, rows: Rows) -> Iterator[Record]:
         schema = file.schema_arrow
-        image, label = text.key_among(schema.names, self.image_column), text.key_among(schema.names, self.label_column)
+        image = text.key_among(schema.names, self.image_column)
+        label = text.key_among(schema.names, self.label_column)
         if image is None or (label is None and not rows.label_of_all and self.unlabelled == "reject"):
             cause = f"its columns are {', '.join(schema.names)}, with no {'label' if image else 'image'} among them"
             raise LakeError(cause, "Name them with `image_column` and `label_column`, or set `unlabelled: ignore`.")
         if any(file.metadata.row_group(n).total_byte_size > MAX_MEMBER_BYTES for n in range(file.num_row_groups)):
             raise LakeError(f"a row group is past the limit of {MAX_MEMBER_BYTES >> 30} GiB", "Write smaller ones.")
-        writer, split = (text.key_among(schema.names, names) for names in (["writer", "writer_id"], ["split"]))
+        writer = text.key_among(schema.names, ["writer", "writer_id"])
+        split = text.key_among(schema.names, ["split"])
         names = _class_names(schema, label or "")
         if label and not rows.label_of_all:
             yield remark("labels", f"the column `{label}`")
-            yield from [remark("class names", json.dumps(list(map(label_of, names))))] if names else []
-        carried = self.find(schema.names, used := (image, label, writer, split))
+            if names:
+                yield remark("class names", json.dumps(list(map(label_of, names))))
+        used = (image, label, writer, split)
+        carried = self.find(schema.names, used)
         yield from left_out(schema.names, used, carried.values())
         for batch in file.iter_batches(256, columns=[*filter(None, used), *set(carried.values())]):
             for row in batch.to_pylist():
@@ -72,11 +76,13 @@ class ParquetReader(SetReader, Carrier):
 
 
 def _class_names(schema: pa.Schema, column: str) -> list[str] | None:
+    """Return the names that Hugging Face's metadata gives to the numbers in a column, if it gives any."""
     described = json.loads((schema.metadata or {}).get(b"huggingface", b"{}"))
     return described.get("info", {}).get("features", {}).get(column, {}).get("names")
 
 
 def _label(value: object, names: list[str] | None) -> str | None:
+    """Return a row's label, which is the name of its class if the file names its classes."""
     if names and isinstance(value, int):
         return label_of(names[value]) if 0 <= value < len(names) else None  # -1 is the mark of an unlabelled row.
     return label_of(value)

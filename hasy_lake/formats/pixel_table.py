@@ -33,19 +33,26 @@ _ADD_HEADER = "If the labels are one of its columns, head that column `label`."
 
 
 class ColumnLabels(Settings):
+    """The setting `labels`, which says which of a table's columns hold the label."""
+
     column: str | None = None
-    """A heading, `first` or `last`."""
+    """The label column's heading, or `first` or `last`."""
     one_hot: int | None = Field(default=None, ge=2)
     """The label is this many columns, at the `first` or `last` end of the line."""
 
 
 @dataclass(frozen=True)
 class _Columns:
+    """The positions of a table's columns, by what they hold."""
+
     width: int
     pixels: list[int]
     label: list[int]
+    """One column, several for a one-hot label, or none if the labels lie elsewhere."""
     extras: dict[str, int]
+    """The columns with known headings that are no pixels, such as `id`, `split` and `writer`."""
     carried: dict[str, int]
+    """The columns that the setting `columns` carries along."""
 
 
 class PixelTableReader(NumbersReader, Carrier):
@@ -68,23 +75,21 @@ class PixelTableReader(NumbersReader, Carrier):
 
     def _read_samples(self, member: Member, rows: Rows) -> Iterator[Record]:
         lines = text.lines(member.stream)
+        # The lines above the first row of numbers are titles, a header or bad rows.
         above: list[tuple[int, str]] = []
         for first in islice(lines, text.TITLE_LINES):
-            if (separator := _separator_of_numbers(first[1])) and not self._is_header(_cells(first[1], separator)):
+            separator = _separator_of_numbers(first[1])
+            if separator and not self._is_header(_cells(first[1], separator)):
                 break
             above.append(first)
         else:
-            if (
-                self._paired and len(self.sets) > 1 and not rows.labels_apart
-            ):  # No setting named it, and there are others.
+            # A stray text file may be ignored if no setting named it and there are other files to read.
+            if self._paired and len(self.sets) > 1 and not rows.labels_apart:
                 yield ignored(member.origin, UNREADABLE)
                 return
             raise LakeError("no line near its top is a row of pixel values", "Check `path`, `format` and `sets`.")
         width = len(_trimmed(_cells(first[1], separator)))
-        wide = [(n, _headings(line, separator)) for n, (_, line) in enumerate(above)]
-        wide = [(n, cells) for n, cells in wide if len(cells) >= width]
-        headed = [(n, cells) for n, cells in wide if self._label_place(cells) is not None]
-        titles, header = (headed or wide or [(len(above), [])])[-1]
+        title_count, header = self._find_header([line for _, line in above], separator, width)
         columns = self._columns(header, max(width, len(header)), rows)
         if columns.label and not rows.label_of_all:
             named = f"the column `{header[columns.label[0]]}`" if header else f"the {self.labels.column} column"
@@ -92,10 +97,22 @@ class PixelTableReader(NumbersReader, Carrier):
         read = {*columns.pixels, *columns.label, *columns.extras.values(), *columns.carried.values()}
         yield delimited()
         yield from left_out(heading for place, heading in enumerate(header) if place not in read)
-        for number, _ in above[:titles]:
+        for number, _ in above[:title_count]:
             yield ignored(f"{member.origin}, line {number}", "a title above the table")
         # What lies between the header and the first row of numbers is a bad row, and keeps its place.
-        yield from self._samples(chain(above[titles + 1 :], [first], lines), separator, columns, rows)
+        yield from self._samples(chain(above[title_count + 1 :], [first], lines), separator, columns, rows)
+
+    def _find_header(self, above: list[str], separator: str, width: int) -> tuple[int, list[str]]:
+        """Return how many of the lines above the numbers are titles, and the headings, if there is a header.
+
+        The header is the last line that is as wide as the numbers. One that has a label's heading is preferred.
+        """
+        lines = [(index, _headings(line, separator)) for index, line in enumerate(above)]
+        wide = [(index, headings) for index, headings in lines if len(headings) >= width]
+        with_label = [(index, headings) for index, headings in wide if self._label_place(headings) is not None]
+        if candidates := with_label or wide:
+            return candidates[-1]
+        return len(above), []
 
     def _read_labels(self, member: Member, rows: Rows) -> Iterator[Record]:
         lines = text.lines(member.stream)
@@ -109,26 +126,29 @@ class PixelTableReader(NumbersReader, Carrier):
                         cells = text.cells(row, separator) if len(header) > 1 else [_lone_cell(row)]
                         yield rows.label(label_of(text.fit(cells, len(header), number, separator)[place]))
                     return
-        yield from _headless_labels(top, lines, rows)
+        yield from _labels_without_header(top, lines, rows)
 
     def _label_place(self, header: list[str]) -> int | None:
+        """Return the position of the label's column among the headings, if it is there."""
         named = self.labels.column not in (None, "first", "last")
         names = [text.heading(self.labels.column or "")] if named else _LABEL_HEADINGS
         return next((header.index(name) for name in names if name in header), None)
 
     def _is_header(self, cells: list[str]) -> bool:
-        """pandas heads unnamed columns 0, 1, 2..., which must not be taken for an image."""
+        """Return whether a line that is mostly numbers is a header, as pandas's 0, 1, 2 and so on are."""
         numbers = [cell.strip() for cell in cells if _NUMBER.fullmatch(cell)]
         # A sample's label may be the word `digit`, but its pixels repeat, as headings do not.
         distinct = len(set(numbers)) == len(numbers)
         words = [text.heading(cell) for cell in cells if cell.strip() != "y"]
-        return _counts(numbers) or (distinct and self._label_place(words) is not None)
+        return _counts_up(numbers) or (distinct and self._label_place(words) is not None)
 
     def _columns(self, header: list[str], width: int, rows: Rows) -> _Columns:
+        """Decide what each column of the table holds."""
         extras = {name: place for place, name in enumerate(header) if name in _OTHER_HEADINGS}
         carried = {name: header.index(heading) for name, heading in self.find(header, ["split", "writer"]).items()}
         free = [place for place in range(width) if place not in (*extras.values(), *carried.values())]
-        count, place = self.labels.one_hot or 1, self._label_place(header)
+        count = self.labels.one_hot or 1
+        place = self._label_place(header)
         if self.labels.column in ("first", "last"):
             label = free[:count] if self.labels.column == "first" else free[-count:]
         elif place is not None:
@@ -143,36 +163,39 @@ class PixelTableReader(NumbersReader, Carrier):
                 "Set `labels: {column: first}` (or `last`, or a heading), or name a label file in `sets`. "
                 "If it has no labels, as a competition's test set, `unlabelled: ignore` leaves it out.",
             )
-        pixels = _by_number(header, [place for place in free if place not in label])
+        pixels = _in_pixel_order(header, [place for place in free if place not in label])
         self.flat_shape(len(pixels))
         return _Columns(width, pixels, label, extras, carried)
 
     def _samples(
         self, lines: Iterator[tuple[int, str]], separator: str, columns: _Columns, rows: Rows
     ) -> Iterator[Record]:
+        """Yield a sample for each numbered line."""
         # The scale is known only after the last line, so the values wait in a scratch file.
         records = []
         with tempfile.TemporaryFile() as spool:
             for number, line in lines:
                 try:
-                    records.append(_parse(_cells(line, separator), columns, rows, spool))
+                    records.append(_parse_line(_cells(line, separator), columns, rows, spool))
                 except ValueError as error:
                     records.append(rows.reject(f"line {number}: {error}"))
             spool.flush()
             table = np.memmap(spool, np.float32, "r") if spool.tell() else np.empty(0)
             images = np.asarray(table).reshape(-1, len(columns.pixels))
-            yield (scale := self.scale_of(images)).remark
+            scale = self.scale_of(images)
+            yield scale.observation
             numbered = enumerate(images)
-            while records:
+            while records:  # Letting go of each batch keeps the pixels of the whole file from piling up in memory.
                 batch, records = records[:10_000], records[10_000:]
                 for record in batch:
-                    if record.encoding:
+                    if record.encoding:  # A line that was rejected has no values in the scratch file.
                         place, values = next(numbered)
                         if fault := scale.outliers.get(place):
                             record.reason = fault
                         else:
                             image = self.image(values, scale)
-                            record.data, (record.height, record.width) = image.tobytes(), image.shape
+                            record.data = image.tobytes()
+                            record.height, record.width = image.shape
                     yield record
 
 
@@ -180,35 +203,41 @@ def _headings(line: str, separator: str) -> list[str]:
     return [text.heading(cell) for cell in _trimmed(_cells(line, separator))]
 
 
-def _counts(cells: list[str]) -> bool:
+def _counts_up(cells: list[str]) -> bool:
+    """Return whether the cells are 0, 1, 2 and so on, or 1, 2, 3 and so on."""
     return any(cells == [str(n + start) for n in range(len(cells))] for start in (0, 1))
 
 
-def _by_number(header: list[str], places: list[int]) -> list[int]:
-    """Where most of `places` are headed `pixel0`, `pixel1`..., those alone, in the order of their numbers.
+def _in_pixel_order(header: list[str], places: list[int]) -> list[int]:
+    """Return the columns of pixels among `places`, in the order of an image.
 
-    Sorting columns by name puts `pixel10` before `pixel2`, which would scramble every image.
+    If most are headed `pixel0`, `pixel1` and so on, those alone count, in the order of their numbers. A program that
+    sorts columns by name puts `pixel10` before `pixel2`, which would scramble every image.
     """
+    if not header:
+        return places
     series: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
-    for place in places if header else []:
-        if found := re.fullmatch(r"(\D*)(\d+)", header[place]):
-            series[found[1]].append((int(found[2]), place))
+    for place in places:
+        if match := re.fullmatch(r"(\D*)(\d+)", header[place]):
+            series[match[1]].append((int(match[2]), place))
     for numbered in map(sorted, series.values()):
-        if len(numbered) > len(places) / 2 and _counts([str(number) for number, _ in numbered]):
+        if len(numbered) > len(places) / 2 and _counts_up([str(number) for number, _ in numbered]):
             return [place for _, place in numbered]
     return places
 
 
-def _headless_labels(top: list[tuple[int, str]], rest: text.Lines, rows: Rows) -> Iterator[Record]:
-    """One label or one one-hot row a line."""
-    hot = [bool(_separator_of_numbers(line, fewest=2)) for _, line in top]
-    if any(hot[-1:]):
-        start = hot.index(True)
+def _labels_without_header(top: list[tuple[int, str]], rest: text.Lines, rows: Rows) -> Iterator[Record]:
+    """Read a label file that has no header, and one label or one one-hot row on each line."""
+    has_numbers = [bool(_separator_of_numbers(line, fewest=2)) for _, line in top]
+    if top and has_numbers[-1]:
+        start = has_numbers.index(True)
         first = re.findall(r"[\d.]+", top[start][1])
-        start += len(first) > 2 and _counts(first)  # pandas's headings.
+        if len(first) > 2 and _counts_up(first):  # pandas heads unnamed columns 0, 1, 2 and so on.
+            start += 1
         if sum(_one_hot_line(line) is not None for _, line in top[start:]) < len(top[start:]) / 2:
             raise LakeError(f"line {top[start][0]} is neither one label nor a one-hot row", _ADD_HEADER)
         return (rows.label(_one_hot_line(line), f"line {n}: {NOT_ONE_HOT}") for n, line in chain(top[start:], rest))
+    # A spreadsheet may end every line with separators, for its empty columns.
     padding = ""
     for separator in text.SEPARATORS:
         if sum(len(_trimmed(text.cells(line, separator))) > 1 for _, line in top) > len(top) / 2:
@@ -218,16 +247,20 @@ def _headless_labels(top: list[tuple[int, str]], rest: text.Lines, rows: Rows) -
     return (rows.label(label_of(_lone_cell(line.rstrip(padding) or line))) for _, line in chain(top, rest))
 
 
-def _parse(cells: list[str], columns: _Columns, rows: Rows, spool: IO[bytes]) -> Record:
+def _parse_line(cells: list[str], columns: _Columns, rows: Rows, spool: IO[bytes]) -> Record:
+    """Return a line's sample without its pixels, whose values go to `spool`. A bad line raises ValueError."""
     if len(cells) < columns.width or any(cell.strip() for cell in cells[columns.width :]):
         raise ValueError(f"it has {len(_trimmed(cells))} values, not {columns.width}")
     values = _floats([cells[place] for place in columns.pixels])
     stated = [cells[place] for place in columns.label]
     if len(cells) > columns.width and any(cell.endswith("\\") for cell in stated):
         raise ValueError("a label that contains the separator needs quotes")
-    label = one_hot(_floats(stated)) if len(stated) > 1 else label_of(stated[0]) if stated else None
-    if label is None and len(stated) > 1:
-        raise ValueError(NOT_ONE_HOT)
+    if len(stated) > 1:
+        label = one_hot(_floats(stated))
+        if label is None:
+            raise ValueError(NOT_ONE_HOT)
+    else:
+        label = label_of(stated[0]) if stated else None
     extras = {name: cells[place].strip() for name, place in columns.extras.items()}
     sample = rows.sample("pixels", None, label)
     sample.writer = extras.get("writer") or None
@@ -252,13 +285,14 @@ def _cells(line: str, separator: str) -> list[str]:
 
 
 def _trimmed(cells: list[str]) -> list[str]:
+    """Return the cells without the empty ones at the end."""
     while cells and not cells[-1].strip():
         cells = cells[:-1]
     return cells
 
 
 def _separator_of_numbers(line: str, fewest: int = _FEWEST_PIXELS) -> str | None:
-    """The separator by which the line is mostly numbers, if there is one."""
+    """Return the separator by which the line is mostly numbers, if there is one."""
     for separator in (";", "\t", "|", ",", _SPACES):
         cells = _trimmed(_cells(line, separator))
         numbers = sum(_NUMBER.fullmatch(cell) is not None for cell in cells)
@@ -268,6 +302,7 @@ def _separator_of_numbers(line: str, fewest: int = _FEWEST_PIXELS) -> str | None
 
 
 def _one_hot_line(line: str) -> str | None:
+    """Return the label that a line gives as a one-hot row, or None if it is no such row."""
     if separator := _separator_of_numbers(line, fewest=2):
         with suppress(ValueError):
             return one_hot(_floats(_trimmed(_cells(line, separator))))
@@ -275,7 +310,7 @@ def _one_hot_line(line: str) -> str | None:
 
 
 def _lone_cell(line: str) -> str:
-    """The whole line, so that a label may hold a separator."""
+    """Return the whole line as one cell, so that a label may hold a separator."""
     return text.cells(line, "\0")[0]
 
 

@@ -19,16 +19,18 @@ Named = TypeVar("Named")
 
 @dataclass(frozen=True)
 class Project:
+    """The sources and datasets of a params file, joined with the catalogue, and the lake that they are built in."""
+
     lake: Lake
     sources: dict[str, Source]
     datasets: dict[str, Dataset]
     params: Params
     folder: Path
-    """Where the params file lies, which its relative paths start from."""
+    """The folder of the params file, from which its relative paths start."""
 
     @classmethod
     def load(cls, file: Path, lake: str | None = None) -> Self:
-        """`lake`, relative to the working directory, takes the place of the one in the file."""
+        """Read and check a params file. `lake`, relative to the working directory, replaces the one in the file."""
         with blame(file=str(file)):
             params = load_params(file)
             sources = {}
@@ -44,6 +46,7 @@ class Project:
 
     @classmethod
     def empty(cls, lake: str | None = None) -> Self:
+        """Return a project with no sources or datasets, for commands that can work without a params file."""
         return cls(Lake(Location.parse(lake or "lake")), {}, {}, Params(sources={}), Path())
 
     def pick_sources(self, names: Sequence[str] | None) -> list[Source]:
@@ -53,37 +56,42 @@ class Project:
         return pick("datasets", self.datasets, names)
 
     def dataset(self, text: str) -> Published:
-        """A dataset of this lake, or a version from elsewhere."""
+        """Return the published dataset that `text` names, which may be in this lake or elsewhere."""
         return Published(text, lambda: self.lake)
 
 
 def readers(source: Source) -> list[Reader]:
-    """One for each layout in which the source may be found."""
+    """Return a reader for each layout in which the source may be found. This checks the source's settings."""
     where = f"sources.{source.name}"
     if "format" not in source.layouts[0]:
         formats.check_spelling(source.layouts[0], where)
         raise missing_setting(source, "format")
-    found = [formats.reader(layout, where) for layout in source.layouts]
+    candidates = [formats.reader(layout, where) for layout in source.layouts]
     if not (source.path or source.downloads or source.entry.manual):
         raise missing_setting(source, "path")
-    if source.params.split_by == "writer" and not any(reader.may_name_writers for reader in found):
+    if source.params.split_by == "writer" and not any(reader.may_name_writers for reader in candidates):
         raise too_few_writers(0)
-    return found
+    return candidates
 
 
 def _check_keep(dataset: Dataset) -> None:
-    by_source = {source.name: readers(source) for source in dataset.sources if dataset.spec.keep}
-    if "strokes" in dataset.spec.keep and not any(r.has_strokes for each in by_source.values() for r in each):
+    """Refuse a `keep` that asks for strokes where there are none, or that would publish a private source's files."""
+    keep = dataset.spec.keep
+    if not keep:
+        return
+    by_source = {source.name: readers(source) for source in dataset.sources}
+    has_strokes = any(reader.has_strokes for layouts in by_source.values() for reader in layouts)
+    if "strokes" in keep and not has_strokes:
         raise LakeError(f"datasets.{dataset.name} has no source of pen strokes", "Take `strokes` out of `keep`.")
     for name, layouts in by_source.items():
-        kept = (reader for reader in layouts if reader.has_strokes or "original" in dataset.spec.keep)
+        kept = (reader for reader in layouts if reader.has_strokes or "original" in keep)
         if any(reader.hides_names and not reader.salts_names for reader in kept):
             cause = f"datasets.{dataset.name} cannot `keep` a private source's files, whose metadata may hold names"
             raise LakeError(cause, "Remove `keep`, or set `private: false` if the names may be known.", source=name)
 
 
 def pick(kind: str, listed: Mapping[str, Named], names: Sequence[str] | None) -> list[Named]:
-    """Those named, or all if none is."""
+    """Return the entries of `listed` that `names` asks for, or all if it names none. `kind` is their params key."""
     for name in names or ():
         if name not in listed:
             cause = f"`{name}` is not under `{kind}` in the params file{did_you_mean(name, listed)}"

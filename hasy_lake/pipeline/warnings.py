@@ -1,4 +1,4 @@
-"""Saying what is doubtful about a source, unless its `allow` shows that the user has understood."""
+"""Showing a source's warnings to the user, except those that the source's `allow` turns off."""
 
 import logging
 from collections.abc import Iterable
@@ -10,12 +10,14 @@ log = logging.getLogger(__name__)
 
 
 def stop_for(source: Source, warnings: Iterable[DataWarning]) -> None:
+    """Raise an error for the first warning that is grave enough to stop a build."""
     for warning in warnings:
         if warning.stops and warning.name not in source.params.allow:
             raise LakeError(warning.cause, f"{warning.fix} If it is right as it is, add `allow: [{warning.name}]`.")
 
 
 def warn_of(source: Source, warnings: Iterable[DataWarning]) -> None:
+    """Log each warning, with the way to turn it off."""
     for warning in warnings:
         if warning.name not in source.params.allow:
             log.warning(

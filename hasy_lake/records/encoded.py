@@ -14,12 +14,15 @@ from hasy_lake.records.record import Record
 
 
 class Encoded(NamedTuple):
+    """A sample's data as it was released, with what is needed to decode it."""
+
     encoding: str
-    """`image` for the bytes of an image file, `pixels` for height x width gray bytes, `strokes` for JSON."""
+    """What `data` is: `image` for an image file, `pixels` for height x width gray bytes, or `strokes` for JSON."""
     data: bytes
     height: int | None
     width: int | None
     pixels: bytes | None = None
+    """The gray bytes of an image file, if ingest kept them to spare decoding it again."""
 
     @classmethod
     def of(cls, sample: Record) -> Self:
@@ -28,11 +31,11 @@ class Encoded(NamedTuple):
 
     @classmethod
     def in_table(cls, rows: pa.Table) -> list[Self]:
-        """A raw table of format version 1 has no `pixels`."""
+        """Return the sample of each row of a raw table. One of format version 1 has no column `pixels`."""
         return list(map(cls, *(rows[name].to_pylist() for name in cls._fields if name in rows.column_names)))
 
     def gray(self, ink: Ink) -> Pixels:
-        """As released, in its own `ink`. Strokes have no size, and are drawn large."""
+        """Return the image as it was released, in its own `ink`. Strokes have no size, and are drawn large."""
         if self.encoding == "strokes":
             return strokes.render(strokes.parse(self.data), 128, enlarge=True)
         if self.encoding == "pixels" or self.pixels:
@@ -40,12 +43,13 @@ class Encoded(NamedTuple):
         return gray.decode(self.data, ink)
 
     def as_file(self, ink: Ink, transposed: bool) -> bytes:
-        """The file that was released, or a PNG of what was no file of its own."""
+        """Return the image file that was released, or a PNG if the sample was not a file of its own."""
         if self.encoding == "image":
             return self.data
         return gray.encode_png(np.ascontiguousarray(self.gray(ink).T if transposed else self.gray(ink)))
 
     def normalized(self, ink: Ink, transposed: bool, recipe: Recipe, full_size: float = strokes.HASY_SIZE) -> Pixels:
+        """Return the image as `recipe` makes it. `full_size` is the extent at which strokes fill the image."""
         if self.encoding == "strokes" and not recipe.crops:
             pixels = strokes.render(strokes.parse(self.data), recipe.size, full_size=full_size)
         else:
@@ -53,10 +57,13 @@ class Encoded(NamedTuple):
         return recipe.apply(np.ascontiguousarray(pixels.T) if transposed else pixels, ink)
 
     def examined(self, ink: Ink, transposed: bool, recipe: Recipe, full_size: float) -> tuple[Pixels, list[str]]:
-        """It normalized, and what is odd about the result."""
-        sample, light = self, None
+        """Return the normalized image, and the names of its defects. The first name is `seen`, to count the image."""
+        sample = self
+        light = None
         if self.encoding != "strokes":
+            # The image is decoded once, for both the normalizing and the comparison.
             before = self.gray(ink)
-            sample, light = type(self)("pixels", before.tobytes(), *before.shape), before if ink == "light" else ~before
+            sample = type(self)("pixels", before.tobytes(), *before.shape)
+            light = before if ink == "light" else ~before
         result = sample.normalized(ink, transposed, recipe, full_size)
         return result, ["seen", *as_normalized(light, result, recipe)]

@@ -1,4 +1,4 @@
-"""The one record that every format yields."""
+"""The record, which is all that a format yields: a sample, a line of a label file, an ignored file and so on."""
 
 import re
 import zlib
@@ -19,16 +19,17 @@ REFUSAL_FIX = "Check `grid` and `labels`, give the grid's four `corners`, scan t
 class Kind(IntEnum):
     SAMPLE = 0
     NOTE = 1
-    """A line of a label file: what it says is merged into the sample that it names."""
+    """An annotation: a line of a label file, whose statements are merged into the sample that it names."""
     IGNORED = 2
+    """A file, or a part of one, that was not read."""
     TABLE = 3
     """A small table that belongs to the whole source, such as its list of classes."""
     PICTURE = 4
-    """A PNG of how a page was cut. With a reason, the page was refused, and the source fails."""
+    """A PNG that shows how a page was cut. If it has a reason, the page was refused, and the source fails."""
     REMARK = 5
-    """Something that was inferred. Its name is a `Topic`, and its reason says what."""
+    """An observation that a reader made about a file. Its `name` is a `Topic`, and its `reason` is the text."""
     WRITER = 6
-    """A note from another release, which may have more rows. It has to agree with its sample's label."""
+    """A sample's writer, from another release that may have more rows. Its label has to agree with the sample's."""
 
 
 Topic = Literal["labels", "values", "class names", "other columns", "delimited text"]
@@ -36,14 +37,17 @@ Topic = Literal["labels", "values", "class names", "other columns", "delimited t
 
 @dataclass(slots=True)
 class Record:
+    """One thing that was read from a source. Its `Kind` says which of the fields are filled in."""
+
     kind: int
     key: str
-    """Records with equal keys meet in one task. A note has the key of its sample."""
+    """Records with equal keys meet in one task. An annotation has the key of its sample."""
     name: str
-    """A sample's name within its source, or the name by which a note refers to it."""
+    """A sample's name within its source, or the name by which an annotation refers to it."""
     origin: str
+    """Where the record came from, through every archive, for messages and for the column `origin`."""
     path: str | None = None
-    """Of a sample that is a file, or of the file that a note would mean if relative to itself."""
+    """The path of a sample that is a file. For an annotation, the path that it names, taken from its table's folder."""
     label: str | None = None
     split: str | None = None
     fold: int | None = None
@@ -57,30 +61,35 @@ class Record:
     columns: str | None = None
     """The further columns of its table that are carried along, as JSON."""
     reason: str | None = None
-    """Why it was ignored or, on a sample, rejected."""
+    """Why a file was ignored or a sample rejected."""
 
 
 STATED = ("label", "split", "fold", "writer", "columns")
-"""The fields that a note may state of its sample."""
+"""The fields that an annotation may state of its sample."""
 
 
 def image_file(key: str, name: str, member: Member) -> Record:
+    """Return the sample for an image file, with its bytes undecoded. A file that is too large is rejected."""
     sample = Record(Kind.SAMPLE, key, name, member.origin, encoding="image")
     sample.data = member.stream.read(MAX_IMAGE_BYTES + 1)
     if len(sample.data) > MAX_IMAGE_BYTES:
-        sample.data, sample.reason = None, f"the file is past the limit of {MAX_IMAGE_BYTES >> 20} MiB"
+        sample.data = None
+        sample.reason = f"the file is past the limit of {MAX_IMAGE_BYTES >> 20} MiB"
     return sample
 
 
 def ignored(origin: str, reason: str) -> Record:
+    """Return the record for something that was not read."""
     return Record(Kind.IGNORED, origin, origin, origin, reason=reason)
 
 
 def remark(topic: Topic, text: str) -> Record:
+    """Return the record of an observation, such as which column held the labels."""
     return Record(Kind.REMARK, topic, topic, "", reason=text)
 
 
 def save_page(picture: Record, folder: Location, source: str) -> Location:
+    """Write the picture of how a page was cut into the source's folder of previews, and return its place."""
     # The checksum tells apart names that differ only in what a path cannot hold.
     plain = re.sub(r"[^A-Za-z0-9]+", "-", picture.name)[-60:].strip("-")
     file = folder / source / f"{plain}-{zlib.crc32(picture.name.encode()):08x}.png"
@@ -89,6 +98,7 @@ def save_page(picture: Record, folder: Location, source: str) -> Location:
 
 
 def side_table(name: str, origin: str, table: pa.Table) -> Record:
+    """Wrap a small table that belongs to the whole source in a record."""
     sink = pa.BufferOutputStream()
     with pa.ipc.new_stream(sink, table.schema) as writer:
         writer.write_table(table)
@@ -96,4 +106,5 @@ def side_table(name: str, origin: str, table: pa.Table) -> Record:
 
 
 def open_side_table(record: Record) -> pa.Table:
+    """Return the table that `side_table` wrapped."""
     return pa.ipc.open_stream(record.data).read_all()

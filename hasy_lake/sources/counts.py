@@ -21,24 +21,31 @@ EXAMPLES = 3
 
 
 class SourceCounts(BaseModel):
+    """The counts of one task or of a whole source. A field that `Assembly` has too means the same as there."""
+
     outcomes: Counter[str] = Field(default_factory=Counter)
+    """How many records were `kept`, `rejected` and `ignored`."""
     labels: Counter[str] = Field(default_factory=Counter)
     splits: Counter[str] = Field(default_factory=Counter)
     folds: Counter[int] = Field(default_factory=Counter)
     writers: Counter[str] = Field(default_factory=Counter)
     first_names: dict[str, str] = Field(default_factory=dict)
+    """The name of each writer's first sample, by which the writers are put in order."""
     classes: dict[str, str] = Field(default_factory=dict)
+    """The name of each label, if the source has a list of classes."""
     rejects: list[str] = Field(default_factory=list)
-    placed: set[tuple[str, str]] = Field(default_factory=set)
-    """Each split with each of its labels."""
+    """A few rejected samples, each with its reason."""
+    split_labels: set[tuple[str, str]] = Field(default_factory=set)
+    """Each pair of a split and a label that occurs in it."""
     folders: set[str] = Field(default_factory=set)
     renamed: set[str] = Field(default_factory=set)
     kinds: Counter[str] = Field(default_factory=Counter)
-    """The values of the carried columns, by column and kind. `first_values` has the first of each."""
+    """How many values of each kind each carried column has. `first_values` has an example of each."""
     first_values: dict[str, str] = Field(default_factory=dict)
-    remarks: set[tuple[str, str]] = Field(default_factory=set)
+    observations: set[tuple[str, str]] = Field(default_factory=set)
+    """The topic and the text of each observation that the reader made."""
     noticed: Counter[str] = Field(default_factory=Counter)
-    """Files and samples by what is odd about them. `examples` has the first of each."""
+    """How many files and samples are odd in each way. `examples` has the origin of one for each way."""
     examples: dict[str, str] = Field(default_factory=dict)
     defects: Counter[str] = Field(default_factory=Counter)
     grays: set[int] = Field(default_factory=set)
@@ -46,7 +53,9 @@ class SourceCounts(BaseModel):
 
     @classmethod
     def of(cls, assembly: Assembly, reader: Reader) -> Self:
-        kept, names = assembly.kept, class_names(assembly.tables)
+        """Count what one task has assembled."""
+        kept = assembly.kept
+        names = class_names(assembly.tables)
         noticed = [
             *(("damaged-exif", origin) for origin in assembly.damaged_exif),
             *(("unlabelled", sample.origin) for sample in assembly.rejected if sample.reason == NO_LABEL),
@@ -63,12 +72,12 @@ class SourceCounts(BaseModel):
             first_names={sample.writer: sample.name for sample in reversed(kept) if sample.writer},
             classes={label: reader.rename.get(name) or name for label, name in names.items()},
             rejects=[f"{sample.origin}: {sample.reason}" for sample in assembly.rejected[:EXAMPLES]],
-            placed={(sample.split, sample.label) for sample in kept if sample.split and sample.label},
+            split_labels={(sample.split, sample.label) for sample in kept if sample.split and sample.label},
             folders={sample.path.rpartition("/")[0] for sample in kept if sample.path},
             renamed=assembly.renamed | {name for name in names.values() if reader.rename.get(name)},
             kinds=kinds,
             first_values=first_values,
-            remarks={(remark.name, remark.reason or "") for remark in assembly.remarks},
+            observations={(record.name, record.reason or "") for record in assembly.observations},
             noticed=Counter(what for what, _ in noticed) + Counter(concealed=assembly.concealed),
             examples=dict(sorted(noticed, reverse=True)),
             defects=assembly.defects,
@@ -78,45 +87,60 @@ class SourceCounts(BaseModel):
 
     @classmethod
     def total(cls, parts: Iterable[Self]) -> Self:
+        """Add up the counts of all the tasks."""
         total = cls()
-        for name, value in (field for part in parts for field in part):
-            if isinstance(own := getattr(total, name), list):
-                own += value
-            elif name in ("first_names", "first_values", "examples"):
-                own |= {key: min(first, own.get(key, first)) for key, first in value.items()}
-            else:
-                own.update(value)
+        for part in parts:
+            for name, value in part:
+                so_far = getattr(total, name)
+                if isinstance(so_far, list):
+                    so_far.extend(value)
+                elif name in ("first_names", "first_values", "examples"):
+                    so_far.update({key: min(first, so_far.get(key, first)) for key, first in value.items()})
+                else:  # This adds counters up, and joins sets and mappings.
+                    so_far.update(value)
         return total
 
-    def remarked(self, topic: str) -> list[str]:
-        return sorted(text for about, text in self.remarks if about == topic)
+    def observed(self, topic: str) -> list[str]:
+        """Return the texts of the reader's observations on a topic."""
+        return sorted(text for about, text in self.observations if about == topic)
 
     def columns(self, reader: Reader) -> dict[str, Typed]:
-        """The type of each column that is carried along."""
+        """Return the type of each column that is carried along."""
         if (carrier := reader.carrier) is None:
             return {}
         decimal_comma = carrier.decimal_comma
-        if decimal_comma is None and not self.remarked("delimited text"):
+        if decimal_comma is None and not self.observed("delimited text"):
             decimal_comma = False
         return {name: column_type(name, self.kinds, self.first_values, decimal_comma) for name in carrier.columns}
 
     def full_size(self, reader: Reader) -> float:
-        """The extent from which a drawing fills its image. HASY's is in pixels, and makes dots of other units."""
+        """Return the extent at which a drawing fills its image.
+
+        The default is HASY's, which is in pixels. It would make dots of drawings in smaller units, so those get half of
+        their median extent.
+        """
+        if reader.full_extent:
+            return reader.full_extent
         usual = median(self.extents or [0])
-        return reader.full_extent or (usual / 2 if 0 < usual < HASY_SIZE / 2 else HASY_SIZE)
+        return usual / 2 if 0 < usual < HASY_SIZE / 2 else HASY_SIZE
 
     def understood(self, reader: Reader) -> list[str]:
-        """Where the labels came from, and the range of the values."""
-        scales: defaultdict[str, list[float]] = defaultdict(list)
-        for scale, *ends in map(json.loads, self.remarked("values")):
-            scales[scale] += ends
-        values = [f"values {min(ends):.4g} to {max(ends):.4g} on a scale of {scale}" for scale, ends in scales.items()]
-        if self.grays and not values:
-            values = [f"gray values {min(self.grays)} to {max(self.grays)}"]
+        """Return phrases that tell the user how the source was read, such as where the labels came from."""
+        labels = self.observed("labels") or [reader.labelled_by]
+        phrases = [f"labels from {' and '.join(labels[:EXAMPLES])}", *self._value_ranges()[:EXAMPLES]]
+        for name, column in self.columns(reader).items():
+            if column.has_decimal_commas:
+                phrases.append(f"decimal commas in `{name}`")
+        if others := self.observed("other columns"):
+            phrases.append(f"left out, unless `columns` names them: {', '.join(others[:12])}")
+        return phrases
+
+    def _value_ranges(self) -> list[str]:
         if self.extents:
-            values = [f"drawings of about {median(self.extents):.3g} units"]
-        labels = self.remarked("labels") or [reader.labelled_by]
-        others = self.remarked("other columns")
-        left_out = [f"left out, unless `columns` names them: {', '.join(others[:12])}"] if others else []
-        commas = [f"decimal commas in `{n}`" for n, typed in self.columns(reader).items() if typed.has_decimal_commas]
-        return [f"labels from {' and '.join(labels[:EXAMPLES])}", *values[:EXAMPLES], *commas, *left_out]
+            return [f"drawings of about {median(self.extents):.3g} units"]
+        scales: defaultdict[str, list[float]] = defaultdict(list)
+        for scale, *ends in map(json.loads, self.observed("values")):
+            scales[scale] += ends
+        if self.grays and not scales:
+            return [f"gray values {min(self.grays)} to {max(self.grays)}"]
+        return [f"values {min(ends):.4g} to {max(ends):.4g} on a scale of {scale}" for scale, ends in scales.items()]

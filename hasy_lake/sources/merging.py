@@ -1,8 +1,9 @@
-"""Finding the sample that a line of a label file is about, and merging the line into it."""
+"""Finding the sample that an annotation (a line of a label file) is about, and merging the annotation into it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
+from operator import attrgetter
 
 from hasy_lake.errors import LakeError
 from hasy_lake.records.record import STATED, Record
@@ -13,25 +14,54 @@ SAME_LENGTH = (
 )
 
 
-class Namesakes:
+def merge_annotations(annotations: Iterable[Record], samples: Mapping[str, list[Record]], pairs_by_row: bool) -> None:
+    """Copy what each annotation states into its sample. `samples` holds the samples by their key."""
+    indexes: dict[str, _Namesakes] = {}
+    for annotation in sorted(annotations, key=attrgetter("origin")):
+        namesakes = samples.get(annotation.key, [])
+        if len(namesakes) == 1 and annotation.path in (None, namesakes[0].path):
+            _merge(annotation, namesakes[0])
+        else:
+            index = indexes.setdefault(annotation.key, _Namesakes(namesakes))
+            _merge(annotation, index.sample_for(annotation, pairs_by_row))
+
+
+def merge_writers(writers: Iterable[Record], samples: Mapping[str, list[Record]]) -> None:
+    """Give each sample the writer that another release names for it. A row that has no sample is passed over."""
+    for annotation in sorted(writers, key=attrgetter("key")):
+        for sample in samples.get(annotation.key, ()):
+            _name_writer(annotation, sample)
+
+
+class _Namesakes:
     """The samples that share a key. There may be as many as the source has, as with `s1/image.png`, `s2/image.png`."""
 
     def __init__(self, samples: list[Record]) -> None:
         self._samples = samples
 
-    def subject(self, note: Record, pairs_by_row: bool) -> Record:
-        """The one at the note's exact path, or else the only one whose path ends alike, in its own case if any does."""
-        found = self._samples
-        if note.path is not None:
-            found = self._by_path.get(note.path) or self._exact.find(note.name) or self._any_case.find(note.name)
-        if len(found) == 1:
-            return found[0]
-        if found:
-            cause = f"`{note.name}` could be {found[0].origin} or {found[1].origin}"
-            raise LakeError(cause, "Give its path, with the folder.", note.origin)
+    def sample_for(self, annotation: Record, pairs_by_row: bool) -> Record:
+        """Return the one sample that an annotation means, or fail if there is none or several.
+
+        That is the sample at the annotation's exact path, or else the one whose path ends alike. Letter case is
+        disregarded only if no path ends alike in the same case.
+        """
+        candidates = self._samples
+        if annotation.path is not None:
+            candidates = (
+                self._by_path.get(annotation.path)
+                or self._exact.find(annotation.name)
+                or self._any_case.find(annotation.name)
+            )
+        if len(candidates) == 1:
+            return candidates[0]
+        if candidates:
+            cause = f"`{annotation.name}` could be {candidates[0].origin} or {candidates[1].origin}"
+            raise LakeError(cause, "Give its path, with the folder.", annotation.origin)
         if pairs_by_row:
-            raise LakeError("this label has no image: there are more labels than images", SAME_LENGTH, note.origin)
-        raise LakeError(f"the label of `{note.name}` has no image", "Add the image, or remove the line.", note.origin)
+            cause = "this label has no image: there are more labels than images"
+            raise LakeError(cause, SAME_LENGTH, annotation.origin)
+        cause = f"the label of `{annotation.name}` has no image"
+        raise LakeError(cause, "Add the image, or remove the line.", annotation.origin)
 
     @cached_property
     def _by_path(self) -> dict[str | None, list[Record]]:
@@ -47,10 +77,14 @@ class Namesakes:
 
 
 class _Endings:
-    """A listed name may be the end of a sample's, or end in it, and may lack its extension."""
+    """An index of samples by the ends of their paths, each of which is first put through `spell`.
+
+    The sample `3/a.png` is found by `a.png`, by `data/3/a.png`, and by either without its extension.
+    """
 
     def __init__(self, samples: list[Record], spell: Callable[[str], str]) -> None:
-        self._samples, self._spell = samples, spell
+        self._samples = samples
+        self._spell = spell
         self._whole: defaultdict[str, list[int]] = defaultdict(list)
         self._ends: defaultdict[str, list[int]] = defaultdict(list)
         for place, name in enumerate(spell(sample.name) for sample in samples):
@@ -61,28 +95,35 @@ class _Endings:
 
     def find(self, listed: str) -> list[Record]:
         listed = self._spell(listed)
-        places = {*self._ends.get(listed, ()), *(n for ending in _endings(listed) for n in self._whole.get(ending, ()))}
+        places = set(self._ends.get(listed, ()))
+        for ending in _endings(listed):
+            places.update(self._whole.get(ending, ()))
         return [self._samples[place] for place in sorted(places)]
 
 
 def _endings(path: str) -> Iterator[str]:
+    """Yield each end of a path: `a/b/c`, `b/c` and `c`."""
     while path:
         yield path
         path = path.partition("/")[2]
 
 
-def name_writer(note: Record, sample: Record) -> None:
-    if sample.label is not None and note.label != sample.label:
-        cause = f"its label is `{note.label}`, and that of {sample.origin} is `{sample.label}`, so the rows do not pair"
-        raise LakeError(cause, "Use MNIST's files in their original order, or remove `writers`.", note.origin)
-    sample.writer = note.writer
+def _name_writer(annotation: Record, sample: Record) -> None:
+    if sample.label is not None and annotation.label != sample.label:
+        cause = (
+            f"its label is `{annotation.label}`, and that of {sample.origin} is `{sample.label}`, "
+            "so the rows do not pair"
+        )
+        raise LakeError(cause, "Use MNIST's files in their original order, or remove `writers`.", annotation.origin)
+    sample.writer = annotation.writer
 
 
-def merge(note: Record, sample: Record) -> None:
-    sample.reason = sample.reason or note.reason
+def _merge(annotation: Record, sample: Record) -> None:
+    """Copy what an annotation states into its sample, and refuse a statement that contradicts an earlier one."""
+    sample.reason = sample.reason or annotation.reason
     for field in STATED:
-        if (stated := getattr(note, field)) is not None:
+        if (stated := getattr(annotation, field)) is not None:
             if (known := getattr(sample, field)) is not None and known != stated:
-                cause = f"the {field} of `{note.name}` is `{stated}` here and `{known}` elsewhere"
-                raise LakeError(cause, "Remove the line that is wrong.", note.origin)
+                cause = f"the {field} of `{annotation.name}` is `{stated}` here and `{known}` elsewhere"
+                raise LakeError(cause, "Remove the line that is wrong.", annotation.origin)
             setattr(sample, field, stated)

@@ -16,24 +16,26 @@ from hasy_lake.records.record import Record
 
 
 def content_hash(sample: Encoded, ink: Ink) -> str:
-    """A hash of the pixels or the pen's points.
+    """Return a hash of a sample's pixels or of its pen's points.
 
     The file's own bytes will not do: its metadata may name a person, and a reader who can rebuild the rest of the file
     from the published image could then test a guess at that name.
     """
     if sample.encoding == "strokes":
         drawing = strokes.parse(sample.data)
-        shape, values = drawing.lengths, np.nan_to_num(drawing.points).astype("<f8").tobytes()
+        shape = drawing.lengths
+        values = np.nan_to_num(drawing.points).astype("<f8").tobytes()
     else:
         pixels = sample.gray(ink)
-        shape, values = list(pixels.shape), pixels.tobytes()
+        shape = list(pixels.shape)
+        values = pixels.tobytes()
     return hashlib.sha256(f"{shape}".encode() + values).hexdigest()[:20]
 
 
 def writer_in_path(sample: Record) -> Literal["surely", "perhaps"] | None:
-    """Whether the path of a sample's file holds its writer, in any letter case and with or without accents.
+    """Say whether the path of a sample's file holds its writer, in any letter case and with or without accents.
 
-    A whole name is there surely. A number, initials or one word of a name may be there by chance.
+    A whole name gives `surely`. A number, initials or one word of a name may be there by chance, and give `perhaps`.
     """
     if not (writer := _words(sample.writer or "")):
         return None
@@ -43,7 +45,8 @@ def writer_in_path(sample: Record) -> Literal["surely", "perhaps"] | None:
             path.remove(word)
     path = [word for word in path if not naming.split_named(word)]
 
-    joined, long_words = "".join(writer), list(filter(_is_long, writer))
+    joined = "".join(writer)
+    long_words = list(filter(_is_long, writer))
     if set(writer) <= set(path):
         return "surely" if long_words else "perhaps"
     if not joined.isalpha():
@@ -56,13 +59,13 @@ def writer_in_path(sample: Record) -> Literal["surely", "perhaps"] | None:
 
 
 def _is_long(word: str) -> bool:
-    """Two characters make a name in Chinese or Korean, and only initials in English."""
+    """Return whether a word is long enough to be a name. Two characters suffice in Chinese, but not in English."""
     return word.isalpha() and len(word) >= (3 if word.isascii() else 2)
 
 
 @lru_cache(4096)
 def _words(text: str) -> tuple[str, ...]:
-    """`JoséPérez_007` gives jose, perez and 7."""
+    """Split text into plain lowercase words and numbers. `JoséPérez_007` gives jose, perez and 7."""
     plain = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.category(c).startswith("M"))
     runs = (run for word in naming.words(plain) for run in re.findall(r"\d+|\D+", word))
     return tuple(run.casefold().lstrip("0") or "0" for run in runs)

@@ -1,4 +1,4 @@
-"""The guesses about a source that its counts make doubtful. Each names the setting that would settle it."""
+"""Warnings for a source whose counts suggest that it was misread. Each names the setting that would settle it."""
 
 import json
 import re
@@ -15,25 +15,30 @@ from hasy_lake.labels.spelling import by_label
 from hasy_lake.sources.counts import SourceCounts
 from hasy_lake.sources.skipping import HIDDEN
 
-_NO_CLASS = re.compile(
+_UNLIKELY_CLASS = re.compile(
     r"(images?|imgs?|pics|photos|scans|data(set)?|files|samples|png|jpe?g|un(known|label+ed)|total|sum|mean|labels?)",
     re.IGNORECASE,
 )
 
 
-def warnings_of(counts: SourceCounts, reader: Reader, source: Source) -> list[DataWarning]:
-    """Of a catalogue source, the classes and the files to pass over are known."""
-    found = [*of_images(counts.defects, reader), *_of_files(counts, source), *_of_settings(counts, reader, source)]
+def source_warnings(counts: SourceCounts, reader: Reader, source: Source) -> list[DataWarning]:
+    """Return all the warnings about a source. The classes and splits of a catalogue source are known to be right."""
+    warnings = [
+        *image_warnings(counts.defects, reader),
+        *_file_warnings(counts, source),
+        *_setting_warnings(counts, reader, source),
+    ]
     if not source.is_catalogued:
-        found += [
+        warnings += [
             *reader.warnings(counts.folders, counts.splits),
-            *_of_splits(counts, reader),
-            *_of_classes(counts, reader),
+            *_split_warnings(counts, reader),
+            *_class_warnings(counts, reader),
         ]
-    return found
+    return warnings
 
 
-def of_images(defects: Counter[str], reader: Reader) -> Iterator[DataWarning]:
+def image_warnings(defects: Counter[str], reader: Reader) -> Iterator[DataWarning]:
+    """Warn if many of the images, as they were released, are inverted, faint or nearly all ink."""
     if (share := _share(defects, "inverted")) > 0.2:
         fix = f"Try `ink: {'light' if reader.ink == 'dark' else 'dark'}`."
         if share < 0.8:
@@ -51,23 +56,24 @@ def of_images(defects: Counter[str], reader: Reader) -> Iterator[DataWarning]:
 
 
 def of_results(defects: Counter[str], dataset: str) -> Iterator[DataWarning]:
-    """For what a dataset's recipe made of a source."""
+    """Warn if a dataset's recipe leaves many of a source's images broken up, tiny or blank."""
     center = f"Give {dataset} `recipe: center`"
-    for name, most, cause, fix in (
+    for name, limit, cause, fix in (
         ("thin-strokes", 0.25, "have strokes so thin that resizing breaks them up", f"{center}, or a larger `size`."),
         ("dots", 0.5, "come out as dots", f"{center}, or set `full_size` for strokes."),
         ("blank", 0.25, "come out nearly blank", f"Check `ink` and `max_value`. {center} if the writing is small."),
     ):
-        if (share := _share(defects, name)) > most:
+        if (share := _share(defects, name)) > limit:
             yield DataWarning(name, f"in {dataset}, about {share:.0%} of its images {cause}", fix)
 
 
 def _share(defects: Counter[str], name: str) -> float:
+    """Return the share of the measured images that have the defect `name`."""
     return defects[name] / max(defects["seen"], 1)
 
 
-def _of_files(counts: SourceCounts, source: Source) -> Iterator[DataWarning]:
-    others = ("ignored-files", "files that look like data were ignored", "Check `format`, `sets` and `labels.table`.")
+def _file_warnings(counts: SourceCounts, source: Source) -> Iterator[DataWarning]:
+    """Warn of files that were ignored or are damaged."""
     kinds = {
         "broken-link": ("broken-link", "links that lead nowhere", "Mend or remove them."),
         "damaged-exif": (
@@ -85,20 +91,26 @@ def _of_files(counts: SourceCounts, source: Source) -> Iterator[DataWarning]:
             "files ignored since they hold no table of pixels",
             "Name the right ones in `sets`.",
         ),
-        **({} if source.is_catalogued else {NOT_WANTED: others}),
     }
+    if not source.is_catalogued:
+        fix = "Check `format`, `sets` and `labels.table`."
+        kinds[NOT_WANTED] = ("ignored-files", "files that look like data were ignored", fix)
     for what, (name, cause, fix) in kinds.items():
         if count := counts.noticed[what]:
             yield DataWarning(name, f"{cause}: {count:,}, such as {counts.examples[what]}", fix)
 
 
-def _of_settings(counts: SourceCounts, reader: Reader, source: Source) -> Iterator[DataWarning]:
+def _setting_warnings(counts: SourceCounts, reader: Reader, source: Source) -> Iterator[DataWarning]:
+    """Warn of settings that had no effect, and of carried columns whose numbers had to stay text."""
     typed = (source.params.model_extra or {}).get("rename") or {}
     if idle := [key for key in map(str, typed) if counts.renamed.isdisjoint(by_label({key: None}))]:
-        known = _some(counts.classes.values() or counts.labels)
-        yield DataWarning("unused-setting", f"`rename` matched no label with {_some(idle)}", f"The labels are {known}.")
-    if empty := (columns := counts.columns(reader)).keys() - {key.split()[0] for key in counts.kinds}:
-        yield DataWarning("unused-setting", f"no sample has a value for {_some(empty)}", "Correct `columns`.")
+        known = _list_a_few(counts.classes.values() or counts.labels)
+        yield DataWarning(
+            "unused-setting", f"`rename` matched no label with {_list_a_few(idle)}", f"The labels are {known}."
+        )
+    columns = counts.columns(reader)
+    if empty := columns.keys() - {key.split()[0] for key in counts.kinds}:
+        yield DataWarning("unused-setting", f"no sample has a value for {_list_a_few(empty)}", "Correct `columns`.")
     if reader.carrier and reader.carrier.decimal_comma is not None and not columns:
         yield DataWarning("unused-setting", "`decimal_comma` does nothing without `columns`", "Add that, or remove it.")
     yield from (column.warning for column in columns.values() if column.warning)
@@ -106,38 +118,50 @@ def _of_settings(counts: SourceCounts, reader: Reader, source: Source) -> Iterat
         yield DataWarning("unused-setting", f"`{setting}` does nothing without {needed}", "Add that, or remove it.")
 
 
-def _of_splits(counts: SourceCounts, reader: Reader) -> Iterator[DataWarning]:
-    named = {name for names in counts.remarked("class names") for name in json.loads(names)}
+def _split_warnings(counts: SourceCounts, reader: Reader) -> Iterator[DataWarning]:
+    """Warn if the files or the splits disagree about the classes."""
+    named = {name for names in counts.observed("class names") for name in json.loads(names)}
     if named and (bare := set(counts.labels) - {reader.rename.get(name, name) for name in named}):
-        names = json.loads(counts.remarked("class names")[0])
-        pairs = json.dumps(dict(enumerate(names[:12])), ensure_ascii=False)[:-1] + ", ..." * (len(names) > 12)
-        cause = f"the files disagree: some name their classes, and others have the bare labels {_some(bare)}"
+        names = json.loads(counts.observed("class names")[0])
+        pairs = json.dumps(dict(enumerate(names[:12])), ensure_ascii=False).removesuffix("}")
+        if len(names) > 12:
+            pairs += ", ..."
+        cause = f"the files disagree: some name their classes, and others have the bare labels {_list_a_few(bare)}"
         yield DataWarning("unnamed-labels", cause, f"If they are numbered alike, set `rename: {pairs}}}`.", stops=True)
         return
-    trained = {label for split, label in counts.placed if split == "train"}
-    for split in sorted(set(counts.splits) - {"train"}) if trained else ():
-        own = {label for place, label in counts.placed if place == split}
-        if len(own) == 1 and len(trained) > 1 and counts.splits[split] > 1 and not own <= trained:
-            cause = f"every sample of {split} has the label {_some(own)}, which train lacks, so they look unlabelled"
-            fix = f"Leave them out with `rename: {{{json.dumps(min(own), ensure_ascii=False)}: null}}`."
+    trained = {label for split, label in counts.split_labels if split == "train"}
+    if not trained:
+        return
+    for split in sorted(set(counts.splits) - {"train"}):
+        labels = {label for its_split, label in counts.split_labels if its_split == split}
+        if len(labels) == 1 and len(trained) > 1 and counts.splits[split] > 1 and not labels <= trained:
+            shown = _list_a_few(labels)
+            cause = f"every sample of {split} has the label {shown}, which train lacks, so they look unlabelled"
+            fix = f"Leave them out with `rename: {{{json.dumps(min(labels), ensure_ascii=False)}: null}}`."
             yield DataWarning("unlabelled-split", cause, fix, stops=True)
-        elif unseen := own - trained:
-            cause = f"{split} has classes that train lacks: {_some(counts.classes.get(each, each) for each in unseen)}"
+        elif unseen := labels - trained:
+            unseen_names = (counts.classes.get(label, label) for label in unseen)
+            cause = f"{split} has classes that train lacks: {_list_a_few(unseen_names)}"
             yield DataWarning("unseen-classes", cause, "If they are other spellings, join them with `rename`.")
 
 
-def _of_classes(counts: SourceCounts, reader: Reader) -> Iterator[DataWarning]:
-    rows, names = counts.labels.total(), {counts.classes.get(label, label) for label in counts.labels}
+def _class_warnings(counts: SourceCounts, reader: Reader) -> Iterator[DataWarning]:
+    """Warn if the classes suggest that the labels were taken from the wrong place."""
+    rows = counts.labels.total()
+    names = {counts.classes.get(label, label) for label in counts.labels}
     if len(names) == 1:
-        yield DataWarning("one-class", f"it has only one class, {_some(names)}", reader.label_fix)
+        yield DataWarning("one-class", f"it has only one class, {_list_a_few(names)}", reader.label_fix)
     elif rows >= 5 and len(names) > 0.9 * rows:
-        cause = f"it has {len(names):,} classes for {rows:,} samples: {_some(names)}"
+        cause = f"it has {len(names):,} classes for {rows:,} samples: {_list_a_few(names)}"
         yield DataWarning("many-classes", cause, reader.label_fix)
-    elif odd := {name for name in names if _NO_CLASS.fullmatch(name) or naming.split_of_folder(name)}:
+    elif odd := {name for name in names if _UNLIKELY_CLASS.fullmatch(name) or naming.split_of_folder(name)}:
         fix = f"{reader.label_fix} `rename: {{NAME: null}}` leaves a class out."
-        yield DataWarning("class-names", f"a class is named like a split, a container or a total: {_some(odd)}", fix)
+        yield DataWarning(
+            "class-names", f"a class is named like a split, a container or a total: {_list_a_few(odd)}", fix
+        )
 
 
-def _some(labels: Iterable[str]) -> str:
+def _list_a_few(labels: Iterable[str]) -> str:
     ordered = natsorted(sorted(labels))
-    return ", ".join(f"`{label}`" for label in ordered[:5]) + f" and {len(ordered) - 5:,} more" * (len(ordered) > 5)
+    shown = ", ".join(f"`{label}`" for label in ordered[:5])
+    return f"{shown} and {len(ordered) - 5:,} more" if len(ordered) > 5 else shown

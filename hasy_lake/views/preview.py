@@ -1,4 +1,4 @@
-"""A look at a source before it is built: a row of samples for each class, as released and as normalized. No Spark."""
+"""A preview of a source, made without Spark: a row of samples for each class, as released and as normalized."""
 
 import time
 import zlib
@@ -11,7 +11,7 @@ from natsort import natsorted
 from hasy_lake.catalog.entries import DatasetEntry
 from hasy_lake.catalog.resolve import Source
 from hasy_lake.errors import DataWarning, LakeError, blame
-from hasy_lake.formats.base.reader import nothing_found
+from hasy_lake.formats.base.reader import Reader, nothing_found
 from hasy_lake.imaging import gray, montage
 from hasy_lake.imaging.gray import Pixels
 from hasy_lake.imaging.recipes import Recipe
@@ -22,30 +22,40 @@ from hasy_lake.records.record import REFUSAL_FIX, Kind, Record, save_page
 from hasy_lake.sources.assemble import assemble
 from hasy_lake.sources.counts import SourceCounts
 from hasy_lake.sources.scan import scan
-from hasy_lake.sources.warnings import of_images, of_results, warnings_of
+from hasy_lake.sources.warnings import image_warnings, of_results, source_warnings
 from hasy_lake.storage import Location
 
 PER_CLASS = 10
 CLASSES_PER_PAGE = 40
 HELD_BYTES = 256 << 20
 SECONDS = 10
-_OF_A_SAMPLE = (Kind.SAMPLE, Kind.NOTE, Kind.WRITER)
-_OF_THE_WHOLE = (Kind.TABLE, Kind.REMARK)
+_PER_SAMPLE_KINDS = (Kind.SAMPLE, Kind.NOTE, Kind.WRITER)
+_WHOLE_SOURCE_KINDS = (Kind.TABLE, Kind.REMARK)
+_HASH_RANGE = 1 << 32
+_RECORD_BYTES = 400
+"""About what a record takes in memory besides its data."""
+
+_ImagesByClass = dict[str, list[tuple[Pixels, Pixels]]]
 
 
 @dataclass(frozen=True)
 class Preview:
     pages: list[Location]
+    """The pictures that were written: how each scanned page was cut, and then the contact sheets."""
     classes: int
     understood: list[str]
-    warnings: list[str]
-    doubts: list[DataWarning]
+    """Phrases that say how the source was read."""
+    problems: list[str]
+    """Sentences about refused pages, rejected samples, and a read that was cut short."""
+    warnings: list[DataWarning]
+    """The warnings that a build would give too."""
 
 
 def preview(project: Project, source: Source, folder: Location | None = None) -> Preview:
+    """Read some samples of each class of a source, and draw them on contact sheets in `folder`."""
     folder = folder or project.lake.previews
     scans: list[Location] = []
-    warnings: list[str] = []
+    problems: list[str] = []
 
     def saving_pages(records: Iterable[Record]) -> Iterator[Record]:
         for record in records:
@@ -54,90 +64,113 @@ def preview(project: Project, source: Source, folder: Location | None = None) ->
                 continue
             scans.append(save_page(record, folder, source.name))
             if record.reason:
-                warnings.append(f"{record.origin} is refused: {record.reason}. See {scans[-1]}")
+                problems.append(f"{record.origin} is refused: {record.reason}. See {scans[-1]}")
 
     with blame(source=source.name):
         reader, parts = open_source(source, sample_files(source, project.lake), label_files(source))
-        found = saving_pages(record for part in parts for record in scan(part, reader))
-        records, whole, is_thinned = _gather(found, may_stop=lambda: not scans)
+        scanned = saving_pages(record for part in parts for record in scan(part, reader))
+        # Every scanned page has to be shown, so a source of forms is read to its end.
+        records, is_all_read, is_thinned = _gather(scanned, may_stop=lambda: not scans)
         assembly = assemble(_a_few_of_each_class(records), reader)
-        if not (assembly.kept or assembly.rejected or warnings):
+        if not (assembly.kept or assembly.rejected or problems):
             raise nothing_found([reader])
-        warnings += [f"{sample.origin} is rejected: {sample.reason}" for sample in assembly.rejected[:3]]
+        problems += [f"{sample.origin} is rejected: {sample.reason}" for sample in assembly.rejected[:3]]
         if not assembly.kept:
             raise LakeError(
-                "no sample could be used. " + "; ".join(warnings),
+                "no sample could be used. " + "; ".join(problems),
                 REFUSAL_FIX if scans else "Check the source's settings.",
             )
+    if not is_all_read:
+        problems.append(f"Only the first {SECONDS} seconds' worth of this source was read.")
 
-    (dataset, spec), counts, seen = _dataset(project, source), SourceCounts.of(assembly, reader), Counter[str]()
+    dataset, spec = _dataset(project, source)
     recipe = Recipe(spec.recipe, spec.size, spec.ink, reader.fit_ink)
-    rows: defaultdict[str, list[tuple[Pixels, Pixels]]] = defaultdict(list)
-    for sample in assembly.kept:
-        row = rows[counts.classes.get(sample.label or "", sample.label or "")]
+    counts = SourceCounts.of(assembly, reader)
+    images, defects = _normalize(assembly.kept, reader, counts, recipe)
+    sheets = _write_contact_sheets(images, recipe, folder, source.name)
+
+    if is_all_read and not is_thinned:
+        warnings = source_warnings(counts, reader, source)
+    else:  # A class or a split that this share of the source lacks may well be in the rest.
+        warnings = list(image_warnings(counts.defects, reader))
+    warnings += of_results(defects, dataset)
+    return Preview(scans + sheets, len(images), counts.understood(reader), problems, warnings)
+
+
+def _normalize(
+    samples: list[Record], reader: Reader, counts: SourceCounts, recipe: Recipe
+) -> tuple[_ImagesByClass, Counter[str]]:
+    """Return each class's first images, as released and as normalized, and the count of the results' defects."""
+    images: _ImagesByClass = defaultdict(list)
+    defects: Counter[str] = Counter()
+    full_size = counts.full_size(reader)
+    for sample in samples:
+        label = sample.label or ""
+        row = images[counts.classes.get(label, label)]
         if len(row) < PER_CLASS:
             encoded = Encoded.of(sample)
-            image, odd = encoded.examined(reader.ink, reader.transposed, recipe, counts.full_size(reader))
-            row.append((montage.fit(encoded.gray(reader.ink)), image))
-            seen.update(odd)
-    # What a part of a source lacks, the whole may have.
-    found_doubts = (
-        warnings_of(counts, reader, source) if whole and not is_thinned else of_images(counts.defects, reader)
-    )
-    if not whole:
-        warnings.append(f"Only the first {SECONDS} seconds' worth of this source was read.")
+            normalized, its_defects = encoded.examined(reader.ink, reader.transposed, recipe, full_size)
+            row.append((montage.fit(encoded.gray(reader.ink)), normalized))
+            defects.update(its_defects)
+    return images, defects
 
-    order, pages = natsorted(rows), []
-    for page, start in enumerate(range(0, len(order), CLASSES_PER_PAGE), 1):
-        pages.append(folder / f"{source.name}-{page}.png")
-        shown = {label: rows[label] for label in order[start : start + CLASSES_PER_PAGE]}
-        method = "fit_ink" if recipe.fit_ink else recipe.method
-        pages[-1].write(gray.encode_png(montage.before_and_after(shown, f"{source.name}, as released", method)))
-    return Preview(
-        scans + pages, len(order), counts.understood(reader), warnings, [*found_doubts, *of_results(seen, dataset)]
-    )
+
+def _write_contact_sheets(images: _ImagesByClass, recipe: Recipe, folder: Location, source: str) -> list[Location]:
+    classes = natsorted(images)
+    method = "fit_ink" if recipe.fit_ink else recipe.method
+    files = []
+    for number, start in enumerate(range(0, len(classes), CLASSES_PER_PAGE), 1):
+        shown = {name: images[name] for name in classes[start : start + CLASSES_PER_PAGE]}
+        file = folder / f"{source}-{number}.png"
+        file.write(gray.encode_png(montage.before_and_after(shown, f"{source}, as released", method)))
+        files.append(file)
+    return files
 
 
 def _dataset(project: Project, source: Source) -> tuple[str, DatasetEntry]:
-    """The first that uses the source."""
+    """Return the name and the settings of the first dataset that uses the source, or else the default settings."""
     using = ((name, dataset.spec) for name, dataset in project.datasets.items() if source in dataset.sources)
     return next(using, ("its dataset", DatasetEntry(title="")))
 
 
-def _draw(key: str) -> int:
+def _hash(key: str) -> int:
     return zlib.crc32(key.encode())
 
 
 def _gather(records: Iterable[Record], may_stop: Callable[[], bool]) -> tuple[list[Record], bool, bool]:
-    """An even share of the records that fits in memory, whether all were read, and whether any were dropped.
+    """Return an even share of the records that fits in memory, whether all were read, and whether any were dropped.
 
-    The share is chosen by key, so a sample and its label are both in it or both out.
+    The share is chosen by a hash of the key, so a sample and its label are both in it or both out.
     """
     held: list[Record] = []
-    size, bar, labelled = 0, 1 << 32, False
+    size = 0
+    hash_limit = _HASH_RANGE
+    labelled = False
     deadline = time.monotonic() + SECONDS
     for record in records:
-        if record.kind in _OF_THE_WHOLE or _draw(record.key) < bar:
+        if record.kind in _WHOLE_SOURCE_KINDS or _hash(record.key) < hash_limit:
             held.append(record)
-            size += len(record.data or b"") + 400
+            size += len(record.data or b"") + _RECORD_BYTES
             labelled = labelled or (record.kind == Kind.SAMPLE and record.label is not None)
         if size > HELD_BYTES:
-            bar //= 2
-            held = [kept for kept in held if kept.kind in _OF_THE_WHOLE or _draw(kept.key) < bar]
+            hash_limit //= 2
+            held = [kept for kept in held if kept.kind in _WHOLE_SOURCE_KINDS or _hash(kept.key) < hash_limit]
             size //= 2
         # Labels that are kept apart may come last, so only samples that bring their own can end the read early.
         if labelled and time.monotonic() > deadline and may_stop():
             return held, False, True
-    return held, True, bar < 1 << 32
+    return held, True, hash_limit < _HASH_RANGE
 
 
 def _a_few_of_each_class(records: list[Record]) -> list[Record]:
-    """And of each split and folder, so that the same guesses are doubted as in a build."""
+    """Keep a few samples of each class in each split and folder, so that the warnings are those of a build."""
     keys: defaultdict[tuple[str | None, ...], set[str]] = defaultdict(set)
     labelled = {record.key for record in records if record.label is not None}
-    for record in (record for record in records if record.kind != Kind.WRITER):
+    for record in records:
+        if record.kind == Kind.WRITER:
+            continue
         if record.label is not None or record.key not in labelled:
             folder = (record.path or "").rpartition("/")[0] if record.kind == Kind.SAMPLE else None
             keys[record.label, record.split, folder].add(record.key)
-    chosen = {key for alike in keys.values() for key in sorted(alike, key=_draw)[: PER_CLASS + 2]}
-    return [record for record in records if record.kind not in _OF_A_SAMPLE or record.key in chosen]
+    chosen = {key for alike in keys.values() for key in sorted(alike, key=_hash)[: PER_CLASS + 2]}
+    return [record for record in records if record.kind not in _PER_SAMPLE_KINDS or record.key in chosen]

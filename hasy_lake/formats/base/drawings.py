@@ -24,7 +24,7 @@ Veto = Callable[[dict[str, Any]], str | None]
 
 
 class DrawingsReader(SetReader, Carrier):
-    """The settings of such a format, and `read_drawings` for its `read` to call."""
+    """A reader of one drawing a line. A format's `read` calls `read_drawings` for each file of samples."""
 
     ink: Literal["dark"] = "dark"
     label_column: Texts = Field(default=["label", "symbol_id", "class", "word"])

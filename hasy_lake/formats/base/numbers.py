@@ -1,4 +1,4 @@
-"""Arrays of numbers as images and labels: the base of the formats that say nothing of scale or shape."""
+"""The base of formats that hold bare arrays of numbers, and so say nothing of an image's scale or shape."""
 
 import json
 import math
@@ -22,52 +22,69 @@ _CHANNELS = (1, 3, 4)
 
 
 class Scale(NamedTuple):
-    """It is one for a whole file: a single faint image must stay faint."""
+    """The values that stand for black and white. A whole file shares one scale, so that a faint image stays faint."""
 
     black: float
     white: float
     outliers: dict[int, str]
-    """Why each image that lies beyond it is rejected, by its place."""
-    remark: Record
+    """The reason for rejecting each image whose values lie beyond the scale, by the image's index."""
+    observation: Record
+    """The record that tells the user which scale was chosen."""
 
 
 class NumbersReader(SetReader):
+    """A reader of bare arrays, with the helpers that turn their numbers into gray images."""
+
     shape: tuple[PositiveInt, PositiveInt] | None = None
-    """Height and width of an image that is stored flat. By default it is square."""
+    """The height and width of an image that is stored flat. By default it is square."""
     min_value: float = 0
 
     scales_itself: ClassVar[bool] = True
 
     def scale_of(self, images: NDArray[Any]) -> Scale:
-        """A hundredth of the images may lie beyond it, so that one row of totals cannot darken all the others."""
-        if images.dtype == object:
-            ends = [(i.min(), i.max()) if _is_numeric(i) and i.size else (self.min_value,) * 2 for i in images]
-            (lows, highs), dtype = np.array(ends, float).reshape(-1, 2).T, images[0].dtype if ends else images.dtype
-        else:
-            axes, dtype = tuple(range(1, images.ndim)), images.dtype
-            is_empty = not (_is_numeric(images) and images.size)
-            lows, highs = (np.zeros(0) if is_empty else end(images, axes).astype(float) for end in (np.min, np.max))
+        """Choose one scale for all the images of a file.
+
+        A hundredth of the images may lie beyond it and be rejected, so that one row of totals cannot darken all the
+        others.
+        """
+        lows, highs = self._extremes(images)
         low, high = _usual_range(lows, highs)
-        white = self.max_value or (1 if high <= 1 else 65535 if high > 255 and dtype.str.endswith("u2") else 255)
+        white = self.max_value or _likely_white(high, images)
         if not (self.min_value <= low and high <= white and self.min_value < white):
             low, high = np.nanmin(lows, initial=0), np.nanmax(highs, initial=1)
             raise LakeError(
                 f"its values run from {low:g} to {high:g}, outside {self.min_value:g} to {white:g}",
                 f"Give the values of black and white, such as `min_value: {math.floor(low)}, max_value: {high:g}`.",
             )
-        outliers = {
-            int(place): "a value is missing"
-            if np.isnan(lows[place])
-            else f"its values run from {lows[place]:g} to {highs[place]:g}, and the other images' from "
-            f"{low:g} to {high:g}; if it is an image, set `min_value` and `max_value`"
-            for place in np.flatnonzero(~((lows >= self.min_value) & (highs <= white)))
-        }
-        said = remark("values", json.dumps([f"{self.min_value:g} to {white:g}", low, high]))
-        return Scale(self.min_value, white, outliers, said)
+        outliers = {}
+        for index in np.flatnonzero(~((lows >= self.min_value) & (highs <= white))).tolist():
+            if np.isnan(lows[index]):
+                outliers[index] = "a value is missing"
+            else:
+                outliers[index] = (
+                    f"its values run from {lows[index]:g} to {highs[index]:g}, and the other images' from "
+                    f"{low:g} to {high:g}; if it is an image, set `min_value` and `max_value`"
+                )
+        observation = remark("values", json.dumps([f"{self.min_value:g} to {white:g}", low, high]))
+        return Scale(self.min_value, white, outliers, observation)
+
+    def _extremes(self, images: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Return the lowest value of each image, and the highest."""
+        if images.dtype == object:  # Each element is an image of its own size.
+            for image in images:
+                _require_numbers(image)
+            lows = [image.min() if image.size else self.min_value for image in images]
+            highs = [image.max() if image.size else self.min_value for image in images]
+            return np.array(lows, float), np.array(highs, float)
+        _require_numbers(images)
+        if not images.size:
+            return np.zeros(0), np.zeros(0)
+        axes = tuple(range(1, images.ndim))
+        return images.min(axes).astype(float), images.max(axes).astype(float)
 
     def image(self, values: NDArray[Any], scale: Scale) -> Pixels:
-        """One sample's values: flat, height x width, or with channels last or first."""
-        _is_numeric(values)
+        """Turn one sample's values into a gray image. They may be flat, in rows, or have channels last or first."""
+        _require_numbers(values)
         if values.ndim == 1:
             values = values.reshape(self.flat_shape(len(values)))
         if values.ndim == 3 and values.shape[2] not in _CHANNELS and values.shape[0] in _CHANNELS:
@@ -76,7 +93,7 @@ class NumbersReader(SetReader):
             raise LakeError(f"a sample has the shape {values.shape}, which is no image", "Check `sets` and `shape`.")
         if values.shape[0] * values.shape[1] > MAX_PIXELS:
             raise LakeError(f"its images are past the limit of {MAX_PIXELS:,} pixels", "Scale them down.")
-        if values.dtype != np.uint8 or scale[:2] != (0, 255):
+        if values.dtype != np.uint8 or (scale.black, scale.white) != (0, 255):
             values = np.rint((values.astype(np.float64) - scale.black) * (255 / (scale.white - scale.black)))
             values = values.astype(np.uint8)
         if values.shape[2:] in ((), (1,)):
@@ -84,6 +101,7 @@ class NumbersReader(SetReader):
         return gray.from_image(Image.fromarray(np.ascontiguousarray(values)), self.ink)
 
     def flat_shape(self, count: int) -> tuple[int, int]:
+        """Return the height and width of an image that is stored as `count` values in a row."""
         height, width = self.shape or (math.isqrt(count),) * 2
         if height * width != count:
             wanted = f"{height} x {width}" if self.shape else "a square"
@@ -91,29 +109,39 @@ class NumbersReader(SetReader):
         return height, width
 
 
-def _is_numeric(array: NDArray[Any]) -> bool:
+def _require_numbers(array: NDArray[Any]) -> None:
     if array.dtype.kind not in "buif":
         raise LakeError(f"it holds {array.dtype} where pixels should be", "Check which array is `images`.")
-    return True
+
+
+def _likely_white(highest: float, images: NDArray[Any]) -> int:
+    """Guess the value of white from the highest value in the images: 1, 255, or 65535 for 16-bit integers."""
+    if highest <= 1:
+        return 1
+    dtype = images[0].dtype if images.dtype == object else images.dtype
+    return 65535 if highest > 255 and dtype.str.endswith("u2") else 255
 
 
 def _usual_range(lows: NDArray[Any], highs: NDArray[Any]) -> tuple[float, float]:
-    """The lowest and the highest value, leaving out a few images whose values are of another order."""
-    known = np.isfinite(lows) & np.isfinite(highs)
-    if not known.any():
+    """Return the lowest and the highest value, leaving out a few images whose values are of another magnitude."""
+    is_finite = np.isfinite(lows) & np.isfinite(highs)
+    if not is_finite.any():
         return 0, 0
-    lows, highs = np.sort(lows[known]), np.sort(highs[known])
-    few = max(1, len(lows) // 100) if len(lows) >= 5 and highs[len(highs) // 2] > lows[len(lows) // 2] else 0
-    floor = 0 if lows[few] >= 0 else -math.inf
-    ceiling = next(limit for limit in (1, 255, math.inf) if highs[-1 - few] <= limit)
+    lows = np.sort(lows[is_finite])
+    highs = np.sort(highs[is_finite])
+    # No image counts as an outlier among a handful, or where the usual image is blank.
+    middle = len(lows) // 2
+    spared = max(1, len(lows) // 100) if len(lows) >= 5 and highs[middle] > lows[middle] else 0
+    floor = 0 if lows[spared] >= 0 else -math.inf
+    ceiling = next(limit for limit in (1, 255, math.inf) if highs[-1 - spared] <= limit)
     return lows[lows >= floor][0], highs[highs <= ceiling][-1]
 
 
-def label_notes(array: NDArray[Any], rows: Rows, column: int | None) -> Iterator[Record]:
-    """From numbers or texts as a row or a column, from one-hot rows, or from one `column` of several."""
+def labels_in_array(array: NDArray[Any], rows: Rows, column: int | None) -> Iterator[Record]:
+    """Yield a record for each label in an array: a row or column of labels, one-hot rows, or `column` of several."""
     if array.ndim == 2 and (min(array.shape) > 1 or column):
-        is_hot = column is None and array.dtype.kind in "buif" and np.isin(array, (0, 1)).all(axis=1).mean() > 0.5
-        if is_hot:
+        is_one_hot = column is None and array.dtype.kind in "buif" and np.isin(array, (0, 1)).all(axis=1).mean() > 0.5
+        if is_one_hot:
             yield remark("labels", "one-hot rows")
             yield from (rows.label(one_hot(row), NOT_ONE_HOT) for row in array)
             return
@@ -123,15 +151,15 @@ def label_notes(array: NDArray[Any], rows: Rows, column: int | None) -> Iterator
         array = array[:, column or 0]
     elif array.size != max(array.shape, default=1):
         raise LakeError(f"its shape is {array.shape}, not a list of labels", "Check which array is `labels`.")
-    for value in array.flat if array.dtype == object else array.ravel().tolist():
-        label = (
-            label_of(np.asarray(value).item() if np.size(value) == 1 else None)
-            if array.dtype == object
-            else label_of(value)
-        )
+    if array.dtype == object:  # A MATLAB cell array wraps each label in an array of its own.
+        values = [np.asarray(cell).item() if np.size(cell) == 1 else None for cell in array.flat]
+    else:
+        values = array.ravel().tolist()
+    for label in map(label_of, values):
         yield rows.label(label) if is_text(label or "") else rows.label(None, "its label is not Unicode text")
 
 
 def one_hot(row: NDArray[Any]) -> str | None:
+    """Return the position of a row's only 1 as a label, or None if the row is not one-hot."""
     [places] = np.nonzero(row)
     return str(places[0]) if len(places) == 1 and row[places[0]] == 1 else None

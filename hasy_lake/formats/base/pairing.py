@@ -16,6 +16,8 @@ _ALL_SIZES = r"\b\d+k? ?x ?\d+\b|\bidx\d\b|\b(int|short)\b"
 
 
 class FileSet(Settings):
+    """A file of images, and the file of their labels if those lie apart."""
+
     images: str
     labels: str | None = None
     split: Split | None = None
@@ -32,14 +34,15 @@ def pair_by_name(paths: list[str], key: str, labels_apart: bool = True) -> dict[
 
     `key` is the setting with which the user can do it instead.
     """
+    fix = NAME_THEM.format(key=key)
     try:
-        return _pair(paths, NAME_THEM.format(key=key), labels_apart, _SIZES)
+        return _pair(paths, fix, labels_apart, _SIZES)
     except LakeError:  # A set's name is part of its ids, so more is taken out of it only where that is needed.
-        return _pair(paths, NAME_THEM.format(key=key), labels_apart, _ALL_SIZES)
+        return _pair(paths, fix, labels_apart, _ALL_SIZES)
 
 
 def one_set_per_file(paths: list[str]) -> dict[str, FileSet]:
-    """For files that are named after their class, so that only their folders can give a split."""
+    """Make a set of each file, for files that are named after their class. Only folders can then give a split."""
     shared = len(naming.shared_folders([re.sub(r"\.npz/.*", "", path) for path in paths])[0])
     sets: dict[str, FileSet] = {}
     for path in paths:
@@ -52,16 +55,13 @@ def one_set_per_file(paths: list[str]) -> dict[str, FileSet]:
 
 
 def _pair(paths: list[str], fix: str, labels_apart: bool, sizes: str) -> dict[str, FileSet]:
+    """Group files into sets by their names, without the words that the regular expression `sizes` finds."""
     shared = len(naming.shared_folders(paths)[0])
     roles: defaultdict[str, dict[str, str]] = defaultdict(dict)
     splits = {}
     for path in paths:
         *folders, file = re.sub(r"\.npz/", ".npz/", path, flags=re.IGNORECASE).split("/")
-        stem = naming.words(re.sub(r"\.[A-Za-z]+$", "", file))
-        role = "labels" if labels_apart and _LABEL_WORDS & set(stem) else "images"
-        stem = re.sub(sizes, "", " ".join(stem)).split()
-        above = [word for folder in folders[shared:] for word in naming.words(folder.removesuffix(".npz"))]
-        name = "-".join(above + [word for word in stem if word not in _ROLE_WORDS]) or "all"
+        name, role = _set_and_role(folders[shared:], file, labels_apart, sizes)
         if roles[name].get(role) == path:
             raise LakeError("it is there twice, packed and unpacked", "Keep one copy.", path)
         if role in roles[name]:
@@ -71,9 +71,11 @@ def _pair(paths: list[str], fix: str, labels_apart: bool, sizes: str) -> dict[st
         hints += [naming.split_named(folder) for folder in folders[-1:] if folder.endswith(".npz")]
         splits[name] = next(filter(None, hints), None)
     # Two files alone are a pair whatever else their names say, as are `digits.csv` and `labels.csv`.
-    if sorted(map(list, roles.values())) == [["images"], ["labels"]] and len(set(splits.values()) - {None}) < 2:
+    is_lone_pair = sorted(map(list, roles.values())) == [["images"], ["labels"]]
+    if is_lone_pair and len(set(splits.values()) - {None}) < 2:
         name = next(name for name in roles if "images" in roles[name])
-        roles = defaultdict(dict, {name: {role: path for files in roles.values() for role, path in files.items()}})
+        both = {role: path for files in roles.values() for role, path in files.items()}
+        roles = defaultdict(dict, {name: both})
     sets = {}
     for name, files in roles.items():
         # A lone file called `labels` may hold both; if it does not, reading it says so.
@@ -82,3 +84,12 @@ def _pair(paths: list[str], fix: str, labels_apart: bool, sizes: str) -> dict[st
         images = files.get("images") or files.pop("labels")
         sets[name] = FileSet.model_validate({"images": images, "labels": files.get("labels"), "split": splits[name]})
     return sets
+
+
+def _set_and_role(folders: list[str], file: str, labels_apart: bool, sizes: str) -> tuple[str, str]:
+    """Return the name of a file's set, and what the file holds. `y_train.npy` gives `train` and `labels`."""
+    words = naming.words(re.sub(r"\.[A-Za-z]+$", "", file))
+    role = "labels" if labels_apart and _LABEL_WORDS & set(words) else "images"
+    file_words = [word for word in re.sub(sizes, "", " ".join(words)).split() if word not in _ROLE_WORDS]
+    folder_words = [word for folder in folders for word in naming.words(folder.removesuffix(".npz"))]
+    return "-".join(folder_words + file_words) or "all", role

@@ -90,7 +90,7 @@ class Rows:
 
 
 class SetReader(Reader):
-    """The settings of such a format, and the finding of each file's set."""
+    """A reader whose files form sets. It finds the set of each file."""
 
     sets: dict[str, FileSet] = Field(default_factory=dict)
     """The globs for each set's files. If this is left out, the files are paired by their names."""

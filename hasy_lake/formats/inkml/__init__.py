@@ -27,13 +27,17 @@ class InkmlReader(Reader):
     label_annotation: Texts = Field(default=list(LABEL_ANNOTATIONS))
     writer_annotation: Texts = Field(default=["writer", "writerID", "writer_id"])
     full_size: float | None = Field(default=None, gt=0)
-    """For files that all have one unit. Left out, each file's symbols give their own scale."""
+    """The extent at which a drawing fills its image, if all files have one unit.
+
+    By default, the symbols of each file give that file's scale.
+    """
     folders: dict[str, Split] = Field(default_factory=dict)
     """The only folders to read, each with its split."""
     top_folders: int = 0
+    """How many folders above every file are packaging, and are left out of ids."""
 
     tasks_per_part: ClassVar[int] = 2
-    """Parsing takes ten times as long as unpacking."""
+    """Two tasks share each part, since parsing takes ten times as long as unpacking."""
     labelled_by: ClassVar[str] = "the annotations"
     label_fix: ClassVar[str] = "Name the type of the annotation that holds the label with `label_annotation`."
     has_strokes: ClassVar[bool] = True
@@ -44,27 +48,27 @@ class InkmlReader(Reader):
         return self.full_size
 
     def conceals(self, sample: Record) -> bool:
-        """Files are often named after their writer, as in `90_carlos.inkml`."""
+        """Unless `private` settles it, conceal a file that is named after its writer, as `90_carlos.inkml` is."""
         is_named = sample.writer is not None and sample.writer.casefold() in sample.origin.casefold()
         return is_named if self.private is None else self.private
 
     def wants(self, path: str) -> bool:
-        return _EXTENSION.search(path) is not None and self._place(path) is not None
+        return _EXTENSION.search(path) is not None and self._path_and_split(path) is not None
 
     def why_not(self, path: str) -> str:
         return "`folders` leaves it out" if _EXTENSION.search(path) else NOT_WANTED
 
     def expects(self) -> str:
-        return ".inkml files" + f" in {', '.join(self.folders)}" * bool(self.folders)
+        return f".inkml files in {', '.join(self.folders)}" if self.folders else ".inkml files"
 
     def survey(self, paths: Iterable[str]) -> Self:
         shared = [] if self.folders else naming.shared_folders(filter(self.wants, paths))[0]
         return self.model_copy(update={"top_folders": len(shared)})
 
     def read(self, member: Member) -> Iterator[Record]:
-        place = self._place(member.path)
-        assert place is not None  # `wants` has checked this.
-        path, split = place
+        path_and_split = self._path_and_split(member.path)
+        assert path_and_split is not None  # `wants` has checked this.
+        path, split = path_and_split
         name = _EXTENSION.sub("", path)
         try:
             document = Document(member.stream)
@@ -72,19 +76,22 @@ class InkmlReader(Reader):
         except BadSample as error:
             yield Record(Kind.SAMPLE, name, name, member.origin, split=split, reason=str(error))
             return
-        # The file's digest is never published. So the hash of a private name stays closed when the strokes are.
-        file = hashlib.sha256(document.data).hexdigest()[:20]
+        # A private sample's name is hashed with its data. With this digest in the data, which is never published,
+        # nobody can test a guess at the name, even if the strokes are published.
+        file_digest = hashlib.sha256(document.data).hexdigest()[:20]
         for number, symbol in enumerate(symbols):
             key = f"{name}/{number:03d}"
             sample = Record(Kind.SAMPLE, key, key, f"{member.origin}#{number}", label=symbol.label, split=split)
-            sample.writer, sample.reason = symbol.writer, symbol.fault
+            sample.writer = symbol.writer
+            sample.reason = symbol.fault
             if drawing := symbol.drawing:
                 drawing = replace(drawing, full_size=self.full_size) if self.full_size else drawing
-                sample.encoding, sample.data = "strokes", drawing.as_json(file=file)
+                sample.encoding = "strokes"
+                sample.data = drawing.as_json(file=file_digest)
             yield sample
 
-    def _place(self, path: str) -> tuple[str, str | None] | None:
-        """A file's name within the source, and its split."""
+    def _path_and_split(self, path: str) -> tuple[str, str | None] | None:
+        """Return a file's path within the source and its split, or None if `folders` leaves it out."""
         steps = path.split("/")
         if not self.folders:
             _, split = Folders(self.top_folders, False).read("/".join(steps[:-1]), ())

@@ -2,7 +2,7 @@
 
 import glob
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import combinations
@@ -15,7 +15,7 @@ from hasy_lake.archives.members import Member
 from hasy_lake.errors import LakeError
 from hasy_lake.formats.base.globs import matches
 from hasy_lake.formats.base.reader import Piece, Reader
-from hasy_lake.formats.sheets.grids import Exclusion, FilesLayout, Layout
+from hasy_lake.formats.sheets.grids import Exclusion, FilesLayout, Layout, Place
 from hasy_lake.imaging.gray import BadSample, Pixels, encode_png
 from hasy_lake.labels.naming import IMAGE_EXTENSIONS
 from hasy_lake.labels.spelling import label_of
@@ -31,20 +31,21 @@ class SheetsReader(Reader, Layout):
     layouts: list[FilesLayout] = Field(default_factory=list)
     exclude: list[Exclusion] = Field(default_factory=list)
     writers: dict[str, str] = Field(default_factory=dict)
-    """By a pattern of file names. Any other file is a writer of its own."""
+    """The writer of the files that fit each glob. Any other file counts as a writer of its own."""
     writer_per: Annotated[Literal["file", "page"], AnyCase] = "file"
 
     tasks_per_part: ClassVar[int] = 8
-    """A page is a second's work in few bytes, and one file may hold them all."""
+    """Eight tasks share each part, since a page is a second's work and one file may hold all the pages."""
     labelled_by: ClassVar[str] = "the cells' places"
 
     @model_validator(mode="after")
     def _complete_layouts(self) -> Self:
+        """Fill in each of `layouts` from the source's own settings, and refuse one that cannot be used."""
         self.layouts[:] = [layout.over(self) for layout in self.layouts]
         for layout in self.layouts:
             layout.cell_labels()
         for earlier, later in combinations(self.layouts, 2):
-            if all(_fits(earlier, name, page) for name in later.files for page in later.pages or [0]):
+            if all(_covers_page(earlier, name, page) for name in later.files for page in later.pages or [0]):
                 raise ValueError(f"the layout of `{later.files[0]}` is never used: put it before `{earlier.files[0]}`")
         if not self.layouts:
             self.cell_labels()
@@ -54,6 +55,11 @@ class SheetsReader(Reader, Layout):
     def hides_names(self) -> bool:
         return self.private is not False
 
+    @property
+    def _entries(self) -> list[Exclusion | FilesLayout]:
+        """The entries of the settings that name files and pages."""
+        return [*self.layouts, *self.exclude]
+
     def wants(self, path: str) -> bool:
         return _EXTENSION.search(path) is not None
 
@@ -61,10 +67,12 @@ class SheetsReader(Reader, Layout):
         return "scans or photos, as PNG, JPEG, TIFF or PDF"
 
     def survey(self, paths: Iterable[str]) -> Self:
-        """A misspelt file name would leave that file under another layout's labels."""
-        unused = {*self.writers, *(name for entry in (*self.layouts, *self.exclude) for name in entry.files)}  # type: ignore[attr-defined]
-        for path in paths if unused else ():
-            unused -= {pattern for pattern in unused if _names(pattern, path)}
+        """Refuse a file name that fits no file. If it is misspelt, that file would get another layout's labels."""
+        unused = {*self.writers, *(pattern for entry in self._entries for pattern in entry.files)}
+        if not unused:
+            return self
+        for path in paths:
+            unused -= {pattern for pattern in unused if _names_file(pattern, path)}
         if unused:
             raise LakeError(f"no file fits `{min(unused)}`", "Correct that name in `layouts`, `exclude` or `writers`.")
         return self
@@ -75,37 +83,39 @@ class SheetsReader(Reader, Layout):
 
     def pieces(self, member: Member) -> Iterator[Piece]:
         """Yield a function for each page, which decodes the page and cuts it into samples."""
-        # Imported here and below, since checking any source's settings imports every format.
+        # The imaging code is imported only when needed, since checking a source's settings may import every format.
         from hasy_lake.imaging.sheets import documents
 
-        if any(_is_whole(e) and e.pages is None and _fits(e, member.path, 1) for e in self.exclude):
+        exclusions = [entry for entry in self.exclude if entry.pages is None and _covers_page(entry, member.path, 1)]
+        if any(map(_excludes_whole_pages, exclusions)):
             yield lambda: iter([ignored(member.origin, "excluded")])
             return
-        with _refusing(member):
+        with _refusing_bad_file(member):
             data = member.stream.read(MAX_FILE_BYTES + 1)
             if len(data) > MAX_FILE_BYTES:
                 raise BadSample(f"the file is past the limit of {MAX_FILE_BYTES >> 30} GiB")
             pages = documents.pages(data, self.ink)
-        entries: list[Exclusion | FilesLayout] = [*self.layouts, *self.exclude]
-        for entry in entries:
+        for entry in self._entries:
             is_named = any(matches(glob.escape(name), member.path) for name in entry.files)
             if is_named and entry.pages and min(entry.pages) > len(pages):
                 cause = f"there is no page {min(entry.pages)}: it has {len(pages)}"
                 raise LakeError(cause, "Correct `layouts` or `exclude`.", member.origin)
         for number, page in enumerate(pages, 1):
-            yield partial(self._page, member, number, len(pages) > 1, page)
+            yield partial(self._read_page, member, number, len(pages) > 1, page)
 
-    def _page(
+    def _read_page(
         self, member: Member, number: int, is_one_of_many: bool, decode: Callable[[], Pixels]
     ) -> Iterator[Record]:
+        """Yield a picture of how one page was cut, and then a record for each of its cells."""
         from hasy_lake.imaging.sheets.reading import read_page
 
-        name, origin = f"{member.path}/p{number}", member.origin + f", page {number}" * is_one_of_many
-        exclusions = [entry for entry in self.exclude if _fits(entry, member.path, number)]
-        if any(map(_is_whole, exclusions)):
+        name = f"{member.path}/p{number}"
+        origin = f"{member.origin}, page {number}" if is_one_of_many else member.origin
+        exclusions = [entry for entry in self.exclude if _covers_page(entry, member.path, number)]
+        if any(map(_excludes_whole_pages, exclusions)):
             yield ignored(origin, "excluded")
             return
-        layout: Layout = next((entry for entry in self.layouts if _fits(entry, member.path, number)), self)
+        layout: Layout = next((entry for entry in self.layouts if _covers_page(entry, member.path, number)), self)
         try:
             labels = layout.cell_labels()
             for entry in exclusions:
@@ -113,17 +123,19 @@ class SheetsReader(Reader, Layout):
         except ValueError as error:
             raise LakeError(str(error), "Correct `layouts` or `exclude` for this page.", origin) from None
         wanted = {place: label for place, label in labels.items() if not any(e.holds(*place) for e in exclusions)}
-        with _refusing(member):
+        with _refusing_bad_file(member):
             rgb = decode()
         cut = read_page(rgb, layout.shape, wanted, **layout.model_dump(include={"corners", "markers", "turn", "pen"}))
         yield Record(Kind.PICTURE, name, name, origin, data=cut.picture, reason=cut.refusal)
         if cut.refusal:
             return
 
-        unnamed = name if self.writer_per == "page" else member.path
-        writer = next((writer for pattern, writer in self.writers.items() if _names(pattern, member.path)), unnamed)
+        default_writer = name if self.writer_per == "page" else member.path
+        writers = (writer for pattern, writer in self.writers.items() if _names_file(pattern, member.path))
+        writer = next(writers, default_writer)
         for place in np.ndindex(layout.shape):
-            cell_name, cell_origin = "{}/r{}c{}".format(name, *place), "{}, row {}, column {}".format(origin, *place)
+            cell_name = "{}/r{}c{}".format(name, *place)
+            cell_origin = "{}, row {}, column {}".format(origin, *place)
             if cell := cut.cells.get(place):
                 yield Record(
                     Kind.SAMPLE,
@@ -137,26 +149,31 @@ class SheetsReader(Reader, Layout):
                     reason=cut.flaws[place],
                 )
             else:
-                yield ignored(
-                    cell_origin, "empty cell" if place in wanted else "excluded" if place in labels else "skipped"
-                )
+                yield ignored(cell_origin, _why_no_sample(place, labels, wanted))
 
 
-def _names(pattern: str, path: str) -> bool:
+def _why_no_sample(place: Place, labelled: Container[Place], wanted: Container[Place]) -> str:
+    if place in wanted:
+        return "empty cell"
+    return "excluded" if place in labelled else "skipped"
+
+
+def _names_file(pattern: str, path: str) -> bool:
+    """Return whether `pattern` fits `path`, as a glob or as a plain name such as `scan[1].png`."""
     return matches(pattern, path) or matches(glob.escape(pattern), path)
 
 
-def _fits(entry: Exclusion | FilesLayout, path: str, page: int) -> bool:
-    return any(_names(pattern, path) for pattern in entry.files) and (entry.pages is None or page in entry.pages)
+def _covers_page(entry: Exclusion | FilesLayout, path: str, page: int) -> bool:
+    return any(_names_file(pattern, path) for pattern in entry.files) and (entry.pages is None or page in entry.pages)
 
 
-def _is_whole(entry: Exclusion) -> bool:
+def _excludes_whole_pages(entry: Exclusion) -> bool:
     return entry.rows is None and entry.columns is None
 
 
 @contextmanager
-def _refusing(member: Member) -> Iterator[None]:
-    """A file that cannot be read is hundreds of samples, too many to pass as one reject."""
+def _refusing_bad_file(member: Member) -> Iterator[None]:
+    """Fail the source if a file cannot be decoded. It is hundreds of samples, too many to pass as one reject."""
     try:
         yield
     except BadSample as error:

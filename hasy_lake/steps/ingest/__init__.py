@@ -24,8 +24,10 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, eq=False)
 class Ingest(SourceStep[Table[RawSummary]]):
+    """The step that reads one source into its raw table. The work itself is in `shards`."""
+
     previews: Location
-    """The folder for pictures of the scanned pages that it refuses."""
+    """The folder for pictures of the scanned pages that are refused."""
 
     kind = "ingest"
 
@@ -35,8 +37,9 @@ class Ingest(SourceStep[Table[RawSummary]]):
 
     def settings(self) -> dict[str, Any]:
         layouts = [reader.model_dump(mode="json") for reader in readers(self.source)]
+        keys = dict.fromkeys(key for layout in layouts for key in layout)
         return {
-            **{key: [layout.get(key) for layout in layouts] for each in layouts for key in each},
+            **{key: [layout.get(key) for layout in layouts] for key in keys},
             **self.source.params.model_dump(include={"partial", "max_rejected"}),
             # The user's own `rename` is checked and put on the card, even where it repeats the catalogue's.
             "own rename": self.source.params.model_dump().get("rename"),
@@ -50,7 +53,10 @@ class Ingest(SourceStep[Table[RawSummary]]):
 
     def reads(self, lake: Lake) -> Mapping[str, Input]:
         labels = label_files(self.source)
-        return {"files": sample_files(self.source, lake), **({"labels": labels} if labels else {})}
+        inputs: dict[str, Input] = {"files": sample_files(self.source, lake)}
+        if labels:
+            inputs["labels"] = labels
+        return inputs
 
     def writes(self, lake: Lake) -> Table[RawSummary]:
         return lake.raw(self.name)
@@ -58,7 +64,8 @@ class Ingest(SourceStep[Table[RawSummary]]):
     def run(self, job: Job, output: Table[RawSummary]) -> Contents:
         from hasy_lake.steps.ingest.shards import ingest
 
-        files, labels = job.inputs.get("files", Files), job.inputs.optional("labels", Files)
+        files = job.inputs.get("files", Files)
+        labels = job.inputs.optional("labels", Files)
         with blame(file=str(files.location)):
             return ingest(job.spark, self.source, files, labels, output, self.previews)
 
@@ -66,16 +73,24 @@ class Ingest(SourceStep[Table[RawSummary]]):
         summary = output.open().summary
         log.info("%9s %s: %s", "", self.name, "; ".join([_sizes(summary), *summary.understood]))
         stop_for(self.source, summary.warnings)
-        rejects = DataWarning("rejects", f"{summary.counts.rejected:,} rejected", f"See {output.folder}/rejects-*.")
-        warn_of(self.source, summary.warnings + [rejects] * (summary.counts.rejected > self.source.entry.known_rejects))
+        warn_of(self.source, summary.warnings)
+        if summary.counts.rejected > self.source.entry.known_rejects:
+            cause = f"{summary.counts.rejected:,} rejected"
+            warn_of(self.source, [DataWarning("rejects", cause, f"See {output.folder}/rejects-*.")])
         if self.source.params.split_by == "writer" and not summary.writers:
             raise too_few_writers(0)
 
 
 def _sizes(summary: RawSummary) -> str:
-    counts, classes = summary.counts, len({summary.classes.get(label, label) for label in summary.labels})
-    splits = ", ".join(f"{name} {summary.splits[name]:,}" for name in in_order(summary.splits))
-    splits = splits or (f"{len(summary.folds)} folds" if summary.folds else "no split of its own")
+    """Describe a raw table in one line, such as `100 rows (2 rejected), 10 classes; train 80, test 20`."""
+    counts = summary.counts
+    classes = len({summary.classes.get(label, label) for label in summary.labels})
+    if summary.splits:
+        splits = ", ".join(f"{name} {summary.splits[name]:,}" for name in in_order(summary.splits))
+    elif summary.folds:
+        splits = f"{len(summary.folds)} folds"
+    else:
+        splits = "no split of its own"
     others = ", ".join(f"{n:,} {how}" for how, n in (("rejected", counts.rejected), ("ignored", counts.ignored)) if n)
-    rows = f"{counts.kept:,} rows" + f" ({others})" * bool(others)
+    rows = f"{counts.kept:,} rows ({others})" if others else f"{counts.kept:,} rows"
     return f"{rows}, {classes:,} {'class' if classes == 1 else 'classes'}; {splits}"

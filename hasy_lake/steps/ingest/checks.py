@@ -1,4 +1,4 @@
-"""What was counted, held against what the source should be."""
+"""The checks that fail a source: refused pages, too many rejects, and counts that differ from the catalogue's."""
 
 from collections.abc import Sequence
 
@@ -10,9 +10,10 @@ from hasy_lake.sources.counts import EXAMPLES, SourceCounts
 
 
 def refuse_pages(refused: Sequence[tuple[str, str, str]]) -> None:
-    """Each with the cause and the path of its picture."""
+    """Fail if any scanned page was refused. Each entry is a page's origin, the cause, and its picture's path."""
     if refused:
-        (page, cause, picture), others = min(refused), len(refused) - 1
+        page, cause, picture = min(refused)
+        others = len(refused) - 1
         more = f". {others} more of the pages were refused too: `hasy-lake preview` names them" if others else ""
         raise LakeError(
             f"the page cannot be cut with confidence: {cause}{more}", f"Look at {picture}. {REFUSAL_FIX}", page
@@ -20,21 +21,29 @@ def refuse_pages(refused: Sequence[tuple[str, str, str]]) -> None:
 
 
 def check(counts: SourceCounts, source: Source, reader: Reader) -> None:
-    kept, rejected = counts.outcomes["kept"], counts.outcomes["rejected"]
+    """Fail if the source has no samples, too many rejects, unnamed classes or writers, or the wrong size."""
+    kept = counts.outcomes["kept"]
+    rejected = counts.outcomes["rejected"]
     if not kept + rejected:
         if counts.renamed or reader.unlabelled == "ignore":
             raise LakeError("no sample with a label is left", reader.label_fix)
         raise nothing_found([reader])
     if not kept or rejected / (kept + rejected) > source.params.max_rejected:
         examples = "".join(f"\n        {example}" for example in sorted(counts.rejects)[:EXAMPLES])
+        if counts.noticed["unlabelled"] > rejected / 2:
+            fix = (
+                f"{reader.label_fix} If they have none, as a competition's test set, "
+                "`unlabelled: ignore` leaves them out."
+            )
+        else:
+            fix = "Mend or remove those files, or raise `max_rejected`."
         raise LakeError(
             f"{rejected:,} of {kept + rejected:,} samples were rejected, and `max_rejected` is "
             f"{source.params.max_rejected:g}. Among them:{examples}",
-            f"{reader.label_fix} If they have none, as a competition's test set, `unlabelled: ignore` leaves them out."
-            if counts.noticed["unlabelled"] > rejected / 2
-            else "Mend or remove those files, or raise `max_rejected`.",
+            fix,
         )
-    if (reader.lists_classes or counts.classes) and (unlisted := sorted(set(counts.labels) - set(counts.classes))):
+    unlisted = sorted(set(counts.labels) - set(counts.classes))
+    if unlisted and (reader.lists_classes or counts.classes):
         cause = f"it lacks the symbol {unlisted[0]}" if counts.classes else "it is missing"
         raise LakeError(cause, "Use the file that was released with the samples.", reader.classes_file)
     if reader.writers_path and (unnamed := kept - counts.writers.total()):
@@ -44,15 +53,16 @@ def check(counts: SourceCounts, source: Source, reader: Reader) -> None:
 
 
 def _check_count(counts: SourceCounts, source: Source, samples: int) -> None:
+    """Fail if the number of samples, in all or in a split, is not the one that the catalogue states."""
     if (stated := source.entry.total_rows) is None:
         return
     samples -= min(counts.outcomes["rejected"], source.entry.known_rejects)
     compared = [("samples", samples, stated)]
     if isinstance(source.entry.rows, dict) and counts.splits.total() == samples:
         compared += [(f"{split} samples", counts.splits[split], rows) for split, rows in source.entry.rows.items()]
-    for what, found, expected in compared:
-        cause = f"it has {found:,} {what}, but the catalogue states {expected:,}"
-        if found > expected:
+    for what, counted, expected in compared:
+        cause = f"it has {counted:,} {what}, but the catalogue states {expected:,}"
+        if counted > expected:
             raise LakeError(cause, "Remove what is not part of it, or give your collection a name of its own.")
-        if found < expected and not source.params.partial:
+        if counted < expected and not source.params.partial:
             raise LakeError(cause, "Get the whole source, or set `partial: true` if a part is what you want.")

@@ -31,7 +31,9 @@ _STATED = ["label", "split", "fold", "columns"]
 _HASHED = pa.schema([*schemas.RAW, ("hash", pa.string())])
 
 
-class _Hashed(BaseModel):
+class _HashedShard(BaseModel):
+    """The result of hashing one shard: the shard itself, and a second that has the hash of each of its rows."""
+
     rows: Shard
     hashes: Shard
     sums: Counter[str]
@@ -39,7 +41,9 @@ class _Hashed(BaseModel):
     extents: list[float]
 
 
-class _Written(BaseModel):
+class _RenamedShard(BaseModel):
+    """The files that one task wrote under the new ids, and the first id of each writer in them."""
+
     shards: list[Shard]
     first_ids: dict[str, str]
 
@@ -50,10 +54,11 @@ class HashedRows:
 
     table: Table[RawSummary]
     written: Snapshot[RawSummary]
-    parts: Sequence[_Hashed]
+    parts: Sequence[_HashedShard]
 
     @property
     def sums(self) -> Counter[str]:
+        """The sum of the hashes of each writer's rows, over all shards."""
         total: Counter[str] = Counter()
         for part in self.parts:
             total.update(part.sums)
@@ -61,39 +66,46 @@ class HashedRows:
 
     @property
     def digest(self) -> str:
-        """It tells one copy of the source from another, as the digest of its files would, and depends on no name."""
+        """A digest that tells copies of the source apart, as that of its files would, but depends on no name."""
         return digest(sorted(self.sums.values()))
 
     @property
     def extents(self) -> list[float]:
-        """The extent of every drawing, since a sample of them would be chosen by name."""
+        """The extent of every drawing. All are measured, since a sample of them would be chosen by name."""
         return [extent for part in self.parts for extent in part.extents]
 
 
 def hash_rows(spark: SparkSession, table: Table[RawSummary], contents: Contents) -> HashedRows:
+    """Hash the content of every row that ingest has written, with one task for each shard."""
     written = table.uncommitted(contents)
-    parts = tasks.for_each(spark, written.manifest.part(), partial(_hash, table, written), _Hashed)
+    parts = tasks.for_each(spark, written.manifest.part(), partial(_hash_shard, table, written), _HashedShard)
     return HashedRows(table, written, parts)
 
 
 def rename_rows(spark: SparkSession, hashed: HashedRows, source: str, count: int) -> tuple[list[Shard], dict[str, str]]:
-    """The shards that take the place of the rows, and each writer's first id, in the order of those ids."""
-    table, written, sums = hashed.table, hashed.written, hashed.sums
+    """Write the rows again, in `count` shards, under ids that are made from their hashes.
+
+    Return the new shards, and each writer's first id, in the order of those ids.
+    """
+    written = hashed.written
+    sums = hashed.sums
     # Writers with equal sums wrote the very same rows, so their order shows nowhere.
     ranks = {writer: rank for rank, writer in enumerate(sorted(sums, key=lambda writer: (sums[writer], writer)))}
     pairs = [(part.rows, part.hashes) for part in hashed.parts]
-    write = partial(_write, table, source, ranks)
+    write = partial(_write_renamed, hashed.table, source, ranks)
     with spilling(spark, _HASHED, "hash") as spill:
-        rows = tasks.spread(spark, pairs, lambda pair: spill.put(_read(written, *pair)), spill.schema)
+        rows = tasks.spread(spark, pairs, lambda pair: spill.put(_read_with_hashes(written, *pair)), spill.schema)
         rows = rows.withColumn("shard", F.pmod(F.xxhash64("hash"), F.lit(count)).cast("int"))
-        results = tasks.for_each_shard(rows, count, lambda number, own: write(number, spill.take(own)), _Written)
+        results = tasks.for_each_shard(
+            rows, count, lambda number, shard_rows: write(number, spill.take(shard_rows)), _RenamedShard
+        )
     first_ids: dict[str, str] = {}
     for id, writer in sorted((id, writer) for result in results for writer, id in result.first_ids.items()):
         first_ids.setdefault(writer, id)
     return [shard for result in results for shard in result.shards], first_ids
 
 
-def _hash(table: Table[RawSummary], written: Snapshot[RawSummary], shard: Shard) -> _Hashed:
+def _hash_shard(table: Table[RawSummary], written: Snapshot[RawSummary], shard: Shard) -> _HashedShard:
     rows = written.read(shard)
     samples = Encoded.in_table(rows)
     hashes = [content_hash(sample, written.summary.ink) for sample in samples]
@@ -101,7 +113,7 @@ def _hash(table: Table[RawSummary], written: Snapshot[RawSummary], shard: Shard)
     for hashed, stated, writer in zip(hashes, _stated(rows), rows["writer"].to_pylist(), strict=True):
         sums[writer or ""] += int(sha256(f"{hashed}{stated}".encode())[:16], 16)
     drawings = (strokes.parse(sample.data) for sample in samples if sample.encoding == "strokes")
-    return _Hashed(
+    return _HashedShard(
         rows=shard,
         # The manifest never lists this shard, so the runner's sweep removes it.
         hashes=table.write(pa.table({"hash": hashes}), f"{shard.stem}.hashes", shard.source),
@@ -111,15 +123,18 @@ def _hash(table: Table[RawSummary], written: Snapshot[RawSummary], shard: Shard)
 
 
 def _stated(rows: pa.Table) -> list[str]:
-    """What the source states of each row apart from names, as text that can be sorted."""
+    """Return what the source states of each row apart from names, as text that can be sorted."""
     return [json.dumps(row) for row in rows.select(_STATED).to_pylist()]
 
 
-def _read(written: Snapshot[RawSummary], rows: Shard, hashes: Shard) -> Iterator[pa.Table]:
+def _read_with_hashes(written: Snapshot[RawSummary], rows: Shard, hashes: Shard) -> Iterator[pa.Table]:
     yield written.read(rows).append_column("hash", written.read(hashes)["hash"])
 
 
-def _write(table: Table[RawSummary], source: str, ranks: Mapping[str, int], number: int, rows: pa.Table) -> _Written:
+def _write_renamed(
+    table: Table[RawSummary], source: str, ranks: Mapping[str, int], number: int, rows: pa.Table
+) -> _RenamedShard:
+    """Write one shard under its new ids, and beside it the table that leads from those to the former ids."""
     rows = rows.append_column("stated", [_stated(rows)])
     rows = rows.append_column("rank", [[ranks[writer or ""] for writer in rows["writer"].to_pylist()]])
     rows = rows.sort_by([(key, "ascending") for key in ("hash", "stated", "rank", "id")])
@@ -142,4 +157,4 @@ def _write(table: Table[RawSummary], source: str, ranks: Mapping[str, int], numb
         table.write(renamed, f"rows-{number:05d}", source),
         table.write(former, f"former-ids-{number:05d}", source, "former-ids"),
     ]
-    return _Written(shards=shards, first_ids=first_ids)
+    return _RenamedShard(shards=shards, first_ids=first_ids)

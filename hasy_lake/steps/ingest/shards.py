@@ -37,7 +37,7 @@ from hasy_lake.sources.assemble import Assembly, assemble
 from hasy_lake.sources.counts import SourceCounts
 from hasy_lake.sources.privacy import writer_in_path
 from hasy_lake.sources.scan import scan, share_out
-from hasy_lake.sources.warnings import warnings_of
+from hasy_lake.sources.warnings import source_warnings
 from hasy_lake.steps.ingest import checks, private
 from hasy_lake.storage import Location
 
@@ -46,22 +46,23 @@ SHARD_INPUT_BYTES = 8 << 20
 BATCH_BYTES = 16 << 20
 BATCH_ROWS = 10_000
 
-_NUMBERS = {"kind", "fold", "height", "width"}
-_RECORDS = pa.schema(
-    (
-        field.name,
-        pa.int32() if field.name in _NUMBERS else pa.binary() if field.name in ("data", "pixels") else pa.string(),
-    )
-    for field in fields(Record)
-)
+_FIELD_TYPES = {
+    **dict.fromkeys(("kind", "fold", "height", "width"), pa.int32()),
+    **dict.fromkeys(("data", "pixels"), pa.binary()),
+}
+_RECORDS = pa.schema((field.name, _FIELD_TYPES.get(field.name, pa.string())) for field in fields(Record))
+"""The columns in which records travel between tasks: one for each field of `Record`, in the same order."""
 
 
-class _Written(BaseModel):
+class _WrittenShard(BaseModel):
+    """What one task of the second round wrote and counted."""
+
     shards: list[Shard]
     counts: SourceCounts
     refused: list[tuple[str, str, str]]
-    named: Counter[str]
-    """The samples whose path holds their writer, by how sure that is."""
+    """The origin of each page that was refused, the cause, and the path of its picture."""
+    writers_in_paths: Counter[str]
+    """How many samples have a path that `surely` or `perhaps` holds their writer."""
 
 
 def ingest(
@@ -72,23 +73,27 @@ def ingest(
     table: Table[RawSummary],
     previews: Location,
 ) -> Contents:
+    """Read a source's files into the shards of `table`, and return those with their summary, ready to be committed."""
     reader, parts = open_source(source, files, labels)
     # The input alone decides the number of shards, so that the bytes do not depend on the cluster.
-    count = max(2, math.ceil(sum(files.sizes.values()) / SHARD_INPUT_BYTES))
+    shard_count = max(2, math.ceil(sum(files.sizes.values()) / SHARD_INPUT_BYTES))
 
     # Unless the catalogue or the setting `private` settles it, a source's writers may be people's names.
     may_have_names = reader.private is None and not source.is_catalogued
-    write = partial(_write, source.name, reader, table, previews, may_have_names and not reader.hides_names)
+    seeks_names = may_have_names and not reader.hides_names
+    write = partial(_write_shard, source.name, reader, table, previews, seeks_names)
     with spilling(spark, _RECORDS, "key") as spill:
-        records = tasks.spread(
-            spark, share_out(parts, reader), lambda part: spill.put(_scan(reader, part)), spill.schema
+        task_parts = share_out(parts, reader)
+        records = tasks.spread(spark, task_parts, lambda part: spill.put(_scan_in_batches(reader, part)), spill.schema)
+        records = records.withColumn("shard", F.pmod(F.xxhash64("key"), F.lit(shard_count)).cast("int"))
+        written = tasks.for_each_shard(
+            records, shard_count, lambda number, rows: write(number, spill.take(rows)), _WrittenShard
         )
-        records = records.withColumn("shard", F.pmod(F.xxhash64("key"), F.lit(count)).cast("int"))
-        written = tasks.for_each_shard(records, count, lambda n, own: write(n, spill.take(own)), _Written)
     counts = SourceCounts.total(result.counts for result in written)
     checks.refuse_pages([page for result in written for page in result.refused])
     checks.check(counts, source, reader)
-    summary = _summary(counts, source, reader, files, sum((result.named for result in written), Counter[str]()))
+    writers_in_paths = sum((result.writers_in_paths for result in written), Counter[str]())
+    summary = _summary(counts, source, reader, files, writers_in_paths)
     stop_for(source, summary.warnings)
     shards = [shard for result in written for shard in result.shards]
 
@@ -97,7 +102,7 @@ def ingest(
         hashed = private.hash_rows(spark, table, Contents(summary, shards))
         summary.copy_read = summary.copy_read.model_copy(update={"digest": hashed.digest, "files": [], "by_rows": True})
         if summary.hides_names:
-            renamed, summary.first_ids = private.rename_rows(spark, hashed, source.name, count)
+            renamed, summary.first_ids = private.rename_rows(spark, hashed, source.name, shard_count)
             shards = [*renamed, *(shard for shard in shards if shard.part != "rows")]
             summary.writers = {writer: summary.writers[writer] for writer in summary.first_ids}
             summary.full_size = counts.model_copy(update={"extents": hashed.extents}).full_size(reader)
@@ -106,33 +111,41 @@ def ingest(
 
 
 def _without_old_names(renamed: Mapping[str, str | None]) -> dict[str, str | None]:
-    """The card lists what `rename` did, and a label that was renamed or left out may be a person's folder."""
+    """Replace the labels that `rename` matched by numbers. The card lists them, and one may be a person's folder."""
     targets = sorted(renamed.values(), key=lambda new: new or "")
     return {f"(private name {number})": new for number, new in enumerate(targets, 1)}
 
 
-def _of_named_files(counts: SourceCounts, named: Counter[str]) -> Iterator[DataWarning]:
-    """A path that perhaps holds its writer counts only if most do, since a row's number may equal a writer's."""
-    if named["surely"] or (len(counts.writers) > 1 and named.total() > counts.writers.total() / 2):
-        cause = (
-            f"the paths of {named.total():,} samples hold their writer, so `id` and `origin` are published as hashes"
-        )
+def _privacy_warnings(counts: SourceCounts, writers_in_paths: Counter[str]) -> Iterator[DataWarning]:
+    """Yield a warning if the samples' paths give their writers away, which makes the source private.
+
+    Paths that only perhaps hold their writer count if most do, since a row's number may equal a writer's by chance.
+    """
+    total = writers_in_paths.total()
+    if writers_in_paths["surely"] or (len(counts.writers) > 1 and total > counts.writers.total() / 2):
+        cause = f"the paths of {total:,} samples hold their writer, so `id` and `origin` are published as hashes"
         yield DataWarning("private-names", cause, "If the names may be known, set `private: false`.")
 
 
-def _summary(counts: SourceCounts, source: Source, reader: Reader, files: Files, named: Counter[str]) -> RawSummary:
+def _summary(
+    counts: SourceCounts, source: Source, reader: Reader, files: Files, writers_in_paths: Counter[str]
+) -> RawSummary:
     is_declared = reader.hides_names or counts.noticed["concealed"] > 0
-    found_private = [] if is_declared else list(_of_named_files(counts, named))
+    privacy_warnings = [] if is_declared else list(_privacy_warnings(counts, writers_in_paths))
+    has_own_rename = "rename" in (source.params.model_extra or ())
     return RawSummary(
         format=reader.format,
         ink=reader.ink,
         transposed=reader.transposed,
         fit_ink=reader.fit_ink,
         has_strokes=reader.has_strokes,
-        hides_names=is_declared or bool(found_private),
-        copy_read=_copy(source, files),
+        hides_names=is_declared or bool(privacy_warnings),
+        copy_read=_describe_copy(source, files),
         counts=RecordCounts(
-            read=counts.outcomes.total(), **{n: counts.outcomes[n] for n in ("kept", "rejected", "ignored")}
+            read=counts.outcomes.total(),
+            kept=counts.outcomes["kept"],
+            rejected=counts.outcomes["rejected"],
+            ignored=counts.outcomes["ignored"],
         ),
         labels=dict(sorted(counts.labels.items())),
         classes=counts.classes,
@@ -141,15 +154,14 @@ def _summary(counts: SourceCounts, source: Source, reader: Reader, files: Files,
         writers={w: counts.writers[w] for w in sorted(counts.writers, key=counts.first_names.__getitem__)},
         full_size=counts.full_size(reader),
         understood=counts.understood(reader),
-        warnings=warnings_of(counts, reader, source) + found_private,
+        warnings=source_warnings(counts, reader, source) + privacy_warnings,
         columns={name: column.type for name, column in counts.columns(reader).items()},
-        renamed={
-            old: reader.rename[old] for old in sorted(counts.renamed) if "rename" in (source.params.model_extra or ())
-        },
+        renamed={old: reader.rename[old] for old in sorted(counts.renamed)} if has_own_rename else {},
     )
 
 
-def _copy(source: Source, files: Files) -> Copy:
+def _describe_copy(source: Source, files: Files) -> Copy:
+    """Describe the files that were read, and say whether they are the official release or a known repack."""
     read = [file for file in files.described if not (is_litter(file.name) or is_hidden(file.name))]
     return Copy(
         digest=digest(read),
@@ -160,19 +172,21 @@ def _copy(source: Source, files: Files) -> Copy:
     )
 
 
-def _scan(reader: Reader, part: Part) -> Iterator[pa.Table]:
+def _scan_in_batches(reader: Reader, part: Part) -> Iterator[pa.Table]:
+    """Yield the records of a part as Arrow tables of bounded size. This is a task of the first round."""
     batch: list[Record] = []
-    held = 0
+    batch_bytes = 0
     for record in scan(part, reader):
         batch.append(record)
-        held += len(record.data or b"")
-        if held >= BATCH_BYTES or len(batch) >= BATCH_ROWS:
+        batch_bytes += len(record.data or b"")
+        if batch_bytes >= BATCH_BYTES or len(batch) >= BATCH_ROWS:
             yield _to_arrow(batch, _RECORDS)
-            batch, held = [], 0
+            batch = []
+            batch_bytes = 0
     yield _to_arrow(batch, _RECORDS)
 
 
-def _write(
+def _write_shard(
     source: str,
     reader: Reader,
     table: Table[RawSummary],
@@ -180,7 +194,11 @@ def _write(
     seeks_names: bool,
     number: int,
     records: pa.Table,
-) -> _Written:
+) -> _WrittenShard:
+    """Assemble the records of one shard, and write its rows and rejects. This is a task of the second round.
+
+    With `seeks_names`, it also counts the samples whose path holds their writer.
+    """
     assembly = assemble(map(Record, *map(_values, records.columns)), reader)
     shards = [_write_side_table(source, table, record) for record in assembly.tables if record.name != "classes"]
     if assembly.kept:
@@ -188,9 +206,17 @@ def _write(
         shards.append(table.write(_to_arrow(assembly.kept, schemas.RAW, id=ids), f"rows-{number:05d}", source))
     if assembly.rejected or assembly.ignored:
         shards.append(table.write(_rejects(assembly), f"rejects-{number:05d}", source, "rejects"))
-    refused = [(p.origin, p.reason, str(save_page(p, previews, source))) for p in assembly.pictures if p.reason]
-    named = Counter[str](filter(None, map(writer_in_path, assembly.kept if seeks_names else ())))
-    return _Written(shards=shards, counts=SourceCounts.of(assembly, reader), refused=refused, named=named)
+    refused = [
+        (picture.origin, picture.reason, str(save_page(picture, previews, source)))
+        for picture in assembly.pictures
+        if picture.reason
+    ]
+    writers_in_paths: Counter[str] = Counter()
+    if seeks_names:
+        writers_in_paths.update(filter(None, map(writer_in_path, assembly.kept)))
+    return _WrittenShard(
+        shards=shards, counts=SourceCounts.of(assembly, reader), refused=refused, writers_in_paths=writers_in_paths
+    )
 
 
 def _rejects(assembly: Assembly) -> pa.Table:
@@ -199,6 +225,7 @@ def _rejects(assembly: Assembly) -> pa.Table:
 
 
 def _write_side_table(source: str, table: Table[RawSummary], record: Record) -> Shard:
+    """Write one of the tables of HASY's verification task, with the source's name in front of each id."""
     rows = open_side_table(record)
     schema = schemas.VERIFICATION_PAIRS if "is_same" in rows.column_names else schemas.VERIFICATION_TRAIN
     columns = [
@@ -209,9 +236,11 @@ def _write_side_table(source: str, table: Table[RawSummary], record: Record) -> 
 
 
 def _values(column: pa.ChunkedArray) -> Iterable[Any]:
+    """Return a column's values. Most columns are all null, and converting those would be wasted work."""
     return repeat(None) if column.null_count == len(column) else column.to_pylist()
 
 
 def _to_arrow(records: list[Record], schema: pa.Schema, **given: list[str]) -> pa.Table:
+    """Make a table of the records' fields that `schema` names. A column in `given` takes the place of a field."""
     columns = [given[name] if name in given else list(map(attrgetter(name), records)) for name in schema.names]
     return pa.table(columns, schema)
