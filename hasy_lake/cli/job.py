@@ -1,5 +1,7 @@
-"""What each script in jobs/ calls."""
+"""The entry point of each script in jobs/, which runs one kind of step by hand or as a DVC stage."""
 
+import atexit
+import gc
 import os
 
 import typer
@@ -11,9 +13,11 @@ from hasy_lake.engine.daemon import prefer_installed_pyspark
 
 def run(step: str) -> None:
     """Run one step on the names, `--params` and `--lake` of the command line."""
+    # As in the command, searching the libraries' objects for cycles would take a good part of a small job's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     prefer_installed_pyspark()
     from hasy_lake.pipeline import runner
-    from hasy_lake.pipeline.freshness import is_certain
     from hasy_lake.workspace.versioning import record_stages, with_earlier_stages
 
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
@@ -23,14 +27,12 @@ def run(step: str) -> None:
         with terminal():
             graph = open_graph(params, lake)
             steps = graph.select(step, names)
-            before = [up for each in steps for up in graph.before(each) if up not in steps]
             if "DVC_ROOT" in os.environ:  # DVC does not know every link between the stages: see `write_plans`.
-                earlier = graph.status(with_earlier_stages(graph, before))
-                stale = [up for up, causes in earlier if any(map(is_certain, causes))]
-                runner.run(graph, stale + steps)
+                stale = graph.stale(with_earlier_stages(graph, graph.before_all(steps)))
+                runner.run(graph, [*stale, *steps])
                 record_stages(graph, steps, made=stale)
             else:
-                graph.require_current(before)
+                graph.require_current(graph.before_all(steps))
                 runner.run(graph, steps)
 
     app()

@@ -1,1 +1,1 @@
-"""The graph of steps, the one runner, and the one answer to whether a result is current. It knows no step."""
+"""The graph of steps, the one runner, and the one answer to whether a result is current."""

@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 from hasy_lake.archives.members import reading
 from hasy_lake.catalog.resolve import CorrectionsFile
@@ -13,14 +13,23 @@ from hasy_lake.lake.summaries import InputFile
 from hasy_lake.storage import Listing, Location
 
 
+class _State(NamedTuple):
+    """A file at one moment."""
+
+    touched: object
+    """When the file was last written, which also shows a change that was undone."""
+    sha256: str
+
+
 @dataclass(frozen=True)
 class Files:
-    """One file, or all that lie below a folder."""
+    """One file, or the files below a folder. They are listed and hashed once, when that is first needed."""
 
     location: Location
     fix: str
-    """What to do if they are not there."""
+    """What to tell the user if the files are not there."""
     only: tuple[str, ...] | None = None
+    """The names of the files that count, if the folder's other files do not."""
 
     @classmethod
     def of_corrections(cls, listed: CorrectionsFile) -> Self:
@@ -28,6 +37,7 @@ class Files:
 
     @cached_property
     def is_one(self) -> bool:
+        """Whether `location` is a single file, and not a folder."""
         return self.location.size() is not None
 
     @property
@@ -40,41 +50,43 @@ class Files:
 
     @cached_property
     def listing(self) -> Listing:
-        if names := (self.location.name,) if self.is_one else self.only:
+        names = (self.location.name,) if self.is_one else self.only
+        if names:
             sizes = {name: size for name in names if (size := (self.folder / name).size()) is not None}
             listing = Listing(sizes if len(sizes) == len(names) else {}, {})
         else:
             listing = self.location.listing()
         if not listing.sizes:
             cause = "the folder lacks its files" if self.location.exists() else "there is no such file or folder"
-            cause += (
-                f", and {min(listing.skipped)} is {listing.skipped[min(listing.skipped)]}" if listing.skipped else ""
-            )
+            if listing.skipped:
+                link, reason = min(listing.skipped.items())
+                cause += f", and {link} is {reason}"
             raise LakeError(cause, self.fix, str(self.location))
         return listing
 
     @property
     def described(self) -> list[InputFile]:
-        return [InputFile(name=name, bytes=self.sizes[name], sha256=seen[1]) for name, seen in self._seen.items()]
+        return [
+            InputFile(name=name, bytes=self.sizes[name], sha256=state.sha256) for name, state in self._states.items()
+        ]
 
     def digest(self) -> str:
-        return digest([self.is_one, {name: seen[1] for name, seen in self._seen.items()}, self.listing.skipped])
+        return digest([self.is_one, {name: state.sha256 for name, state in self._states.items()}, self.listing.skipped])
 
     def require_unchanged(self) -> None:
-        """After the work: the digest is of the bytes that were read only if no file was touched in between."""
-        now = replace(self)._seen
-        if changed := sorted(name for name in now | self._seen if now.get(name) != self._seen.get(name)):
+        """Stop if a file was written since it was hashed, because the digest may then not be of what a step read."""
+        before, now = self._states, replace(self)._states
+        if changed := sorted(name for name in now | before if now.get(name) != before.get(name)):
             fix = "Run the command again once nothing writes to it."
             raise LakeError("the file changed while it was being read", fix, str(self.folder / changed[0]))
 
     @cached_property
-    def _seen(self) -> dict[str, tuple[object, str]]:
-        """When each file was last touched, which also shows a change that was undone, and its SHA-256."""
-
-        def look(name: str) -> tuple[object, str]:
+    def _states(self) -> dict[str, _State]:
+        def state_of(name: str) -> _State:
             with reading(name):
-                return (self.folder / name).touched(), (self.folder / name).sha256()
+                return _State((self.folder / name).touched(), (self.folder / name).sha256())
 
         # Threads hide S3's delays. On a disk they only slow down a folder of small files.
         with ThreadPoolExecutor(16) as pool:
-            return dict(zip(self.sizes, (pool.map if self.location.bucket else map)(look, self.sizes), strict=True))
+            states = pool.map(state_of, self.sizes) if self.location.bucket else map(state_of, self.sizes)
+            return dict(zip(self.sizes, states, strict=True))

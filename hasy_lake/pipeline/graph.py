@@ -10,6 +10,8 @@ from hasy_lake.pipeline.step import AnyStep, Input
 
 
 class Graph:
+    """The steps of one project. Only the graph says which of them comes before which."""
+
     def __init__(self, project: Project, kinds: Iterable[type[AnyStep]]) -> None:
         self.project = project
         self.kinds = list(kinds)
@@ -17,21 +19,27 @@ class Graph:
         self._writers = {step.writes(project.lake).location: step for step in self.steps}
 
     def writer(self, source: Input) -> AnyStep | None:
+        """Return the step whose output holds this input, or None if no step makes it."""
         place = source.location
         while place and place.path and place not in self._writers:
             place = place.parent
         return self._writers.get(place)
 
     def before(self, step: AnyStep) -> list[AnyStep]:
+        """List the steps that write what this step reads."""
         return [found for source in step.reads(self.project.lake).values() if (found := self.writer(source))]
 
+    def before_all(self, steps: Sequence[AnyStep]) -> list[AnyStep]:
+        """List the other steps that write what any of these steps reads."""
+        return [earlier for step in steps for earlier in self.before(step) if earlier not in steps]
+
     def select(self, kind: str, names: Sequence[str] | None = None) -> list[AnyStep]:
-        """One step, for those named or for all."""
-        section = next(each.section for each in self.kinds if each.kind == kind)
+        """Return the steps of one kind, for the named sources or datasets, or for all of them."""
+        section = next(step_type.section for step_type in self.kinds if step_type.kind == kind)
         return pick(section, {step.name: step for step in self.steps if step.kind == kind}, names)
 
     def with_upstream(self, steps: Iterable[AnyStep]) -> list[AnyStep]:
-        """Each comes after all that it reads."""
+        """Return these steps and all that they depend on, each after the steps whose outputs it reads."""
         edges: dict[AnyStep, list[AnyStep]] = {}
         waiting = list(steps)
         for step in waiting:
@@ -50,7 +58,7 @@ class Graph:
         return waits
 
     def status(self, steps: Iterable[AnyStep]) -> Iterator[tuple[AnyStep, list[Cause]]]:
-        """These and all before them, each with the reasons why it is stale."""
+        """Yield these steps and all that they depend on, each with the reasons why it is stale."""
         stale: set[AnyStep] = set()
         for step in self.with_upstream(steps):
             found = causes(step, self.project.lake)
@@ -61,22 +69,31 @@ class Graph:
                 stale.add(step)
             yield step, found
 
+    def stale(self, steps: Iterable[AnyStep]) -> list[AnyStep]:
+        """List those of these steps, and of all that they depend on, that are certainly stale."""
+        return [step for step, found in self.status(steps) if any(map(is_certain, found))]
+
     def to_build(self, names: Sequence[str] | None = None) -> list[AnyStep]:
-        """What `build` runs for these datasets, or for all."""
+        """List the steps that `build` runs for these datasets, or for all. It reads no source that they do not use."""
         datasets = pick("datasets", {name: name for name in self.project.datasets}, names)
-        own = self.with_upstream(s for s in self.steps if s.in_build and s.section == "datasets" and s.name in datasets)
-        used = {(step.section, step.name) for step in own}
-        chosen = (s for s in self.steps if (s.section, s.name) in used or not (names or s.section == "sources"))
-        return self.with_upstream(step for step in chosen if step.in_build)
+        buildable = [step for step in self.steps if step.in_build]
+        needed = self.with_upstream(step for step in buildable if step.section == "datasets" and step.name in datasets)
+        subjects = {(step.section, step.name) for step in needed}
+
+        def is_wanted(step: AnyStep) -> bool:
+            return (step.section, step.name) in subjects or (not names and step.section != "sources")
+
+        return self.with_upstream(filter(is_wanted, buildable))
 
     def staleness(self, steps: Iterable[AnyStep], matters: Callable[[Cause], bool] = is_certain) -> str | None:
-        """The first reason why these, or any step before them, are not current for today's params and files."""
+        """Return the first reason why these steps, or any before them, are not current for today's params and files."""
         for step in self.with_upstream(steps):
             if found := list(filter(matters, causes(step, self.project.lake))):
                 return f"`{step}` is not up to date: {'; '.join(map(str, found[:3]))}"
         return None
 
     def require_current(self, steps: Sequence[AnyStep], matters: Callable[[Cause], bool] = is_certain) -> None:
+        """Stop with advice if any of these steps, or any before them, is stale for a cause that `matters`."""
         if cause := self.staleness(steps, matters):
             datasets = dict.fromkeys(step.name for step in steps if step.section == "datasets")
             command = " ".join(["hasy-lake build", *datasets]) if all(s.in_build for s in steps) else "dvc repro"

@@ -14,17 +14,18 @@ from hasy_lake.pipeline.step import AnyStep
 
 def unjoined_inputs(graph: Graph, step: AnyStep) -> dict[str, AnyStep]:
     """Find the inputs of a step that dvc.yaml does not know of, each with the step that writes it."""
-    own = [up for up in graph.before(step) if (up.section, up.name) == (step.section, step.name)]
-    joined = graph.with_upstream(own)
+    same_subject = [up for up in graph.before(step) if (up.section, up.name) == (step.section, step.name)]
+    joined = graph.with_upstream(same_subject)
     writers = {name: graph.writer(source) for name, source in step.reads(graph.project.lake).items()}
     return {name: writer for name, writer in writers.items() if writer and name != "dataset" and writer not in joined}
 
 
 def write_plans(graph: Graph) -> None:
-    """dvc.yaml joins the stages of one source or dataset, and a training or map to its `dataset`.
+    """Write a plan for each step, with its settings and the digests of its code and of the user's files.
 
-    It cannot follow another setting, such as `base`. So a plan holds a digest of all the plans behind such an input,
-    and the stage's job makes the input if DVC has not come to it yet.
+    dvc.yaml joins the stages of one source or dataset, and a training or map to its `dataset`. It cannot follow another
+    setting, such as `base`. So a plan holds a digest of all the plans behind such an input, and the stage's job makes
+    the input if DVC has not come to it yet.
     """
     lake = graph.project.lake
 

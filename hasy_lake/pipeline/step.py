@@ -122,7 +122,7 @@ class Step(ABC, Generic[Out]):
         return {}
 
     def follows(self, other: "AnyStep") -> bool:
-        """Say whether `other` may make something that this step finds, and so goes first when both are run."""
+        """Say whether `other` may make something that this step discovers, and so goes first when both are run."""
         return False
 
     def gates(self, lake: Lake) -> Sequence[Output]:

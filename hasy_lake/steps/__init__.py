@@ -21,4 +21,5 @@ STEPS = [
 
 
 def graph_of(project: Project) -> Graph:
+    """Join every step of the project into one graph."""
     return Graph(project, map(resolve_name, STEPS))

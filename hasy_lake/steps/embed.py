@@ -18,6 +18,8 @@ from hasy_lake.storage import Location
 
 @dataclass(frozen=True, eq=False)
 class Embed(Step[Documents]):
+    """One entry under `embed` in the params, or one `hasy-lake embed` command."""
+
     params: EmbedParams
     dataset: Published
     out: Location
@@ -36,9 +38,8 @@ class Embed(Step[Documents]):
         return self.params.model_dump(exclude={"dataset"})
 
     def reads(self, lake: Lake) -> Mapping[str, Input]:
-        return {"dataset": self.dataset} | dict(
-            zip((f"model {m}" for m in self.params.models), self.models, strict=True)
-        )
+        models = {f"model {typed}": model for typed, model in zip(self.params.models, self.models, strict=True)}
+        return {"dataset": self.dataset, **models}
 
     def writes(self, lake: Lake) -> Documents:
         return map_at(self.out)

@@ -1,4 +1,4 @@
-"""In place of normalize, for a dataset that is cut `from` another: its table points at that one's pixels."""
+"""Inherit: the `normalize` step of a dataset that is cut `from` another. Its table points at the other's pixels."""
 
 from collections.abc import Iterable, Mapping
 from typing import Self

@@ -8,7 +8,7 @@ from hasy_lake.pipeline.step import Input, Inputs
 
 
 def pixel_tables(lake: Lake, dataset: Dataset) -> dict[str, Input]:
-    """A dataset that is cut `from` another has no pixels of its own, so it also reads the table that has them."""
+    """Name the dataset's normalized table and, if it is cut `from` another, the table that holds its pixels."""
     root = dataset
     while root.parent:
         root = root.parent

@@ -22,10 +22,13 @@ _ARITHMETIC = ("keras", "numpy", "scipy", "sklearn", "cv2")
 
 @dataclass(frozen=True, eq=False)
 class Train(Step[Documents]):
+    """One entry under `train` in the params, or one `hasy-lake train` command."""
+
     params: TrainParams
     dataset: Published
     out: Location
     base: SavedModel | None
+    """The saved model that `frozen` builds on."""
 
     kind = section = "train"
     in_build = needs_lock = needs_spark = False

@@ -1,4 +1,4 @@
-"""In place of split, for a curated dataset: which rows it keeps, with their labels and their splits."""
+"""Curate: the `split` step of a curated dataset. It decides which rows stay, with their labels and their splits."""
 
 import logging
 from collections.abc import Iterable, Mapping

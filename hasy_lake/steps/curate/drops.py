@@ -1,7 +1,7 @@
 """The keys that thin a dataset out: `drop` and `per_class`."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from pyspark.sql import Column, Window
 from pyspark.sql import functions as F
@@ -11,69 +11,80 @@ from hasy_lake.audit.images import Images
 from hasy_lake.engine.spill import spilling
 from hasy_lake.errors import LakeError
 from hasy_lake.params import Flaw, Ink, Split
-from hasy_lake.steps.curate.draft import Draft
-from hasy_lake.steps.split import assign
+from hasy_lake.steps.curate.selection import Selection
+from hasy_lake.steps.split.draw import fold_number, seeded_hash, with_rank
 
 ORDER: tuple[Flaw, ...] = ("blank", "conflicting", "leaked", "near_leaked", "duplicates")
-"""Keeping one copy of each image would hide a conflict or a leak, so it comes last."""
+"""The order in which flaws are dropped. `duplicates` is last, since one copy alone shows no conflict or leak."""
 
 
-def drop(draft: Draft, flaw: Flaw, ink: Ink) -> Draft:
-    key, rows, copies = f"drop: {flaw}", draft.rows, Window.partitionBy("duplicate_group")
+def drop(selection: Selection, flaw: Flaw, ink: Ink) -> Selection:
+    """Remove the rows that have one kind of flaw."""
+    key, rows = f"drop: {flaw}", selection.rows
     if flaw == "near_leaked":
         # Each image is compared with its nearest few, so a removal can bring another pair to light.
-        while (after := _without_near_leaks(draft, key, ink)).stored.total < draft.stored.total:
-            draft = after
-        return draft
+        while (after := _without_near_leaks(selection, key, ink)).stored.total < selection.stored.total:
+            selection = after
+        return selection
     if flaw == "blank":
-        return draft.then(key, rows.join(findings.blank(draft.spark, Images(draft.stored, ink)), "id", "left_anti"))
+        return selection.after(
+            key, rows.join(findings.blank(selection.spark, Images(selection.stored, ink)), "id", "left_anti")
+        )
+    copies = Window.partitionBy("duplicate_group")
     kept = {
         "conflicting": F.min("label").over(copies) == F.max("label").over(copies),
         "leaked": _precedence() == F.min(_precedence()).over(copies),
         "duplicates": F.row_number().over(copies.orderBy(_precedence(), "id")) == 1,
     }
-    return draft.then(key, rows.withColumn("_kept", kept[flaw]).where(F.col("_kept")))
+    return selection.after(key, rows.withColumn("_kept", kept[flaw]).where(F.col("_kept")))
 
 
 def _precedence() -> Column:
-    """Of two copies, the one with the lower number stays: test's, then validation's, or that of the earlier fold."""
+    """Number the assignments so that the copy to keep has the lowest: test, validation, train, or the earlier fold."""
     side = F.col("side")
-    fold = F.when(side.startswith("fold-"), F.substring("side", 6, 9)).cast("int")
-    return F.when(side == "test", 0).when(side == "validation", 1).when(side == "train", 2).otherwise(fold)
+    return F.when(side == "test", 0).when(side == "validation", 1).when(side == "train", 2).otherwise(fold_number(side))
 
 
-def _without_near_leaks(draft: Draft, key: str, ink: Ink) -> Draft:
-    rows = draft.rows
-    with spilling(draft.spark, near.ROUTED, "block") as spill:
+def _without_near_leaks(selection: Selection, key: str, ink: Ink) -> Selection:
+    """Remove each row that has a near-duplicate in an assignment which takes precedence over its own."""
+    rows = selection.rows
+    with spilling(selection.spark, near.ROUTED, "block") as spill:
         both = F.array(F.array("hash1", "hash2"), F.array("hash2", "hash1"))
-        pairs = near.pairs(draft.spark, Images(draft.stored, ink), spill).select(F.explode(both).alias("pair"))
+        pairs = near.pairs(selection.spark, Images(selection.stored, ink), spill).select(F.explode(both).alias("pair"))
         pairs = pairs.select(F.col("pair")[0].alias("duplicate_group"), F.col("pair")[1].alias("other"))
-        others = draft.rows.select(F.col("duplicate_group").alias("other"), _precedence().alias("theirs"))
+        others = selection.rows.select(F.col("duplicate_group").alias("other"), _precedence().alias("theirs"))
         nearest = pairs.join(others, "other").groupBy("duplicate_group").agg(F.min("theirs").alias("_theirs"))
         rows = rows.join(nearest, "duplicate_group", "left")
-        return draft.then(key, rows.where(F.col("_theirs").isNull() | (_precedence() <= F.col("_theirs"))))
+        return selection.after(key, rows.where(F.col("_theirs").isNull() | (_precedence() <= F.col("_theirs"))))
 
 
-def per_class(draft: Draft, most: int | Mapping[Split, int], seed: int) -> Draft:
-    """The rows with the lowest hashes, so that a smaller set lies inside a larger."""
+def per_class(selection: Selection, most: int | Mapping[Split, int], seed: int) -> Selection:
+    """Keep at most so many rows of each class, in all or in each split that `most` names.
+
+    The rows with the lowest seeded hashes stay, so a smaller selection lies inside a larger one.
+    """
     limits: Mapping[str, int] = {"all": most} if isinstance(most, int) else dict(most.items())
     sizes: Counter[tuple[int, str]] = Counter()
-    for (label, side), count in draft.sizes.items():
-        sizes[label, "all" if "all" in limits else side] += count
+    for (label, assignment), count in selection.sizes.items():
+        sizes[label, "all" if "all" in limits else assignment] += count
     if absent := sorted(set(limits) - {part for _, part in sizes}):
         fix = "Give one number for all, or make that split with `split`, as in `{test_where: fold = 1}`."
         raise LakeError(f"`per_class` names {absent[0]}, and the dataset has no such split", fix)
 
-    warnings, labels = [], sorted({label for label, _ in sizes})
+    rows = selection.rows.withColumn("_part", F.lit("all") if "all" in limits else F.col("side"))
+    # The hash has a seed of its own. With the one that drew the split, a class's first rows would be its test rows.
+    rows = with_rank(rows, seeded_hash(f"per_class:{seed}", F.col("id")), ["label", "_part"])
     for part, limit in limits.items():
-        if short := [f"`{draft.curated.names[n]}` ({sizes[n, part]:,})" for n in labels if sizes[n, part] < limit]:
-            listed = ", ".join(short[:5]) + f" and {len(short) - 5:,} more" * (len(short) > 5)
-            warnings.append(f"`per_class` is {limit:,} in {part}, and these classes have fewer rows: {listed}.")
+        rows = rows.where((F.col("_part") != part) | (F.col("_rank") < limit))
+    return selection.after("per_class", rows, warnings=list(_shortfalls(sizes, limits, selection.curated.names)))
 
-    # With the hash that drew the split, the first rows of every class would be its test rows.
-    part_of = F.lit("all") if "all" in limits else F.col("side")
-    rows = draft.rows.withColumns({"draw": assign.draw(f"per_class:{seed}", F.col("id")), "_part": part_of})
-    rows = assign.running_total(rows, ["label", "_part"])
+
+def _shortfalls(sizes: Counter[tuple[int, str]], limits: Mapping[str, int], names: list[str]) -> Iterator[str]:
+    """Yield a warning for each limit that some classes have too few rows to reach."""
+    labels = sorted({label for label, _ in sizes})
     for part, limit in limits.items():
-        rows = rows.where((F.col("_part") != part) | (F.col("before") < limit))
-    return draft.then("per_class", rows, warnings=warnings)
+        short = [f"`{names[label]}` ({sizes[label, part]:,})" for label in labels if sizes[label, part] < limit]
+        if short:
+            more = f" and {len(short) - 5:,} more" if len(short) > 5 else ""
+            listed = ", ".join(short[:5]) + more
+            yield f"`per_class` is {limit:,} in {part}, and these classes have fewer rows: {listed}."

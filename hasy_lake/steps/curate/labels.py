@@ -16,94 +16,112 @@ from hasy_lake.labels.spelling import spelt_as, whole
 from hasy_lake.lake.snapshot import Snapshot
 from hasy_lake.lake.summaries import RawSummary
 from hasy_lake.params import TopClasses, did_you_mean
-from hasy_lake.steps.curate.draft import Draft, lookup
+from hasy_lake.steps.curate.selection import Selection, by_label
 
 MAX_CLASSES = 10_000
 
 
-class _Found(BaseModel):
+class _Matches(BaseModel):
+    """The new label of each corrected row in a shard, and the ids of the lines that those rows matched."""
+
     labels: dict[str, int]
     lines: list[str]
 
 
-def correct(draft: Draft, file: CorrectionsFile, raw: Sequence[Snapshot[RawSummary]]) -> Draft:
-    corrections, stored = Corrections.read(file, draft.curated.names).with_former_ids(raw), draft.stored
+def correct(selection: Selection, file: CorrectionsFile, raw: Sequence[Snapshot[RawSummary]]) -> Selection:
+    """Relabel and drop the rows that a corrections file names. The old labels are kept in `given_label`."""
+    corrections = Corrections.read(file, selection.curated.names).with_former_ids(raw)
+    stored = selection.stored
 
-    def find(number: int) -> _Found:
+    def match(number: int) -> _Matches:
         ids, labels = (column.to_pylist() for column in stored.read(number, ["id", "label"]).columns)
         suggested, lines = corrections.apply(ids, labels)
-        return _Found(labels={id: new for id, new in zip(ids, suggested, strict=True) if new is not None}, lines=lines)
+        return _Matches(
+            labels={id: new for id, new in zip(ids, suggested, strict=True) if new is not None}, lines=lines
+        )
 
-    found = tasks.for_each(draft.spark, stored.shards, find, _Found)
-    corrections.require_one_row_each(Counter(line for each in found for line in each.lines))
+    by_shard = tasks.for_each(selection.spark, stored.shards, match, _Matches)
+    corrections.require_one_row_each(Counter(line for matches in by_shard for line in matches.lines))
     # No row has the empty id, which keeps the table from being empty.
-    new = {"": DROP} | {id: label for each in found for id, label in each.labels.items()}
-    listed = draft.spark.createDataFrame(pa.table({"id": list(new), "_new": pa.array(new.values(), pa.int32())}))
+    new = {"": DROP} | {id: label for matches in by_shard for id, label in matches.labels.items()}
+    listed = selection.spark.createDataFrame(pa.table({"id": list(new), "_new": pa.array(new.values(), pa.int32())}))
 
-    rows = draft.rows.join(F.broadcast(listed), "id", "left").where(~F.col("_new").eqNullSafe(DROP))
-    if "given_label" not in draft.curated.columns:
+    rows = selection.rows.join(F.broadcast(listed), "id", "left").where(~F.col("_new").eqNullSafe(DROP))
+    if "given_label" not in selection.curated.columns:
         rows = rows.withColumn("given_label", F.col("label"))
     rows = rows.withColumn("label", F.coalesce("_new", "label"))
-    if not draft.curated.renumbered:
+    if not selection.curated.renumbered:  # Columns such as `digit` follow from the label, and change with it.
         for name, values in stored.by_label.items():
-            rows = rows.withColumn(name, lookup(values.to_pylist()))
-    columns = draft.curated.columns | {"given_label": "int32"}
-    return draft.then("corrections", rows, columns=columns, corrected=sum(label != DROP for label in new.values()))
+            rows = rows.withColumn(name, by_label(values.to_pylist()))
+    columns = selection.curated.columns | {"given_label": "int32"}
+    return selection.after("corrections", rows, columns=columns, corrected=sum(label != DROP for label in new.values()))
 
 
-def by_column(draft: Draft, column: str) -> Draft:
-    """A row with no value there has no class, and goes."""
-    draft.require("label", column)
-    rows = draft.as_table.withColumn("_value", F.col(column).cast("string")).where(F.col("_value").isNotNull())
+def by_column(selection: Selection, column: str) -> Selection:
+    """Make the values of a column the classes. A row with no value there has no class, and is removed."""
+    selection.require("label", column)
+    rows = selection.as_table.withColumn("_value", F.col(column).cast("string")).where(F.col("_value").isNotNull())
     values = [row[0] for row in rows.select("_value").distinct().limit(MAX_CLASSES + 1).collect()]
     if not 0 < len(values) <= MAX_CLASSES:
         raise LakeError(f"`{column}` has no values, or over {MAX_CLASSES:,}", "Name another column under `label`.")
     values = natsorted(sorted(values))
     rows = rows.withColumn("_label", F.array_position(F.array(*map(F.lit, values)), F.col("_value")) - 1)
-    if "given_label" in draft.curated.columns:  # What a corrected row's old label would be among these is not known.
+    if (
+        "given_label" in selection.curated.columns
+    ):  # What a corrected row's old label would be among these is not known.
         rows = rows.withColumn("given_label", F.when(F.col("given_label") == F.col("label"), F.col("_label")))
     names = list(map(whole, values)) if all("." not in whole(value) for value in values) else values
-    return draft.then("label", rows.withColumn("label", F.col("_label")), names=names, renumbered=True)
+    return selection.after("label", rows.withColumn("label", F.col("_label")), names=names, renumbered=True)
 
 
-def merge(draft: Draft, merges: Mapping[str, Sequence[str]]) -> Draft:
-    """The merged class keeps its own place, or if it is new takes that of the first of its members."""
-    old, targets = draft.curated.names, dict[str, str]()
-    for target, members in merges.items():
+def merge(selection: Selection, merges: Mapping[str, Sequence[str]]) -> Selection:
+    """Fold classes into others. A merged class keeps its place, and a new one takes that of its first member."""
+    old = selection.curated.names
+    targets: dict[str, str] = {}
+    for typed, members in merges.items():
+        target = spelt_as(typed, old)
         for member in (_known("merge", name, old) for name in members):
-            if targets.setdefault(member, spelt_as(target, old)) != spelt_as(target, old):
+            if targets.setdefault(member, target) != target:
                 raise LakeError(f"`merge` folds `{member}` into two classes", "Keep one of them.")
     if chained := [name for name in targets.values() if targets.get(name, name) != name]:
         raise LakeError(f"`merge` folds classes into `{chained[0]}`, and that into another", "List them in one go.")
-    placed = (targets.get(name, name) for name in old if targets.get(name, name) == name or targets[name] not in old)
-    return _renumber(draft, "merge", list(dict.fromkeys(placed)), targets)
+    placed = []
+    for name in old:
+        target = targets.get(name, name)
+        if target == name or target not in old:
+            placed.append(target)
+    return _renumber(selection, "merge", list(dict.fromkeys(placed)), targets)
 
 
-def choose(draft: Draft, classes: Sequence[str] | TopClasses) -> Draft:
-    """Listed classes are numbered in the list's order, and the largest in the order that they had."""
-    old, sizes = draft.curated.names, Counter[int]()
-    for (label, _), count in sorted(draft.sizes.items()):
-        sizes[label] += count
+def choose(selection: Selection, classes: Sequence[str] | TopClasses) -> Selection:
+    """Keep the listed classes, numbered in the list's order, or the largest ones, in the order that they had."""
+    old = selection.curated.names
+    sizes = selection.class_sizes()
     if isinstance(classes, TopClasses):
         if classes.top > len(sizes):
             raise LakeError(f"`classes` asks for the {classes.top} largest of {len(sizes)}", "Lower `top`.")
-        return _renumber(draft, "classes", [old[label] for label in sorted(dict(sizes.most_common(classes.top)))], {})
+        return _renumber(
+            selection, "classes", [old[label] for label in sorted(dict(sizes.most_common(classes.top)))], {}
+        )
     names = list(dict.fromkeys(_known("classes", name, old) for name in classes))
     if empty := [name for name in names if not sizes[old.index(name)]]:
         raise LakeError(f"`classes` names `{empty[0]}`, which has no rows here", "Take it out.")
-    return _renumber(draft, "classes", names, {})
+    return _renumber(selection, "classes", names, {})
 
 
 def _known(key: str, typed: str, names: Sequence[str]) -> str:
+    """Return the class that a user typed under `key`, as the dataset spells it."""
     if (name := spelt_as(typed, names)) not in names:
         cause = f"`{key}` names `{typed}`, which is no class{did_you_mean(typed, names)}"
-        raise LakeError(cause, f"The classes are {', '.join(names[:20])}{' and more' * (len(names) > 20)}.")
+        more = " and more" if len(names) > 20 else ""
+        raise LakeError(cause, f"The classes are {', '.join(names[:20])}{more}.")
     return name
 
 
-def _renumber(draft: Draft, key: str, names: list[str], targets: Mapping[str, str]) -> Draft:
+def _renumber(selection: Selection, key: str, names: list[str], targets: Mapping[str, str]) -> Selection:
+    """Make `names` the classes. `targets` maps old classes to new ones, and the rows of any other class go."""
     places = {name: place for place, name in enumerate(names)}
-    numbers = [places.get(targets.get(name, name), -1) for name in draft.curated.names]
-    columns = [column for column in ("label", "given_label") if column in ("label", *draft.curated.columns)]
-    rows = draft.rows.withColumns({column: F.nullif(lookup(numbers, column), F.lit(-1)) for column in columns})
-    return draft.then(key, rows.where(F.col("label").isNotNull()), names=names, renumbered=True)
+    numbers = [places.get(targets.get(name, name), -1) for name in selection.curated.names]
+    columns = [column for column in ("label", "given_label") if column in ("label", *selection.curated.columns)]
+    rows = selection.rows.withColumns({column: F.nullif(by_label(numbers, column), F.lit(-1)) for column in columns})
+    return selection.after(key, rows.where(F.col("label").isNotNull()), names=names, renumbered=True)

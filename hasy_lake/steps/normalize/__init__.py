@@ -24,7 +24,10 @@ class Normalize(DatasetStep[Table[NormalizedSummary]]):
         spec, sources = self.dataset.spec, self.dataset.sources
         keys = {"size", "ink", "recipe", "labels", "languages", "further_languages", "new_classes_only"}
         return spec.model_dump(include=keys) | {
-            "sources": {s.name: [s.about.language, s.entry.shared_writers, s.is_catalogued] for s in sources},
+            "sources": {
+                source.name: [source.about.language, source.entry.shared_writers, source.is_catalogued]
+                for source in sources
+            },
             "symbols": symbols.digest() if spec.labels == "symbols" else None,
         }
 

@@ -12,21 +12,25 @@ from hasy_lake.lake.summaries import RawSummary
 
 @dataclass(frozen=True)
 class Classes:
+    """A dataset's classes, in the order of their numbers."""
+
     names: list[str]
     index: dict[str, dict[str, int]]
-    """By source, then by the label as released. The rows of a label that is not here are left out."""
+    """The class number of each label as released, by source. The rows of a label that is not here are left out."""
     symbol_ids: list[int | None] = field(default_factory=list)
     languages: list[str] = field(default_factory=list)
 
 
 def classes_of(dataset: Dataset, raw: Mapping[str, RawSummary]) -> Classes:
+    """Join the sources' labels into classes by name, and number them as the dataset's `labels` setting says."""
     if dataset.spec.labels == "language-digit":
         return _language_and_digit(dataset, raw)
     named: dict[str, dict[str, str]] = {}
+    # A source that adds only new classes comes last, when the classes of the others are known.
     for source in sorted(raw, key=lambda name: name in dataset.spec.new_classes_only):
         named[source] = {label: raw[source].classes.get(label, label) for label in raw[source].labels}
         if source in dataset.spec.new_classes_only:
-            taken = {name for other in named if other != source for name in _listed(raw[other])}
+            taken = {name for other in named if other != source for name in _class_names(raw[other])}
             named[source] = {label: name for label, name in named[source].items() if name not in taken}
             if not named[source]:
                 raise LakeError(f"it has no class that {dataset.name} lacks", "Take it out.", source=source)
@@ -42,12 +46,12 @@ def classes_of(dataset: Dataset, raw: Mapping[str, RawSummary]) -> Classes:
     return Classes(names, index, symbol_ids=[symbols.get(name) for name in names] if symbols else [])
 
 
-def _listed(source: RawSummary) -> Iterable[str]:
+def _class_names(source: RawSummary) -> Iterable[str]:
     return source.classes.values() or source.labels
 
 
 def _language_and_digit(dataset: Dataset, raw: Mapping[str, RawSummary]) -> Classes:
-    """10 x language + digit. A new language takes the next ten, in the order of the dataset's sources."""
+    """Number each class as 10 x language + digit. A new language takes the next ten, in the order of the sources."""
     languages = {language.casefold(): language for language in dataset.spec.languages}
     index: dict[str, dict[str, int]] = {}
     for source in dataset.sources:
@@ -55,8 +59,10 @@ def _language_and_digit(dataset: Dataset, raw: Mapping[str, RawSummary]) -> Clas
             cause = f"{dataset.name} labels digits by language, and this source states none"
             raise LakeError(cause, "Add `language: NAME` to the source.", source=source.name)
         further = dataset.spec.further_languages if source.is_catalogued else ()
-        for each in further[: further.index(language) + 1] if language in further else [language]:
-            languages.setdefault(each.casefold(), each)
+        # The catalogue's further languages keep their order, so each reserves the numbers of those before it.
+        reserved = further[: further.index(language) + 1] if language in further else [language]
+        for name in reserved:
+            languages.setdefault(name.casefold(), name)
         first = 10 * list(languages).index(language.casefold())
         index[source.name] = {}
         for label in raw[source.name].labels:

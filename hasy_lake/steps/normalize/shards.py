@@ -32,6 +32,8 @@ SHARD_PIXELS = 48 << 20
 
 
 class _Written(BaseModel):
+    """What one task has written. It has no shard if the dataset leaves out all of its rows."""
+
     source: str
     shard: Shard | None = None
     defects: Counter[str] = Counter()
@@ -40,42 +42,52 @@ class _Written(BaseModel):
 def normalize(
     spark: SparkSession, dataset: Dataset, raw: Mapping[str, Snapshot[RawSummary]], table: Table[NormalizedSummary]
 ) -> Contents:
+    """Write the normalized table of a dataset, from the raw table of each of its sources."""
+    spec = dataset.spec
     classes = classes_of(dataset, {name: snapshot.summary for name, snapshot in raw.items()})
-    spec, jobs = dataset.spec, {}
+    work = {}
     for source in dataset.sources:
-        own = raw[source.name]
-        recipe = Recipe(spec.recipe, spec.size, spec.ink, own.summary.fit_ink)
-        jobs[source.name] = _Job(own, table, recipe, classes.index[source.name], _pseudonyms(source, own.summary))
-    most = SHARD_PIXELS // spec.size**2
-    runs = [(s, start) for each in raw.values() for s in each.manifest.part() for start in range(0, s.rows, most)]
-    written = tasks.for_each(spark, runs, lambda run: jobs[run[0].source].run(*run, most), _Written)
-    seen = {name: sum((w.defects for w in written if w.source == name), Counter[str]()) for name in jobs}
-    facts = [symbols.facts_of(name) for name in classes.names if spec.labels == "symbols"]
+        snapshot = raw[source.name]
+        recipe = Recipe(spec.recipe, spec.size, spec.ink, snapshot.summary.fit_ink)
+        writers = _pseudonyms(source, snapshot.summary)
+        work[source.name] = _SourceWork(snapshot, table, recipe, classes.index[source.name], writers)
+
+    most_rows = SHARD_PIXELS // spec.size**2
+    raw_shards = [shard for snapshot in raw.values() for shard in snapshot.manifest.part()]
+    runs = [(shard, start) for shard in raw_shards for start in range(0, shard.rows, most_rows)]
+    written = tasks.for_each(spark, runs, lambda run: work[run[0].source].run(*run, most_rows), _Written)
+
+    found: dict[str, Counter[str]] = {name: Counter() for name in work}
+    for result in written:
+        found[result.source] += result.defects
+    facts = [symbols.facts_of(name) for name in classes.names] if spec.labels == "symbols" else []
     summary = NormalizedSummary(
         size=spec.size,
         names=classes.names,
         symbol_ids=classes.symbol_ids,
         languages=classes.languages,
-        unicode=[each.unicode for each in facts],
-        packages=[each.package for each in facts],
-        columns={
-            name: common_type(each.summary.columns[name] for each in raw.values() if name in each.summary.columns)
-            for snapshot in raw.values()
-            for name in snapshot.summary.columns
-        },
-        sources={name: job.summary(list(of_results(seen[name], dataset.name))) for name, job in jobs.items()},
+        unicode=[symbol.unicode for symbol in facts],
+        packages=[symbol.package for symbol in facts],
+        columns=_carried_columns([snapshot.summary for snapshot in raw.values()]),
+        sources={name: work[name].summary(list(of_results(found[name], dataset.name))) for name in work},
     )
     return Contents(summary, [result.shard for result in written if result.shard])
 
 
+def _carried_columns(sources: list[RawSummary]) -> dict[str, str]:
+    """Give each carried column the one type that holds its values in every source."""
+    names = dict.fromkeys(name for source in sources for name in source.columns)
+    return {name: common_type(source.columns[name] for source in sources if name in source.columns) for name in names}
+
+
 def _pseudonyms(source: Source, summary: RawSummary) -> dict[str, str]:
-    """Writers are numbered, not hashed: a hash of a name or a birth date is undone by trying them all."""
+    """Give each writer a number to publish. A hash of a name or a birth date could be undone by trying them all."""
     people = [writer for writer in summary.writers if writer not in source.entry.shared_writers]
     return {writer: f"{source.name}/w{number}" for number, writer in enumerate(people)}
 
 
 @dataclass(frozen=True)
-class _Job:
+class _SourceWork:
     """All that a task needs for one source's shards."""
 
     raw: Snapshot[RawSummary]
@@ -85,22 +97,13 @@ class _Job:
     writers: dict[str, str]
 
     def run(self, shard: Shard, start: int, count: int) -> _Written:
+        """Normalize `count` rows of a raw shard, from row `start` on, and write them as one shard."""
         rows = self.raw.read(shard).slice(start, count)
         if len(self.labels) < len(self.raw.summary.labels):
             rows = rows.filter(pc.is_in(rows["label"], pa.array(self.labels)))
         if not len(rows):
             return _Written(source=shard.source)
-        samples = Encoded.in_table(rows)
-        ink, transposed = self.raw.summary.ink, self.raw.summary.transposed
-        full_size, stride = self.raw.summary.full_size, len(samples) // defects.SAMPLE + 1
-        pixels, seen = [], Counter[str]()
-        for place, sample in enumerate(samples):
-            if place % stride:
-                image = sample.normalized(ink, transposed, self.recipe, full_size)
-            else:
-                image, odd = sample.examined(ink, transposed, self.recipe, full_size)
-                seen.update(odd)
-            pixels.append(image.tobytes())
+        pixels, found = self._pixels(Encoded.in_table(rows))
         origins = rows["origin"].to_pylist()
         if self.raw.summary.hides_names:
             origins = [id.partition("/")[2] for id in rows["id"].to_pylist()]
@@ -117,11 +120,31 @@ class _Job:
             "pixels": pixels,
             "columns": rows["columns"],
         }
-        stem = f"{shard.source}/{shard.stem}" + f"-from-{start}" * (start > 0)
+        stem = f"{shard.source}/{shard.stem}-from-{start}" if start else f"{shard.source}/{shard.stem}"
         written = self.target.write(pa.table(columns, schemas.NORMALIZED), stem, shard.source, use_dictionary=False)
-        return _Written(source=shard.source, shard=written, defects=seen)
+        return _Written(source=shard.source, shard=written, defects=found)
+
+    def _pixels(self, samples: list[Encoded]) -> tuple[list[bytes], Counter[str]]:
+        """Apply the recipe to each sample, and count the defects of an evenly spaced few."""
+        source = self.raw.summary
+        settings = source.ink, source.transposed, self.recipe, source.full_size
+        stride = len(samples) // defects.SAMPLE + 1
+        pixels: list[bytes] = []
+        found: Counter[str] = Counter()
+        for place, sample in enumerate(samples):
+            if place % stride:
+                image = sample.normalized(*settings)
+            else:
+                image, its_defects = sample.examined(*settings)
+                found.update(its_defects)
+            pixels.append(image.tobytes())
+        return pixels, found
 
     def summary(self, warnings: list[DataWarning]) -> NormalizedSource:
+        """Describe the source within the dataset. `warnings` are those about its normalized images."""
+        if any(warning.name == "faint" for warning in self.raw.summary.warnings):
+            # Faint images come out blank, and ingest has warned of them.
+            warnings = [warning for warning in warnings if warning.name != "blank"]
         labels: Counter[int] = Counter()
         for label, number in self.labels.items():
             labels[number] += self.raw.summary.labels[label]
@@ -131,8 +154,5 @@ class _Job:
             splits=self.raw.summary.splits,
             folds=self.raw.summary.folds,
             left_out=self.raw.summary.total_rows - labels.total(),
-            # A faint source has had its warning.
-            warnings=[
-                d for d in warnings if d.name != "blank" or "faint" not in {o.name for o in self.raw.summary.warnings}
-            ],
+            warnings=warnings,
         )

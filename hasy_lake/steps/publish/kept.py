@@ -22,10 +22,11 @@ FIELDS = [("released", pa.binary()), ("strokes", pa.binary()), ("full_size", pa.
 def read(
     keep: Collection[str], raw: Snapshot[RawSummary] | None, normalized: Shard, ids: pa.ChunkedArray
 ) -> dict[str, Any]:
-    """`FIELDS` for some rows of a normalized shard."""
+    """Return the columns `FIELDS` for the rows with these `ids`, which lie in one normalized shard."""
     values: dict[str, Any] = {name: pa.nulls(len(ids), kind) for name, kind in FIELDS}
     if raw is None or not ("original" in keep or raw.summary.has_strokes):
         return values
+    # A normalized shard is named after the raw shard that it was made from.
     stem = normalized.stem.partition("/")[2].partition("-from-")[0]
     rows = raw.read(next(shard for shard in raw.manifest.part() if shard.stem == stem))
     samples = Encoded.in_table(rows.take(pc.index_in(ids, rows["id"])))
@@ -41,12 +42,15 @@ def read(
 
 
 def as_lists(packed: pa.ChunkedArray) -> pa.Array:
-    """The published column. One source fills a shard, so it has strokes in every row or in none."""
+    """Turn drawings in JSON into the published `strokes` column: a list of strokes, each a list of points."""
+    # One source fills a shard, so every row has strokes or none has.
     if packed.null_count:
         return pa.nulls(len(packed), STROKES)
     drawings = [strokes.parse(data.as_py()) for data in packed]
     points = np.concatenate([drawing.points for drawing in drawings])
     flat = pa.StructArray.from_arrays([pa.array(column, from_pandas=True) for column in points.T], ["x", "y", "t"])
     lengths = (length for drawing in drawings for length in drawing.lengths)
-    each = pa.ListArray.from_arrays(list(accumulate(lengths, initial=0)), flat)
-    return pa.ListArray.from_arrays(list(accumulate((len(d.lengths) for d in drawings), initial=0)), each)
+    by_stroke = pa.ListArray.from_arrays(list(accumulate(lengths, initial=0)), flat)
+    return pa.ListArray.from_arrays(
+        list(accumulate((len(drawing.lengths) for drawing in drawings), initial=0)), by_stroke
+    )

@@ -35,6 +35,7 @@ _REPEATED = ["source", "language", "unicode", "package"]
 _PARQUET: dict[str, Any] = {"row_group_size": 2000, "write_page_index": True, "use_dictionary": _REPEATED}
 _CARRIED = ["id", "label", "source", "origin", "duplicate_group", "leaked", *(c.name for c in columns.STATED)]
 _ADDED = [("png", pa.binary()), ("first", pa.int32()), ("count", pa.int32()), *kept.FIELDS]
+"""A row goes to one of `count` shards, which are numbered from `first` on. Its id picks which."""
 
 
 def publish(
@@ -45,15 +46,18 @@ def publish(
     raw: Mapping[str, Snapshot[RawSummary]],
     table: Table[PublishedSummary],
 ) -> Contents:
+    """Write the shards and sample pictures of a dataset, complete its `summary`, and return the card to commit."""
     listed = dataset.corrections if summary.corrections else None
     corrections = Corrections.read(listed, summary.names).with_former_ids(raw.values()) if listed else None
     released = {name: raw[name] for name in summary.sources if summary.spec.keep}
-    job = _Job(stored, table, summary, _outputs(summary, released), corrections, released)
+    work = _Work(stored, table, summary, _outputs(summary, released), corrections, released)
 
-    with spilling(spark, pa.schema([*job.rows.schema(job.columns), *_ADDED]), "id", "first", "count") as spill:
-        rows = tasks.spread(spark, job.rows.shards, lambda number: spill.put(job.encode(number)), spill.schema)
+    with spilling(spark, pa.schema([*work.rows.schema(work.columns), *_ADDED]), "id", "first", "count") as spill:
+        rows = tasks.spread(spark, work.rows.shards, lambda number: spill.put(work.encode(number)), spill.schema)
         rows = rows.withColumn("shard", F.col("first") + F.pmod(F.xxhash64("id"), F.col("count")).cast("int"))
-        written = tasks.for_each_shard(rows, len(job.outputs), lambda n, own: job.write(n, spill.take(own)), _Written)
+        written = tasks.for_each_shard(
+            rows, len(work.outputs), lambda number, group: work.write(number, spill.take(group)), _Written
+        )
     if corrections:
         corrections.require_one_row_each(Counter(id for result in written for id in result.corrected))
 
@@ -64,13 +68,16 @@ def publish(
     for result in written:
         placed.update({(result.shard.assignment or "", label): count for label, count in result.labels.items()})
     summary.missing_classes = missing_classes(placed)
-    # The pairs name rows that a curated dataset may lack.
-    shards = [result.shard for result in written] + list(() if dataset.is_curated else _verification(raw, table))
+    shards = [result.shard for result in written]
+    if not dataset.is_curated:  # The verification pairs name rows that a curated dataset may lack.
+        shards += _verification(raw, table)
     pictures = {path: sha256 for result in written for path, sha256 in result.pictures.items()}
     return Contents(summary, shards, pictures, documents(summary, shards, list(pictures)))
 
 
 class _Written(BaseModel):
+    """What one task has written, with the lines of corrections that it matched and the rows of each label."""
+
     shard: Shard
     pictures: dict[str, str]
     corrected: list[str]
@@ -78,31 +85,37 @@ class _Written(BaseModel):
 
 
 def _outputs(summary: PublishedSummary, raw: Mapping[str, Snapshot[RawSummary]]) -> list[tuple[str, str]]:
-    """The source and assignment of each shard. A config is a choice of whole shards, so no row is stored twice."""
-    extra = {name: sum(s.bytes for s in each.manifest.part()) / each.summary.total_rows for name, each in raw.items()}
+    """List the source and assignment of each shard. A config is a choice of whole shards, so no row is stored twice."""
+    kept_bytes = {
+        name: sum(shard.bytes for shard in table.manifest.part()) / table.summary.total_rows
+        for name, table in raw.items()
+    }
     return [
         (name, assignment)
         for name, source in summary.sources.items()
         for assignment, rows in source.split.rows.items()
-        for _ in range(math.ceil(rows * (summary.spec.size**2 + extra.get(name, 0)) / SHARD_PIXELS))
+        for _ in range(math.ceil(rows * (summary.spec.size**2 + kept_bytes.get(name, 0)) / SHARD_PIXELS))
     ]
 
 
 @dataclass(frozen=True)
-class _Job:
+class _Work:
+    """All that the tasks need for both rounds: encoding the images, and writing the shards."""
+
     rows: DatasetRows
     table: Table[PublishedSummary]
     summary: PublishedSummary
     outputs: list[tuple[str, str]]
     corrections: Corrections | None
     raw: Mapping[str, Snapshot[RawSummary]]
-    """Empty unless the dataset keeps what was released."""
+    """The sources' raw tables, if the dataset has a `keep`."""
 
     @property
     def columns(self) -> list[str]:
         return [*_CARRIED, *self.rows.carried]
 
     def encode(self, number: int) -> Iterator[pa.Table]:
+        """Read one shard of the dataset's rows, and add each row's PNG and the shards that it may go to."""
         rows = self.rows.read(number, [*self.columns, "side", "pixels"])
         source, assignments = rows["source"][0].as_py(), rows["side"].combine_chunks().dictionary_encode()
         keys = [(source, assignment) for assignment in assignments.dictionary.to_pylist()]
@@ -117,6 +130,7 @@ class _Job:
         )
 
     def write(self, number: int, rows: pa.Table) -> _Written:
+        """Write one published shard. A source's first shard also gives its sample picture."""
         source, assignment = self.outputs[number]
         rows = _in_release_order(rows).combine_chunks()
         png, labels = rows["png"].chunk(0), rows["label"]
@@ -145,7 +159,7 @@ class _Job:
         )
 
     def _picture(self, source: str, labels: Any, png: pa.Array) -> dict[str, str]:
-        """The first image of each class. Each source has its own picture, so a release can leave it out."""
+        """Draw the first image of each class. Each source has its own picture, so that a release can leave it out."""
         firsts = np.unique(labels, return_index=True)[1]
         shown = firsts[:: math.ceil(len(firsts) / PICTURE_CLASSES)]
         data = gray.encode_png(montage.tile([gray.decode(png[int(row)].as_py(), "dark") for row in shown], 20))
@@ -153,15 +167,16 @@ class _Job:
 
 
 def _in_release_order(rows: pa.Table) -> pa.Table:
-    """By id, the shorter first, so that row 99999 comes before row 100000."""
+    """Sort by id, with shorter ids first, so that row 99999 comes before row 100000."""
     keys = pa.table({"length": pc.binary_length(rows["id"]), "id": rows["id"]})
     return rows.take(pc.sort_indices(keys, [("length", "ascending"), ("id", "ascending")]))
 
 
 def _verification(raw: Mapping[str, Snapshot[RawSummary]], table: Table[PublishedSummary]) -> Iterator[Shard]:
-    """The verification task's tables of ids, as ingest wrote them."""
+    """Copy the verification task's tables of ids from the raw tables."""
     for name, source in raw.items():
         for shard in source.manifest.shards:
             if shard.part.startswith("verification") and not source.summary.hides_names:
-                stem = f"verification/{name}/{shard.part}"  # Apart, so that `data` reads as one table.
+                # They lie outside `data`, so that tools can read that folder as one table.
+                stem = f"verification/{name}/{shard.part}"
                 yield table.write(source.read(shard), stem, name, shard.part)

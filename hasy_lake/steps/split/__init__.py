@@ -19,12 +19,15 @@ class Split(DatasetStep[Table[SplitSummary]]):
         return [step for step in super().over(project) if not step.dataset.is_curated]
 
     def settings(self) -> dict[str, Any]:
-        sources = {s.name: s.params.model_dump(include={"resplit", "split_by"}) for s in self.dataset.sources}
+        sources = {
+            source.name: source.params.model_dump(include={"resplit", "split_by"}) for source in self.dataset.sources
+        }
         return self.dataset.split.model_dump() | {"folds": self.dataset.spec.folds, "sources": sources}
 
     def reads(self, lake: Lake) -> Mapping[str, Input]:
-        # Writers' own names are in the raw table alone.
-        named = {f"raw/{s.name}": lake.raw(s.name) for s in self.dataset.sources if s.params.split_by == "writer"}
+        # A split by writer is drawn from the writers' own names, which only the raw table has.
+        by_writer = [source.name for source in self.dataset.sources if source.params.split_by == "writer"]
+        named = {f"raw/{name}": lake.raw(name) for name in by_writer}
         return {"normalized": lake.normalized(self.name), **named}
 
     def writes(self, lake: Lake) -> Table[SplitSummary]:

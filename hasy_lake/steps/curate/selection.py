@@ -1,4 +1,8 @@
-"""A curated dataset on its way. Each key's result is written down, so the next neither repeats it nor holds it."""
+"""The rows that a curated dataset has left, between one key of its params and the next.
+
+Each key's result is written to the lake as unlisted shards. The next key starts from those, so it neither repeats the
+earlier work nor holds it in memory.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -18,10 +22,12 @@ from hasy_lake.lake.manifest import Contents, Shard
 from hasy_lake.lake.rows import DatasetRows
 from hasy_lake.lake.summaries import Curated, SplitSource, SplitSummary
 from hasy_lake.lake.table import Table
-from hasy_lake.steps.split import assign
+from hasy_lake.steps.split.table import flag_duplicates, store
 
 _STORED = ["id", "side", "duplicate_group", "leaked", "row", "label"]
+"""The columns that a selection writes down, beside the carried ones."""
 _SHOWN = ["source", "origin", "writer"]
+"""The columns that a user may also name. They are read from the normalized table when they are needed."""
 _SHARD = pa.field("shard", pa.int32())
 _DERIVED = pa.schema([("split", pa.string()), ("label_name", pa.string()), ("fold", pa.int32())])
 
@@ -29,10 +35,11 @@ _DERIVED = pa.schema([("split", pa.string()), ("label_name", pa.string()), ("fol
 class _Written(BaseModel):
     shard: Shard
     sizes: list[tuple[int, str, int]]
+    """Each label and assignment in the shard, with its number of rows."""
 
 
 @dataclass(frozen=True)
-class Draft:
+class Selection:
     spark: SparkSession
     table: Table[SplitSummary]
     stored: DatasetRows
@@ -40,9 +47,11 @@ class Draft:
     methods: dict[str, str]
     """How each source's split was made."""
     counted: Counter[tuple[int, str]] | None = None
+    """The value of `sizes`, if the tasks that wrote the rows have counted it."""
 
     @classmethod
     def of(cls, spark: SparkSession, start: DatasetRows, table: Table[SplitSummary]) -> Self:
+        """Select every row of `start`. Later selections are written into the folder of `table`."""
         before = start.splits.summary.curated
         curated = Curated(
             names=start.names,
@@ -50,12 +59,12 @@ class Draft:
             renumbered=bool(before and before.renumbered),
             rows_before=start.total,
         )
-        return cls(
-            spark, table, start, curated, {n: source.method for n, source in start.splits.summary.sources.items()}
-        )
+        methods = {name: source.method for name, source in start.splits.summary.sources.items()}
+        return cls(spark, table, start, curated, methods)
 
     @property
     def rows(self) -> DataFrame:
+        """The selected rows, with the stored columns and the number of each row's `shard`."""
         columns = [*_STORED, *self.curated.columns]
         schema = self.stored.schema(columns).append(_SHARD)
         return tasks.spread(self.spark, self.stored.shards, partial(_read, self.stored, columns), schema)
@@ -70,12 +79,24 @@ class Draft:
         return self.counted
 
     @property
+    def assignments(self) -> set[str]:
+        return {assignment for _, assignment in self.sizes}
+
+    def class_sizes(self, without: str | None = None) -> Counter[int]:
+        """Count the rows of each label, in the labels' order. `without` names an assignment to leave out."""
+        sizes: Counter[int] = Counter()
+        for (label, assignment), count in sorted(self.sizes.items()):
+            if assignment != without:
+                sizes[label] += count
+        return sizes
+
+    @property
     def as_table(self) -> DataFrame:
-        """With the columns that a user knows from `hasy-lake sql`."""
+        """The selected rows, with the columns that a user knows from `hasy-lake sql` as well."""
         return tasks.spread(self.spark, self.stored.shards, self._shown, self._shown_schema)
 
     def where(self, key: str, condition: str) -> DataFrame:
-        """`as_table`, with `_chosen` for the rows that meet a user's condition."""
+        """Return `as_table` with `_chosen`, which marks the rows that meet a condition. Errors name its `key`."""
         from hasy_lake.sql.conditions import Condition, UnknownColumn  # The parser is slow to import.
 
         schema, read = pa.schema(map(self._shown_schema.field, self.columns)), self._shown
@@ -100,6 +121,7 @@ class Draft:
 
     @property
     def columns(self) -> list[str]:
+        """The columns that a key of the params may name."""
         return [
             "id",
             "label",
@@ -117,13 +139,15 @@ class Draft:
         return f"The columns are {', '.join(self.columns)}."
 
     def require(self, key: str, column: str) -> None:
+        """Refuse a key of the params that names a column which the rows lack."""
         if column not in self.columns:
             raise LakeError(f"`{key}` names `{column}`, which is no column", self.columns_fix)
 
-    def then(self, key: str, rows: DataFrame, **changes: Any) -> Self:
-        """What is left after `key`. `changes` are to its summary."""
-        curated, before = self.curated.model_copy(update=changes), self.stored.total
-        schema = self._with(curated, []).schema([*_STORED, *curated.columns])
+    def after(self, key: str, rows: DataFrame, **changes: Any) -> Self:
+        """Write down the `rows` that `key` has left, and count what it removed. `changes` update the summary."""
+        curated = self.curated.model_copy(update=changes)
+        before = self.stored.total
+        schema = self._reading(curated, []).schema([*_STORED, *curated.columns])
         write = partial(_write, self.table, self._normalized_shards, schema)
         chosen = rows.select(*schema.names, "shard")
         written = tasks.for_each_shard(chosen, len(self.stored.shards), write, _Written)
@@ -134,21 +158,22 @@ class Draft:
         sizes: Counter[tuple[int, str]] = Counter()
         for label, side, count in (size for result in written for size in result.sizes):
             sizes[label, side] += count
-        stored = self._with(curated, [result.shard for result in written])
+        stored = self._reading(curated, [result.shard for result in written])
         return replace(self, stored=stored, curated=curated, counted=sizes)
 
     def finish(self) -> tuple[list[Shard], dict[str, SplitSource]]:
-        """The duplicates and the leaks are those within what is left."""
+        """Write the dataset's split table. Its duplicates and leaks are those among the rows that are left."""
         further = ["row", "label", *self.curated.columns]
-        flagged = assign.flag_duplicates(self.rows.withColumnRenamed("duplicate_group", "content_hash"), *further)
+        flagged = flag_duplicates(self.rows.withColumnRenamed("duplicate_group", "content_hash"), *further)
         schema = self.stored.schema([*schemas.SPLITS.names, *further])
-        return assign.store(flagged, self.table, self._normalized_shards, schema, self.methods)
+        return store(flagged, self.table, self._normalized_shards, schema, self.methods)
 
     @property
     def _normalized_shards(self) -> list[Shard]:
         return list(map(self.stored.normalized_shard, self.stored.shards))
 
-    def _with(self, curated: Curated, shards: list[Shard]) -> DatasetRows:
+    def _reading(self, curated: Curated, shards: list[Shard]) -> DatasetRows:
+        """Open shards that no manifest lists, beside the pixels that they belong to."""
         contents = Contents(SplitSummary(sources={}, curated=curated), shards)
         return DatasetRows(self.stored.normalized, self.table.uncommitted(contents))
 
@@ -162,8 +187,8 @@ class Draft:
         return pa.schema([*self.stored.schema([*_STORED, *_SHOWN, *self.curated.columns]), _SHARD, *_DERIVED])
 
 
-def lookup(values: list[Any], column: str = "label") -> Column:
-    """The value at each row's label."""
+def by_label(values: list[Any], column: str = "label") -> Column:
+    """Return the entry of `values` whose position is the row's label."""
     return F.element_at(F.array(*map(F.lit, values)), F.col(column) + 1)
 
 
