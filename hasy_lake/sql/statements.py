@@ -21,6 +21,8 @@ _EXPLAIN_MODES = ("extended", "codegen", "cost", "formatted", "analyze", "verbos
 _TABLE_FUNCTIONS = re.compile(r"range|stack|json_tuple|(pos)?explode(_outer)?|inline(_outer)?")
 # The first three call any Java method. The last makes a name out of a text, which no parser can follow.
 _UNSAFE_FUNCTIONS = ("reflect", "try_reflect", "java_method", "identifier")
+# Any other word before a path would have the engine load the data source of that name, which may do anything.
+_FILE_FORMATS = ("arrow", "avro", "binaryfile", "csv", "delta", "iceberg", "json", "orc", "parquet", "text", "xml")
 _MATCHING = (exp.RegexpLike, exp.RegexpExtract, exp.RegexpReplace, exp.RegexpSplit)
 _WRITING = (exp.DML, exp.DDL, exp.Into, exp.Command, exp.QueryTransform)
 
@@ -39,6 +41,8 @@ class Lookup:
     start: str
     table: str | None = None
     end: str = ""
+    session_tables: tuple[str, ...] = ()
+    """The table that is named with a database, if there is one. It is already a part of `start`."""
 
     @property
     def tables(self) -> list[str]:
@@ -61,6 +65,12 @@ class Query:
         """The tables that it reads, as they were typed, without those that it defines by `with`."""
         return sorted({table.name for table in self._references if not _is_defined_by_with(table)})
 
+    @property
+    def session_tables(self) -> tuple[str, ...]:
+        """The tables that are named with a database, as SQL. Only the caller's session can have these."""
+        names = ([part.name for part in table.parts] for table in self.tree.find_all(exp.Table) if table.db)
+        return tuple(".".join(map(as_name, parts)) for parts in names if not _is_file(parts))
+
     def for_engine(self, views: Mapping[str, str]) -> str:
         """`views` has the name by which the engine knows each of `tables`."""
         # Sail finds a name only in the case that defined it, so all names are put in lower case.
@@ -69,9 +79,9 @@ class Query:
         places = {(name.meta["start"], name.meta["end"] + 1, name.name) for name in names if "start" in name.meta}
         text = self.text
         for start, end, name in sorted(places, reverse=True):
-            if text[start:end] in (name, _as_name(name)):  # sqlglot adds names of its own for `|>`.
-                text = text[:start] + _as_name(name.lower()) + text[end:]
-        by_name = {_as_name(table.lower()): views[table] for table in self.tables}
+            if text[start:end] in (name, as_name(name)):  # sqlglot adds names of its own for `|>`.
+                text = text[:start] + as_name(name.lower()) + text[end:]
+        by_name = {as_name(table.lower()): views[table] for table in self.tables}
         defined = ", ".join(f"{name} as (select * from {view})" for name, view in by_name.items())
         return f"{self.start} with {defined} ({text})".strip() if defined else f"{self.start} ({text})".strip()
 
@@ -82,7 +92,8 @@ class Query:
 
     @property
     def _references(self) -> list[exp.Table]:
-        return [table for table in self.tree.find_all(exp.Table) if isinstance(table.this, exp.Identifier)]
+        tables = self.tree.find_all(exp.Table)
+        return [table for table in tables if isinstance(table.this, exp.Identifier) and not table.db]
 
 
 def read(text: str) -> TableList | Lookup | Query:
@@ -99,7 +110,7 @@ def read(text: str) -> TableList | Lookup | Query:
             return TableList(tokens[-1].text)
         case ["show", "columns", "in" | "from", _]:
             return Lookup("show columns in", tokens[-1].text)
-        case ["show", *rest] | ["describe" | "desc", "function", *rest] if "." not in rest and "(" not in rest:
+        case ["show", *rest] | ["describe" | "desc", "function", *rest] if "(" not in rest:
             return Lookup(_joined(tokens, text))
         case ["explain", mode, *_] if mode in _EXPLAIN_MODES:
             return _query(f"explain {mode}", tokens[2:], text)
@@ -120,9 +131,22 @@ def _description(tokens: list[Token], text: str) -> Lookup:
     for options in (("table",), ("extended", "formatted")):
         if len(tokens) > 1 and as_typed(tokens[0], text).lower() in options:
             start, tokens = start if "table" in options else f"{start} extended", tokens[1:]
-    if len(tokens) > 2:
+    parts, rest = [tokens[0].text], tokens[1:]
+    while len(rest) > 1 and rest[0].token_type == TokenType.DOT:
+        parts.append(rest[1].text)
+        rest = rest[2:]
+    if len(rest) > 1:
         raise ValueError(f"`{_joined(tokens, text)}` is not one of the lake's tables")
-    return Lookup(start, tokens[0].text, _joined(tokens[1:], text))
+    column = _joined(rest, text)
+    if len(parts) == 1:
+        return Lookup(start, parts[0], column)
+    name = ".".join(map(as_name, parts))
+    return Lookup(f"{start} {name}", end=column, session_tables=() if _is_file(parts) else (name,))
+
+
+def _is_file(parts: list[str]) -> bool:
+    """Whether the parts of a dotted name are a file format and a path, as in parquet.`/data/x.parquet`."""
+    return len(parts) == 2 and parts[0].lower() in _FILE_FORMATS
 
 
 def _query(start: str, tokens: list[Token], text: str) -> Query:
@@ -136,8 +160,9 @@ def _query(start: str, tokens: list[Token], text: str) -> Query:
         if token.text.lower() in _UNSAFE_FUNCTIONS and following.token_type == TokenType.L_PAREN:
             raise ValueError(f"{_ONLY_READ}, and `{token.text}` could do more than that")
     for table in tree.find_all(exp.Table):
-        is_name = isinstance(table.this, exp.Identifier)
-        if table.db or not (is_name or _TABLE_FUNCTIONS.fullmatch(quoted(table.this)[1:].partition("(")[0])):
+        is_name = all(isinstance(part, exp.Identifier) for part in table.parts) and bool(table.parts)
+        function = quoted(table.this)[1:].partition("(")[0]
+        if not is_name and (table.db or not _TABLE_FUNCTIONS.fullmatch(function)):
             raise ValueError(f"{quoted(table)} is not one of the lake's tables")
     return Query(start, plain, tree)
 
@@ -159,7 +184,7 @@ def _joined(tokens: list[Token], text: str) -> str:
     return "".join(parts)
 
 
-def _as_name(name: str) -> str:
+def as_name(name: str) -> str:
     return "`" + name.replace("`", "``") + "`"
 
 

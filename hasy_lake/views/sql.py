@@ -3,10 +3,12 @@
 import hashlib
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import lru_cache, reduce
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -27,6 +29,8 @@ from hasy_lake.sql import statements
 from hasy_lake.storage import Location
 
 _BULKY = ("image", "original", "strokes", "data", "pixels")
+_views_left_in: WeakKeyDictionary[SparkSession, set[str]] = WeakKeyDictionary()
+"""The names, in lower case, under which `_leave_view` has put tables into each session."""
 
 
 def table(spark: SparkSession, listed: Listed) -> DataFrame:
@@ -57,19 +61,25 @@ def query(spark: SparkSession, inventory: Inventory, text: str) -> DataFrame:
         raise LakeError(str(error), f"Write one `select` over the lake's tables. {inventory.fix}") from None
     if isinstance(statement, statements.TableList):
         return _table_list(spark, inventory, statement.pattern)
+    for qualified in statement.session_tables:
+        if not _session_has(spark, qualified):
+            raise LakeError(f"there is no table {qualified} in the session", inventory.fix)
 
     # Only the tables that it names are opened, so one that is damaged stops no other's query.
     views: dict[str, str] = {}
     used: dict[str, list[str]] = {}
     for typed in statement.tables:
         name = inventory.resolve(typed)
-        if name is None and re.fullmatch(r"\w+", typed) and spark.catalog.tableExists(f"`{typed}`"):
-            views[typed] = f"`{typed}`"  # The caller has made this one in the session.
+        # A view that was left for another lake's table is not the caller's, and the next query may replace it.
+        may_be_callers = name is None and typed.lower() not in _views_left_in.get(spark, ())
+        if may_be_callers and _session_has(spark, statements.as_name(typed)):
+            views[typed] = statements.as_name(typed)
             continue
         rows = table(spark, listed := inventory.open(typed))
         # A DataFrame may look its views up again at each use, so a view's name must never come to mean other files.
         views[typed] = f"hasy_lake_{digest([name, str(listed.marker), listed.version])[:16]}"
         rows.createOrReplaceTempView(views[typed])
+        _leave_view(rows, name or typed)
         used[name or typed] = rows.columns
     if len({name.lower() for name in used}) < len(used):
         raise LakeError("two of its tables have names that differ only in case", "Rename one in the params file.")
@@ -80,6 +90,20 @@ def query(spark: SparkSession, inventory: Inventory, text: str) -> DataFrame:
         known = [f"{name} has {', '.join(columns)}." for name, columns in sorted(used.items())]
         raise _failure(error, text, *known, inventory.fix) from None
     return result
+
+
+def _session_has(spark: SparkSession, name: str) -> bool:
+    """Whether the session's catalog has a table or a view of this name, which is written as SQL."""
+    try:
+        return spark.catalog.tableExists(name)
+    except PySparkException:  # An engine may fail on a database that it lacks, or on a name that no table can have.
+        return False
+
+
+def _leave_view(rows: DataFrame, name: str) -> None:
+    """Put a table into the session under its own name, for the caller's `spark.sql`. No query here reads that view."""
+    rows.createOrReplaceTempView(f"`{name}`" if name[0].isdigit() else name)
+    _views_left_in.setdefault(rows.sparkSession, set()).add(name.lower())
 
 
 def answer(result: DataFrame, text: str, most: int | None) -> pa.Table:
@@ -104,7 +128,11 @@ def _failure(error: PySparkException, text: str, *hints: str) -> LakeError:
 
 
 def _table_list(spark: SparkSession, inventory: Inventory, pattern: str) -> DataFrame:
-    """`show tables`, with the engine's own headings. It opens no table."""
+    """Answer `show tables`, under the engine's own headings. With no pattern, every table is left in the session."""
+    if pattern == "*":
+        for name in inventory.names:
+            with suppress(LakeError, OSError, pa.ArrowException):  # A damaged table is listed all the same.
+                _leave_view(table(spark, inventory.open(name)), name)
     forms = pattern.lower().split("|")
     names = [name for name in inventory.names if any(fnmatchcase(name.lower(), form) for form in forms)]
     listed = F.explode(F.array(*map(F.lit, names)).cast("array<string>"))

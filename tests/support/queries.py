@@ -45,10 +45,27 @@ def assert_no_partial_count(built, folder, spark):
     table = Lake(Location(str(folder))).published("mine")
     old = table.open()
     table.commit(Contents(old.summary, old.manifest.shards[:1]))
-    assert lake.sql(count).collect()[0][0] == old.manifest.shards[0].rows < 306
+    assert lake.sql(count).collect()[0][0] == spark.sql(count).collect()[0][0] == old.manifest.shards[0].rows < 306
     for rows in held:
         with pytest.raises(Exception, match="a build has replaced the table"):
             rows.count()
+
+
+def assert_files_and_session_tables_are_read(built, folder, spark):
+    lake = hasy_lake.open_lake(built / "lake", spark=spark)
+    shard = lake.files("raw_a")[0]
+    joined = lake.sql(f"select 1 from raw_a join parquet.`{shard}` mine using (id)")
+    assert joined.count() == spark.read.parquet(shard).count() > 0
+    (folder / "Own.csv").write_text("1,2\n3,4\n5,6\n")
+    assert lake.sql(f"select * from csv.`{folder}/Own.csv`").count() == spark.read.csv(f"{folder}/Own.csv").count()
+
+    # The session's table has the name of one of the lake's, and each must keep its own rows.
+    spark.range(2).createOrReplaceGlobalTempView("mine")
+    assert lake.sql("select 1 from mine cross join global_temp.mine theirs").count() == 612
+    assert [row[0] for row in lake.sql("describe global_temp.mine").collect()] == ["id"]
+    spark.catalog.dropGlobalTempView("mine")
+    with pytest.raises(hasy_lake.LakeError, match="no table"):
+        lake.sql("select * from global_temp.mine")
 
 
 def assert_alike_in_own_session(built, folder):
@@ -63,4 +80,5 @@ def assert_alike_in_own_session(built, folder):
     assert {query: lake.sql(query).collect()[0][-1] for query in READS} == READS
     for query in ("show tables", "describe MINE", "explain table mine", "desc select 1"):
         assert lake.sql(query).count()
+    assert_files_and_session_tables_are_read(built, folder, spark)
     assert_no_partial_count(built, folder, spark)

@@ -7,7 +7,12 @@ from filelock import FileLock
 
 import hasy_lake
 from tests.support.flawed import MARKUP
-from tests.support.queries import READS, assert_alike_in_own_session, assert_no_partial_count
+from tests.support.queries import (
+    READS,
+    assert_alike_in_own_session,
+    assert_files_and_session_tables_are_read,
+    assert_no_partial_count,
+)
 from tests.support.running import shell, tree
 
 COUNT = "select split, label_name, count(*) from mine group by 1, 2"
@@ -94,7 +99,24 @@ def test_a_view_of_the_callers_own_can_be_joined(flawed, spark):
     assert hasy_lake.open_lake(flawed.folder).sql("select 1 from mine cross join callers").count() == 612
 
 
-def test_nothing_but_a_query_over_the_lake_runs(copy):
+def test_a_file_by_its_path_and_a_table_with_a_database_can_be_read(flawed, spark, tmp_path):
+    assert_files_and_session_tables_are_read(flawed.folder, tmp_path, spark)
+
+
+def test_a_used_table_is_left_in_the_session_and_no_other_lake_takes_it_for_its_own(flawed, built, spark):
+    lake = hasy_lake.open_lake(flawed.folder)
+    for query in ("select 1 from Raw_A", "show tables"):
+        spark.catalog.dropTempView("raw_a")
+        lake.sql(query)
+        assert spark.sql("select * from raw_a").count() == 305
+    held = lake.sql("select id from raw_a")
+    spark.range(1).createOrReplaceTempView("raw_a")
+    assert held.count() == 305
+    with pytest.raises(hasy_lake.LakeError, match="no table `duplicates_mine`"):
+        hasy_lake.open_lake(built.folder).sql("select * from duplicates_mine")
+
+
+def test_nothing_but_a_query_runs(copy):
     folder, before = copy.published("hasy") / "data", tree(copy.published("hasy"))
     lake = hasy_lake.open_lake(copy.folder)
     for query in [
@@ -102,11 +124,14 @@ def test_nothing_but_a_query_over_the_lake_runs(copy):
         f"with a as (select 1) insert /* */ overwrite directory '{folder}' using parquet select * from a",
         f"from hasy insert overwrite directory '{folder}' using parquet select id",
         f"select 1; insert overwrite directory '{folder}' using parquet select 1",
-        f"select * from parquet.`{folder}`",
+        f"select * from other_source.`{folder}`",
+        f"select * from `org.example.Source`.`{folder}`",
+        f"insert into parquet.`{folder}` select 1",
+        "select * from default.range(3)",
         f"select * from `{folder}`",
         f"select * from read_files('{folder}')",
         f"select (select count(*) from identifier('parquet.`{folder}`'))",
-        f"describe parquet.`{folder}`",
+        f"describe other_source.`{folder}`",
         "select transform(id) using 'cat' from hasy",
         "select java_method('java.lang.Math', 'abs', -1)",
         "select 1 into z",
