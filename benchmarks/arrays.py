@@ -25,6 +25,7 @@ THEIRS = {
 
 
 def seconds(code: dict[str, str], folder: Path, cache: Path) -> float:
+    """Run one way of loading in a new process, and return the time that its call took."""
     command = [sys.executable, "-c", "import sys\n" + TIMED.format(**code), folder]
     output = measure(folder, *command, HASY_LAKE_CACHE=str(cache), HF_HOME=str(cache)).output
     taken, rows = output.split()[-2:]

@@ -20,7 +20,10 @@ PLANTED = 1000
 
 
 def audited(folder: Path, parts: list[tuple[np.ndarray, np.ndarray]]) -> pd.DataFrame:
-    """Of light images, a source for each part."""
+    """Audit a dataset that has a source for each part (images with light ink, and labels).
+
+    Return its near-duplicates.
+    """
     sources = {f"s{number}": {"path": f"s{number}", "format": "arrays", "ink": "light"} for number in range(len(parts))}
     for name, (images, labels) in zip(sources, parts, strict=True):
         (folder / name).mkdir()
@@ -34,6 +37,7 @@ def audited(folder: Path, parts: list[tuple[np.ndarray, np.ndarray]]) -> pd.Data
 
 
 def planted(lake: Path) -> None:
+    """Print the share of recompressed and shifted copies that the audit pairs with their originals."""
     random = np.random.default_rng(0)
     steps = [(down, right) for down in (-1, 0, 1) for right in (-1, 0, 1) if down or right]
     ways = {
@@ -51,38 +55,43 @@ def planted(lake: Path) -> None:
         ]
         with tempfile.TemporaryDirectory() as folder:
             pairs = audited(Path(folder), [(images, labels), *copies])
-        found = {
+        reported = {
             frozenset((id.partition("/")[0], int(id.rpartition("/")[2])) for id in pair)
             for pair in pairs[["id1", "id2"]].to_numpy()
         }
         for number, (way, rows) in enumerate(zip(ways, chosen, strict=True), 1):
-            hits = [frozenset([("s0", row), (f"s{number}", place)]) in found for place, row in enumerate(rows)]
+            hits = [frozenset([("s0", row), (f"s{number}", place)]) in reported for place, row in enumerate(rows)]
             print(f"{dataset}, {way}: {np.mean(hits):.1%}", flush=True)
 
 
 def labels(lake: Path) -> None:
-    """On a sample of each dataset, one label in 200 is replaced by that of another row, before the training."""
+    """Print how many wrong labels the audit finds, after one label in 200 has been replaced by that of another row."""
     random = np.random.default_rng(0)
     for dataset, rows, epochs in (("mnist", 10_000, 5), ("hasy", 40_000, 4)):
         images, truth = load_arrays(lake / "published" / dataset, split="train")
         chosen = random.permutation(len(images))[:rows]
         images, truth = images[chosen], truth[chosen]
         given = np.where(np.arange(rows) % 200, truth, random.permutation(truth))
-        (folder := lake / "planted" / dataset).mkdir(parents=True, exist_ok=True)
+        folder = lake / "planted" / dataset
+        folder.mkdir(parents=True, exist_ok=True)
         np.savez(folder / "a.npz", X=~images if dataset == "hasy" else images, y=given)
         source = {"path": "a.npz", "format": "arrays", "ink": "light"}
         Bench(folder).configure({"a": source}, {"mine": {"sources": "a", "size": images.shape[1]}})
         for command in ("build", f"train mine --model best --epochs {epochs}", "audit"):
             measure(folder, "hasy-lake", *command.split())
-        found = pd.concat(map(pd.read_parquet, folder.glob("lake/reports/audits/mine/suspects-*"))).sort_values("rank")
-        hits, count = (given != truth)[[int(id.rpartition("/")[2]) for id in found["id"]]], (given != truth).sum()
+        suspects = pd.concat(map(pd.read_parquet, folder.glob("lake/reports/audits/mine/suspects-*"))).sort_values(
+            "rank"
+        )
+        is_wrong = given != truth
+        hits = is_wrong[[int(id.rpartition("/")[2]) for id in suspects["id"]]]
+        count = is_wrong.sum()
         print(
             f"{dataset}: of {count} planted, {hits[:count].sum()} in the first {count}, {hits.sum()} in all {len(hits)}"
         )
 
 
 def scale(lake: Path) -> None:
-    """Each further copy of HASY is distorted, so that the rows are new images and not exact duplicates."""
+    """Time the audit on HASY and on ten times that. The further copies are distorted, so that none is a duplicate."""
     images, labels = load_arrays(lake / "published/hasy", split="train+test")
     parts = [(~images, labels)]
     for seed in range(9):

@@ -23,6 +23,7 @@ ROOT = Path(__file__).parents[1]
 
 
 def peer(name: str, archive: Path) -> float:
+    """Time one of the ways in `benchmarks.peers` on the HASY archive."""
     with tempfile.TemporaryDirectory() as folder:
         taken = measure(ROOT, sys.executable, "-m", "benchmarks.peers", name, archive, folder, HF_HOME=f"{folder}/hf")
         assert len(pq.read_table(f"{folder}/out.parquet")) == 168_233
@@ -30,10 +31,12 @@ def peer(name: str, archive: Path) -> float:
 
 
 def show(way: str, *seconds: float, note: str = "") -> None:
+    """Print the median of these times, and then each of them."""
     print(f"{way:<36}{statistics.median(seconds):7.2f} s  {[round(each, 2) for each in seconds]} {note}", flush=True)
 
 
 def speed(data: Path, folder: Path) -> None:
+    """Time the builds of HASY and Urdu, a build with nothing to do and the demo, on each engine."""
     paths = {name: str(data / source.path) for name, source in load_params(data / "params.yaml").sources.items()}
     Bench(folder).configure(
         {n: {"path": paths[n]} for n in ("hasy", "urdu")}, {n: {"sources": n} for n in ("hasy", "urdu")}
@@ -43,7 +46,7 @@ def speed(data: Path, folder: Path) -> None:
         def seconds(*command: str, master: str = master) -> float:
             return measure(folder, "hasy-lake", *command, MASTER=master).seconds
 
-        # In turns, so that a slow minute of the machine costs both alike.
+        # The two take turns, so that a slow minute of the machine costs both alike.
         lakes = [f"{engine}-{run}" for run in range(RUNS)]
         pairs = [(seconds("build", "hasy", "--lake", lake), peer("script", Path(paths["hasy"]))) for lake in lakes]
         ours, script = zip(*pairs, strict=True)
@@ -56,6 +59,7 @@ def speed(data: Path, folder: Path) -> None:
 
 
 def asking(data: Path, folder: Path) -> None:
+    """Time a query over HASY, and the build of a dataset that is cut from it."""
     source = {"path": str(data / load_params(data / "params.yaml").sources["hasy"].path)}
     cuts = {f"hasy-{n}": {"from": "hasy", "classes": {"top": 100}} for n in range(RUNS)}
     Bench(folder).configure({"hasy": source}, {"hasy": {"sources": "hasy"}, **cuts})
@@ -66,6 +70,7 @@ def asking(data: Path, folder: Path) -> None:
 
 
 def pen(data: Path, folder: Path) -> None:
+    """Time the build of CROHME, whose images are drawn from strokes, beside that of HASY."""
     paths = {"hasy": data / load_params(data / "params.yaml").sources["hasy"].path, "crohme": data / "crohme"}
     Bench(folder).configure({n: {"path": str(path)} for n, path in paths.items()}, {n: {"sources": n} for n in paths})
     for name in paths:
@@ -73,11 +78,14 @@ def pen(data: Path, folder: Path) -> None:
 
 
 def peers(data: Path, folder: Path) -> None:
+    """Time the other tools' ways from the HASY archive to Parquet."""
     for name in ("script", "imagefolder", "binaryfile"):
         show(name, peer(name, data / load_params(data / "params.yaml").sources["hasy"].path))
 
 
 def sameness(data: Path, folder: Path) -> None:
+    """Build on the embedded engine, on local Apache Spark, on a cluster and on S3, and compare the published bytes."""
+
     def build(lake: str, *options: str, **variables: str) -> float:
         words = ["build", "hasy", "mnist-mix", "--params", data / "params.yaml", "--lake", lake, *options]
         return measure(folder, "hasy-lake", *words, **variables).seconds

@@ -28,6 +28,7 @@ from tests.support.running import Bench, environment, shell, tree
 
 BUILD, REPRO = ("hasy-lake", "build"), ("dvc", "repro", "publish@mine")
 KILLS = {BUILD: 14, REPRO: 6}
+"""How many times each command is killed."""
 LAYERS = ("raw", "normalized", "splits", "published", "stamps")
 # Python runs this at its start. A task's first attempt then fails after it has written its shard.
 FAILING_TASKS = """
@@ -68,27 +69,33 @@ class Trial:
         put(self.folder, {"a/images-idx3-ubyte": idx(images), "a/labels-idx1-ubyte": idx(labels)})
 
     def reset(self) -> None:
+        """Put the workspace back to the old version, with the new one due."""
         shutil.rmtree(self.folder)
         shutil.copytree(self.start, self.folder)
 
     def lake(self) -> list[dict[str, bytes]]:
+        """Return the bytes of every file in the lake's tables."""
         return [tree(self.folder / "lake" / layer) for layer in LAYERS]
 
     def loaded(self) -> int:
+        """Load the published dataset with `datasets`, and return a hash that tells its versions apart."""
         with tempfile.TemporaryDirectory() as cache:
             splits = Bench(self.folder).load(cache_dir=cache)
             return hash(tuple(tuple(rows.data["duplicate_group"].to_pylist()) for rows in splits.values()))
 
     def begin(self, *command: str, **variables: str) -> psutil.Popen:
+        """Start a command in the workspace, in a process group of its own."""
         settings = {"cwd": self.folder, "env": environment(**OFFLINE | variables), "text": True}
         # A shell starts its background jobs with this signal ignored.
         settings |= {"process_group": 0, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
         return psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **settings)
 
     def wait_for(self, step: str, process: psutil.Popen) -> None:
+        """Wait until the process reports this step."""
         next(line for line in process.stdout if line.startswith(step))
 
     def judge(self, fault: str, command: tuple[str, ...] = BUILD) -> None:
+        """After a fault, check that the dataset loads as one version and that a rerun gives the undisturbed bytes."""
         version = self.versions[self.loaded()]
         measure(self.folder, *command)
         assert self.lake() == self.undisturbed, fault
@@ -102,11 +109,13 @@ def kill(*processes: psutil.Process) -> None:
 
 
 def cause(output: str) -> str:
+    """Return the cause that a failed command printed, which must have come without a traceback."""
     assert "Traceback" not in output, output
     return next(line for line in output.splitlines() if line.startswith("cause:")).removeprefix("cause:").strip()
 
 
 def kills(trial: Trial) -> None:
+    """Kill a build and a `dvc repro` at moments that are spread over their runs."""
     draw = random.Random(0)
     for command, count in KILLS.items():
         for part in range(count):
@@ -128,7 +137,7 @@ def kills(trial: Trial) -> None:
 
 
 def interrupts(trial: Trial) -> None:
-    """Ctrl-C goes to the whole process group, as a terminal sends it."""
+    """Send Ctrl-C to a build's whole process group, as a terminal does, at several moments."""
     for share in (0.3, 0.5, 0.7, 0.85):
         trial.reset()
         process = trial.begin(*BUILD)
@@ -140,6 +149,7 @@ def interrupts(trial: Trial) -> None:
 
 
 def worker(trial: Trial) -> None:
+    """Kill one of a cluster's two workers during a build."""
     with tempfile.TemporaryDirectory() as logs, cluster(Path(logs), 2, 1, "1g") as (url, workers):
         process = trial.begin(*BUILD, "--master", url, PYSPARK_PYTHON=sys.executable)
         trial.wait_for("normalize", process)
@@ -152,6 +162,7 @@ def worker(trial: Trial) -> None:
 
 
 def task(trial: Trial) -> None:
+    """Make every task that writes a shard fail once, with Spark's retries and without them."""
     hook = str(put(trial.folder.parent / "hook", {"sitecustomize.py": FAILING_TASKS.encode()}))
     hook = os.pathsep.join([hook, str(Path(__file__).parents[1])])
     measure(trial.folder, *BUILD, "--master", "local[2,2]", PYTHONPATH=hook)
@@ -164,6 +175,7 @@ def task(trial: Trial) -> None:
 
 
 def disk(trial: Trial) -> None:
+    """Let the disk fill while the new version is published."""
     for command in KILLS:
         trial.reset()
         folder = trial.folder / "lake/published/mine"
@@ -180,6 +192,7 @@ def disk(trial: Trial) -> None:
 
 
 def second(trial: Trial) -> None:
+    """Start a second writer while the first one holds the lock."""
     first = trial.begin(*BUILD)
     trial.wait_for("ingest", first)
     first.suspend()  # It holds the lock for as long as the others take.

@@ -36,7 +36,7 @@ TABLE = {
 
 
 def scribbles(rows: int, side: int, smooth: bool, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Random strokes, which compress about as handwriting does."""
+    """Return images of random strokes, which compress about as handwriting does, and their labels."""
     images = np.zeros((rows, side, side), np.uint8)
     points = np.random.default_rng(seed).integers(side // 7, side * 6 // 7, (rows, 6, 2), dtype=np.int32)
     for image, stroke in zip(images, points, strict=True):

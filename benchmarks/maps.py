@@ -28,6 +28,7 @@ SCORES = ("neighbour_accuracy", "silhouette", "trustworthiness")
 
 
 def fused(lake: Path, **settings: object) -> tuple[Fusion, np.ndarray]:
+    """Return the fused distance between the images that `embed` would choose with these settings, and their labels."""
     chosen = EmbedParams(**settings)
     version = Version.at(Location(str(lake / "published" / chosen.dataset)))
     rows = choosing.distinct(choosing.choose(version, chosen))
@@ -35,6 +36,7 @@ def fused(lake: Path, **settings: object) -> tuple[Fusion, np.ndarray]:
 
 
 def scores(lake: Path) -> None:
+    """Print each method's scores on each subject, averaged over the seeds."""
     for name, subject in SUBJECTS.items():
         runs = []
         for seed in range(SEEDS[name]):
@@ -47,6 +49,7 @@ def scores(lake: Path) -> None:
 
 
 def speed(lake: Path) -> None:
+    """Time the map of Urdu, beside scikit-learn's t-SNE on the same distances."""
     with tempfile.TemporaryDirectory() as out:
         taken = measure(lake, "hasy-lake", "embed", *SUBJECTS["urdu"], "--lake", lake, "--out", out)
     print(f"hasy-lake embed, the whole process: {taken.seconds:.1f} s; {taken.output}")
@@ -60,6 +63,7 @@ def speed(lake: Path) -> None:
 
 
 def everything(lake: Path) -> None:
+    """Measure a map of all of HASY, and check its nearest neighbours against SciPy's."""
     taken = measure(
         lake, "hasy-lake", "embed", "hasy", "--all", "--lake", lake, "--out", lake / "maps/hasy-all", memory=True
     )

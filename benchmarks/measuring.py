@@ -22,11 +22,13 @@ OFFLINE = {
     "AWS_EC2_METADATA_DISABLED": "true",
 }
 ENGINES = {"embedded": "", "apache": "local[2]"}
-"""The value of MASTER for each."""
+"""The value of the variable MASTER that picks each engine."""
 
 
 @dataclass
 class Measure:
+    """The time, the peaks of memory and the output of one command."""
+
     seconds: float
     peak_mb: float
     """The largest sum, over the process tree, of proportional set sizes: a shared page counts once."""
@@ -38,7 +40,10 @@ class Measure:
 
 
 def measure(folder: Path, *command: object, memory: bool = False, **variables: str) -> Measure:
-    """Sampling memory takes processor time, so it is done only when asked for."""
+    """Run a command in `folder`, with these environment variables, and exit if it fails.
+
+    Sampling memory takes processor time, so it is done only with `memory`.
+    """
     peaks = {"all": 0, "driver": 0, "jvm": 0, "worker": 0}
     with tempfile.TemporaryFile("w+") as log:
         start = time.perf_counter()

@@ -23,7 +23,7 @@ def gray_png(data: bytes) -> bytes:
 
 
 def script(archive: Path, folder: Path) -> None:
-    """What a careful user of `datasets` writes: stream the tar, `map` in two processes, `to_parquet`."""
+    """Do what a careful user of `datasets` would: stream the tar, `map` in two processes, and call `to_parquet`."""
     import datasets
 
     files = {}
@@ -43,11 +43,13 @@ def script(archive: Path, folder: Path) -> None:
 
 
 def unpack(archive: Path, folder: Path) -> list[dict[str, str]]:
+    """Unpack the archive into `folder`, and return the rows of its table of labels."""
     subprocess.run(["tar", "-xjf", archive, "-C", folder], check=True)
     return list(csv.DictReader((folder / "hasy-data-labels.csv").read_text().splitlines()))
 
 
 def imagefolder(archive: Path, folder: Path) -> None:
+    """Unpack the archive, and read it with the `imagefolder` loader of `datasets`."""
     import datasets
 
     rows = [(Path(row["path"]).name, row["latex"]) for row in unpack(archive, folder)]
@@ -59,6 +61,7 @@ def imagefolder(archive: Path, folder: Path) -> None:
 
 
 def binaryfile(archive: Path, folder: Path) -> None:
+    """Unpack the archive, and read it with Apache Spark's `binaryFile` source."""
     import pandas as pd
     from pyspark.sql import SparkSession
     from pyspark.sql import functions as F

@@ -19,6 +19,7 @@ SKEWED_ROWS = 200_000
 
 
 def build(archive: Path, copies: int, engine: str) -> Measure:
+    """Measure the build of a dataset that has the HASY archive as each of `copies` sources."""
     sources = {f"hasy{number}": {"path": str(archive), "format": "hasy"} for number in range(copies)}
     dataset = {"sources": list(sources), "size": 32, "ink": "dark", "labels": "symbols", "folds": 10}
     with tempfile.TemporaryDirectory() as folder:
@@ -31,7 +32,7 @@ def build(archive: Path, copies: int, engine: str) -> Measure:
 
 
 def skew(folder: Path) -> None:
-    """Half the rows are one image of one class. Spark's event log says how many rows each task was sent."""
+    """Print how evenly Spark's tasks share the rows when half of them are one image of one class."""
     images, labels = noise(SKEWED_ROWS), np.arange(SKEWED_ROWS) % 10
     images[::2], labels[::2] = images[0], 0
     # Neither merging small tasks nor broadcasting: both would hide a pile-up that more rows bring out.

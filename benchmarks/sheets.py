@@ -21,12 +21,14 @@ from tests.support.real_sheets import SHEETS
 
 
 def features(images: list[np.ndarray]) -> pd.DataFrame:
+    """Return the features of each image's lines, on which the classifier works."""
     return pd.DataFrame(map(describe, images)).filter(like="lines")
 
 
 if __name__ == "__main__":
     for name, (settings, written, config) in SHEETS.items():
-        data, start = (Path(sys.argv[1]) / name).read_bytes(), time.perf_counter()
+        data = (Path(sys.argv[1]) / name).read_bytes()
+        start = time.perf_counter()
         with tempfile.TemporaryDirectory() as folder:
             result = read(Path(folder), {name: data}, **settings)
         seconds = time.perf_counter() - start
@@ -40,7 +42,7 @@ if __name__ == "__main__":
             ]
             said = pd.DataFrame({"guess": model.predict(features(crops)), "label": [int(s.label) for s in result.kept]})
             rows = said.groupby([sample.origin.partition(", column")[0] for sample in result.kept]).agg(
-                lambda own: own.mode()[0]
+                lambda votes: votes.mode()[0]
             )
             agreed = f"{(said['guess'] == said['label']).mean():.1%} of the cells"
             print(f"  agrees on {agreed}, and by vote on {(rows['guess'] == rows['label']).sum()} of {len(rows)} rows")

@@ -15,9 +15,11 @@ from hasy_lake.training import fitting
 from hasy_lake.training.networks import NETWORKS
 
 EVERY = 5
+"""One training image in this many is used."""
 
 if __name__ == "__main__":
-    version, network = Version.at(Location.parse(sys.argv[1])), NETWORKS["default"]
+    version = Version.at(Location.parse(sys.argv[1]))
+    network = NETWORKS["default"]
     rows = Samples.load(version, None, "train")
     train, validation = (
         (part.images, part.labels) for part in hold_out(rows[rows.ranks(0) % EVERY == 0], version.summary.names, 0)
@@ -25,8 +27,14 @@ if __name__ == "__main__":
     model = network.build(32, "dark", len(version.summary.names), find_device().policy)
     with tempfile.TemporaryDirectory() as folder:
         checkpoint = fitting.Checkpoint(Location(f"{folder}/checkpoint.npz"), "")
-        save, ends = fitting.Checkpoint.save, []
-        fitting.Checkpoint.save = lambda *arguments: (save(*arguments), ends.append(time.perf_counter()))
+        save = fitting.Checkpoint.save
+        ends = []
+
+        def save_and_note_time(*arguments: object) -> None:
+            save(*arguments)
+            ends.append(time.perf_counter())
+
+        fitting.Checkpoint.save = save_and_note_time
         history = fitting.fit(model, network, train, validation, paper=255, epochs=4, seed=0, checkpoint=checkpoint)
     # The first epoch also compiles the model, and the last has no augmentation to prepare.
     ours = 2 * history[0].images / (ends[2] - ends[0])

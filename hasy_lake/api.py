@@ -1,4 +1,4 @@
-"""A lake, from Python. `hasy-lake sql` and `hasy-lake build` call the same functions."""
+"""The Python interface to a lake. `hasy-lake sql` and `hasy-lake build` call the same functions."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -18,21 +18,28 @@ if TYPE_CHECKING:
 
 
 class OpenLake:
-    """What `hasy_lake.open_lake` returns. Each call sees the tables as their manifests have them at that moment."""
+    """A lake, as `hasy_lake.open_lake` returns it. Each call sees the tables as they are at that moment."""
 
     def __init__(
         self, lake: Lake, params: Path | None = None, spark: "SparkSession | None" = None, master: str | None = None
     ) -> None:
-        self._lake, self._params, self._spark, self._master = lake, params, spark, master
+        self._lake = lake
+        self._params = params
+        self._spark = spark
+        self._master = master
 
     @classmethod
     def at(cls, where: str, spark: "SparkSession | None") -> Self:
+        """Open the lake that `where` names: a params file, a folder that holds one, or the lake's own folder or URI."""
         place = Location.parse(where)
         if not (place.bucket or place.exists()):
             raise LakeError("there is no such file or folder", "Name a params.yaml, or a lake's folder.", where)
-        if place.bucket or (place.size() is None and not (place / "params.yaml").exists()):
+        if place.bucket:
             return cls(Lake(place), None, spark)
-        params = Path(place.path) if place.size() is not None else Path(place.path, "params.yaml")
+        is_folder = place.size() is None
+        if is_folder and not (place / "params.yaml").exists():
+            return cls(Lake(place), None, spark)
+        params = Path(place.path, "params.yaml") if is_folder else Path(place.path)
         with blame(file=str(params)):
             return cls(Lake(Location.parse(load_params(params).lake, params.parent)), params, spark)
 
@@ -44,29 +51,38 @@ class OpenLake:
 
         if self._params is None:
             raise LakeError("a lake that was opened by its folder is only read", "Open its params.yaml to build.")
-        names = [name for each in datasets for name in ([each] if isinstance(each, str) else each)]
+        names: list[str] = []
+        for argument in datasets:
+            names += [argument] if isinstance(argument, str) else argument
         graph = graph_of(Project.load(self._params))
         runner.run(graph, graph.to_build(names), spark=self._spark)
 
     def tables(self) -> list[str]:
+        """List the names that `table`, `files` and `sql` know."""
         return Inventory(self._lake).names
 
     def files(self, name: str) -> list[str]:
-        """A table's Parquet files, for pandas, DuckDB or Polars. A dataset's split is the start of each file's name."""
+        """List a table's Parquet files, for pandas, DuckDB or Polars.
+
+        In a dataset, a file's name starts with its split.
+        """
         return list(map(str, Inventory(self._lake).open(name).files))
 
     def table(self, name: str) -> "DataFrame":
-        listed = Inventory(self._lake).open(name)
-        from hasy_lake.views import sql
+        """Return the current version of a table as a Spark DataFrame."""
+        version = Inventory(self._lake).open(name)
+        from hasy_lake.views import frames
 
-        return sql.table(self._session(), listed)
+        return frames.table(self._session(), version)
 
     def sql(self, query: str) -> "DataFrame":
+        """Return the result of a Spark SQL query over the lake's tables. A statement that could write is refused."""
         from hasy_lake.views import sql
 
         return sql.query(self._session(), Inventory(self._lake), query)
 
     def _answer(self, query: str, most: int | None) -> "pa.Table":
+        """Run a query for `hasy-lake sql`, and return its first `most` rows, or all of them."""
         from hasy_lake.views import sql
 
         with self._engine, self._engine.explaining():
@@ -78,7 +94,7 @@ class OpenLake:
 
     def _session(self) -> "SparkSession":
         with self._engine.explaining():
-            if not self._engine.is_embedded:  # A build then shares it, and does not stop it.
+            if not self._engine.is_embedded:  # A later build then shares this session, and does not stop it.
                 self._spark = self._engine.spark
             return self._engine.spark
 

@@ -1,4 +1,4 @@
-"""What a user is meant to see when something is wrong, or may be."""
+"""The errors and warnings that a user is meant to see when something is wrong, or may be."""
 
 import errno
 import tempfile
@@ -19,7 +19,7 @@ class LakeError(Exception):
 
     @classmethod
     def from_system(cls, error: OSError) -> "LakeError":
-        """A full disk, a folder that may not be written, or storage that does not answer."""
+        """Wrap an error of the system, such as a full disk, a read-only folder or storage that does not answer."""
         fix = "Check the path, its permissions and the free space there, and run the command again."
         return cls(error.strerror or str(error), fix, str(error.filename) if error.filename else None)
 
@@ -34,7 +34,7 @@ class LakeError(Exception):
 
 
 class Failures(LakeError):
-    """All that went wrong in one run, which went on with whatever it could."""
+    """All the errors of one run, which went on with whatever it could. `unmade` names what it did not finish."""
 
     def __init__(self, errors: Sequence[LakeError], unmade: Sequence[str]) -> None:
         super().__init__(errors[0].cause, errors[0].fix, errors[0].file, errors[0].source)
@@ -42,19 +42,21 @@ class Failures(LakeError):
         self.unmade = unmade
 
     def __str__(self) -> str:
-        return "\n\n".join(
-            [*dict.fromkeys(map(str, self.errors)), *[f"Not finished: {', '.join(self.unmade)}"] * bool(self.unmade)]
-        )
+        paragraphs = list(dict.fromkeys(map(str, self.errors)))
+        if self.unmade:
+            paragraphs.append(f"Not finished: {', '.join(self.unmade)}")
+        return "\n\n".join(paragraphs)
 
 
 @dataclass(frozen=True)
 class DataWarning:
-    """A guess that may be wrong. It is a warning, which the user can turn off by its name."""
+    """A sign that the data may have been misread or is unfit. The user can turn the warning off by its name."""
 
     name: str
     cause: str
     fix: str
     stops: bool = False
+    """Whether the warning fails the build until the user allows it."""
 
 
 @contextmanager

@@ -28,7 +28,10 @@ def free_port() -> int:
 
 @contextmanager
 def cluster(folder: Path, workers: int, cores: int, memory: str) -> Iterator[tuple[str, list[subprocess.Popen[bytes]]]]:
-    """The master's URL, and the workers' processes. Logs go to `folder`."""
+    """Run a cluster for the length of the block, and yield the master's URL and the workers' processes.
+
+    The logs go to `folder`.
+    """
     port = free_port()
     url = f"spark://127.0.0.1:{port}"
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"} | {

@@ -1,4 +1,4 @@
-"""The shape of a catalogue file, and the files themselves."""
+"""The catalogue's YAML files: the settings that they hold, and how they are loaded."""
 
 from functools import cache
 from importlib.resources import files
@@ -15,6 +15,8 @@ Redistribution = Literal["permitted", "non-commercial", "forbidden", "unknown"]
 
 
 class Terms(Settings):
+    """The terms under which a source may be used and shared."""
+
     summary: str = "None stated."
     license: str = "unknown"
     """The Hub's identifier for the licence."""
@@ -30,22 +32,26 @@ class About(Settings):
     citation: str | None = None
     homepage: str | None = None
     date: str | None = None
-    """When it was released: a year, or a day in ISO 8601."""
+    """When the source was released: a year, or a day in ISO 8601."""
     terms: Terms = Field(default_factory=Terms)
     permission: str | None = None
-    """The builder's record of who allowed them to redistribute it."""
+    """The builder's record of who allowed them to redistribute the source."""
     flaws: tuple[str, ...] = ()
+    """Sentences about what is known to be wrong with the source."""
 
 
 class Download(Settings):
+    """One file of a source, and the addresses that serve it."""
+
     url: str
     sha256: Sha256 | None = None
     mirrors: tuple[str, ...] = ()
     repack: bool = False
-    """It is somebody else's copy, in another form than the makers' own."""
+    """Whether the file is somebody else's copy, in another form than the makers' own."""
 
     @property
     def name(self) -> str:
+        """The name under which the file is stored, which is the last part of its address."""
         name = PurePosixPath(unquote(urlsplit(self.url).path)).name
         return name if name.strip(".") else "download"
 
@@ -59,32 +65,38 @@ class TermsIf(Settings):
 
 
 class SourceEntry(Settings):
+    """What the catalogue knows of one public source."""
+
     about: About
     terms_if: tuple[TermsIf, ...] = ()
     rows: int | dict[str, int] | None = None
-    """How many samples there are: in all, or in each official split."""
+    """The number of samples: in all, or in each official split."""
     known_rejects: int = 0
-    """How many more the release has that cannot be read."""
+    """The number of further samples in the release that cannot be read."""
     since: int = 1
-    """The format version in which it joined the catalogue. Before that, a user may have given its name to their own."""
+    """The format version in which the source joined the catalogue. An older source of a user's may have its name."""
     downloads: tuple[Download, ...] = ()
     manual: str | None = None
     """How to get a source that has no address to download from."""
     checksums: tuple[Sha256, ...] = ()
-    """Of known re-packs, besides the downloads."""
+    """The checksums of known re-packs, besides those under `downloads`."""
     layouts: tuple[dict[str, Any], ...] = ()
-    """Each way in which the source is found, the makers' own first, as settings of a format."""
+    """The settings of a format for each way in which the source's files may be arranged, the makers' own first."""
     mnist_mix_file: str | None = None
-    """The source's npz in the MNIST-MIX author's release, which is one more layout of it."""
+    """The source's npz in the MNIST-MIX author's release, which is one more layout of the source."""
     shared_writers: tuple[str, ...] = ()
     """Writer ids that stand for many people."""
     unconfirmed: tuple[str, ...] = ()
+    """What this entry states without its having been checked against the real files."""
 
     @property
     def all_layouts(self) -> tuple[dict[str, Any], ...]:
+        """The listed layouts, followed by that of `mnist_mix_file` if there is one."""
         if (file := self.mnist_mix_file) is None:
             return self.layouts
-        sets = {s: {"images": f"{file}/X_{s}.npy", "labels": f"{file}/y_{s}.npy"} for s in ("train", "test")}
+        sets = {
+            split: {"images": f"{file}/X_{split}.npy", "labels": f"{file}/y_{split}.npy"} for split in ("train", "test")
+        }
         return (*self.layouts, {"format": "arrays", "ink": "light", "sets": sets})
 
     @property
@@ -93,6 +105,8 @@ class SourceEntry(Settings):
 
 
 class DatasetEntry(Settings):
+    """How a dataset is made and described. The defaults are those of a dataset that the catalogue does not know."""
+
     title: str
     summary: str = "Handwritten samples, brought to one size and one ink."
     citation: str | None = None
@@ -105,17 +119,21 @@ class DatasetEntry(Settings):
     languages: tuple[str, ...] = ()
     """The languages whose numbers are fixed, whether or not each is present."""
     further_languages: tuple[str, ...] = ()
-    """Those of the catalogue's further sources. They keep this order, and are numbered only once one is present."""
+    """The languages of the catalogue's other sources.
+
+    They keep this order, and are numbered only once one is present.
+    """
     folds: int | None = None
     new_classes_only: tuple[str, ...] = ()
     """Sources whose rows are left out where an earlier source has their class."""
     only_with: str | None = None
-    """Without this source of the catalogue, a dataset of this name is the user's own."""
+    """A source of the catalogue. A dataset of this name that lacks it is taken to be the user's own."""
     complete: tuple[str, ...] = ()
     """The sources of the dataset as it was first published."""
     departures: tuple[str, ...] = ()
+    """Sentences about how this dataset differs from the one that was first published."""
     source_departures: dict[str, str] = Field(default_factory=dict)
-    """Those that concern one source, and so only a dataset that has it."""
+    """The departures that concern one source, by source. They apply only to a dataset that has that source."""
     description: str | None = None
     repo: str | None = None
     keep: tuple[str, ...] = ()
@@ -124,6 +142,7 @@ class DatasetEntry(Settings):
 
 
 def names(kind: Literal["sources", "datasets"]) -> list[str]:
+    """List the sources or the datasets that the catalogue knows."""
     return sorted(file.name.removesuffix(".yaml") for file in (files(__package__) / kind).iterdir())
 
 

@@ -1,4 +1,4 @@
-"""The command that asks a lake a question."""
+"""The command that runs an SQL query over a lake."""
 
 from typing import Annotated
 
@@ -9,7 +9,7 @@ from hasy_lake.cli.options import PARAMS, LakeUri, Master, ParamsFile, open_lake
 
 commands = typer.Typer()
 
-_PRINTED = 1000
+_MOST_PRINTED_ROWS = 1000
 
 
 # A query that starts with a `--` comment would otherwise be taken for an option.
@@ -28,12 +28,14 @@ def sql(
 
     if file:
         results.require_kind(file)
-    rows = OpenLake(open_lake(params, lake), master=master)._answer(query, None if file else _PRINTED + 1)
+    # One row more than is printed shows whether there are further rows.
+    limit = None if file else _MOST_PRINTED_ROWS + 1
+    rows = OpenLake(open_lake(params, lake), master=master)._answer(query, limit)
     if file:
         Location.parse(file).write(results.as_file(rows, file))
         print(f"Wrote {len(rows):,} rows to {file}.")
         return
-    cells = (map(results.as_cell, column.to_pylist()) for column in rows.slice(0, _PRINTED).columns)
+    cells = (map(results.as_cell, column.to_pylist()) for column in rows.slice(0, _MOST_PRINTED_ROWS).columns)
     columns([rows.column_names, *zip(*cells, strict=True)])
-    if len(rows) > _PRINTED:
-        typer.echo(f"These are the first {_PRINTED:,} rows. --out writes them all.", err=True)
+    if len(rows) > _MOST_PRINTED_ROWS:
+        typer.echo(f"These are the first {_MOST_PRINTED_ROWS:,} rows. --out writes them all.", err=True)

@@ -43,7 +43,7 @@ def demo(
     from hasy_lake.workspace.demo import run_demo
 
     project = run_demo(folder, params, lake)
-    _show(project, list(project.datasets))
+    _print_datasets(project, list(project.datasets))
     typer.secho(f"\nThe report, with the audit, the training and the map: {project.lake.report}", bold=True)
 
 
@@ -57,9 +57,9 @@ def build(datasets: Names = None, master: Master = None, params: ParamsFile = PA
     try:
         runner.run(graph, graph.to_build(datasets), master)
     except Failures as failures:
-        _show(graph.project, [name for name in names if name not in failures.unmade])
+        _print_datasets(graph.project, [name for name in names if name not in failures.unmade])
         raise
-    _show(graph.project, names)
+    _print_datasets(graph.project, names)
 
 
 @commands.command()
@@ -75,8 +75,12 @@ def fetch(sources: Names = None, params: ParamsFile = PARAMS, lake: LakeUri = No
 def status(params: ParamsFile = PARAMS, lake: LakeUri = None) -> None:
     """Say for each step that it is current, or why it is not."""
     graph = open_graph(params, lake)
-    found = dict(graph.status(graph.steps))
-    lines = [(s.kind, s.name, "; ".join(map(str, found[s][:3])) or "current") for s in graph.steps if not s.is_silent]
+    reasons = dict(graph.status(graph.steps))
+    lines = [
+        (step.kind, step.name, "; ".join(map(str, reasons[step][:3])) or "current")
+        for step in graph.steps
+        if not step.is_silent
+    ]
     columns([("step", "of", "state"), *lines])
 
 
@@ -94,11 +98,13 @@ def plan(params: ParamsFile = PARAMS, lake: LakeUri = None) -> None:
     warn_of_ignored_pins(graph.project.lake, params.parent.absolute())
 
 
-def _show(project: "Project", names: list[str]) -> None:
+def _print_datasets(project: "Project", names: list[str]) -> None:
+    """Print the size of each of these datasets, and the line of Python that loads it."""
     for name in names:
         table = project.lake.published(name)
         manifest = table.open().manifest
-        summary, rows = manifest.summary, sum(shard.rows for shard in manifest.part())
+        summary = manifest.summary
+        rows = sum(shard.rows for shard in manifest.part())
         typer.secho(
             f"\n{name}: {rows:,} images, {len(summary.names)} labels, from {', '.join(summary.sources)}", bold=True
         )

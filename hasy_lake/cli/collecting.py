@@ -29,17 +29,18 @@ def form(
     from hasy_lake.imaging.sheets import form
     from hasy_lake.storage import Location
 
-    cycle, shown = ([part.strip() for part in text.split(",")] for text in (labels, prompts or labels))
+    cycle = [label.strip() for label in labels.split(",")]
+    row_prompts = [prompt.strip() for prompt in prompts.split(",")] if prompts else cycle
     rows = rows or len(cycle)
-    if not all(cycle) or len(shown) != len(cycle) or rows < len(cycle):
+    if not all(cycle) or len(row_prompts) != len(cycle) or rows < len(cycle):
         raise LakeError("every label needs a name, a prompt and a row", "Correct --labels, --prompts or --rows.")
     if rows > form.MOST_ROWS or columns > form.MOST_COLUMNS:
         cause = f"a form holds at most {form.MOST_ROWS} rows and {form.MOST_COLUMNS} columns"
         raise LakeError(cause, "Make several forms, and give each an entry in `layouts`.")
-    form.require_letters("".join([title, *shown]), font)
+    form.require_letters("".join([title, *row_prompts]), font)
     if file.exists():
         raise LakeError("it would be overwritten", "Name another file with --out.", str(file))
-    pdf = form.draw([shown[row % len(shown)] for row in range(rows)], columns, title, paper, font)
+    pdf = form.draw([row_prompts[row % len(row_prompts)] for row in range(rows)], columns, title, paper, font)
     Location.parse(str(file)).write(pdf)
     print(
         f"# Print {json.dumps(str(file))}, put the scans or photos in scans/, and add this to params.yaml.",

@@ -17,20 +17,20 @@ if TYPE_CHECKING:
 
 
 def columns(rows: Sequence[Sequence[str]]) -> None:
-    """A heading and rows, aligned. Nothing is cut or wrapped, so a name can be copied or searched for."""
+    """Print a heading and rows, aligned. Nothing is cut or wrapped, so a name can be copied or searched for."""
     rows = [list(map(one_line, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for number, row in enumerate(rows):
-        typer.secho("  ".join(map(str.ljust, row, widths)).rstrip(), bold=not number or None)
+        typer.secho("  ".join(map(str.ljust, row, widths)).rstrip(), bold=True if number == 0 else None)
 
 
 def one_line(text: str) -> str:
-    """With line breaks, tabs and the terminal's control codes spelt out, so that they cannot break a record."""
-    return re.sub("[\0-\x1f\x7f-\x9f\u2028\u2029]", lambda found: repr(found[0])[1:-1], text)
+    """Spell out line breaks, tabs and the terminal's control codes, so that a text cannot break the line it is on."""
+    return re.sub("[\0-\x1f\x7f-\x9f\u2028\u2029]", lambda match: repr(match[0])[1:-1], text)
 
 
 class _Progress(logging.Handler):
-    """A debug record names the work under way, and a spinner shows it until the next record."""
+    """The handler that prints log records. A debug record names the work under way, which a spinner shows meanwhile."""
 
     spinner: "Status | None" = None
 

@@ -12,6 +12,8 @@ from hasy_lake.cli.display import terminal
 
 
 class _Commands(TyperGroup):
+    """The group of all commands. It runs each of them with progress lines and short errors."""
+
     def invoke(self, ctx: Any) -> Any:
         # The libraries' million objects live as long as the process. Searching them for cycles, as they are imported
         # and again at the end, would take a second.

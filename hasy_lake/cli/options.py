@@ -32,7 +32,7 @@ VERSION_FORMS = "DATASET, DATASET@GIT-REVISION, a published folder, or USER/NAME
 
 
 def open_lake(params: Path, lake: str | None) -> "Lake":
-    """With `--lake`, no params file is needed."""
+    """Return the lake that `--lake` or the params file names. With `--lake`, no params file is needed."""
     from hasy_lake.errors import blame
     from hasy_lake.lake.paths import Lake
     from hasy_lake.params import load_params
@@ -40,8 +40,10 @@ def open_lake(params: Path, lake: str | None) -> "Lake":
 
     if is_bare(params, lake):
         return Lake(Location.parse(lake or "lake"))
-    with blame(file=None if lake else str(params)):
-        return Lake(Location.parse(lake) if lake else Location.parse(load_params(params).lake, params.parent))
+    if lake:
+        return Lake(Location.parse(lake))
+    with blame(file=str(params)):
+        return Lake(Location.parse(load_params(params).lake, params.parent))
 
 
 def is_bare(params: Path, lake: str | None) -> bool:
@@ -50,6 +52,7 @@ def is_bare(params: Path, lake: str | None) -> bool:
 
 
 def open_graph(params: Path, lake: str | None) -> "Graph":
+    """Load the params file, and return the graph of its steps."""
     from hasy_lake.pipeline.project import Project
     from hasy_lake.steps import graph_of
 
@@ -57,13 +60,17 @@ def open_graph(params: Path, lake: str | None) -> "Graph":
 
 
 def published(text: str, params: Path, lake: str | None) -> "Published":
+    """Return the published dataset that an argument names, in any of the `VERSION_FORMS`."""
     from hasy_lake.releases.locate import Published
 
     return Published(text, lambda: open_lake(params, lake))
 
 
 def graph_around(dataset: "Published", params: Path, lake: str | None) -> "Graph":
-    """For a command that works on any published dataset, and so may have no params. It warns of a stale dataset."""
+    """Return the graph for a command that works on any published dataset, and warn if that dataset is stale.
+
+    The graph is empty if there is no params file, or if the dataset has no folder of its own.
+    """
     from hasy_lake.pipeline.project import Project
     from hasy_lake.steps import graph_of
 

@@ -35,6 +35,7 @@ appender.file.layout.pattern = %d %p %c{1}: %m%n%ex
 
 
 def start(master: str | None, lake: Lake, log: Path) -> SparkSession:
+    """Start Apache Spark on `master`, or on the one that its own settings name. Its messages go to the file `log`."""
     if "PYSPARK_GATEWAY_PORT" not in os.environ:  # Under spark-submit the JVM is already up.
         require_java()
     options = (files(__package__) / "jvm.options").read_text().splitlines()
@@ -50,7 +51,8 @@ def start(master: str | None, lake: Lake, log: Path) -> SparkSession:
         conf.setMaster(master)
     for key, value in _DEFAULTS.items():
         conf.setIfMissing(key, value)
-    if is_local := (conf.get("spark.master") or "local").startswith("local"):
+    is_local = (conf.get("spark.master") or "local").startswith("local")
+    if is_local:
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
         conf.setIfMissing("spark.python.daemon.module", "hasy_lake.engine.daemon")
         conf.setIfMissing("spark.driver.host", "127.0.0.1")
@@ -62,6 +64,7 @@ def start(master: str | None, lake: Lake, log: Path) -> SparkSession:
 
 
 def _log_to(log: Path) -> None:
+    """Send the JVM's log and its standard error to a file."""
     jvm = SparkContext._jvm
     assert jvm is not None
     settings = log.with_name("log4j2.properties")

@@ -5,9 +5,9 @@ import sys
 
 
 def prefer_installed_pyspark() -> None:
-    """Take the zipped copy that Spark puts first off the path, where it belongs to this Python's own pyspark.
+    """Remove from `sys.path` the zips and jars that Spark has added, if they lie inside this Python's own pyspark.
 
-    Every process would compile its sources anew, and every task would read the indexes of the zip and of a jar again.
+    With them on the path, every process would compile pyspark's sources anew, and every task would read their indexes.
     """
     for path in list(sys.path):
         site, _, inside = path.partition("/pyspark/")

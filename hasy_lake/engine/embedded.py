@@ -24,6 +24,7 @@ _SETTINGS = {
 
 
 def start_workers() -> None:
+    """Start the worker processes, unless they are running already."""
     if Workers.running is None or Workers.running.is_stopped:
         Workers.running = Workers(CORES)
         atexit.register(Workers.running.stop)
@@ -31,7 +32,7 @@ def start_workers() -> None:
 
 @cache
 def session() -> "SparkSession":
-    """One for the life of the process."""
+    """Start Sail and return a session on it. The process keeps this one session for its whole life."""
     for name, value in _SETTINGS.items():
         os.environ.setdefault(name, value)
     from pysail.spark import SparkConnectServer
@@ -41,19 +42,25 @@ def session() -> "SparkSession":
         server.start()
         assert server.listening_address is not None
         spark = remote_session(f"sc://127.0.0.1:{server.listening_address[1]}")
-        spark.client.set_retry_policies([])  # They are for networks, and would wait ten minutes for a dead server.
+        spark.client.set_retry_policies([])  # Retries are for networks, and would wait ten minutes for a dead server.
         assert spark.version  # Once it has answered, the server has set its handlers.
     atexit.register(server.stop)
     atexit.register(spark.stop)
     return spark
 
 
+def has_session() -> bool:
+    """Whether this process has started the embedded engine."""
+    return session.cache_info().currsize > 0
+
+
 def workers_of(spark: "SparkSession") -> Workers | None:
-    """A process may hold another session beside the embedded one."""
-    return Workers.running if session.cache_info().currsize and spark is session() else None
+    """Return the workers if `spark` is the embedded session, or None for any other session in this process."""
+    return Workers.running if has_session() and spark is session() else None
 
 
 def remote_session(url: str) -> "SparkSession":
+    """Return a session on the Spark Connect server at `url`."""
     from pyspark.sql import SparkSession
     from pyspark.sql.connect.client import DefaultChannelBuilder
     from pyspark.sql.connect.session import SparkSession as ConnectSession
@@ -71,12 +78,15 @@ def remote_session(url: str) -> "SparkSession":
 
 @contextmanager
 def _keeping_signals() -> Iterator[None]:
-    """Sail takes Ctrl-C to stop its server. `signal.signal` could undo that from the main thread only."""
-    get = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_int)(("PyOS_getsig", ctypes.pythonapi))
-    put = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)(("PyOS_setsig", ctypes.pythonapi))
-    handlers = {number: get(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    """Restore this process's handlers of SIGINT and SIGTERM after the block, since Sail installs its own.
+
+    This goes through the C API, because `signal.signal` works in the main thread only.
+    """
+    get_handler = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_int)(("PyOS_getsig", ctypes.pythonapi))
+    set_handler = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)(("PyOS_setsig", ctypes.pythonapi))
+    handlers = {number: get_handler(number) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield
     finally:
         for number, handler in handlers.items():
-            put(number, handler)
+            set_handler(number, handler)

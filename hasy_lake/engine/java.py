@@ -15,6 +15,7 @@ _FIX = (
 
 
 def require_java() -> None:
+    """Fail with advice unless Java 17 or newer is in JAVA_HOME, or else on the PATH."""
     home = os.environ.get("JAVA_HOME")
     java = shutil.which(str(Path(home, "bin", "java")) if home else "java")
     if java is None:

@@ -18,11 +18,18 @@ if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 _CONNECT_MODE = "SPARK_CONNECT_MODE_ENABLED"
-"""An embedded session sets it for this process and its children. Apache Spark does not start under it."""
+"""The variable that an embedded session sets for this process and its children.
+
+Apache Spark does not start under it.
+"""
 
 
 class Engine:
-    """The embedded engine, unless a master is named, `spark-submit` started the program, or it has a session."""
+    """The Spark session of one run, which is started at its first use.
+
+    It is the embedded engine, unless a master is named, `spark-submit` started the program, or the program has a
+    session already. Leaving the `with` block stops an Apache Spark session that was started here.
+    """
 
     def __init__(self, lake: Lake, master: str | None = None, session: "SparkSession | None" = None) -> None:
         is_submitted = "PYSPARK_GATEWAY_PORT" in os.environ
@@ -30,34 +37,35 @@ class Engine:
         self._master = master or (None if is_submitted else os.environ.get("MASTER"))
         self._session = session or (None if self._master else _callers_session())
         self.is_embedded = not (self._session or self._master or is_submitted)
-        self._is_own = not (self._session or self.is_embedded)
+        self._owns_session = not (self._session or self.is_embedded)
         self._starting = threading.Lock()
         self._failure: BaseException | None = None
 
     @property
     def steps_at_once(self) -> int:
-        """One task streams a compressed archive, so one step at a time would leave most cores idle."""
+        """How many steps may run side by side. One task streams an archive, so a single step would leave cores idle."""
         return max(2, embedded.CORES) if self.is_embedded else 8
 
     def __enter__(self) -> Self:
-        self._connect_mode = os.environ.pop(_CONNECT_MODE, None) if self._is_own else None
+        self._connect_mode = os.environ.pop(_CONNECT_MODE, None) if self._owns_session else None
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._session and self._is_own:
-            with suppress(Exception):  # It may have died, which is then the error to show.
+        if self._session and self._owns_session:
+            with suppress(Exception):  # The session may have died, which is then the error to show.
                 self._session.stop()
         if self._connect_mode:
             os.environ[_CONNECT_MODE] = self._connect_mode
 
     def expect_tasks(self) -> None:
-        """The workers then start while the driver imports pyspark."""
+        """Start the embedded engine's workers early, so that they get ready while the driver imports pyspark."""
         with self._starting:
             if self.is_embedded and not self._failure:
                 embedded.start_workers()
 
     @property
     def spark(self) -> "SparkSession":
+        """The session. If starting it has failed once, every later use raises that same error."""
         with self._starting:
             if self._failure:
                 raise self._failure
@@ -69,16 +77,17 @@ class Engine:
             return self._session
 
     def cancel(self) -> None:
+        """Stop the tasks that are running, and let no further ones start."""
         self._failure = KeyboardInterrupt()
         if self.is_embedded and Workers.running:
             Workers.running.stop()
-        elif self._session and self._is_own:
+        elif self._session and self._owns_session:
             with suppress(Exception):
                 self._session.interruptAll()
 
     @contextmanager
     def explaining(self) -> Iterator[None]:
-        """Put a failure of Spark itself into a few lines."""
+        """Turn a failure of Spark in the block into a LakeError of a few lines."""
         try:
             yield
         except Exception as error:
@@ -89,12 +98,15 @@ class Engine:
 
             if not failure_in(error) and re.search("No space left on device|Disk quota exceeded", root_cause(error)):
                 raise self._full_scratch_folder() from None
-            log = str(self._log) if self._is_own and self._log.exists() else None
+            log = str(self._log) if self._owns_session and self._log.exists() else None
             fix = "Run the command again: finished steps are kept. HASY_LAKE_TRACEBACK=1 shows more."
             raise failure_in(error) or LakeError(f"Spark failed: {root_cause(error)}", fix, log) from None
 
     def _full_scratch_folder(self) -> LakeError:
-        """Tasks write the lake and report their own errors, so an engine itself writes nothing but temporary files."""
+        """Return the error for a full disk.
+
+        Tasks report their own writes to the lake, so this is about temporary files.
+        """
         if self.is_embedded:
             return LakeError.full_temporary_folder()
         fix = "Free some space there, or set SPARK_LOCAL_DIRS on each machine to a folder on a larger disk."
@@ -115,19 +127,24 @@ class Engine:
 
 
 def _callers_session() -> "SparkSession | None":
-    """pyspark's functions serve one kind of session in a process, so the embedded one cannot stand beside another."""
-    if "pyspark.sql" in sys.modules and not embedded.session.cache_info().currsize:
-        with suppress(Exception):  # It raises if there is none.
+    """Return the Spark session that the calling program has started, if it has one.
+
+    pyspark's functions serve one kind of session in a process, so the embedded one could not be started beside it.
+    """
+    if "pyspark.sql" in sys.modules and not embedded.has_session():
+        with suppress(Exception):  # `active` raises if there is no session.
             return sys.modules["pyspark.sql"].SparkSession.active()
     return None
 
 
 def root_cause(error: Exception) -> str:
-    """The last exception that Spark's text names. It nests Java's and Python's stack traces."""
+    """Return the message of the last exception in Spark's error text, which nests Java's and Python's stack traces."""
     text = ""
     with suppress(Exception):  # Py4J asks the JVM for the text.
         text = str(error)
     causes = re.findall(r"^(?:Caused by: |: )?[\w.]*(?:Exception|Error): (.+)$", text, re.MULTILINE)
-    if causes or type(error).__module__.startswith("pyspark"):
-        return (causes[-1] if causes else text.partition("\n")[0])[:300]
+    if causes:
+        return str(causes[-1][:300])
+    if type(error).__module__.startswith("pyspark"):
+        return text.partition("\n")[0][:300]
     return "its Java process ended"

@@ -19,7 +19,11 @@ _PLACE = [pa.field("spill_file", pa.int64()), pa.field("spill_row", pa.int32())]
 
 @dataclass(frozen=True)
 class Spill:
-    """In the shuffle, a row is its `keys` and its place in a file. With no folder, rows pass as they are."""
+    """Files in which rows wait while only their `keys` and their places in those files go through a shuffle.
+
+    `full` is the schema of the whole rows. With no `folder`, nothing is written, and the whole rows go through the
+    shuffle.
+    """
 
     full: pa.Schema
     keys: tuple[str, ...]
@@ -27,12 +31,15 @@ class Spill:
 
     @property
     def schema(self) -> pa.Schema:
+        """The schema of the rows that go through the shuffle."""
         return pa.schema([*map(self.full.field, self.keys), *_PLACE]) if self.folder else self.full
 
     def put(self, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+        """Write each table to a file of its own, and yield the rows that stand for it in the shuffle."""
         for rows in tables:
             if self.folder:
-                number, rows = uuid.uuid4().int >> 65, rows.select(self.full.names).cast(self.full).combine_chunks()
+                number = uuid.uuid4().int >> 65  # A random number of 63 bits names the file, and fits an int64.
+                rows = rows.select(self.full.names).cast(self.full).combine_chunks()
                 with blame_temporary_folder(), pa.ipc.new_stream(str(self.folder / str(number)), self.full) as file:
                     file.write_table(rows)
                 place = [pa.repeat(number, len(rows)), np.arange(len(rows), dtype=np.int32)]
@@ -40,7 +47,7 @@ class Spill:
             yield rows
 
     def take(self, group: pa.Table) -> pa.Table:
-        """The whole rows of a group, in any order."""
+        """Return the whole rows that a group of shuffled rows stands for, in any order."""
         if self.folder is None:
             return group.select(self.full.names)
         files, rows = (group[field.name].to_numpy() for field in _PLACE)
@@ -55,7 +62,7 @@ class Spill:
 
 @contextmanager
 def spilling(spark: SparkSession, schema: pa.Schema, *keys: str) -> Iterator[Spill]:
-    """For rows of `schema`, of which Spark's own expressions need only `keys`."""
+    """Provide a `Spill` for rows of `schema`, of which Spark's own expressions need only `keys`."""
     if (workers := workers_of(spark)) is None:
         yield Spill(schema, keys, None)
         return

@@ -25,33 +25,33 @@ Result = TypeVar("Result", bound=BaseModel)
 
 _RESULT = pa.schema([("number", pa.int64()), ("result", pa.binary())])
 _MOST_TERMS = 16
+"""The most partial sums that `total` brings to the driver from Apache Spark."""
 _MOST_THREADS = 64
-"""Sail gives every partition a thread at once."""
+"""The most partitions to ask of Sail, which gives every partition a thread at once."""
 _MARK = "hasy-lake-error:"
 
 
 def spread(
     spark: SparkSession, items: Sequence[Item], produce: Callable[[Item], Iterable[pa.Table]], schema: pa.Schema
 ) -> DataFrame:
-    """The rows that `produce` gives for each item, one task an item."""
+    """Return a DataFrame of the rows that `produce` gives for each item. Each item is a task of its own."""
 
     def task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         with _sent_to_driver():
             for batch in batches:
                 for index in batch["id"].to_pylist():
-                    for rows in _run(partial(produce, items[index])):
+                    for rows in _run_in_worker(partial(produce, items[index])):
                         # Spark matches columns by position, and casts nothing.
                         yield from rows.select(schema.names).cast(schema).to_batches()
 
-    return spark.range(
-        0, len(items), 1, min(len(items), _MOST_THREADS) if workers_of(spark) else len(items)
-    ).mapInArrow(task, from_arrow_schema(schema))
+    partitions = min(len(items), _MOST_THREADS) if workers_of(spark) else len(items)
+    return spark.range(0, len(items), 1, partitions).mapInArrow(task, from_arrow_schema(schema))
 
 
 def by_group(
     rows: DataFrame, key: str, tasks: int, work: Callable[[pa.Table], pa.Table], schema: pa.Schema
 ) -> DataFrame:
-    """What `work` makes of the rows of each value of `key`, which is a whole number."""
+    """Group the rows by `key`, a column of whole numbers, and return a DataFrame of what `work` makes of each group."""
 
     def task(group: pa.Table) -> pa.Table:
         with _sent_to_driver():
@@ -65,7 +65,11 @@ def by_group(
 
 
 def _by_group_on_workers(groups: GroupedData, work: Work, schema: pa.Schema) -> DataFrame:
-    """Sail takes the groups of one partition in turn. So each only starts its work, and a second function waits."""
+    """Run `work` on each group in the worker processes, side by side.
+
+    Sail takes the groups of one partition in turn. So a first function only starts each group's work, and a second one
+    waits for the results.
+    """
 
     def start(group: pa.Table) -> pa.Table:
         assert Workers.running
@@ -83,10 +87,9 @@ def _by_group_on_workers(groups: GroupedData, work: Work, schema: pa.Schema) -> 
 def for_each(
     spark: SparkSession, items: Sequence[Item], work: Callable[[Item], Result], result: type[Result]
 ) -> list[Result]:
-    """Run `work` on each item, one task an item."""
-    return list(
-        map(result.model_validate_json, _each(spark, items, lambda item: work(item).model_dump_json().encode()))
-    )
+    """Run `work` on each item in a task of its own, and return the results in the items' order."""
+    answers = _bytes_for_each(spark, items, lambda item: work(item).model_dump_json().encode())
+    return [result.model_validate_json(answer) for answer in answers]
 
 
 def for_each_shard(
@@ -102,27 +105,36 @@ def for_each_shard(
 
 
 def arrays(spark: SparkSession, items: Sequence[Item], work: Callable[[Item], NDArray[Any]]) -> list[NDArray[Any]]:
+    """Run `work` on each item in a task of its own, and return the arrays in the items' order."""
+
     def saved(item: Item) -> bytes:
-        np.save(file := io.BytesIO(), work(item))
+        file = io.BytesIO()
+        np.save(file, work(item))
         return file.getvalue()
 
-    return [np.load(io.BytesIO(data), allow_pickle=False) for data in _each(spark, items, saved)]
+    return [np.load(io.BytesIO(data), allow_pickle=False) for data in _bytes_for_each(spark, items, saved)]
 
 
 def total(spark: SparkSession, items: Sequence[Item], work: Callable[[Item], NDArray[Any]]) -> NDArray[Any]:
-    """The sum of what `work` gives for each item. Tasks add up most of it, so the driver holds a few terms."""
-    terms = min(len(items), workers.count if (workers := workers_of(spark)) else _MOST_TERMS)
+    """Return the sum of what `work` gives for each item.
+
+    Tasks add up most of it, so the driver holds only a few terms.
+    """
+    workers = workers_of(spark)
+    terms = min(len(items), workers.count if workers else _MOST_TERMS)
     shares = [items[start::terms] for start in range(terms)]
     return np.sum(arrays(spark, shares, lambda share: np.asarray(sum(map(work, share)))), axis=0)
 
 
 def failure_in(error: BaseException) -> LakeError | None:
-    """The error that a task raised, out of the one that Spark makes of it."""
-    found = re.search(f"{_MARK}([0-9a-f]+)", str(error))
-    return LakeError(*json.loads(bytes.fromhex(found[1]))) if found else None
+    """Recover the LakeError that a task raised from the error that Spark makes of it, or return None."""
+    match = re.search(f"{_MARK}([0-9a-f]+)", str(error))
+    return LakeError(*json.loads(bytes.fromhex(match[1]))) if match else None
 
 
-def _run(work: Work) -> Iterable[pa.Table]:
+def _run_in_worker(work: Work) -> Iterable[pa.Table]:
+    """Run `work` in a worker process on the embedded engine. On Apache Spark, the task is in one already."""
+
     def guarded() -> Iterator[pa.Table]:
         with _sent_to_driver():
             yield from work()
@@ -130,13 +142,16 @@ def _run(work: Work) -> Iterable[pa.Table]:
     return Workers.running.run(guarded) if Workers.running else work()
 
 
-def _each(spark: SparkSession, items: Sequence[Item], work: Callable[[Item], bytes]) -> list[bytes]:
-    return _collect(
-        spread(spark, list(enumerate(items)), lambda n: [pa.table([[n[0]], [work(n[1])]], _RESULT)], _RESULT)
-    )
+def _bytes_for_each(spark: SparkSession, items: Sequence[Item], work: Callable[[Item], bytes]) -> list[bytes]:
+    def produce(numbered: tuple[int, Item]) -> list[pa.Table]:
+        number, item = numbered
+        return [pa.table([[number], [work(item)]], _RESULT)]
+
+    return _collect(spread(spark, list(enumerate(items)), produce, _RESULT))
 
 
 def _collect(results: DataFrame) -> list[bytes]:
+    """Bring the tasks' results to the driver, in the order of their numbers."""
     try:
         return [bytes(row.result) for row in sorted(results.collect())]
     except Exception as error:
@@ -145,7 +160,10 @@ def _collect(results: DataFrame) -> list[bytes]:
 
 @contextmanager
 def _sent_to_driver() -> Iterator[None]:
-    """Spark passes a task's exception on as text, wrapped in two tracebacks. Hex survives that intact."""
+    """Encode a LakeError or OSError of the block, so that `failure_in` can recover it on the driver.
+
+    Spark passes a task's exception on as text, wrapped in two tracebacks. Hexadecimal digits survive that intact.
+    """
     try:
         yield
     except (LakeError, OSError) as error:

@@ -39,12 +39,15 @@ _SHARED_IMPORTS = ("pandas", "pyarrow.parquet", "hasy_lake.engine.tasks", "hasy_
 
 
 class Workers:
+    """A pool of worker processes. A worker that is killed is replaced, and its task is run again."""
+
     running: "Workers | None" = None
-    """Set only in the process that holds the embedded engine."""
+    """The pool of this process. It is set only in the process that holds the embedded engine."""
 
     def __init__(self, count: int) -> None:
-        self.folder = _spill_folder()
-        self.count, self.is_stopped = count, False
+        self.folder = _make_spill_folder()
+        self.count = count
+        self.is_stopped = False
         self._free = Semaphore(count)
         self._tickets = itertools.count()
         self._started: dict[int, Future[list[pa.Table]]] = {}
@@ -57,9 +60,10 @@ class Workers:
             self._idle.put(worker)
 
     def run(self, work: Work, given: pa.Table | None = None) -> Iterator[pa.Table]:
-        """The tables wait in a file until the work has ended.
+        """Run `work` in a worker, with `given` as its argument if there is one, and yield the tables that it gives.
 
-        So a slow consumer never keeps a worker from others, and nobody has seen the rows of an attempt that failed.
+        The tables wait in a file until the work has ended. So a slow consumer never keeps a worker from others, and
+        nobody has seen the rows of an attempt that failed.
         """
         request = [cloudpickle.dumps(work), b"" if given is None else _packed(given)]
         with blame_temporary_folder(), tempfile.SpooledTemporaryFile(1 << 20) as spool:
@@ -89,17 +93,17 @@ class Workers:
         raise LakeError(cause, "See that each core has 1 GB of memory.")
 
     def _launch(self, count: int) -> tuple[Connection, ...]:
+        """Start a process that forks `count` workers, and return the connections to them."""
         ours, theirs = zip(*(Pipe() for _ in range(count)), strict=True)
-        numbers = [end.fileno() for end in theirs]
-        code = (
-            f"import sys; sys.path[:] = {sys.path!r}; from {__name__} import serve; serve({numbers}, {self.folder!r})"
-        )
+        descriptors = [end.fileno() for end in theirs]
+        call = f"serve({descriptors}, {self.folder!r})"
+        code = f"import sys; sys.path[:] = {sys.path!r}; from {__name__} import serve; {call}"
         threads = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], "1")
-        # In a session of their own, Ctrl-C reaches the driver alone.
+        # The workers get a session of their own, so that Ctrl-C reaches the driver alone.
         parent = subprocess.Popen(
             [sys.executable, "-c", code],
             stdin=subprocess.PIPE,
-            pass_fds=numbers,
+            pass_fds=descriptors,
             env=os.environ | threads,
             start_new_session=True,
         )
@@ -109,23 +113,26 @@ class Workers:
         return ours
 
     def _replace(self, worker: Connection) -> Connection:
+        """Start a new worker in the place of this one, and return the connection to it."""
         with self._changing:
             if self.is_stopped:
                 raise LakeError("the workers were stopped", "Run the command again.")
             (replacement,) = self._launch(1)
             worker.close()
             if (parent := self._parents.pop(worker)) not in self._parents.values():
-                _end(parent)
+                _kill_group(parent)
             return replacement
 
     def start(self, work: Work, given: pa.Table) -> int:
-        """Return a ticket for `finish` as soon as a worker is free, without waiting for the work."""
+        """Start `work` as soon as a worker is free, and return a ticket for `finish` without waiting for the result."""
         self._free.acquire()
-        self._started[ticket := next(self._tickets)] = self._threads.submit(lambda: list(self.run(work, given)))
+        ticket = next(self._tickets)
+        self._started[ticket] = self._threads.submit(lambda: list(self.run(work, given)))
         self._started[ticket].add_done_callback(lambda _: self._free.release())
         return ticket
 
     def finish(self, ticket: int) -> list[pa.Table]:
+        """Wait for the work that `start` gave this ticket for, and return its tables."""
         return self._started.pop(ticket).result()
 
     def stop(self) -> None:
@@ -133,11 +140,11 @@ class Workers:
             if not self.is_stopped:
                 self.is_stopped = True
                 for parent in set(self._parents.values()):
-                    _end(parent)
+                    _kill_group(parent)
                 shutil.rmtree(self.folder, ignore_errors=True)
 
 
-def _spill_folder() -> str:
+def _make_spill_folder() -> str:
     chosen, used = os.environ.get("TMPDIR"), tempfile.gettempdir()
     if chosen and Path(chosen).resolve() != Path(used).resolve():  # Python passes over such a folder without a word.
         log.warning("TMPDIR is %s, which is full, missing or read-only. Temporary files go to %s.", chosen, used)
@@ -146,7 +153,7 @@ def _spill_folder() -> str:
 
 
 def _exchange(worker: Connection, request: list[bytes], spool: IO[bytes]) -> tuple[list[int], str]:
-    """Write the worker's tables to `spool`. Return their sizes, and the task's traceback if it failed."""
+    """Send a request, and write the worker's tables to `spool`. Return their sizes, and the traceback of a failure."""
     spool.seek(0)
     for part in request:
         worker.send_bytes(part)
@@ -154,13 +161,13 @@ def _exchange(worker: Connection, request: list[bytes], spool: IO[bytes]) -> tup
     return sizes, worker.recv_bytes().decode()
 
 
-def _end(parent: subprocess.Popen[bytes]) -> None:
+def _kill_group(parent: subprocess.Popen[bytes]) -> None:
     with suppress(ProcessLookupError):
         os.killpg(parent.pid, signal.SIGKILL)
     parent.communicate()
 
 
-def serve(numbers: list[int], folder: str) -> None:
+def serve(descriptors: list[int], folder: str) -> None:
     """Import once, fork a worker for each connection, and end them all when the driver ends, however it does."""
     # Left to choose when TMPDIR is already full, a worker would take another folder, and blame that one.
     tempfile.tempdir = str(Path(folder).parent)
@@ -169,36 +176,40 @@ def serve(numbers: list[int], folder: str) -> None:
     for module in _SHARED_IMPORTS:
         import_module(module)
     gc.freeze()
-    for place, number in enumerate(numbers):
+    for place, descriptor in enumerate(descriptors):
         if os.fork() == 0:
-            for later in numbers[place + 1 :]:
+            for later in descriptors[place + 1 :]:
                 os.close(later)
             with suppress(EOFError, ConnectionError):
-                _work(Connection(number))
+                _answer_requests(Connection(descriptor))
             os._exit(0)
-        os.close(number)
+        os.close(descriptor)
     sys.stdin.buffer.read()
     shutil.rmtree(folder, ignore_errors=True)
     os.killpg(0, signal.SIGKILL)
 
 
-def _work(driver: Connection) -> None:
+def _answer_requests(driver: Connection) -> None:
+    """Be a worker: for each request, send back its tables, an empty message, and the traceback if the work failed."""
     while True:
-        request, given, failure = driver.recv_bytes(), driver.recv_bytes(), ""
+        request = driver.recv_bytes()
+        given = driver.recv_bytes()
+        failure = ""
         try:
             work = pickle.loads(request)  # It is the driver's own code, from a pipe that only the two hold.
             for table in work(_unpacked(given)) if given else work():
                 driver.send_bytes(_packed(table))
         except Exception:
             failure = traceback.format_exc()
-        work, table, given = None, None, b""
+        work, table, given = None, None, b""  # An idle worker should hold none of its last task's memory.
         pa.default_memory_pool().release_unused()
         driver.send_bytes(b"")
         driver.send_bytes(failure.encode(errors="backslashreplace"))
 
 
 def _packed(table: pa.Table) -> pa.Buffer:
-    with pa.ipc.new_stream(sink := pa.BufferOutputStream(), table.schema) as writer:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, table.schema) as writer:
         writer.write_table(table)
     return sink.getvalue()
 

@@ -1,1 +1,1 @@
-"""Tables, their columns and manifests, where they lie, and the lock. No Spark."""
+"""A lake's tables: their columns and manifests, where they lie, and the writer's lock. Nothing here needs Spark."""

@@ -12,14 +12,19 @@ from hasy_lake.lake.summaries import PublishedSummary
 
 @dataclass(frozen=True)
 class Column:
+    """A column of a published dataset.
+
+    `meaning` is what the card says of it, and `feature` is its type in `datasets`.
+    """
+
     name: str
     type: pa.DataType
     meaning: str
     feature: Literal["Value", "Image", "ClassLabel", "List"] = "Value"
     when: Callable[[PublishedSummary], object] = lambda _: True
-    """Whether a dataset has it, besides those that list it as `carried`."""
+    """A test of whether a dataset has this column. A dataset that lists the column as `carried` has it in any case."""
     stated: bool = False
-    """A source states it, in the `Record` field of this name. It is stored with the raw and the normalized row."""
+    """Whether sources state the value, in the `Record` field of this name. Raw and normalized rows then store it."""
 
 
 def _is_mix(dataset: PublishedSummary) -> bool:
@@ -30,7 +35,7 @@ def _has_strokes(dataset: PublishedSummary) -> bool:
     return "strokes" in dataset.spec.keep
 
 
-def _if_carried(_: PublishedSummary) -> bool:
+def _only_if_carried(_: PublishedSummary) -> bool:
     return False
 
 
@@ -41,8 +46,8 @@ COLUMNS = (
     Column("image", _IMAGE, "8-bit gray, stored as PNG.", "Image"),
     Column("label", pa.int64(), "The class.", "ClassLabel"),
     Column("symbol_id", pa.int32(), "Its number in `symbols.csv`, if any.", when=lambda d: d.spec.labels == "symbols"),
-    Column("unicode", pa.string(), "The symbol as a character, where one is known.", when=_if_carried),
-    Column("package", pa.string(), "The LaTeX package that defines it, where one is needed.", when=_if_carried),
+    Column("unicode", pa.string(), "The symbol as a character, where one is known.", when=_only_if_carried),
+    Column("package", pa.string(), "The LaTeX package that defines it, where one is needed.", when=_only_if_carried),
     Column("fold", pa.int32(), "The fold in whose test set the row is.", when=lambda d: d.spec.folds),
     Column("digit", pa.int32(), "0 to 9.", when=_is_mix),
     Column("language", pa.string(), "The language of the row's source.", when=_is_mix),
@@ -59,7 +64,9 @@ COLUMNS = (
         when=lambda d: d.corrections,
     ),
     Column("suggested_by", pa.string(), "Who made that list.", when=lambda d: d.corrections),
-    Column("given_label", pa.int64(), "The class before corrections, if it is one here.", "ClassLabel", _if_carried),
+    Column(
+        "given_label", pa.int64(), "The class before corrections, if it is one here.", "ClassLabel", _only_if_carried
+    ),
     Column("original", _IMAGE, "The image as it was released.", "Image", lambda d: "original" in d.spec.keep),
     Column("strokes", STROKES, "Lists of points with `x`, `y` and `t`, in the source's units.", "List", _has_strokes),
     Column("full_size", pa.float64(), "The extent from which these strokes would fill the image.", when=_has_strokes),
@@ -68,13 +75,22 @@ STATED = [column for column in COLUMNS if column.stated]
 
 
 def columns_of(dataset: PublishedSummary) -> list[Column]:
+    """List the columns that a dataset publishes, followed by those that it carries over from its sources' tables."""
     known = [column for column in COLUMNS if column.when(dataset) or column.name in dataset.carried]
-    own = {name: kind for name, kind in dataset.carried.items() if name not in (column.name for column in known)}
-    return known + [Column(name, pa.type_for_alias(kind), "From the source's own table.") for name, kind in own.items()]
+    known_names = {column.name for column in known}
+    from_sources = [
+        Column(name, pa.type_for_alias(kind), "From the source's own table.")
+        for name, kind in dataset.carried.items()
+        if name not in known_names
+    ]
+    return known + from_sources
 
 
 def schema_of(dataset: PublishedSummary) -> pa.Schema:
-    """Features go in the Parquet alone. A second copy in the card would silently win if the two ever differed."""
+    """Return the Arrow schema of a dataset's shards, with the features of `datasets` in its metadata.
+
+    The features go into the Parquet files alone. A second copy in the card would silently win if the two ever differed.
+    """
 
     def feature(column: Column) -> dict[str, object]:
         details = {

@@ -25,14 +25,21 @@ from hasy_lake.storage import Location
 
 
 class Stamp(Stored):
+    """The record of what an output was made from, which is kept in a file outside the output."""
+
     fingerprint: str
+    """The digest of `provenance`."""
     digest: str
+    """The digest of the output's contents."""
     provenance: Provenance = Provenance(settings={}, inputs={}, code="")
     files: dict[ListedPath, str] = {}
+    """The SHA-256 of each of the output's files, by path."""
     tables: dict[ListedPath, str] = {}
+    """The digest of each table that lies inside the output, by path."""
 
     @classmethod
     def read(cls, file: Location) -> Self | None:
+        """Return the stamp in `file`, or None if the file is missing or damaged."""
         try:
             return cls.model_validate_json(file.read())
         except (FileNotFoundError, ValueError):
@@ -44,6 +51,8 @@ class Stamp(Stored):
 
 @dataclass(frozen=True)
 class Documents:
+    """A step's output that consists of files with fixed names, such as a report, together with its stamp."""
+
     folder: Location
     stamp: Location
 
@@ -72,8 +81,12 @@ class Documents:
         return faults
 
     def commit(self, contents: Contents, provenance: Provenance) -> None:
-        """Readers start from the last document. It is deleted first, so it never stands beside another run's."""
-        for path in [*reversed(list(contents.documents)), *self._listed()]:
+        """Replace the earlier documents with these, and stamp them.
+
+        Readers start from the last document. That one is deleted first and written last, so that it never stands beside
+        the documents of another run.
+        """
+        for path in [*reversed(list(contents.documents)), *self._stamped_files()]:
             (self.folder / path).delete()
         for path, data in contents.documents.items():
             (self.folder / path).write(data)
@@ -88,13 +101,14 @@ class Documents:
         stamp.write(self.stamp)
 
     def sweep(self) -> None:
-        """A commit leaves nothing behind."""
+        """Do nothing, since a commit of documents leaves no stale files behind."""
 
-    def _listed(self) -> dict[str, str]:
+    def _stamped_files(self) -> dict[str, str]:
         return stamp.files if (stamp := Stamp.read(self.stamp)) else {}
 
 
 def _table_faults(folder: Location, expected: str) -> dict[str, str]:
+    """Say what is wrong with each file of the table in `folder`, whose digest should be `expected`."""
     with suppress(DamagedManifest):
         manifest = parse_manifest(folder.fetch(MANIFEST) or b"", Summary, str(folder))
         if manifest.digest == expected:
@@ -107,7 +121,8 @@ def as_json(value: Any) -> bytes:
 
 
 def as_parquet(rows: pa.Table) -> bytes:
-    pq.write_table(rows, sink := pa.BufferOutputStream(), compression="zstd")
+    sink = pa.BufferOutputStream()
+    pq.write_table(rows, sink, compression="zstd")
     return sink.getvalue().to_pybytes()
 
 

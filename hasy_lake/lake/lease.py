@@ -1,4 +1,4 @@
-"""One writer on S3: an object that is taken, renewed and taken over by conditional puts.
+"""The lease that gives a lake on S3 one writer: an object that is taken, renewed and taken over by conditional puts.
 
 No clock is compared. A lease is alive while it keeps changing, and dead once it has stood still for `EXPIRY` seconds.
 """
@@ -11,6 +11,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from botocore.exceptions import BotoCoreError, ClientError
 
@@ -20,6 +21,7 @@ from hasy_lake.storage import Location, s3
 log = logging.getLogger(__name__)
 
 RENEWAL = 2.0
+"""The seconds between two renewals of a lease."""
 EXPIRY = 120.0
 """A lease has to outlast the time for which a build waits for a busy S3, since it cannot be renewed meanwhile."""
 _SAFE_SHARE = 0.85
@@ -33,7 +35,11 @@ class Taken(Exception):
 
 @contextmanager
 def leased(file: Location, memo: Path) -> Iterator[None]:
-    """`memo` names this machine's last holder. The caller's file lock proves that one dead, which spares the wait."""
+    """Hold the lease in `file` for the length of the block, or raise `Taken`.
+
+    `memo` is a local file that names this machine's last holder. The caller's file lock proves that holder dead, so its
+    lease is taken over without waiting for it to expire.
+    """
     lease = _Lease(file)
     try:
         lease.take(dead_holder=memo.read_text() if memo.exists() else None, memo=memo)
@@ -41,7 +47,7 @@ def leased(file: Location, memo: Path) -> Iterator[None]:
         fix = "Check the bucket, the region and your AWS credentials."
         raise LakeError(f"S3 did not grant the lake's lease ({error})", fix, str(file)) from None
     done = threading.Event()
-    renewer = threading.Thread(target=lease.keep, args=[done], daemon=True)
+    renewer = threading.Thread(target=lease.keep_renewing, args=[done], daemon=True)
     renewer.start()
     has_succeeded = False
     try:
@@ -51,6 +57,13 @@ def leased(file: Location, memo: Path) -> Iterator[None]:
         done.set()
         renewer.join()
         lease.release(patiently=has_succeeded)  # Nobody should have to wait for S3 after an error or Ctrl-C.
+
+
+class _State(NamedTuple):
+    """The lease object as it was read from S3. Each renewal changes its ETag."""
+
+    holder: str
+    etag: str
 
 
 class _Lease:
@@ -64,21 +77,31 @@ class _Lease:
         """When the last successful put was sent. No other machine can have seen it any earlier."""
 
     def take(self, dead_holder: str | None, memo: Path) -> None:
-        seen = s3.request(self.uri, self._look)
-        if seen and seen[0] != dead_holder:
-            deadline = time.monotonic() + EXPIRY
-            while (now := s3.request(self.uri, self._look)) == seen and (left := deadline - time.monotonic()) > 0:
-                log.debug("Another build's lease on the lake expires in %.0f s, unless it is renewed", left)
-                time.sleep(RENEWAL / 2)
-            if now and now != seen:
+        """Take the lease if it is free, belongs to `dead_holder` or expires while it is watched. Else raise `Taken`."""
+        seen = s3.request(self.uri, self._read)
+        if seen and seen.holder != dead_holder:
+            latest = self._wait_for_change(seen)
+            if latest and latest != seen:
                 raise Taken
-            seen = now
+            seen = latest
         with blame_temporary_folder():
             memo.write_text(self.holder)
-        if not s3.request(self.uri, lambda bucket: self._put(bucket, seen[1] if seen else None)):
+        if not s3.request(self.uri, lambda bucket: self._put(bucket, seen.etag if seen else None)):
             raise Taken
 
-    def keep(self, done: threading.Event) -> None:
+    def _wait_for_change(self, seen: _State) -> _State | None:
+        """Return the lease's state as soon as it differs from `seen`, or after `EXPIRY` seconds if it never does."""
+        deadline = time.monotonic() + EXPIRY
+        while True:
+            latest = s3.request(self.uri, self._read)
+            seconds_left = deadline - time.monotonic()
+            if latest != seen or seconds_left <= 0:
+                return latest
+            log.debug("Another build's lease on the lake expires in %.0f s, unless it is renewed", seconds_left)
+            time.sleep(RENEWAL / 2)
+
+    def keep_renewing(self, done: threading.Event) -> None:
+        """Renew the lease until `done` is set. If the lease is lost, end the process."""
         # A put may hang for longer than the lease lasts, so the time is kept on another thread.
         watchdog = self._watchdog()
         while not done.wait(RENEWAL):
@@ -93,21 +116,21 @@ class _Lease:
         def delete() -> None:
             s3.bucket_at(self.uri).client.delete_object(**self.object, IfMatch=self.etag)
 
-        with suppress(BotoCoreError, ClientError):  # Then it expires.
+        with suppress(BotoCoreError, ClientError):  # A lease that cannot be deleted expires by itself.
             if patiently:
                 s3.patiently(delete)
             else:
                 delete()
 
-    def _look(self, bucket: s3.Bucket) -> tuple[str, str] | None:
-        """The holder and the ETag."""
+    def _read(self, bucket: s3.Bucket) -> _State | None:
         try:
-            found = bucket.client.get_object(**self.object)
+            response = bucket.client.get_object(**self.object)
         except bucket.client.exceptions.NoSuchKey:
             return None
-        return found["Body"].read().decode().partition(" ")[0], found["ETag"]
+        return _State(response["Body"].read().decode().partition(" ")[0], response["ETag"])
 
     def _put(self, bucket: s3.Bucket, replacing: str | None) -> bool:
+        """Write the lease if its ETag is still `replacing`, or if it does not exist. Return whether that worked."""
         condition = {"IfMatch": replacing} if replacing else {"IfNoneMatch": "*"}
         sent = time.monotonic()
         try:
@@ -117,12 +140,13 @@ class _Lease:
             if error.response["Error"]["Code"] not in _CONFLICTS:
                 raise
             # A put whose answer was lost makes the next one conflict. Its time is unknown, so it is no renewal.
-            seen = self._look(bucket)
-            return seen is not None and seen[0] == self.holder and self._put(bucket, seen[1])
+            seen = self._read(bucket)
+            return seen is not None and seen.holder == self.holder and self._put(bucket, seen.etag)
         self.renewed = sent
         return True
 
     def _watchdog(self) -> threading.Timer:
+        """Start a timer that ends the process shortly before the lease would expire."""
         left = self.renewed + EXPIRY * _SAFE_SHARE - time.monotonic()
         timer = threading.Timer(left, _stop, ["The lake's lease could not be renewed on S3."])
         timer.daemon = True

@@ -11,6 +11,7 @@ from hasy_lake.lake.paths import Lake
 
 @contextmanager
 def sole_writer(lake: Lake) -> Iterator[None]:
+    """Hold the lake's lock for the length of the block, or fail at once if another build holds it."""
     busy = LakeError("another build is writing this lake", "Wait for it to end.", str(lake.root))
     with ExitStack() as held:
         try:
@@ -25,5 +26,5 @@ def sole_writer(lake: Lake) -> Iterator[None]:
                 held.enter_context(lease.leased(lake.root / ".work" / "lease", lake.scratch / "lease-holder"))
             except lease.Taken:
                 raise busy from None
-        lake.remove_drafts()
+        lake.remove_unfinished_files()
         yield

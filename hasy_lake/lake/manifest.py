@@ -26,7 +26,7 @@ class Summary(Stored):
 
     @property
     def total_rows(self) -> int | None:
-        """How many rows the shards must hold between them, if the summary says."""
+        """The number of rows that the shards must hold between them, or None if the summary does not say."""
         return None
 
 
@@ -34,11 +34,11 @@ S = TypeVar("S", bound=Summary)
 
 
 class DamagedManifest(LakeError):
-    """Unlike a manifest of a newer format, this one may be replaced."""
+    """A manifest cannot be read. A build may replace it, which it may not do to a manifest of a newer format."""
 
 
 def digest(value: Any) -> str:
-    """Of anything that JSON can hold. The order of a mapping counts, as it does for labels."""
+    """Return the SHA-256 of any value that JSON can hold. The order of a mapping counts, as it does for labels."""
     return hashlib.sha256(json.dumps(to_jsonable_python(value)).encode()).hexdigest()
 
 
@@ -46,39 +46,45 @@ def sha256(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def _inside(path: str) -> str:
+def _check_inside_folder(path: str) -> str:
     # A manifest may come from a stranger's repository, and its paths are read, uploaded and deleted.
     if "\\" in path or {"", ".", ".."} & set(path.split("/")):
         raise ValueError("the path leaves the table's folder")
     return path
 
 
-ListedPath = Annotated[str, AfterValidator(_inside)]
+ListedPath = Annotated[str, AfterValidator(_check_inside_folder)]
 
 
 class Shard(Stored):
+    """One Parquet file of a table."""
+
     path: ListedPath
     part: str
-    """Which of the table's schemas it has: `rows`, `rejects`, or the name of a small extra table."""
+    """Which of the table's schemas the file has: `rows`, `rejects`, or the name of a small extra table."""
     source: str
     assignment: str | None = Field(None, alias="side")
+    """The split or fold of all the file's rows, in a table whose files are divided that way."""
     rows: int
     bytes: int
     sha256: str
 
     @property
     def stem(self) -> str:
-        """Its path without the digest."""
+        """The shard's path, without the digest and the suffix that end it."""
         return self.path.rpartition("-")[0]
 
 
 class Provenance(Stored):
-    """All that decides a step's result."""
+    """Everything that decides a step's result. A step is stale when any of this has changed."""
 
     settings: dict[str, Any]
     inputs: dict[str, str]
+    """The digest of each input, by name."""
     code: str
+    """The digest of the step's code."""
     libraries: dict[str, str | None] = {}
+    """The version of each library that bears on the result."""
 
     @property
     def fingerprint(self) -> str:
@@ -100,18 +106,22 @@ class Contents:
 
     @property
     def hashes(self) -> dict[str, str]:
+        """The SHA-256 of every file and document, by path."""
         return {**self.files, **{path: sha256(data) for path, data in self.documents.items()}}
 
 
 class Manifest(Stored, Generic[S]):
+    """A table's manifest.json. A file that it does not list is no part of the table."""
+
     format_version: int = FORMAT_VERSION
     fingerprint: str | None = None
     provenance: Provenance | None = None
     summary: S = Field(alias="facts")
     shards: list[Shard]
     files: dict[ListedPath, str] = {}
+    """The SHA-256 of each file that is not a shard, by path."""
     digest: str = Field("", exclude=True)
-    """Of the contents as they are stored, so that a release which knows more keys computes the same."""
+    """The digest of the summary, shards and files as they are stored, so a release with more keys computes the same."""
 
     @property
     def hashes(self) -> dict[str, str]:
@@ -119,6 +129,7 @@ class Manifest(Stored, Generic[S]):
         return {shard.path: shard.sha256 for shard in self.shards} | self.files
 
     def part(self, name: str = "rows") -> list[Shard]:
+        """List the shards that belong to one part of the table."""
         return [shard for shard in self.shards if shard.part == name]
 
     def serialized(self) -> bytes:
@@ -126,6 +137,7 @@ class Manifest(Stored, Generic[S]):
 
 
 def parse_manifest(text: bytes, summary: type[S], file: str) -> Manifest[S]:
+    """Parse a manifest whose summary has the given type. `file` names the manifest in errors."""
     try:
         stored = json.loads(text)
         if (version := stored["format_version"]) > FORMAT_VERSION:

@@ -19,6 +19,8 @@ from hasy_lake.storage import Location
 
 @dataclass(frozen=True)
 class Lake:
+    """The places of a lake's tables and files. Naming a place neither reads nor creates it, `scratch` aside."""
+
     root: Location
 
     def downloads(self, source: str) -> Table[FetchSummary]:
@@ -58,19 +60,20 @@ class Lake:
         return self.root / "pins"
 
     def pin(self, url: str) -> Location:
-        """The checksum of what an address first served, where none was known."""
+        """Return the file that keeps the checksum of what an address first served, for a download that had none."""
         return self.pins / f"{hashlib.sha256(url.encode()).hexdigest()[:16]}.sha256"
 
     def plan(self, step: str, name: str) -> Location:
+        """Return the file of a step's settings, on which that step's DVC stage depends."""
         return self.root / "plans" / step / f"{name}.json"
 
     def names_in(self, *layers: str) -> list[str]:
-        """The sources or datasets that have anything in these top folders."""
+        """List the sources or datasets that have anything in these top folders."""
         paths = (path for layer in layers for path in (self.root / layer).files() if not path.startswith("."))
         return sorted({path.partition("/")[0].removesuffix(".json") for path in paths})
 
-    def remove_drafts(self) -> None:
-        """What a killed writer left outside the tables, which sweep their own folders."""
+    def remove_unfinished_files(self) -> None:
+        """Delete the temporary files that a killed writer left outside the tables, which sweep their own folders."""
         for folder in (self.root / "stamps", self.pins):
             for name in folder.files():
                 if name.endswith(".tmp"):

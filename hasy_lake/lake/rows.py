@@ -15,25 +15,33 @@ from hasy_lake.lake.snapshot import Snapshot
 from hasy_lake.lake.summaries import NormalizedSummary, SplitSummary
 
 
-def _number(text: str) -> float:
-    """Ingest gives a column with commas a numeric type only if they are decimal commas."""
+def _parse_number(text: str) -> float:
+    """Read a number, taking a comma for a decimal point. Ingest gives no other column with commas a numeric type."""
     return float(text.replace(",", "."))
 
 
 _READ_AS: dict[str, Callable[[str], object]] = {
-    "int64": lambda text: int(text) if text.lstrip("-").isdecimal() else int(_number(text)),
-    "double": _number,
+    "int64": lambda text: int(text) if text.lstrip("-").isdecimal() else int(_parse_number(text)),
+    "double": _parse_number,
     "bool": lambda text: text.lower() == "true",
     "string": str,
 }
+"""For each Arrow type of a carried column, the function that reads a value from its stored text."""
+
+
+def _unpack_column(packed: pa.ChunkedArray, name: str, kind: str) -> pa.Array:
+    """Take one of a source's own columns out of `packed`, which holds them all as one JSON object for each row."""
+    cells = (json.loads(row or "{}").get(name) for row in packed.to_pylist())
+    return pa.array([None if cell is None else _READ_AS[kind](cell) for cell in cells], pa.type_for_alias(kind))
 
 
 @dataclass(frozen=True)
 class DatasetRows:
-    """The two tables line up shard for shard, so joining them takes no shuffle.
+    """A dataset's normalized table and split table, read as one.
 
-    They line up row for row too, unless the dataset is curated. Its split table then has each `row` that it keeps,
-    with the label and the carried columns as they have become.
+    The two tables line up shard for shard, so joining them takes no shuffle. They line up row for row too, unless the
+    dataset is curated. The split table then lists the rows that are kept: each has its place in the normalized shard
+    (`row`), and its label and carried columns as curation left them.
     """
 
     normalized: Snapshot[NormalizedSummary]
@@ -41,19 +49,22 @@ class DatasetRows:
 
     @property
     def shards(self) -> range:
+        """The numbers of the shards, as `read` takes them."""
         return range(len(self.splits.manifest.shards))
 
     @property
     def total(self) -> int:
+        """The number of rows."""
         return sum(shard.rows for shard in self.splits.manifest.shards)
 
     @property
     def names(self) -> list[str]:
+        """The name of each class, indexed by label."""
         return (self.splits.summary.curated or self.normalized.summary).names
 
     @property
     def carried(self) -> dict[str, str]:
-        """The type of each column that not every dataset has."""
+        """The Arrow type of each column that not every dataset has."""
         if curated := self.splits.summary.curated:
             return curated.columns
         return {name: str(values.type) for name, values in self.by_label.items()} | self.normalized.summary.columns
@@ -62,49 +73,60 @@ class DatasetRows:
     def by_label(self) -> dict[str, pa.Array]:
         """The columns that follow from a normalized row's label, each with its value for every label."""
         summary = self.normalized.summary
-        found = {"symbol_id": pa.array(summary.symbol_ids, pa.int32())} if summary.symbol_ids else {}
+        columns = {"symbol_id": pa.array(summary.symbol_ids, pa.int32())} if summary.symbol_ids else {}
         if summary.unicode:
-            found |= {"unicode": pa.array(summary.unicode, "string"), "package": pa.array(summary.packages, "string")}
+            columns |= {"unicode": pa.array(summary.unicode, "string"), "package": pa.array(summary.packages, "string")}
         if summary.languages:
-            found["digit"] = pa.array(list(range(10)) * len(summary.languages), pa.int32())
-            found["language"] = pa.array([language for language in summary.languages for _ in range(10)])
-        return found
+            columns["digit"] = pa.array(list(range(10)) * len(summary.languages), pa.int32())
+            columns["language"] = pa.array([language for language in summary.languages for _ in range(10)])
+        return columns
 
     def normalized_shard(self, number: int) -> Shard:
+        """Return the shard of the normalized table that lines up with this shard of the split table."""
         stem = self.splits.manifest.shards[number].stem.removesuffix(".draft")
         return next(shard for shard in self.normalized.manifest.shards if shard.stem == stem)
 
     def read(self, number: int, columns: Sequence[str]) -> pa.Table:
+        """Read these columns of one shard. A column comes from the split table if that has it."""
         rows = self.splits.read(self.splits.manifest.shards[number])
         values = dict(zip(rows.column_names, rows.columns, strict=True))
         lacking = [name for name in columns if name not in values and name != "row"]
-        typed, by_label = self.normalized.summary.columns, self.by_label
-        stored = {"label" if name in by_label else "columns" if name in typed else name for name in lacking}
-        own = self.normalized.read(self.normalized_shard(number), sorted(stored))
+        source_types = self.normalized.summary.columns
+        by_label = self.by_label
+
+        def stored_in(name: str) -> str:
+            if name in by_label:
+                return "label"
+            return "columns" if name in source_types else name
+
+        normalized = self.normalized.read(self.normalized_shard(number), sorted(set(map(stored_in, lacking))))
         if lacking and "row" in values:
-            own = own.take(values["row"])
+            normalized = normalized.take(values["row"])
         for name in lacking:
-            if name in typed:
-                cells = (json.loads(pack or "{}").get(name) for pack in own["columns"].to_pylist())
-                read = [None if cell is None else _READ_AS[typed[name]](cell) for cell in cells]
-                values[name] = pa.array(read, pa.type_for_alias(typed[name]))
+            if name in source_types:
+                values[name] = _unpack_column(normalized["columns"], name, source_types[name])
+            elif name in by_label:
+                values[name] = by_label[name].take(normalized["label"])
             else:
-                values[name] = by_label[name].take(own["label"]) if name in by_label else own[name]
+                values[name] = normalized[name]
         values.setdefault("row", np.arange(len(rows), dtype=np.int32))
         return pa.table({name: values[name] for name in columns})
 
     def schema(self, columns: Sequence[str]) -> pa.Schema:
+        """Return the schema of what `read` gives for these columns."""
         known = {field.name: field for field in (*schemas.NORMALIZED, *schemas.SPLITS, *schemas.CURATED)}
         known |= {name: pa.field(name, pa.type_for_alias(kind)) for name, kind in self.carried.items()}
         return pa.schema(known[name] for name in columns)
 
     def with_ids(self, ids: Collection[str], columns: Sequence[str]) -> Iterator[dict[str, Any]]:
-        """For a few rows. It holds one shard at a time."""
+        """Yield the rows that have these ids. This scans every shard, one at a time, and is meant for a few rows."""
         for number in self.shards:
-            if places := [n for n, id in enumerate(self.read(number, ["id"])["id"].to_pylist()) if id in ids]:
+            shard_ids = self.read(number, ["id"])["id"].to_pylist()
+            places = [place for place, id in enumerate(shard_ids) if id in ids]
+            if places:
                 yield from self.read(number, columns).take(places).to_pylist()
 
 
 def images_in(pixels: pa.ChunkedArray, size: int) -> NDArray[np.uint8]:
-    """A `pixels` column as rows x height x width."""
+    """Return a `pixels` column as an array of rows x height x width."""
     return np.frombuffer(b"".join(pixels.to_pylist()), np.uint8).reshape(-1, size, size)

@@ -40,7 +40,7 @@ REJECTS = pa.schema(
     ]
 )
 FORMER_IDS = pa.schema([_required("id", pa.string()), _required("former_id", pa.string())])
-"""A part of a private source's raw table: the id that each row's name gives, by which corrections may still name it."""
+"""A part of a private source's raw table. It has the id that each row's name would give, which corrections may use."""
 VERIFICATION_PAIRS = pa.schema(
     [_required("id1", pa.string()), _required("id2", pa.string()), _required("is_same", pa.bool_())]
 )
@@ -73,11 +73,11 @@ CURATED = pa.schema([*SPLITS, _required("row", pa.int32()), _required("label", p
 PUBLISHED = pa.schema((column.name, column.type) for column in COLUMNS)
 
 _ROW = [("id", pa.string()), ("source", pa.string()), ("side", pa.string()), ("label", pa.int32())]
-_ACROSS = [("conflicting", pa.bool_()), ("leaked", pa.bool_()), ("across_sources", pa.bool_())]
+_FLAGS = [("conflicting", pa.bool_()), ("leaked", pa.bool_()), ("across_sources", pa.bool_())]
 FINDINGS = {
-    "duplicates": pa.schema([("duplicate_group", pa.string()), *_ROW, ("copies", pa.int64()), *_ACROSS]),
+    "duplicates": pa.schema([("duplicate_group", pa.string()), *_ROW, ("copies", pa.int64()), *_FLAGS]),
     "near-duplicates": pa.schema(
-        [*((name + end, kind) for name, kind in _ROW for end in "12"), ("difference", pa.float64()), *_ACROSS]
+        [*((name + end, kind) for name, kind in _ROW for end in "12"), ("difference", pa.float64()), *_FLAGS]
     ),
     "writers": pa.schema([("writer", pa.string()), ("rows", pa.int64()), ("sides", pa.list_(pa.string()))]),
     "blank": pa.schema(_ROW),
@@ -108,12 +108,13 @@ ALL = {
 
 
 def in_order(assignments: Iterable[str]) -> list[str]:
-    """train, validation, test; or the folds by number."""
+    """Sort assignments as train, validation, test, or sort folds by their number. Each comes once."""
     fixed = {"train": 0, "validation": 1, "test": 2}
     return sorted(set(assignments), key=lambda name: fixed[name] if name in fixed else int(name.removeprefix("fold-")))
 
 
 def as_text(schema: pa.Schema) -> str:
+    """Write a schema as the files in `schemas/` have it."""
     return "".join(f"{field.name}: {field.type}{'' if field.nullable else ' not null'}\n" for field in schema)
 
 

@@ -11,11 +11,13 @@ from hasy_lake.errors import LakeError
 from hasy_lake.lake.manifest import MANIFEST, Manifest, S, Shard, sha256
 
 Fetch = Callable[[str], bytes | None]
-"""The file at a path within the table, or None if there is none."""
+"""A function that returns the file at a path within the table, or None if there is no such file."""
 
 
 @dataclass(frozen=True)
 class Snapshot(Generic[S]):
+    """One version of a table. Every file that is read is checked against the manifest. `name` is for messages."""
+
     name: str
     fetch: Fetch
     manifest: Manifest[S]
@@ -31,37 +33,54 @@ class Snapshot(Generic[S]):
         return pq.ParquetFile(pa.BufferReader(self._checked(shard.path, shard.sha256)))
 
     def attached(self, stem: str) -> bytes | None:
-        files = self.manifest.files.items()
-        return next((self._checked(path, hashed) for path, hashed in files if path.startswith(f"{stem}-")), None)
+        """Return the file that `Table.attach` wrote under this stem, or None if the table has none."""
+        for path, hashed in self.manifest.files.items():
+            if path.startswith(f"{stem}-"):
+                return self._checked(path, hashed)
+        return None
 
     def rows_with(
         self, column: str, values: Collection[Any], part: str = "rows", source: str | None = None
     ) -> Iterator[dict[str, Any]]:
-        """For a few rows. It holds one shard at a time."""
+        """Yield the rows whose `column` has one of `values`.
+
+        This scans the shards in turn, and is meant for a few rows.
+        """
+        wanted = set(values)
         for shard in self.manifest.part(part):
             if source in (None, shard.source):
-                file, wanted = self.parquet(shard), set(values)
+                file = self.parquet(shard)
                 keys = file.read([column])[column].to_pylist()
                 if places := [place for place, key in enumerate(keys) if key in wanted]:
                     yield from file.read().take(places).to_pylist()
 
     def damaged(self, skip: Collection[str] = ()) -> dict[str, str]:
-        """What is wrong with each file that differs from the manifest."""
-        found, rows = {}, {shard.path: shard.rows for shard in self.manifest.shards}
+        """Say what is wrong with each file that differs from the manifest, by path.
+
+        The paths in `skip` are not read.
+        """
+        faults = {}
+        listed_rows = {shard.path: shard.rows for shard in self.manifest.shards}
         for path, hashed in self.manifest.hashes.items():
             if path in skip:
                 continue
-            if fault := _fault(data := self.fetch(path), hashed):
-                found[path] = fault
-            elif path in rows and (held := pq.read_metadata(pa.BufferReader(data)).num_rows) != rows[path]:
-                found[path] = f"it has {held:,} rows, and the manifest says {rows[path]:,}"
-        listed = sum(shard.rows for shard in self.manifest.part())
-        if not found and self.summary.total_rows not in (None, listed):
-            found[MANIFEST] = f"it counts {self.summary.total_rows:,} rows, and its shards have {listed:,}"
-        return found
+            data = self.fetch(path)
+            if fault := _fault(data, hashed):
+                faults[path] = fault
+            elif path in listed_rows:
+                rows = pq.read_metadata(pa.BufferReader(data)).num_rows
+                if rows != listed_rows[path]:
+                    faults[path] = f"it has {rows:,} rows, and the manifest says {listed_rows[path]:,}"
+        total = sum(shard.rows for shard in self.manifest.part())
+        if not faults and self.summary.total_rows not in (None, total):
+            faults[MANIFEST] = f"it counts {self.summary.total_rows:,} rows, and its shards have {total:,}"
+        return faults
 
     def _checked(self, path: str, hashed: str) -> bytes:
-        if not (fault := _fault(data := self.fetch(path), hashed)):
+        """Return a file's bytes, or fail if they do not have the checksum `hashed`."""
+        data = self.fetch(path)
+        fault = _fault(data, hashed)
+        if not fault:
             return data or b""
         # A rebuild deletes the old shards once it has replaced the manifest.
         if (manifest := self.fetch(MANIFEST)) and hashed.encode() not in manifest:
@@ -71,4 +90,6 @@ class Snapshot(Generic[S]):
 
 
 def _fault(data: bytes | None, hashed: str) -> str | None:
-    return "missing" if data is None else None if sha256(data) == hashed else "its SHA-256 differs"
+    if data is None:
+        return "missing"
+    return None if sha256(data) == hashed else "its SHA-256 differs"

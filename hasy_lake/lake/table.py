@@ -26,34 +26,41 @@ from hasy_lake.storage import Location
 
 CARD = "README.md"
 _LARGE = 1 << 20
-# Only drafts and files named by their content are ours to delete. A user's own notes, or a `.git` folder, stay.
+# Only temporary files and files named by their content are ours to delete. A user's notes, or a `.git` folder, stay.
 _OURS = re.compile(r"(-[0-9a-f]{16}\.(parquet|png|keras|npz)|(^|/)\.[0-9a-f]{32}\.tmp)$")
 
 
 @dataclass(frozen=True)
 class Table(Generic[S]):
+    """The place of a table, which may not exist yet. A step writes shards into it, and `commit` makes them count."""
+
     folder: Location
     summary_type: type[S]
     stamp: Location | None = None
-    """Where the provenance is kept, if not in the manifest. New code alone then changes no byte of the folder."""
+    """The file that keeps the provenance, if the manifest does not.
+
+    New code alone then changes no byte of the folder.
+    """
 
     def find(self) -> Snapshot[S] | None:
+        """Return the table's current version, or None if it has never been committed."""
         if (text := self.folder.fetch(MANIFEST)) is None:
             return None
         manifest = parse_manifest(text, self.summary_type, str(self.folder / MANIFEST))
         return Snapshot(str(self.folder), self.folder.fetch, manifest)
 
     def open(self) -> Snapshot[S]:
-        if (found := self.find()) is None:
+        """Return the table's current version, or fail if it has never been committed."""
+        if (snapshot := self.find()) is None:
             raise LakeError("there is no table here", "Run `hasy-lake build`.", str(self.folder))
-        return found
+        return snapshot
 
     @property
     def location(self) -> Location:
         return self.folder
 
     def uncommitted(self, contents: Contents) -> Snapshot[S]:
-        """For a step that reads back what it has written."""
+        """Return the table as it would be with these contents, for a step that reads back what it has written."""
         manifest = Manifest[self.summary_type](summary=contents.summary, shards=contents.shards)  # type: ignore[name-defined]
         return Snapshot(str(self.folder), self.folder.fetch, manifest)
 
@@ -61,17 +68,23 @@ class Table(Generic[S]):
         return self.open().manifest.digest
 
     def made_from(self) -> Provenance | None:
-        if (found := self.find()) is None:
+        """Return what the current version was made from, or None if that is not known."""
+        if (snapshot := self.find()) is None:
             return None
         if self.stamp is None:
-            return found.manifest.provenance
+            return snapshot.manifest.provenance
         stamp = Stamp.read(self.stamp)
-        return stamp.provenance if stamp and stamp.digest == found.manifest.digest else None
+        return stamp.provenance if stamp and stamp.digest == snapshot.manifest.digest else None
 
     def damaged(self) -> dict[str, str]:
-        """On S3, a large shard is judged by its size, since hashing it would take a download."""
-        snapshot, sizes = self.open(), self.folder.files() if self.folder.bucket else {}
-        return snapshot.damaged([s.path for s in snapshot.manifest.shards if sizes.get(s.path) == s.bytes > _LARGE])
+        """Say what is wrong with each file that differs from the manifest, by path.
+
+        On S3, a large shard is judged by its size alone, since hashing it would take a download.
+        """
+        snapshot = self.open()
+        sizes = self.folder.files() if self.folder.bucket else {}
+        large = [shard for shard in snapshot.manifest.shards if shard.bytes > _LARGE]
+        return snapshot.damaged(skip=[shard.path for shard in large if sizes.get(shard.path) == shard.bytes])
 
     def write(
         self, rows: pa.Table, stem: str, source: str, part: str = "rows", assignment: str | None = None, **options: Any
@@ -88,7 +101,8 @@ class Table(Generic[S]):
 
     def attach(self, data: bytes, stem: str, suffix: str) -> dict[str, str]:
         """Write a file that is named by its content, and return its entry for `Contents.files`."""
-        path = f"{stem}-{(hashed := sha256(data))[:16]}{suffix}"
+        hashed = sha256(data)
+        path = f"{stem}-{hashed[:16]}{suffix}"
         (self.folder / path).write(data)
         return {path: hashed}
 
@@ -114,21 +128,23 @@ class Table(Generic[S]):
             Stamp(fingerprint=provenance.fingerprint, digest=self.digest(), provenance=provenance).write(self.stamp)
 
     def _documents(self) -> set[str]:
-        """The published files with fixed names, which `sweep` cannot tell from a user's own."""
+        """List the published files that have fixed names, which `sweep` cannot tell from a user's own files."""
         with suppress(DamagedManifest):
-            if self.stamp and (found := self.find()):
-                return {path for path in found.manifest.files if not _OURS.search(path)}
+            if self.stamp and (snapshot := self.find()):
+                return {path for path in snapshot.manifest.files if not _OURS.search(path)}
         return set()
 
     def sweep(self) -> None:
         """Remove what the manifest does not list: an older version, or what a failed run left."""
-        with suppress(DamagedManifest):  # Without it, there is no telling which shards count.
-            listed = found.manifest.hashes if (found := self.find()) else {}
+        with suppress(DamagedManifest):  # Without a manifest, there is no telling which shards count.
+            snapshot = self.find()
+            listed = snapshot.manifest.hashes if snapshot else {}
             # A commit that failed between the card and the manifest leaves a card that names newer shards.
             card = self.folder.fetch(CARD) or b""
             if sha256(card) == listed.get(CARD):
                 card = b""
             for path in self.folder.files():
-                if path not in listed and _OURS.search(path) and path.rpartition("-")[2].encode() not in card:
+                is_named_by_card = path.rpartition("-")[2].encode() in card
+                if path not in listed and _OURS.search(path) and not is_named_by_card:
                     (self.folder / path).delete()
             self.folder.prune()

@@ -1,4 +1,4 @@
-"""The operators and functions of numbers in a condition. Each takes terms and gives a term."""
+"""The operators and functions of numbers in a condition. Most take terms and return a term."""
 
 import math
 import operator
@@ -28,7 +28,7 @@ _LEAST_SCALE = 6
 
 
 def _remainder(left: Any, right: Any) -> Any:
-    """It has the sign of the left side, as in Java and unlike in Python."""
+    """Return the remainder with the sign of the left side, as Java does and Python does not."""
     if isinstance(left, float):
         return math.fmod(left, right) if math.isfinite(left) else math.nan
     return type(left)(Decimal(left) % Decimal(right))
@@ -51,6 +51,7 @@ _OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
 
 
 def calculate(sign: str, left: Term, right: Term) -> Term:
+    """Return the term for `left sign right`, where `sign` is a key of `_OPERATIONS`."""
     kind = common_type([left, right])
     if kind in (STRING, NULL) or (sign == "/" and kind.bits):
         kind = DOUBLE
@@ -79,8 +80,9 @@ def _as_decimal(term: Term) -> Term:
 
 
 def _decimal_result(sign: str, left: Type, right: Type) -> Type:
-    """The rules are those of Apache Spark's `DecimalPrecision`."""
-    wholes, scale = (left.precision - left.scale, right.precision - right.scale), max(left.scale, right.scale)
+    """Return the type of an operation on two decimals, by the rules of Apache Spark's `DecimalPrecision`."""
+    wholes = (left.precision - left.scale, right.precision - right.scale)  # These are the digits before the point.
+    scale = max(left.scale, right.scale)
     if sign in "+-":
         whole = max(wholes) + 1
     elif sign == "*":
@@ -95,6 +97,7 @@ def _decimal_result(sign: str, left: Type, right: Type) -> Type:
 
 
 def as_number(term: Term) -> Term:
+    """Return a term that is a number. A text is cast to a double, and any other type is refused."""
     if term.type in (STRING, NULL):
         return cast(term, DOUBLE)
     if not term.type.is_number:
@@ -103,7 +106,7 @@ def as_number(term: Term) -> Term:
 
 
 def unary(operation: Callable[[Any], Any], term: Term) -> Term:
-    """An operation whose result has the type of its argument."""
+    """Return the term for an operation whose result has the type of its one argument, such as `abs`."""
     term = as_number(term)
 
     def apply(value: Any) -> Any:
@@ -114,12 +117,14 @@ def unary(operation: Callable[[Any], Any], term: Term) -> Term:
 
 
 def bitwise(operation: Callable[[int, int], int], left: Term, right: Term) -> Term:
+    """Return the term for `&`, `|` or `^`."""
     if not (kind := common_type([left, right])).bits:
         raise ValueError(f"it takes whole numbers, and not {kind}")
     return strict(kind, operation, cast(left, kind), cast(right, kind))
 
 
 def shift(operation: Callable[[int, int], int], left: Term, right: Term) -> Term:
+    """Return the term for `<<` or `>>`. As in Java, the number of places is taken modulo the type's width."""
     kind = BIGINT if left.type == BIGINT else INT
 
     def apply(value: int, places: int) -> int:
@@ -129,14 +134,16 @@ def shift(operation: Callable[[int, int], int], left: Term, right: Term) -> Term
 
 
 def wrapped(value: int, bits: int) -> int:
-    """The lowest bits of a number, read with a sign."""
+    """Return the lowest `bits` bits of a number, read as a signed integer."""
     return (value + (1 << bits - 1)) % (1 << bits) - (1 << bits - 1)
 
 
 def to_places(term: Term, places: Term | None = None) -> Term:
-    """`round`."""
-    term, places = as_number(term), places or literal(INT, 0)
-    if not (places.is_literal and places.type.bits and abs(count := places.value(())) <= 300):
+    """Return the term for SQL's `round`."""
+    term = as_number(term)
+    places = places or literal(INT, 0)
+    count = places.value(()) if places.is_literal and places.type.bits else None
+    if count is None or abs(count) > 300:
         raise ValueError("the number of places must be written out as a whole number")
     kind = term.type
     if kind.is_decimal:
@@ -146,11 +153,12 @@ def to_places(term: Term, places: Term | None = None) -> Term:
 
 
 def to_whole(direction: Callable[[Any], int], term: Term, places: Term | None = None) -> Term:
-    """`floor` or `ceil`."""
+    """Return the term for SQL's `floor` or `ceil`, whichever `direction` is."""
     term = as_number(term)
     if places:
         kind = Type("decimal", 30, 15) if term.type.is_floating else term.type.as_decimal
-        result = to_places(exact := cast(term, kind), places).type
+        exact = cast(term, kind)
+        result = to_places(exact, places).type
         step = Decimal(1).scaleb(-places.value(()))
         return strict(result, lambda x: fitted(EXACT.multiply(direction(EXACT.divide(x, step)), step), result), exact)
     if term.type.is_decimal:
@@ -161,7 +169,7 @@ def to_whole(direction: Callable[[Any], int], term: Term, places: Term | None = 
 
 
 def logarithm(first: float, second: float | None = None) -> float | None:
-    """With two arguments, the first is the base."""
+    """Return the natural logarithm of one argument. With two arguments, the first is the base."""
     if first <= 0 or (second is not None and second <= 0):
         return None
     if second is None:
@@ -170,6 +178,7 @@ def logarithm(first: float, second: float | None = None) -> float | None:
 
 
 def power(base: float, exponent: float) -> float:
+    """Raise to a power as Java does, which gives NaN or an infinity where Python raises an error."""
     if abs(base) == 1 and not math.isfinite(exponent):  # Java gives NaN here, and Python 1.
         return math.nan
     try:

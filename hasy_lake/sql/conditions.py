@@ -1,4 +1,7 @@
-"""A condition, as `where` takes it. It must be a function of one row, or a rebuild would give other rows."""
+"""The evaluator of a `where` condition.
+
+A condition must be a function of one row, or a rebuild would give other rows.
+"""
 
 import operator
 from collections.abc import Callable
@@ -60,15 +63,15 @@ _OTHER_NODES = (
 
 
 class ConditionError(ValueError):
-    """Its text names the part of the condition that is at fault."""
+    """An error whose text names the part of the condition that is at fault."""
 
 
 class UnknownColumn(ConditionError):
-    pass
+    """A condition names a column that the rows do not have."""
 
 
 def check(text: str) -> exp.Expr:
-    """The tree of a condition, or a ValueError for what can be refused before the columns are known."""
+    """Parse a condition, and raise ValueError for whatever can be refused before the columns are known."""
     tree = parse_condition(text)
     for node in tree.walk():
         if isinstance(node, exp.Anonymous):
@@ -77,21 +80,22 @@ def check(text: str) -> exp.Expr:
                 raise ValueError(f"a condition may call only these deterministic functions, not `{node.name}`: {known}")
         elif isinstance(node, exp.Interval):
             raise ValueError(f"a condition cannot calculate with {quoted(node)}: write the date out, as '2024-01-31'")
-        elif not isinstance(node, (*_OPERATORS, *_OTHER_NODES)) or _is_of_the_session(node):
+        elif not isinstance(node, (*_OPERATORS, *_OTHER_NODES)) or _depends_on_session(node):
             raise ValueError(f"a condition must be a deterministic expression over one row, and {quoted(node)} is not")
     return tree
 
 
-def _is_of_the_session(node: exp.Expr) -> bool:
+def _depends_on_session(node: exp.Expr) -> bool:
+    """Whether a node looks like a column, but is a function that Spark answers from its session or its clock."""
     return isinstance(node, exp.Column) and node.name.lower() in ("current_user", "session_user", "localtimestamp")
 
 
 class Condition:
-    """A condition over rows of one schema. What is wrong with it, or with a row, raises ValueError."""
+    """A compiled condition over rows of one schema. A fault in the condition or in a row raises ValueError."""
 
     def __init__(self, text: str, schema: pa.Schema) -> None:
         self._schema = schema
-        self._used: list[str] = []
+        self._used_columns: list[str] = []
         try:
             self._term = self._compile(check(text))
         except RecursionError:
@@ -102,9 +106,9 @@ class Condition:
         return self._term.type
 
     def evaluate(self, rows: pa.Table) -> list[Any]:
-        """Its value for each row. The rows need an `id`, by which an error names one."""
+        """Return the condition's value for each row. The rows need an `id`, by which an error names one."""
         results = []
-        for id, *row in zip(*(rows[name].to_pylist() for name in ["id", *self._used]), strict=True):
+        for id, *row in zip(*(rows[name].to_pylist() for name in ["id", *self._used_columns]), strict=True):
             try:
                 results.append(self._term.value(row))
             except ConditionError as error:
@@ -112,9 +116,9 @@ class Condition:
         return results
 
     def _compile(self, node: exp.Expr) -> Term:
-        """The term of a node. Its errors name the node, whether they arise now or for a row."""
+        """Return the term of a node. Its errors name the node, whether they arise in compiling or for a row."""
 
-        def named(work: Callable[[Any], Any], given: Any) -> Any:
+        def naming_node(work: Callable[[Any], Any], given: Any) -> Any:
             try:
                 return work(given)
             except ConditionError:
@@ -122,10 +126,11 @@ class Condition:
             except ValueError as error:
                 raise ConditionError(f"{quoted(node)} fails: {error}") from None
 
-        term = named(self._term_of, _regrouped(node))
-        return term if term.is_literal else replace(term, value=partial(named, term.value))
+        term = naming_node(self._term_of, _regrouped(node))
+        return term if term.is_literal else replace(term, value=partial(naming_node, term.value))
 
     def _term_of(self, node: exp.Expr) -> Term:
+        """Translate one node into a term, compiling its children on the way."""
         match node:
             case exp.Column():
                 return self._column(node)
@@ -141,84 +146,96 @@ class Condition:
                 return values.number(f"-{node.this.this}")
             case exp.Literal() | exp.RawString():
                 return literal(STRING, node.this)
-            case exp.And() | exp.Or():
-                return functions.connect(isinstance(node, exp.Or), list(map(self._compile, _chain(node))))
+            case exp.And():
+                return functions.all_of(list(map(self._compile, _chain(node))))
+            case exp.Or():
+                return functions.any_of(list(map(self._compile, _chain(node))))
             case exp.Cast():
                 return values.cast(self._compile(node.this), _type(node.to), or_null=isinstance(node, exp.TryCast))
             case exp.In() if isinstance(node.this, exp.Tuple):
-                return functions.connect(True, [self._same_tuples(node.this, other) for other in node.expressions])
+                return functions.any_of([self._same_tuples(node.this, other) for other in node.expressions])
             case exp.EQ() | exp.NEQ() if isinstance(node.this, exp.Tuple):
                 same = self._same_tuples(node.this, node.expression)
                 return same if isinstance(node, exp.EQ) else functions.negation(same)
             case exp.In() if node.expressions:
-                return functions.is_in(self._compile(node.this), self._parts(node, "expressions"))
+                return functions.is_in(self._compile(node.this), self._compile_children(node, "expressions"))
             case exp.Between():
-                term, low, high = self._parts(node, "this", "low", "high")
-                return functions.connect(False, [_OPERATORS[exp.GTE](term, low), _OPERATORS[exp.LTE](term, high)])
+                term, low, high = self._compile_children(node, "this", "low", "high")
+                return functions.all_of([_OPERATORS[exp.GTE](term, low), _OPERATORS[exp.LTE](term, high)])
             case exp.Like() | exp.ILike():
                 return self._like(node, [])
             case exp.Escape():
-                return self._like(node.this, self._parts(node, "expression"))
+                return self._like(node.this, self._compile_children(node, "expression"))
             case exp.Case():
                 return self._case(node)
             case exp.Bracket() if len(node.expressions) == 1:
-                return functions.element(*self._parts(node, "this", "expressions"), first=0)
+                return functions.element(*self._compile_children(node, "this", "expressions"), first=0)
             case exp.Trim():
                 name = {"LEADING": "ltrim", "TRAILING": "rtrim"}.get(node.args.get("position") or "", "trim")
-                return functions.call(name, self._parts(node, "expression", "this"))
+                return functions.call(name, self._compile_children(node, "expression", "this"))
             case exp.Substring():
-                return functions.call("substring", self._parts(node, "this", "start", "length"))
+                return functions.call("substring", self._compile_children(node, "this", "start", "length"))
             case exp.If():
-                return functions.call("if", self._parts(node, "this", "true", "false"))
+                return functions.call("if", self._compile_children(node, "this", "true", "false"))
             case exp.Concat():  # Two texts that stand side by side are one.
-                return functions.call("concat", self._parts(node, "expressions"))
+                return functions.call("concat", self._compile_children(node, "expressions"))
             case exp.Anonymous():
-                return functions.call(node.name.lower(), self._parts(node, "expressions"))
+                return functions.call(node.name.lower(), self._compile_children(node, "expressions"))
         if type(node) not in _OPERATORS:
             raise ValueError("it cannot stand here")
-        return _OPERATORS[type(node)](*self._parts(node, "this", "expression"))
+        return _OPERATORS[type(node)](*self._compile_children(node, "this", "expression"))
 
-    def _parts(self, node: exp.Expr, *names: str) -> list[Term]:
-        parts = (node.args.get(name) or [] for name in names)
-        return [self._compile(each) for part in parts for each in (part if isinstance(part, list) else [part])]
+    def _compile_children(self, node: exp.Expr, *names: str) -> list[Term]:
+        """Compile the children that a node holds under these names, in order. An absent child is passed over."""
+        children: list[exp.Expr] = []
+        for name in names:
+            child = node.args.get(name) or []
+            children += child if isinstance(child, list) else [child]
+        return [self._compile(child) for child in children]
 
     def _column(self, node: exp.Column) -> Term:
+        """Return the term that reads a column. Its name may be in any case, unless that fits several columns."""
         names = [name for name in self._schema.names if name.lower() == node.name.lower()]
         if node.table or not (node.name in names or len(names) == 1):
             raise UnknownColumn(f"{quoted(node)} is no column")
         name = node.name if node.name in names else names[0]
-        if name not in self._used:
-            self._used.append(name)
-        value: Callable[[Row], Any] = operator.itemgetter(self._used.index(name))
+        if name not in self._used_columns:
+            self._used_columns.append(name)
+        value: Callable[[Row], Any] = operator.itemgetter(self._used_columns.index(name))
         return Term(_COLUMN_TYPES[str(self._schema.field(name).type)], value)
 
     def _same_tuples(self, left: exp.Expr, right: exp.Expr) -> Term:
+        """Return the term for `(a, b) = (c, d)`."""
         if not isinstance(right, exp.Tuple) or len(left.expressions) != len(right.expressions):
             raise ValueError("the lists in brackets must have one length")
-        pairs = map(functions.is_same, self._parts(left, "expressions"), self._parts(right, "expressions"))
-        return functions.connect(False, list(pairs))
+        pairs = map(
+            functions.is_same, self._compile_children(left, "expressions"), self._compile_children(right, "expressions")
+        )
+        return functions.all_of(list(pairs))
 
     def _like(self, node: exp.Expr, escape: list[Term]) -> Term:
+        """Return the term for `like` or `ilike`, with one pattern or with `any` or `all` of several."""
         patterns = [node.expression]
         if isinstance(node.expression, exp.Any | exp.All):
             listed = node.expression.this
             patterns = listed.expressions if isinstance(listed, exp.Tuple) else [listed]
-        name, text = "ilike" if isinstance(node, exp.ILike) else "like", self._compile(node.this)
+        name = "ilike" if isinstance(node, exp.ILike) else "like"
+        text = self._compile(node.this)
         terms = [functions.call(name, [text, self._compile(pattern), *escape]) for pattern in patterns]
         if node.args.get("negate"):
             terms = list(map(functions.negation, terms))
-        return functions.connect(isinstance(node.expression, exp.Any), terms)
+        return functions.any_of(terms) if isinstance(node.expression, exp.Any) else functions.all_of(terms)
 
     def _case(self, node: exp.Case) -> Term:
         tests = [self._compile(branch.this) for branch in node.args["ifs"]]
         if node.this:
             tests = [functions.compare(operator.eq, self._compile(node.this), test) for test in tests]
         results = [self._compile(branch.args["true"]) for branch in node.args["ifs"]]
-        return functions.choose(tests, results + (self._parts(node, "default") or [literal(NULL, None)]))
+        return functions.choose(tests, results + (self._compile_children(node, "default") or [literal(NULL, None)]))
 
 
 def _chain(node: exp.Expr) -> list[exp.Expr]:
-    """The operands of `a or b or c`. A program may write thousands, which are too many for recursion."""
+    """List the operands of `a or b or c`. A program may write thousands, which are too many for recursion."""
     operands = [node.expression]
     while type(node.this) is type(node):
         node = node.this
@@ -227,7 +244,7 @@ def _chain(node: exp.Expr) -> list[exp.Expr]:
 
 
 def _regrouped(node: exp.Expr) -> exp.Expr:
-    """`a | b & c` as `a | (b & c)`."""
+    """Regroup bitwise operators by Spark's precedence, so that `a | b & c` means `a | (b & c)`."""
     if type(node) not in _TIGHTNESS:
         return node
     left = _regrouped(node.this)
@@ -237,6 +254,7 @@ def _regrouped(node: exp.Expr) -> exp.Expr:
 
 
 def _type(node: exp.DataType) -> Type:
+    """Return the type that a `cast` names."""
     name = node.this.name.lower()
     if name == "array" and node.expressions:
         return Type("array", element=_type(node.expressions[0]))

@@ -34,6 +34,7 @@ Function = Callable[..., Term]
 
 
 def call(name: str, arguments: Sequence[Term]) -> Term:
+    """Return the term for a call of one of `FUNCTIONS`."""
     _require_arguments(FUNCTIONS[name], arguments)
     return FUNCTIONS[name](*arguments)
 
@@ -46,7 +47,10 @@ def _require_arguments(function: Callable[..., Any], arguments: Sequence[Term]) 
 
 
 def _typed(result: Type, parameters: Sequence[Type], function: Callable[..., Any]) -> Function:
-    """A function of plain values, whose arguments are cast to these types. A null argument makes it null."""
+    """Make an SQL function out of a function of plain values.
+
+    The arguments are cast to the types in `parameters`, and a null argument makes the result null.
+    """
 
     def build(*arguments: Term) -> Term:
         _require_arguments(function, arguments)
@@ -56,17 +60,19 @@ def _typed(result: Type, parameters: Sequence[Type], function: Callable[..., Any
 
 
 def as_truth(term: Term) -> Term:
+    """Return a term that is a boolean. A text is cast, and any other type is refused."""
     if term.type not in (BOOLEAN, NULL, STRING):
         raise ValueError(f"it takes true or false, and not {term.type}")
     return cast(term, BOOLEAN)
 
 
 def compare(relation: Callable[[Any, Any], bool], left: Term, right: Term) -> Term:
+    """Return the term for a comparison such as `<`, which is null if either side is."""
     return strict(BOOLEAN, lambda first, second: relation(ordered(first), ordered(second)), *unified([left, right]))
 
 
 def is_same(left: Term, right: Term) -> Term:
-    """`<=>`, for which null equals null."""
+    """Return the term for `<=>`, under which null equals null."""
     left, right = unified([left, right])
     return Term(BOOLEAN, lambda row: ordered(left.value(row)) == ordered(right.value(row)))
 
@@ -75,16 +81,26 @@ def negation(term: Term) -> Term:
     return strict(BOOLEAN, operator.not_, as_truth(term))
 
 
-def connect(deciding: bool, terms: Sequence[Term]) -> Term:
-    """`or`, which the first true decides, or `and`, which the first false decides. Later terms are not evaluated."""
+def any_of(terms: Sequence[Term]) -> Term:
+    """Return the term for `or`."""
+    return _connect(True, terms)
+
+
+def all_of(terms: Sequence[Term]) -> Term:
+    """Return the term for `and`."""
+    return _connect(False, terms)
+
+
+def _connect(deciding: bool, terms: Sequence[Term]) -> Term:
+    """Return a term that has the value `deciding` as soon as one of the terms has, and evaluates no later term."""
     terms = list(map(as_truth, terms))
 
     def value(row: Row) -> bool | None:
         result: bool | None = not deciding
         for term in terms:
-            if (found := term.value(row)) is None:
+            if (truth := term.value(row)) is None:
                 result = None
-            elif found == deciding:
+            elif truth == deciding:
                 return deciding
         return result
 
@@ -92,17 +108,19 @@ def connect(deciding: bool, terms: Sequence[Term]) -> Term:
 
 
 def is_in(term: Term, options: Sequence[Term]) -> Term:
+    """Return the term for `in (...)`. With no match, it is null if one of the options is null, and otherwise false."""
     term, *alike = unified([term, *options])
     if term.type.element or not all(option.is_literal for option in options):
-        return connect(True, [compare(operator.eq, term, option) for option in alike])
+        return any_of([compare(operator.eq, term, option) for option in alike])
     known = {ordered(option.value(())) for option in alike}  # A list may hold thousands of ids.
     otherwise = None if ordered(None) in known else False
-    return strict(BOOLEAN, lambda value: ordered(value) in known or otherwise, term)
+    return strict(BOOLEAN, lambda value: True if ordered(value) in known else otherwise, term)
 
 
 def choose(tests: Sequence[Term], results: Sequence[Term]) -> Term:
-    """`case`. The last result is the one for when no test is true."""
-    tests, (*results, otherwise) = list(map(as_truth, tests)), unified(results)
+    """Return the term for `case`. There is one more result than tests, and the last is for when no test is true."""
+    tests = list(map(as_truth, tests))
+    *results, otherwise = unified(results)
 
     def value(row: Row) -> Any:
         chosen = (result for test, result in zip(tests, results, strict=True) if test.value(row))
@@ -112,18 +130,23 @@ def choose(tests: Sequence[Term], results: Sequence[Term]) -> Term:
 
 
 def like(text: Term, pattern: Term, escape: Term | None = None, *, any_case: bool = False) -> Term:
-    def matches(value: str, form: str, mark: str) -> bool:
-        if len(mark) != 1:
+    """Return the term for `like`, or for `ilike` with `any_case`."""
+
+    def matches(value: str, wanted: str, escape_character: str) -> bool:
+        if len(escape_character) != 1:
             raise ValueError("the escape must be one character")
         if any_case:
-            value, form = value.lower(), form.lower()
-        return bool(patterns.like(form, mark).fullmatch(value))
+            value, wanted = value.lower(), wanted.lower()
+        return bool(patterns.like(wanted, escape_character).fullmatch(value))
 
     return _typed(BOOLEAN, [STRING] * 3, matches)(text, pattern, escape or literal(STRING, "\\"))
 
 
 def element(array: Term, place: Term, *, first: int) -> Term:
-    """`array[0]` is the first element, and so is `element_at(array, 1)`, which counts from the end with -1."""
+    """Return the term for an element of an array whose places are counted from `first`.
+
+    `array[0]` is the first element, and so is `element_at(array, 1)`. Only the latter counts from the end with -1.
+    """
 
     def pick(values: list[Any], number: int) -> Any:
         if not (0 <= number - first < len(values) or (first and -len(values) <= number < 0)):
@@ -148,37 +171,47 @@ def _array_contains(array: Term, term: Term) -> Term:
     kind = common_type([literal(_element_type(array), None), term])
 
     def contains(values: list[Any], value: Any) -> bool | None:
-        return ordered(value) in map(ordered, values) or (None if None in values else False)
+        if ordered(value) in map(ordered, values):
+            return True
+        return None if None in values else False
 
     return strict(BOOLEAN, contains, cast(array, Type("array", element=kind)), cast(term, kind))
 
 
 def _size(array: Term) -> Term:
-    _element_type(array)
+    _element_type(array)  # This refuses anything but an array.
     return strict(INT, len, array)
 
 
 def _coalesce(first: Term, *others: Term) -> Term:
     terms = unified([first, *others])
-    return Term(terms[0].type, lambda row: next((v for term in terms if (v := term.value(row)) is not None), None))
+
+    def value(row: Row) -> Any:
+        values = (term.value(row) for term in terms)
+        return next((candidate for candidate in values if candidate is not None), None)
+
+    return Term(terms[0].type, value)
 
 
 def _extreme(pick: Callable[..., Any], first: Term, second: Term, *others: Term) -> Term:
+    """Return the term for `greatest` or `least`, which pass over nulls."""
     terms = unified([first, second, *others])
 
     def value(row: Row) -> Any:
-        return pick((found for term in terms if (found := term.value(row)) is not None), key=ordered, default=None)
+        values = (term.value(row) for term in terms)
+        return pick((candidate for candidate in values if candidate is not None), key=ordered, default=None)
 
     return Term(terms[0].type, value)
 
 
 def _sequence(term: Term) -> Term:
+    """Return an array or a binary term as it is, and cast any other to a string."""
     return term if term.type.element or term.type == BINARY else cast(term, STRING)
 
 
 def _concat(*terms: Term) -> Term:
     if any(term.type.element for term in terms):
-        return strict(common_type(terms), lambda *arrays: [v for each in arrays for v in each], *unified(terms))
+        return strict(common_type(terms), lambda *arrays: [v for array in arrays for v in array], *unified(terms))
     return strict(STRING, lambda *parts: "".join(parts), *(cast(term, STRING) for term in terms))
 
 
@@ -200,12 +233,13 @@ def _is_nan(term: Term) -> Term:
 
 
 def _trim(strip: Callable[[str, str], str], first: Term, second: Term | None = None) -> Term:
-    """With two arguments, the characters to take off come first."""
+    """Return the term for `trim`, `ltrim` or `rtrim`. With two arguments, the characters to take off come first."""
     text, characters = (second, first) if second else (first, literal(STRING, " "))
     return strict(STRING, strip, cast(text, STRING), cast(characters, STRING))
 
 
 def _digest(result: Type, function: Callable[..., Any], term: Term, *sizes: Term) -> Term:
+    """Return the term for a checksum of a value's bytes. A value that is not binary is cast to a string first."""
     return _typed(result, [BINARY, INT], function)(term if term.type == BINARY else cast(term, STRING), *sizes)
 
 

@@ -23,7 +23,7 @@ def xxhash64(*terms: Term) -> Term:
 
 
 def _chained(kind: Type, digest: Callable[[bytes, int], int], terms: tuple[Term, ...]) -> Term:
-    """The hash of each value is the seed for the next."""
+    """Return a term that hashes the terms' values in turn. The hash of each value is the seed for the next."""
 
     def value(row: Row) -> int:
         seed = _SEED
@@ -36,6 +36,7 @@ def _chained(kind: Type, digest: Callable[[bytes, int], int], terms: tuple[Term,
 
 
 def _as_bytes(value: Any, kind: Type) -> Iterator[bytes]:
+    """Yield the bytes that Apache Spark hashes for a value. A null has none, and an array has those of its elements."""
     if value is None:
         return
     if kind.element:
@@ -59,7 +60,7 @@ def _as_bytes(value: Any, kind: Type) -> Iterator[bytes]:
 
 
 def _murmur3(data: bytes, state: int) -> int:
-    """Spark mixes in each byte after the last whole word as a word of its own, so no library's Murmur3 matches it."""
+    """Compute Spark's Murmur3. It mixes in each byte after the last whole word as a word, so no library matches it."""
     for word in struct.unpack(f"<{len(data) // 4}i{len(data) % 4}b", data):
         mixed = _rotated(word * 0xCC9E2D51 & _MASK, 15) * 0x1B873593 & _MASK
         state = (_rotated(state ^ mixed, 13) * 5 + 0xE6546B64) & _MASK

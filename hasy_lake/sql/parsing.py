@@ -25,7 +25,7 @@ class _Dialect(Spark):
 
 
 class _ConditionParser(SparkParser):
-    """It leaves a call as its name and arguments, where sqlglot would translate it for other dialects."""
+    """A parser that leaves a call as its name and arguments, where sqlglot would translate it for other dialects."""
 
     FUNCTIONS = {}
     FUNCTION_PARSERS = {name: SparkParser.FUNCTION_PARSERS[name] for name in ("CAST", "TRY_CAST", "TRIM", "SUBSTRING")}
@@ -35,7 +35,7 @@ class _ConditionParser(SparkParser):
 
 
 def tokenize(text: str) -> list[Token]:
-    """The tokens of a text, without its comments and hints."""
+    """Split a text into tokens, leaving out its comments and hints."""
     try:
         tokens = [token for token in _Dialect().tokenize(text) if token.token_type != TokenType.HINT]
     except TokenError:
@@ -48,6 +48,7 @@ def tokenize(text: str) -> list[Token]:
 
 
 def as_typed(token: Token, text: str) -> str:
+    """Return a token as it stands in `text`, with any quotes and escapes."""
     return text[token.start : token.end + 1]
 
 
@@ -60,6 +61,7 @@ def parse_condition(text: str) -> exp.Expr:
 
 
 def _one_tree(parse: Callable[[], Sequence[exp.Expr | None]]) -> exp.Expr:
+    """Run a parser and return its only tree, or raise ValueError with the reason why there is not exactly one."""
     try:
         trees = [tree for tree in parse() if tree]
     except ParseError as error:
@@ -74,6 +76,6 @@ def _one_tree(parse: Callable[[], Sequence[exp.Expr | None]]) -> exp.Expr:
 
 
 def quoted(node: exp.Expr) -> str:
-    """A part of a tree as a message shows it."""
+    """Return a part of a tree as a message shows it: as SQL in backticks, cut to 80 characters."""
     text = node.sql(_Dialect, comments=False, normalize_functions="lower")
     return f"`{text}`" if len(text) <= 80 else f"`{text[:77]}...`"

@@ -27,6 +27,7 @@ _CATEGORIES |= {"Digit": ("Nd",), "Punctuation": ("P",)}
 
 @lru_cache(256)
 def like(pattern: str, escape: str) -> re.Pattern[str]:
+    """Compile a pattern of SQL's `like`, in which `%` is any text and `_` is any character."""
     pieces, characters = [""], iter(pattern)
     for character in characters:
         if character == escape:
@@ -44,73 +45,81 @@ def like(pattern: str, escape: str) -> re.Pattern[str]:
 
 @lru_cache(256)
 def java(pattern: str) -> re.Pattern[str]:
+    """Compile one of Java's regular expressions, or raise ValueError with the reason why it cannot be used."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            return re.compile(_Translation(pattern).whole(), re.ASCII)
+            return re.compile(_Translation(pattern).translate(), re.ASCII)
     except re.error as error:
         raise ValueError(f"'{pattern}' is not a usable regular expression: {error.msg}") from None
 
 
 def substitute(text: str, pattern: str, replacement: str, position: int = 1) -> str:
-    """In the replacement, `$1` is a group and a backslash takes the next character as it is."""
+    """Replace every match from `position` on, as SQL's `regexp_replace` does.
+
+    In the replacement, `$1` is a group, and a backslash takes the next character as it is.
+    """
     if position < 1:
         raise ValueError("the position counts from 1")
 
-    def replaced(found: re.Match[str]) -> str:
-        def part(mark: re.Match[str]) -> str:
-            if mark["plain"]:
-                return mark["plain"]
-            digits = mark["digits"] or ""
-            while len(digits) > 1 and int(digits) > found.re.groups:
+    def replacement_for(match: re.Match[str]) -> str:
+        def expand(reference: re.Match[str]) -> str:
+            if reference["plain"]:
+                return reference["plain"]
+            digits = reference["digits"] or ""
+            while len(digits) > 1 and int(digits) > match.re.groups:
                 digits = digits[:-1]
-            if mark["name"] in found.re.groupindex:
-                return found[mark["name"]] or ""
-            if digits and int(digits) <= found.re.groups:
-                return (found[int(digits)] or "") + mark["digits"][len(digits) :]
-            raise ValueError(f"the replacement has {mark[0]}, which is no group of the pattern")
+            if reference["name"] in match.re.groupindex:
+                return match[reference["name"]] or ""
+            if digits and int(digits) <= match.re.groups:
+                return (match[int(digits)] or "") + reference["digits"][len(digits) :]
+            raise ValueError(f"the replacement has {reference[0]}, which is no group of the pattern")
 
-        return re.sub(r"(?s)\\(?P<plain>.)|\$(?P<digits>[0-9]+)|\$\{(?P<name>\w+)\}|[$\\]", part, replacement)
+        return re.sub(r"(?s)\\(?P<plain>.)|\$(?P<digits>[0-9]+)|\$\{(?P<name>\w+)\}|[$\\]", expand, replacement)
 
     if position > max(len(text), 1):
         return text
-    return text[: position - 1] + java(pattern).sub(replaced, text[position - 1 :])
+    return text[: position - 1] + java(pattern).sub(replacement_for, text[position - 1 :])
 
 
 class _Translation:
+    """One pass over a Java regular expression, from left to right, which writes the same in Python's syntax."""
+
     def __init__(self, pattern: str) -> None:
         self._rest = pattern
         self._flags: list[set[str]] = [set()]  # Each open group has its own.
 
-    def whole(self) -> str:
+    def translate(self) -> str:
         parts = []
         while self._rest:
-            parts.append(self._part())
+            parts.append(self._next_part())
         return "".join(parts)
 
-    def _take(self, form: str) -> re.Match[str] | None:
-        if found := re.match(form, self._rest, re.DOTALL):
-            self._rest = self._rest[found.end() :]
-        return found
+    def _take(self, syntax: str) -> re.Match[str] | None:
+        """Consume the start of the remaining pattern if it matches `syntax`, and return that match."""
+        if match := re.match(syntax, self._rest, re.DOTALL):
+            self._rest = self._rest[match.end() :]
+        return match
 
-    def _part(self) -> str:
+    def _next_part(self) -> str:
+        """Translate the next flag, bracket, quantifier, anchor or atom."""
         flags = self._flags[-1]
         if "x" in flags and self._take(r"\s+|#[^\n]*"):
             return ""
-        if found := self._take(r"\(\?([imsux]*)(?:-([imsux]*))?([:)])"):
-            if found[3] == ":":
+        if match := self._take(r"\(\?([imsux]*)(?:-([imsux]*))?([:)])"):
+            if match[3] == ":":
                 self._flags.append(set())
-            self._flags[-1] = (flags | set(found[1])) - set(found[2] or "")
-            return "(?:" if found[3] == ":" else ""
-        if found := self._take(r"\((?:\?<([a-zA-Z]\w*)>|\?<?[=!]|\?>|(?!\?))"):
+            self._flags[-1] = (flags | set(match[1])) - set(match[2] or "")
+            return "(?:" if match[3] == ":" else ""
+        if match := self._take(r"\((?:\?<([a-zA-Z]\w*)>|\?<?[=!]|\?>|(?!\?))"):
             self._flags.append(flags)
-            return f"(?P<{found[1]}>" if found[1] else found[0]
+            return f"(?P<{match[1]}>" if match[1] else match[0]
         if self._take(r"\("):
             raise re.error("of the flags, only i, m, s, u and x are known; \\p{L} is a letter of any script")
         if len(self._flags) > 1 and self._take(r"\)"):
             self._flags.pop()
             return ")"
-        if found := self._take(r"[|*+?)]|\{[0-9]+(,[0-9]*)?\}"):
-            return found[0]
+        if match := self._take(r"[|*+?)]|\{[0-9]+(,[0-9]*)?\}"):
+            return match[0]
         if self._take(r"\{"):
             raise re.error("a { that starts no count needs a backslash")
         if self._take(r"\."):
@@ -119,69 +128,79 @@ class _Translation:
             return rf"(?:(?:\A|(?<={_LINE_END}))(?!\Z))" if "m" in flags else r"(?:\A)"
         if self._take(r"\$"):
             return rf"(?={_LINE_END}|\Z)" if "m" in flags else _AT_END
-        if found := self._take(r"\\([AzZbB])"):
-            return _PLACES[found[1]]
-        matched = self._matched()
-        return f"(?{'iu' if 'u' in flags else 'i'}:{matched})" if "i" in flags else matched
+        if match := self._take(r"\\([AzZbB])"):
+            return _PLACES[match[1]]
+        atom = self._next_atom()
+        return f"(?{'iu' if 'u' in flags else 'i'}:{atom})" if "i" in flags else atom
 
-    def _matched(self) -> str:
-        if found := self._take(r"\\Q(.*?)(?:\\E|\Z)"):
-            return re.escape(found[1])
-        if found := self._take(r"\\([1-9])|\\k<(\w+)>"):
-            return rf"(?:\{found[1]})" if found[1] else f"(?P={found[2]})"
-        return self._set() or re.escape(self._character())
+    def _next_atom(self) -> str:
+        """Translate the next thing that matches characters: quoted text, a back reference, a set or one character."""
+        if match := self._take(r"\\Q(.*?)(?:\\E|\Z)"):
+            return re.escape(match[1])
+        if match := self._take(r"\\([1-9])|\\k<(\w+)>"):
+            return rf"(?:\{match[1]})" if match[1] else f"(?P={match[2]})"
+        return self._next_set() or re.escape(self._next_character())
 
-    def _set(self) -> str | None:
-        """What stands for one of several characters."""
-        if found := self._take(r"\\[dDsSwW]"):
-            return found[0]
-        if found := self._take(r"\\([hvHV])"):
-            return _SPACES.get(found[1]) or _other_than(_SPACES[found[1].lower()])
-        if found := self._take(r"\\([pP])(?:\{([^}]*)\}|([A-Z]))"):
-            members = _property(found[2] or found[3] or "")
-            return members if found[1] == "p" else _other_than(members)
-        if found := self._take(r"\[:([a-z]+):\]"):  # Java takes it for a few letters, which is never what was meant.
-            name = next((name for name in _POSIX if name.lower() == found[1]), "Alpha")
-            raise re.error(f"write \\\\p{{{name}}} for {found[0]}")
-        if found := self._take(r"\[(\^?)"):
-            return _other_than(self._bracket()) if found[1] else self._bracket()
+    def _next_set(self) -> str | None:
+        r"""Translate the set of characters that comes next, such as `\d` or `[a-z]`, or return None if none does."""
+        if match := self._take(r"\\[dDsSwW]"):
+            return match[0]
+        if match := self._take(r"\\([hvHV])"):
+            return _SPACES.get(match[1]) or _other_than(_SPACES[match[1].lower()])
+        if match := self._take(r"\\([pP])(?:\{([^}]*)\}|([A-Z]))"):
+            members = _property(match[2] or match[3] or "")
+            return members if match[1] == "p" else _other_than(members)
+        if match := self._take(r"\[:([a-z]+):\]"):  # Java takes it for a few letters, which is never what was meant.
+            name = next((name for name in _POSIX if name.lower() == match[1]), "Alpha")
+            raise re.error(f"write \\\\p{{{name}}} for {match[0]}")
+        if match := self._take(r"\[(\^?)"):
+            return _other_than(self._bracket()) if match[1] else self._bracket()
         return None
 
     def _bracket(self) -> str:
-        """Python has no sets inside sets and no `&&`, so these become alternatives and look-aheads."""
+        """Translate a set up to its `]`.
+
+        Python has no nested sets and no `&&`, so they become choices and look-aheads.
+        """
         sides: list[list[str]] = [[]]
         while not (sides[0] and self._take(r"\]")):
             if self._take("&&"):
                 sides.append([])
-            elif inner := self._set():
+            elif inner := self._next_set():
                 sides[-1].append(inner)
             else:
-                first = re.escape(self._character())
-                sides[-1].append(f"[{first}-{re.escape(self._character())}]" if self._take(r"-(?![][])") else first)
+                first = re.escape(self._next_character())
+                if self._take(r"-(?![][])"):
+                    last = re.escape(self._next_character())
+                    sides[-1].append(f"[{first}-{last}]")
+                else:
+                    sides[-1].append(first)
         *others, last = (f"(?>{'|'.join(side)})" for side in sides if side)
         return "(?:" + "".join(f"(?={other})" for other in others) + last + ")"
 
-    def _character(self) -> str:
-        if found := self._take(r"\\(?:x\{([0-9a-fA-F]{1,6})\}|x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4}))"):
-            return chr(int(found[1] or found[2] or found[3], 16))
-        if found := self._take(r"\\0([0-3]?[0-7]{1,2})"):
-            return chr(int(found[1], 8))
-        if found := self._take(r"\\([a-zA-Z0-9])"):
-            if found[1] not in _CHARACTERS:
-                raise re.error(f"{found[0]} is not known")
-            return _CHARACTERS[found[1]]
-        if found := self._take(r"\\(.)|([^\\])"):
-            return found[1] or found[2]
+    def _next_character(self) -> str:
+        """Consume one character, which may be written as an escape, and return it."""
+        if match := self._take(r"\\(?:x\{([0-9a-fA-F]{1,6})\}|x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4}))"):
+            return chr(int(match[1] or match[2] or match[3], 16))
+        if match := self._take(r"\\0([0-3]?[0-7]{1,2})"):
+            return chr(int(match[1], 8))
+        if match := self._take(r"\\([a-zA-Z0-9])"):
+            if match[1] not in _CHARACTERS:
+                raise re.error(f"{match[0]} is not known")
+            return _CHARACTERS[match[1]]
+        if match := self._take(r"\\(.)|([^\\])"):
+            return match[1] or match[2]
         raise re.error("it ends too early")
 
 
 def _other_than(members: str) -> str:
+    """Return a pattern for any one character that the pattern `members` does not match."""
     return f"(?:(?!{members}){_ANY})"
 
 
 @cache
 def _property(name: str) -> str:
-    r"""The set that `\p{name}` stands for: a class of ASCII, a category of Unicode, or a script."""
+    r"""Return the set that `\p{name}` stands for: a class of ASCII, a category of Unicode, or a script."""
     if name in _POSIX:
         return f"[{_POSIX[name]}]"
     bare = re.sub("^(Is|sc=|script=|gc=|general_category=)", "", name)
@@ -193,7 +212,9 @@ def _property(name: str) -> str:
             return unicodedata.category(chr(point)).startswith(categories)
         return bool(script(chr(point)) == code)
 
-    points = range(sys.maxunicode + 1 if categories or code else 0)
-    if not (runs := [list(run) for is_in, run in groupby(points, is_member) if is_in]):
+    runs = []
+    if categories or code:
+        runs = [list(run) for is_in, run in groupby(range(sys.maxunicode + 1), is_member) if is_in]
+    if not runs:
         raise re.error(f"\\p{{{name}}} is not known; a category is written \\\\p{{Lu}}, and a script \\\\p{{IsGreek}}")
     return "[" + "".join(rf"\U{run[0]:08x}-\U{run[-1]:08x}" for run in runs) + "]"

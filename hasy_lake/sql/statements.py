@@ -36,7 +36,7 @@ class TableList:
 
 @dataclass(frozen=True)
 class Lookup:
-    """`show` or `describe` of anything but a query."""
+    """A `show` or `describe` statement about anything but a query. It is the text before and after a table's name."""
 
     start: str
     table: str | None = None
@@ -49,20 +49,22 @@ class Lookup:
         return [self.table] if self.table else []
 
     def for_engine(self, views: Mapping[str, str]) -> str:
-        """`views` has the name by which the engine knows each of `tables`."""
+        """Return the SQL to run. `views` has the name by which the engine knows each of `tables`."""
         return " ".join([self.start, *(views[table] for table in self.tables), self.end]).strip()
 
 
 @dataclass(frozen=True)
 class Query:
+    """A query that has been checked. `text` is its SQL without comments, and `tree` is that text parsed."""
+
     start: str
-    """`explain` or `describe query`, if the query is only to be looked at."""
+    """The words `explain` or `describe query`, if the query is only to be looked at, and otherwise ""."""
     text: str
     tree: exp.Expr
 
     @property
     def tables(self) -> list[str]:
-        """The tables that it reads, as they were typed, without those that it defines by `with`."""
+        """The tables that the query reads, as they were typed, without those that it defines by `with`."""
         return sorted({table.name for table in self._references if not _is_defined_by_with(table)})
 
     @property
@@ -72,7 +74,7 @@ class Query:
         return tuple(".".join(map(as_name, parts)) for parts in names if not _is_file(parts))
 
     def for_engine(self, views: Mapping[str, str]) -> str:
-        """`views` has the name by which the engine knows each of `tables`."""
+        """Return the SQL to run. `views` has the name by which the engine knows each of `tables`."""
         # Sail finds a name only in the case that defined it, so all names are put in lower case.
         names = [table.this for table in self._references]
         names += [cte.args["alias"].this for cte in self.tree.find_all(exp.CTE)]
@@ -87,16 +89,18 @@ class Query:
 
     @property
     def sail_lacks(self) -> list[str]:
-        """Its parts that Sail is known to fail on, each with a spelling that works. Sail's errors do not name them."""
+        """The parts that Sail is known to fail on, each with a spelling that works. Sail's errors do not name them."""
         return sorted({gap for node in self.tree.walk() if (gap := _gap_in_sail(node, self.text))})
 
     @property
     def _references(self) -> list[exp.Table]:
+        """Every place at which a table is named by a single word."""
         tables = self.tree.find_all(exp.Table)
         return [table for table in tables if isinstance(table.this, exp.Identifier) and not table.db]
 
 
 def read(text: str) -> TableList | Lookup | Query:
+    """Parse a user's SQL, or raise ValueError if it is anything but one statement that only reads."""
     tokens = tokenize(text)
     while tokens and tokens[-1].token_type == TokenType.SEMICOLON:
         tokens.pop()
@@ -126,11 +130,13 @@ def read(text: str) -> TableList | Lookup | Query:
 
 
 def _description(tokens: list[Token], text: str) -> Lookup:
-    """`tokens` are what follows `describe`: options, a table, and perhaps one of its columns."""
+    """Parse the tokens that follow `describe`: options, a table, and perhaps one of its columns."""
     start = "describe table"
-    for options in (("table",), ("extended", "formatted")):
-        if len(tokens) > 1 and as_typed(tokens[0], text).lower() in options:
-            start, tokens = start if "table" in options else f"{start} extended", tokens[1:]
+    if len(tokens) > 1 and as_typed(tokens[0], text).lower() == "table":
+        tokens = tokens[1:]
+    if len(tokens) > 1 and as_typed(tokens[0], text).lower() in ("extended", "formatted"):
+        start += " extended"
+        tokens = tokens[1:]
     parts, rest = [tokens[0].text], tokens[1:]
     while len(rest) > 1 and rest[0].token_type == TokenType.DOT:
         parts.append(rest[1].text)
@@ -150,6 +156,7 @@ def _is_file(parts: list[str]) -> bool:
 
 
 def _query(start: str, tokens: list[Token], text: str) -> Query:
+    """Parse the tokens as a query, and refuse one that could write or run code."""
     if not tokens or as_typed(tokens[0], text).lower() not in _QUERY_STARTS:
         raise ValueError(_ONLY_READ)
     plain = _joined(tokens, text)
@@ -168,7 +175,7 @@ def _query(start: str, tokens: list[Token], text: str) -> Query:
 
 
 def _joined(tokens: list[Token], text: str) -> str:
-    """The tokens as a text that has no comments, and that the parser and both engines read alike."""
+    """Join tokens into a text that has no comments, and that the parser and both engines read alike."""
     parts: list[str] = []
     for before, token in zip([None, *tokens], tokens, strict=False):
         if before and before.start == token.start:  # sqlglot makes several tokens of a number such as 10L.
@@ -185,11 +192,15 @@ def _joined(tokens: list[Token], text: str) -> str:
 
 
 def as_name(name: str) -> str:
+    """Quote a name for SQL with backticks."""
     return "`" + name.replace("`", "``") + "`"
 
 
 def _is_defined_by_with(table: exp.Table) -> bool:
-    """Inside a `with`, a definition sees only the earlier ones, unless they are recursive."""
+    """Whether a table's name refers to a definition in a `with` around it.
+
+    Inside a `with`, a definition sees only the earlier ones, unless they are recursive.
+    """
     child: exp.Expr = table
     while parent := child.parent:
         visible = []
@@ -204,6 +215,7 @@ def _is_defined_by_with(table: exp.Table) -> bool:
 
 
 def _gap_in_sail(node: exp.Expr, text: str) -> str | None:
+    """If Sail cannot run this node, name the node and what to write in its place."""
     match node:
         case exp.Ln() if text[node.meta.get("start", 0) :].lower().startswith("log"):  # sqlglot reads both as `ln`.
             return "`log` with one argument: write `ln`"

@@ -15,10 +15,11 @@ from typing import Any
 import numpy as np
 
 Row = Sequence[Any]
+"""The values of the columns that a condition uses, for one row."""
 
 MOST_DIGITS = 38
 EXACT = Context(prec=1000, rounding=ROUND_HALF_UP)
-"""It has digits enough that a decimal is only rounded where its type says so."""
+"""A context with so many digits that a decimal is only rounded where its type says so."""
 _BITS = {"tinyint": 8, "smallint": 16, "int": 32, "bigint": 64}
 _DIGITS = {"tinyint": 3, "smallint": 5, "int": 10, "bigint": 20}
 _BLANKS = "".join(map(chr, range(33)))
@@ -31,6 +32,8 @@ _DAY = re.compile(r"([0-9]{4})(?:-([0-9]{1,2})(?:-([0-9]{1,2})(?:[ T](.*))?)?)?"
 
 @dataclass(frozen=True)
 class Type:
+    """A type of Spark SQL. Only a decimal has `precision` and `scale`, and only an array has `element`."""
+
     name: str
     precision: int = 0
     scale: int = 0
@@ -77,11 +80,12 @@ class Term:
 
 
 def literal(kind: Type, value: Any) -> Term:
+    """Return a term that has the same value for every row."""
     return Term(kind, lambda _: value, is_literal=True)
 
 
 def number(text: str) -> Term:
-    """A number as SQL reads it: 0.3 is an exact decimal, and 3e-1 is a double."""
+    """Return the term for a number as it is written in SQL, where 0.3 is an exact decimal and 3e-1 is a double."""
     if "e" in text.lower():
         return literal(DOUBLE, float(text))
     if "." not in text and -(2**63) <= int(text) < 2**63:
@@ -93,37 +97,45 @@ def number(text: str) -> Term:
 
 
 def strict(kind: Type, function: Callable[..., Any], *terms: Term) -> Term:
-    """A function of the terms' values. It is null as soon as one of them is, and the later ones are not evaluated."""
+    """Return a term that applies `function` to the terms' values.
+
+    The result is null as soon as one of the values is, and the later terms are then not evaluated.
+    """
 
     def value(row: Row) -> Any:
         values = []
         for term in terms:
-            if (found := term.value(row)) is None:
+            if (argument := term.value(row)) is None:
                 return None
-            values.append(found)
+            values.append(argument)
         return function(*values)
 
     return Term(kind, value)
 
 
 def common_type(terms: Sequence[Term]) -> Type:
-    """The type in which these terms are compared, or are alternatives to each other."""
+    """Return the type in which these terms are compared, or are alternatives to each other."""
     # Apache Spark takes the texts first, so that they meet a number only once.
     return reduce(_wider, sorted((term.type for term in terms), key=lambda kind: kind != STRING), NULL)
 
 
 def unified(terms: Sequence[Term]) -> list[Term]:
+    """Cast the terms to their common type."""
     kind = common_type(terms)
     return [cast(term, kind) for term in terms]
 
 
 def _wider(first: Type, second: Type) -> Type:
+    """Return the type to which Apache Spark casts two values that meet in an expression."""
     if first == second or NULL in (first, second):
         return second if first == NULL else first
     if first.element and second.element:
         return Type("array", element=_wider(first.element, second.element))
-    if STRING in (first, second) and not (other := second if first == STRING else first).element:
-        return BIGINT if other.bits else DOUBLE if other.is_number else other
+    other = second if first == STRING else first
+    if STRING in (first, second) and not other.element:
+        if other.bits:
+            return BIGINT
+        return DOUBLE if other.is_number else other
     if {first, second} == {DATE, TIMESTAMP}:
         return TIMESTAMP
     if not (first.is_number and second.is_number):
@@ -139,7 +151,10 @@ def _wider(first: Type, second: Type) -> Type:
 
 
 def ordered(value: Any) -> Any:
-    """A key to compare by. In SQL, NaN equals itself and is above every number, and a null in an array is lowest."""
+    """Return a key by which values compare as in SQL.
+
+    There, NaN equals itself and is above every number, and a null in an array is below every value.
+    """
     if isinstance(value, list):
         return 0, [ordered(element) for element in value]
     if value is None:
@@ -148,24 +163,27 @@ def ordered(value: Any) -> Any:
 
 
 def fitted(value: Any, kind: Type) -> Any:
-    """A number as a type holds it."""
+    """Return a number as the type `kind` holds it, or raise ValueError if it does not fit."""
     if kind.is_floating:
         with np.errstate(over="ignore"):
             return float(np.float32(value) if kind == FLOAT else value)
     if math.isfinite(value):
         if kind.bits and -(2 ** (kind.bits - 1)) <= int(value) < 2 ** (kind.bits - 1):
             return int(value)
-        if kind.is_decimal and (near := rounded(value, kind.scale)).copy_abs() < 10 ** (kind.precision - kind.scale):
-            return near
+        if kind.is_decimal:
+            nearest = rounded(value, kind.scale)
+            if nearest.copy_abs() < 10 ** (kind.precision - kind.scale):
+                return nearest
     raise ValueError(f"{value} does not fit the type {kind}")
 
 
 def rounded(value: float | Decimal, places: int) -> Decimal:
-    """Halves go away from zero. A double counts by the digits that it is printed with, so 0.285 becomes 0.29."""
+    """Round to this many places, with halves away from zero. A double counts as it is printed, so 0.285 gives 0.29."""
     return EXACT.plus(EXACT.quantize(Decimal(str(value)), Decimal(1).scaleb(-places)))
 
 
 def cast(term: Term, kind: Type, *, or_null: bool = False) -> Term:
+    """Return a term with its values converted to `kind`. With `or_null`, a value that fails becomes null."""
     if term.type == kind:
         return term
     if term.type == NULL:
@@ -185,11 +203,14 @@ def cast(term: Term, kind: Type, *, or_null: bool = False) -> Term:
 
 
 def _converter(source: Type, target: Type) -> Callable[[Any], Any]:
+    """Return the function that converts a value, not null, from one type to another."""
     if source.element and (target.element or target == STRING):
-        each = cast(Term(source.element, lambda row: row[0]), target.element or STRING).value
+        convert_element = cast(Term(source.element, lambda row: row[0]), target.element or STRING).value
         if target.element:
-            return lambda values: [each([value]) for value in values]
-        return lambda values: "[" + ", ".join("null" if value is None else each([value]) for value in values) + "]"
+            return lambda values: [convert_element([value]) for value in values]
+        return lambda values: (
+            "[" + ", ".join("null" if value is None else convert_element([value]) for value in values) + "]"
+        )
     if target == STRING:
         return lambda value: _as_text(value, source)
     if source == STRING and target == BINARY:
@@ -212,6 +233,7 @@ def _from_number(value: Any, kind: Type) -> Any:
 
 
 def _from_text(text: str, kind: Type) -> Any:
+    """Read a text as a value of the type `kind`, or raise ValueError."""
     if kind == BOOLEAN and text.lower() in _TRUTHS:
         return _TRUTHS[text.lower()]
     if kind.bits and _WHOLE.fullmatch(text):
@@ -222,17 +244,18 @@ def _from_text(text: str, kind: Type) -> Any:
         return float(text)
     if kind.is_floating and _NUMBER.fullmatch(digits := re.sub(r"[dDfF]\Z", "", text)):  # Java reads `1d` and `1f`.
         return fitted(float(digits), kind)
-    if kind in (DATE, TIMESTAMP) and (found := _DAY.fullmatch(text)):
-        day = date(int(found[1]), int(found[2] or 1), int(found[3] or 1))
+    if kind in (DATE, TIMESTAMP) and (match := _DAY.fullmatch(text)):
+        day = date(int(match[1]), int(match[2] or 1), int(match[3] or 1))
         if kind == DATE:
             return day
         # The machine's time zone must not decide which rows are published, so every time is in UTC.
-        moment = datetime.fromisoformat(f"{day}T{found[4] or '00:00'}")
+        moment = datetime.fromisoformat(f"{day}T{match[4] or '00:00'}")
         return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
     raise ValueError(text)
 
 
 def _as_text(value: Any, kind: Type) -> str:
+    """Write a value as Apache Spark does when it casts that value to a string."""
     if kind == BOOLEAN:
         return str(value).lower()
     if kind == BINARY:
@@ -245,7 +268,7 @@ def _as_text(value: Any, kind: Type) -> str:
         return str(value)
     if not math.isfinite(value):
         return str(value).replace("nan", "NaN").replace("inf", "Infinity")
-    own = np.float32(value) if kind == FLOAT else np.float64(value)
+    narrowed = np.float32(value) if kind == FLOAT else np.float64(value)
     if value == 0 or 1e-3 <= abs(value) < 1e7:
-        return np.format_float_positional(own, trim="0")
-    return np.format_float_scientific(own, trim="0", exp_digits=1).replace("+", "").upper()
+        return np.format_float_positional(narrowed, trim="0")
+    return np.format_float_scientific(narrowed, trim="0", exp_digits=1).replace("+", "").upper()

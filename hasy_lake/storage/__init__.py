@@ -26,15 +26,23 @@ REPEATED_FOLDER = "a link to a folder that is read already, or that lies above t
 
 
 class Listing(NamedTuple):
+    """What lies below a folder."""
+
     sizes: dict[str, int]
+    """The size of every file, by relative path."""
     skipped: dict[str, str]
     """Links that were not followed, each with the reason."""
 
 
 def _walk(top: str) -> Listing:
-    """No folder is entered twice. Links wait for the real folders, so a link never renames what lies in those."""
-    listing, root = Listing({}, {}), Path(top).resolve()
-    entered, waiting = set(root.parents), deque([("", root)] if root.is_dir() else [])
+    """List a folder on a disk, following links but entering no folder twice.
+
+    Real folders are walked before linked ones, so a file that can be reached both ways is listed under its real path.
+    """
+    listing = Listing({}, {})
+    root = Path(top).resolve()
+    entered = set(root.parents)
+    waiting = deque([("", root)] if root.is_dir() else [])
     while waiting:
         prefix, folder = waiting.popleft()
         if folder in entered:
@@ -42,15 +50,22 @@ def _walk(top: str) -> Listing:
             continue
         entered.add(folder)
         for entry in sorted(os.scandir(folder), key=attrgetter("name")):
-            if (name := prefix + entry.name) != (shown := os.fsencode(name).decode(errors="backslashreplace")):
+            name = prefix + entry.name
+            shown = os.fsencode(name).decode(errors="backslashreplace")
+            if name != shown:
                 raise LakeError("the file's name is not UTF-8", "Rename it.", f"{top}/{shown}")
             try:
                 status = entry.stat()
-            except OSError:  # A link that leads nowhere or to itself, or a file that has just been deleted.
-                listing.skipped.update({name: BROKEN_LINK} if entry.is_symlink() else {})
+            except OSError:  # This is a link that leads nowhere or to itself, or a file that has just been deleted.
+                if entry.is_symlink():
+                    listing.skipped[name] = BROKEN_LINK
                 continue
             if S_ISDIR(status.st_mode):
-                (waiting.append if entry.is_symlink() else waiting.appendleft)((f"{name}/", Path(entry).resolve()))
+                subfolder = (f"{name}/", Path(entry).resolve())
+                if entry.is_symlink():
+                    waiting.append(subfolder)
+                else:
+                    waiting.appendleft(subfolder)
             elif S_ISREG(status.st_mode):
                 listing.sizes[name] = status.st_size
     return Listing(dict(sorted(listing.sizes.items())), dict(sorted(listing.skipped.items())))
@@ -102,19 +117,21 @@ class Location:
         return self._info().type != pyarrow.fs.FileType.NotFound
 
     def size(self) -> int | None:
-        """The length of a file; None for a folder, or if nothing is there."""
+        """Return the length of a file, or None for a folder or if nothing is there."""
         return self._info().size
 
     def files(self) -> dict[str, int]:
-        """The size of every file below this folder, by relative path, in order."""
+        """Return the size of every file below this folder, by relative path, in sorted order."""
         return self.listing().sizes
 
     def listing(self) -> Listing:
+        """List the files below this folder, and the links that were not followed."""
         if not self.bucket:
             return _walk(self.path)
         below = pyarrow.fs.FileSelector(self.path, allow_not_found=True, recursive=True)
-        found = self.with_filesystem(lambda fs: fs.get_file_info(below))
-        return Listing(dict(sorted((info.path[len(self.path) + 1 :], info.size) for info in found if info.is_file)), {})
+        entries = self.with_filesystem(lambda fs: fs.get_file_info(below))
+        sizes = {entry.path[len(self.path) + 1 :]: entry.size for entry in entries if entry.is_file}
+        return Listing(dict(sorted(sizes.items())), {})
 
     def open(self) -> BinaryIO:
         if self.bucket:
@@ -130,14 +147,17 @@ class Location:
             return file.read()
 
     def fetch(self, name: str) -> bytes | None:
-        """The file of that name in this folder, if there is one."""
+        """Return the bytes of the file of that name in this folder, or None if there is none."""
         try:
             return (self / name).read()
         except (FileNotFoundError, NotADirectoryError):
             return None
 
     def touched(self) -> object:
-        """Differs after any write. A program can set a file's time of modification back, but not its time of change."""
+        """Return a value that differs after any write to the file.
+
+        On a disk it is the time of change, which a program cannot set back as it can the time of modification.
+        """
         return self._info().mtime_ns if self.bucket else Path(self.path).stat().st_ctime_ns
 
     def sha256(self) -> str:
@@ -155,19 +175,19 @@ class Location:
             return
         target = Path(self.path)
         target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+        temporary = target.with_name(f".{uuid.uuid4().hex}.tmp")
         try:
-            with draft.open("wb") as file:
+            with temporary.open("wb") as file:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(target)
+            temporary.replace(target)
         except OSError as error:
             if is_out_of_space(error):  # The system does not say which file could not be written.
                 raise OSError(error.errno, os.strerror(error.errno or 0), self.path) from None
             raise
         finally:
-            draft.unlink(missing_ok=True)
+            temporary.unlink(missing_ok=True)
 
     def _upload(self, whole: BinaryIO, fs: pyarrow.fs.FileSystem) -> None:
         whole.seek(0)

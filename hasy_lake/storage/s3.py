@@ -42,7 +42,8 @@ class Bucket:
     """A bucket's two clients, which share their credentials, endpoint, region, certificate authority and proxy."""
 
     def __init__(self, uri: str) -> None:
-        self._name, self._options = urlsplit(uri).netloc, dict(parse_qsl(urlsplit(uri).query))
+        self._name = urlsplit(uri).netloc
+        self._options = dict(parse_qsl(urlsplit(uri).query))
         if unknown := sorted(self._options.keys() - _OPTIONS):
             fix = "After `?` an s3:// URI takes `region`, `endpoint_override`, `scheme` and `tls_ca_file_path`."
             raise LakeError(f"the URI is not usable: it has `{unknown[0]}`", fix, f"s3://{self._name}")
@@ -52,7 +53,7 @@ class Bucket:
             self.credentials = self._session.get_credentials()
         except (BotoCoreError, ClientError) as error:
             raise self._no_credentials(error) from None
-        self._authorities = (
+        self._ca_bundle = (
             self._options.get("tls_ca_file_path")
             or self._session.get_config_variable("ca_bundle")
             or os.environ.get("REQUESTS_CA_BUNDLE")
@@ -60,33 +61,37 @@ class Bucket:
             or get_cert_path(True)
         )
         try:
-            self.client = self._client(self._options.get("region") or self._ask_for_region())
+            self.client = self._make_client(self._options.get("region") or self._ask_for_region())
         except (BotoCoreError, ValueError) as error:
             fix = "Check the URI, the network and your AWS settings."
             raise LakeError(f"S3 cannot be reached ({error})", fix, f"s3://{self._name}") from None
 
     @property
     def filesystem(self) -> pyarrow.fs.FileSystem:
+        """pyarrow's client, with the credentials that are valid at this moment."""
         try:
             # A role's keys expire. boto3 renews them here, and new keys make a new file system.
             keys = tuple(self.credentials.get_frozen_credentials()[:3]) if self.credentials else (None, None, None)
         except (BotoCoreError, ClientError) as error:
             raise self._no_credentials(error) from None
         if keys not in self._filesystems:
-            self._filesystems[keys] = self._filesystem(*keys)
+            self._filesystems[keys] = self._make_filesystem(*keys)
         return self._filesystems[keys]
 
-    def _client(self, region: str | None) -> Any:
+    def _make_client(self, region: str | None) -> Any:
         if (endpoint := self._options.get("endpoint_override")) and "://" not in endpoint:
             endpoint = f"{self._options.get('scheme', 'https')}://{endpoint}"
         config = Config(connect_timeout=_CONNECT_TIMEOUT, read_timeout=_READ_TIMEOUT, retries={"mode": "standard"})
         if self.credentials is None:
             config = config.merge(Config(signature_version=UNSIGNED))
-        return self._session.create_client("s3", region, endpoint_url=endpoint, verify=self._authorities, config=config)
+        return self._session.create_client("s3", region, endpoint_url=endpoint, verify=self._ca_bundle, config=config)
 
     def _ask_for_region(self) -> str | None:
-        """boto3 follows a bucket to its region and pyarrow does not, so both are told. Even a refusal names it."""
-        client = self._client(None)
+        """Ask S3 for the bucket's region, which even a refusal names.
+
+        boto3 would follow a bucket to its region by itself, but pyarrow would not.
+        """
+        client = self._make_client(None)
         try:
             answer = patiently(lambda: client.head_bucket(Bucket=self._name))
         except ClientError as error:
@@ -94,12 +99,10 @@ class Bucket:
         region: str | None = answer["ResponseMetadata"]["HTTPHeaders"].get("x-amz-bucket-region")
         return region
 
-    def _filesystem(self, key: str | None, secret: str | None, token: str | None) -> pyarrow.fs.FileSystem:
-        settings, endpoint, region = (
-            self.client.meta.config,
-            self.client.meta.endpoint_url,
-            self.client.meta.region_name,
-        )
+    def _make_filesystem(self, key: str | None, secret: str | None, token: str | None) -> pyarrow.fs.FileSystem:
+        settings = self.client.meta.config
+        endpoint = self.client.meta.endpoint_url
+        region = self.client.meta.region_name
         is_usual_endpoint = endpoint in ("https://s3.amazonaws.com", f"https://s3.{region}.amazonaws.com")
         is_bucket_in_host = settings.use_fips_endpoint or (settings.s3 or {}).get("addressing_style") == "virtual"
         return pyarrow.fs.S3FileSystem(
@@ -110,7 +113,7 @@ class Bucket:
             region=region,
             endpoint_override=None if is_usual_endpoint else endpoint,
             force_virtual_addressing=bool(is_bucket_in_host),
-            tls_ca_file_path=self._authorities,
+            tls_ca_file_path=self._ca_bundle,
             proxy_options=_proxy_for(endpoint),
             connect_timeout=_CONNECT_TIMEOUT,
             request_timeout=_READ_TIMEOUT,
@@ -127,13 +130,14 @@ _buckets: dict[str, Bucket] = {}
 
 
 def bucket_at(uri: str) -> Bucket:
+    """Return the clients for the bucket at `uri`. A process makes them once."""
     if (bucket := _buckets.get(uri)) is None:
         bucket = _buckets[uri] = Bucket(uri)
     return bucket
 
 
 def request(uri: str, action: Callable[[Bucket], Result]) -> Result:
-    """Run `action` on the bucket at `uri`. It may run several times."""
+    """Run `action` on the bucket at `uri`. The action may be run several times, so it must be safe to repeat."""
     bucket = bucket_at(uri)
     try:
         return patiently(lambda: action(bucket))
@@ -173,7 +177,7 @@ def _is_refusal(error: OSError | ClientError) -> bool:
 
 
 def _proxy_for(endpoint: str) -> dict[str, Any] | None:
-    """The proxy that boto3 takes from the environment, in the form that pyarrow asks for."""
+    """Return the proxy that boto3 takes from the environment, in the form that pyarrow asks for."""
     if not (address := get_environ_proxies(endpoint).get(urlsplit(endpoint).scheme)):
         return None
     proxy = urlsplit(address if "://" in address else f"http://{address}")

@@ -1,1 +1,1 @@
-"""Looks at a lake or a source that change no table."""
+"""Ways to look at a lake or a source. None of them changes a table."""

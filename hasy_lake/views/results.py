@@ -14,11 +14,13 @@ _FORMULA = r"^([=+\-@\t\r])"
 
 
 def require_kind(name: str) -> None:
+    """Fail unless `name` ends in the suffix of a kind of file that `as_file` can write."""
     if not name.lower().endswith((".csv", ".parquet")):
         raise LakeError("it is neither a .csv nor a .parquet", "Correct --out.", name)
 
 
 def as_file(rows: pa.Table, name: str) -> bytes:
+    """Return the bytes of a Parquet or CSV file of these rows, whichever the suffix of `name` asks for."""
     if len(set(rows.column_names)) < rows.num_columns:
         raise LakeError("two columns of the result have one name", "Give each its own with `as`.")
     if name.lower().endswith(".parquet"):
@@ -26,17 +28,21 @@ def as_file(rows: pa.Table, name: str) -> bytes:
     for field in rows.schema:
         if pa.types.is_nested(field.type) or "binary" in str(field.type):
             raise LakeError(f"a CSV file cannot hold the column `{field.name}`", "Leave it out, or write a .parquet.")
-    cells = [_as_text(column) if "string" in str(column.type) else column for column in rows.columns]
+    cells = [_escape_formulas(column) if "string" in str(column.type) else column for column in rows.columns]
     file = io.BytesIO()
-    pyarrow.csv.write_csv(pa.table(cells, _as_text(pa.array(rows.column_names)).to_pylist()), file)
+    pyarrow.csv.write_csv(pa.table(cells, _escape_formulas(pa.array(rows.column_names)).to_pylist()), file)
     return file.getvalue()
 
 
 def as_cell(value: object) -> str:
+    """Return a value as the terminal shows it. An image or other binary value is shown by its size."""
     if isinstance(value, dict) and "bytes" in value:
         value = value["bytes"]
-    return "null" if value is None else f"<{len(value):,} bytes>" if isinstance(value, bytes) else str(value)
+    if value is None:
+        return "null"
+    return f"<{len(value):,} bytes>" if isinstance(value, bytes) else str(value)
 
 
-def _as_text(cells: pa.Array) -> pa.Array:
+def _escape_formulas(cells: pa.Array) -> pa.Array:
+    """Put an apostrophe before each cell that a spreadsheet would run as a formula."""
     return pc.replace_substring_regex(cells.cast(pa.large_string()), _FORMULA, r"'\1")

@@ -1,95 +1,75 @@
-"""A lake's tables as DataFrames, and queries over them. Nothing here takes the lock or writes to the lake."""
+"""SQL queries over a lake's tables. Nothing here takes the lock or writes to the lake."""
 
-import hashlib
-import re
-from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
-from functools import lru_cache, reduce
-from pathlib import Path
-from typing import Any
 from weakref import WeakKeyDictionary
 
 import pyarrow as pa
-import pyarrow.parquet as pq
-from pyarrow.fs import FileSystem
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import from_arrow_schema, from_arrow_type
-from pyspark.sql.types import StructType
 from pyspark.sql.utils import is_remote
 
 from hasy_lake.engine import tasks
 from hasy_lake.engine.session import root_cause
 from hasy_lake.errors import LakeError
-from hasy_lake.lake.inventory import MISSING, REPLACED, Inventory, Listed
+from hasy_lake.lake.inventory import Inventory
 from hasy_lake.lake.manifest import digest
 from hasy_lake.sql import statements
-from hasy_lake.storage import Location
+from hasy_lake.views import frames
 
-_BULKY = ("image", "original", "strokes", "data", "pixels")
 _views_left_in: WeakKeyDictionary[SparkSession, set[str]] = WeakKeyDictionary()
 """The names, in lower case, under which `_leave_view` has put tables into each session."""
 
 
-def table(spark: SparkSession, listed: Listed) -> DataFrame:
-    """The rows of one version of a table. Each use of them fails if that version is replaced or lacks a file."""
-    by_split: dict[str | None, list[Location]] = {}
-    for file, split in listed.files.items():
-        by_split.setdefault(split, []).append(file)
-    if not by_split:
-        rows = _without_rows(spark.range(0), from_arrow_schema(listed.schema))
-    elif listed.names:
-        parts = (_read(spark, listed, files).withColumn("split", F.lit(split)) for split, files in by_split.items())
-        names = F.element_at(F.array(*map(F.lit, listed.names)), F.col("label").cast("int") + 1)
-        rows = reduce(lambda first, second: first.union(second), parts).withColumn("label_name", names)
-    else:
-        rows = _read(spark, listed, by_split[None])
-    if _engine_can_read(listed):
-        rows = _guarded(rows, listed)
-    if "id" in listed.schema.names:
-        return rows
-    # A pair joins by its first image. A reject never got an id.
-    return rows.withColumn("id", F.col("id1") if "id1" in listed.schema.names else F.lit(None).cast("string"))
-
-
 def query(spark: SparkSession, inventory: Inventory, text: str) -> DataFrame:
+    """Check a user's SQL and return its result, which is not computed until it is used."""
     try:
         statement = statements.read(text)
     except ValueError as error:
-        raise LakeError(str(error), f"Write one `select` over the lake's tables. {inventory.fix}") from None
+        raise LakeError(str(error), f"Write one `select` over the lake's tables. {inventory.advice}") from None
     if isinstance(statement, statements.TableList):
         return _table_list(spark, inventory, statement.pattern)
     for qualified in statement.session_tables:
         if not _session_has(spark, qualified):
-            raise LakeError(f"there is no table {qualified} in the session", inventory.fix)
+            raise LakeError(f"there is no table {qualified} in the session", inventory.advice)
 
-    # Only the tables that it names are opened, so one that is damaged stops no other's query.
+    views, columns = _register_tables(spark, inventory, statement.tables)
+    try:
+        result = spark.sql(statement.for_engine(views))
+        assert result.schema is not None  # This has the query checked now, and not at its first use.
+    except PySparkException as error:
+        known = [f"{table} has {', '.join(names)}." for table, names in sorted(columns.items())]
+        raise _failure(error, text, *known, inventory.advice) from None
+    return result
+
+
+def _register_tables(
+    spark: SparkSession, inventory: Inventory, typed_names: list[str]
+) -> tuple[dict[str, str], dict[str, list[str]]]:
+    """Make a view of each table that a statement names. Return the views by typed name, and each table's columns.
+
+    No other table is opened, so one that is damaged stops only the queries that use it.
+    """
     views: dict[str, str] = {}
-    used: dict[str, list[str]] = {}
-    for typed in statement.tables:
+    columns: dict[str, list[str]] = {}
+    for typed in typed_names:
         name = inventory.resolve(typed)
         # A view that was left for another lake's table is not the caller's, and the next query may replace it.
         may_be_callers = name is None and typed.lower() not in _views_left_in.get(spark, ())
         if may_be_callers and _session_has(spark, statements.as_name(typed)):
             views[typed] = statements.as_name(typed)
             continue
-        rows = table(spark, listed := inventory.open(typed))
+        version = inventory.open(typed)
+        rows = frames.table(spark, version)
         # A DataFrame may look its views up again at each use, so a view's name must never come to mean other files.
-        views[typed] = f"hasy_lake_{digest([name, str(listed.marker), listed.version])[:16]}"
+        views[typed] = f"hasy_lake_{digest([name, str(version.marker), version.marker_sha256])[:16]}"
         rows.createOrReplaceTempView(views[typed])
         _leave_view(rows, name or typed)
-        used[name or typed] = rows.columns
-    if len({name.lower() for name in used}) < len(used):
+        columns[name or typed] = rows.columns
+    if len({name.lower() for name in columns}) < len(columns):
         raise LakeError("two of its tables have names that differ only in case", "Rename one in the params file.")
-    try:
-        result = spark.sql(statement.for_engine(views))
-        assert result.schema is not None  # This has the query checked now, and not at its first use.
-    except PySparkException as error:
-        known = [f"{name} has {', '.join(columns)}." for name, columns in sorted(used.items())]
-        raise _failure(error, text, *known, inventory.fix) from None
-    return result
+    return views, columns
 
 
 def _session_has(spark: SparkSession, name: str) -> bool:
@@ -107,7 +87,7 @@ def _leave_view(rows: DataFrame, name: str) -> None:
 
 
 def answer(result: DataFrame, text: str, most: int | None) -> pa.Table:
-    """The first rows, or all, of what `query` gave for `text`."""
+    """Compute what `query` returned for `text`: its first `most` rows, or all of them."""
     try:
         return (result.limit(most) if most else result).toArrow()
     except PySparkException as error:
@@ -115,9 +95,9 @@ def answer(result: DataFrame, text: str, most: int | None) -> pa.Table:
 
 
 def _failure(error: PySparkException, text: str, *hints: str) -> LakeError:
-    """What to tell the user when the engine cannot plan or run the query `text`."""
-    if own := tasks.failure_in(error):
-        return own
+    """Return the error to show when the engine cannot plan or run the query `text`."""
+    if task_error := tasks.failure_in(error):
+        return task_error
     cause = root_cause(error)
     statement = statements.read(text)
     if is_remote() and isinstance(statement, statements.Query):
@@ -132,78 +112,8 @@ def _table_list(spark: SparkSession, inventory: Inventory, pattern: str) -> Data
     if pattern == "*":
         for name in inventory.names:
             with suppress(LakeError, OSError, pa.ArrowException):  # A damaged table is listed all the same.
-                _leave_view(table(spark, inventory.open(name)), name)
-    forms = pattern.lower().split("|")
-    names = [name for name in inventory.names if any(fnmatchcase(name.lower(), form) for form in forms)]
+                _leave_view(frames.table(spark, inventory.open(name)), name)
+    alternatives = pattern.lower().split("|")
+    names = [name for name in inventory.names if any(fnmatchcase(name.lower(), wanted) for wanted in alternatives)]
     listed = F.explode(F.array(*map(F.lit, names)).cast("array<string>"))
     return spark.range(1).select(F.lit(""), listed, F.lit(True)).toDF(*spark.sql("show tables").columns)
-
-
-def _engine_can_read(listed: Listed) -> bool:
-    """An engine needs further setup for S3, and takes some characters of a path for a pattern."""
-    return not (listed.marker.bucket or re.search(r"[][{}*?\\%#,]", listed.marker.path))
-
-
-def _guarded(rows: DataFrame, listed: Listed) -> DataFrame:
-    """Add a part with no rows, which the engine has to run at each use, and which fails if the files have changed."""
-    spark, marker, version = rows.sparkSession, Path(listed.marker.path), listed.version
-    replaced = f"{marker.parent}: {REPLACED[0]}. {REPLACED[1]}"
-    missing = {Path(file.path): f"{file}: {MISSING[0]}. {MISSING[1]}" for file in listed.files}
-
-    def check(_: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        if not marker.exists() or hashlib.sha256(marker.read_bytes()).hexdigest() != version:
-            raise RuntimeError(replaced)
-        for file, message in missing.items():
-            if not file.exists():
-                raise RuntimeError(message)
-        yield from ()
-
-    if is_remote():  # Sail passes over a file that is missing, and would count the rest.
-        return spark.range(0, 1, 1, 1).mapInArrow(check, rows.schema).union(rows)
-    # Apache Spark fails on a missing file by itself, and would take seconds to start Python for the check above.
-    found = spark.read.format("binaryFile").load(f"file://{marker}")
-    failing = found.where(F.assert_true(F.sha2("content", 256) == version, replaced).isNotNull())
-    return _without_rows(failing, rows.schema).union(rows)
-
-
-def _without_rows(empty: DataFrame, schema: StructType) -> DataFrame:
-    return empty.select([F.lit(None).cast(field.dataType).alias(field.name) for field in schema])
-
-
-def _read(spark: SparkSession, listed: Listed, files: list[Location]) -> DataFrame:
-    schema = listed.schema
-    if _engine_can_read(listed):
-        reader = spark.read.schema(from_arrow_schema(schema))
-        if not is_remote():  # A caller's session may have been told to pass over such files.
-            reader = reader.options(ignoreMissingFiles=False, ignoreCorruptFiles=False)
-        return reader.parquet(*(f"file://{file.path}" for file in files))
-
-    # Apache Spark needs further jars for S3, and each engine has its own credentials. So tasks read the small columns,
-    # and a bulky one is a function of the row's place, which the engine leaves out unless it is used.
-    small = [name for name in schema.names if name not in _BULKY]
-
-    def read(number: int) -> Iterator[pa.Table]:
-        listed.require([files[number]])
-        rows = _columns(files[number], tuple(small))
-        yield rows.append_column("_file", pa.repeat(number, len(rows))).append_column("_row", pa.arange(0, len(rows)))
-
-    def bulky(name: str) -> Any:
-        fetch = F.udf(lambda n, row: _column(files[n], name)[row].as_py(), from_arrow_type(schema.field(name).type))
-        return fetch("_file", "_row").alias(name)
-
-    placed = pa.schema([*map(schema.field, small), ("_file", pa.int64()), ("_row", pa.int64())])
-    rows = tasks.spread(spark, range(len(files)), read, placed)
-    return rows.select(*(bulky(name) if name in _BULKY else name for name in schema.names))
-
-
-def _columns(file: Location, names: tuple[str, ...]) -> pa.Table:
-    def read(filesystem: FileSystem) -> pa.Table:
-        with pq.ParquetFile(file.path, filesystem=filesystem) as parquet:
-            return parquet.read(list(names))
-
-    return file.with_filesystem(read)
-
-
-@lru_cache(4)
-def _column(file: Location, name: str) -> pa.ChunkedArray:
-    return _columns(file, (name,))[name]

@@ -15,11 +15,15 @@ from hasy_lake.errors import LakeError, blame
 from hasy_lake.params import load_params
 from hasy_lake.storage import Location
 
-# Its files are links to the repository's own, so there is one dvc.yaml. A wheel holds what they point to.
+# The template's files are links to the repository's own, so there is one dvc.yaml. A wheel holds what they point to.
 _TEMPLATE = files(__package__) / "template"
 
 
 def create(folder: Path, params: Path | None = None, lake: str | None = None, overwrite: bool = False) -> None:
+    """Write a workspace into `folder`, and set up DVC and Git there.
+
+    `params` is a file to start from in place of the template's. A file that differs is replaced only with `overwrite`.
+    """
     root = Location.parse(lake or _stated_lake(folder, params, overwrite), folder.resolve())
     require_inside(root, folder.resolve())
     settings = (params or _TEMPLATE / "params.yaml").read_text(encoding="utf-8-sig")
@@ -38,13 +42,13 @@ def create(folder: Path, params: Path | None = None, lake: str | None = None, ov
     for name, data in contents.items():
         (folder / name).write_bytes(data)
     if not (folder / ".dvc").exists():
-        dvc(folder, "init", "--quiet", *_versioning(folder))
+        dvc(folder, "init", "--quiet", *_prepare_git(folder))
     if not (folder / ".gitignore").exists():
         (folder / ".gitignore").write_text(ignore_rules(root, folder.resolve()))
 
 
 def require_inside(lake: Location, workspace: Path) -> None:
-    """DVC fails on any other lake without giving a reason."""
+    """Fail unless the lake is a folder inside the workspace. DVC fails on any other lake without giving a reason."""
     if lake.bucket:
         fix = "Keep the lake on a disk and add an S3 remote to DVC, or fill it with `hasy-lake build --lake s3://...`."
         raise LakeError("DVC cannot version a lake on S3", fix)
@@ -57,7 +61,7 @@ def require_inside(lake: Location, workspace: Path) -> None:
 
 
 def ignore_rules(lake: Location, workspace: Path) -> str:
-    """The lines of .gitignore that leave the lake to DVC and its pins to Git, where a clone has them before a pull."""
+    """Return the lines of .gitignore that leave the lake to DVC, and its pins to Git so that a fresh clone has them."""
     folder = re.sub(r"[][*?\\]", r"\\\g<0>", Path(lake.path).relative_to(workspace).as_posix())
     return f"/{folder}/*\n!/{folder}/pins/\n"
 
@@ -71,6 +75,7 @@ def dvc(folder: Path, *arguments: str) -> None:
 
 
 def _stated_lake(folder: Path, params: Path | None, overwrite: bool) -> str:
+    """Return the `lake` setting of the params that the new workspace will have."""
     if params:
         with blame(file=str(params)):
             return load_params(params).lake
@@ -81,15 +86,15 @@ def _stated_lake(folder: Path, params: Path | None, overwrite: bool) -> str:
 
 
 def _with_lake(settings: str, lake: str | None) -> str:
-    """dvc.yaml takes its paths from the `lake` key, so a workspace's params always has one."""
+    """Return the text of a params file with its `lake` key set. dvc.yaml takes its paths from that key."""
     line = re.compile(r"^lake:.*$", re.MULTILINE)
     if not line.search(settings):
         settings = f"{settings.rstrip()}\nlake: lake\n"
     return line.sub(lambda _: f"lake: {json.dumps(lake)}", settings) if lake else settings
 
 
-def _versioning(folder: Path) -> list[str]:
-    """DVC's flags for a folder in a Git repository, which is made if there is none and Git is installed."""
+def _prepare_git(folder: Path) -> list[str]:
+    """Make a Git repository if Git is installed and the folder needs one. Return the flags that `dvc init` needs."""
     if shutil.which("git") is None:
         return ["--no-scm"]
 

@@ -1,4 +1,4 @@
-"""The real pipeline, offline, on sample data."""
+"""The demo, which runs the real pipeline offline on sample data."""
 
 import logging
 from importlib.resources import as_file, files
@@ -19,6 +19,7 @@ _MARKER = ".hasy-lake-demo"
 
 
 def run_demo(folder: Path, params: Path | None = None, lake: str | None = None) -> Project:
+    """Make a workspace with sample data in `folder`, run every step there, and record the results in DVC."""
     if folder.exists() and any(folder.iterdir()) and not (folder / _MARKER).exists():
         raise LakeError("the folder is in use, and is not an earlier demo", "Name a new one.", str(folder))
     (folder / "data").mkdir(parents=True, exist_ok=True)

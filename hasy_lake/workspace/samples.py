@@ -1,4 +1,4 @@
-"""The demo's two archives. Their bytes repeat, so a second demo finds everything up to date."""
+"""The demo's two archives. They have the same bytes each time, so a second demo finds everything up to date."""
 
 import io
 import tarfile
@@ -27,7 +27,7 @@ _PER_SYMBOL = 60
 
 
 def write_digits(file: Path) -> None:
-    """scikit-learn's 1,797 real handwritten digits, as a zip with a folder for each class."""
+    """Write scikit-learn's 1,797 real handwritten digits as a zip with a folder for each class."""
     digits = load_digits()
     with zipfile.ZipFile(file, "w") as archive:
         for row, (image, label) in enumerate(zip(digits.images, digits.target, strict=True)):
@@ -36,7 +36,7 @@ def write_digits(file: Path) -> None:
 
 
 def write_symbols(file: Path) -> None:
-    """Synthetic symbols in the layout of the HASY archive."""
+    """Write synthetic symbols in the layout of the HASY archive."""
     random = np.random.default_rng(0)
     header = "path,symbol_id,latex,user_id"
     tables = {"symbols.csv": ["symbol_id,latex"], "hasy-data-labels.csv": [header]}
@@ -58,6 +58,7 @@ def write_symbols(file: Path) -> None:
 
 
 def _draw(strokes: list[list[tuple[float, float]]], random: np.random.Generator) -> Pixels:
+    """Draw a symbol in 32 x 32 pixels, with a random slant and jitter."""
     canvas = np.full((32, 32), 255, np.uint8)
     slant = np.eye(2) + random.normal(0, 0.1, (2, 2))
     for stroke in strokes:

@@ -22,9 +22,9 @@ log = logging.getLogger(__name__)
 
 def with_earlier_stages(graph: Graph, steps: Iterable[AnyStep]) -> list[AnyStep]:
     """List these steps and all before them. In dvc.yaml, even a source with a `path` has a `fetch` stage."""
-    found = graph.with_upstream(steps)
-    sources = {step.name for step in found if step.section == "sources"}
-    return graph.with_upstream([*(step for step in graph.select("fetch") if step.name in sources), *found])
+    upstream = graph.with_upstream(steps)
+    sources = {step.name for step in upstream if step.section == "sources"}
+    return graph.with_upstream([*(step for step in graph.select("fetch") if step.name in sources), *upstream])
 
 
 def record_stages(graph: Graph, steps: Sequence[AnyStep], made: Sequence[AnyStep]) -> None:
@@ -34,21 +34,25 @@ def record_stages(graph: Graph, steps: Sequence[AnyStep], made: Sequence[AnyStep
     `made` are the steps that the job had to run.
     """
     lake = graph.project.lake
-    unjoined = [up for step in steps for up in unjoined_inputs(graph, step).values()]
+    unjoined = [earlier for step in steps for earlier in unjoined_inputs(graph, step).values()]
     if not unjoined:
         return
     # DVC has recorded these itself, and lets no other process touch the ones that the running stage depends on.
-    joined = with_earlier_stages(graph, (up for step in steps for up in graph.before(step) if up not in unjoined))
-    others = [step for step in with_earlier_stages(graph, unjoined) if step not in joined]
-    locked = YAML(typ="safe").load(lockfile)["stages"] if (lockfile := Path("dvc.lock")).exists() else {}
+    joined = with_earlier_stages(
+        graph, (earlier for step in steps for earlier in graph.before(step) if earlier not in unjoined)
+    )
+    to_record = [step for step in with_earlier_stages(graph, unjoined) if step not in joined]
+    lockfile = Path("dvc.lock")
+    locked = YAML(typ="safe").load(lockfile)["stages"] if lockfile.exists() else {}
 
     @cache
     def is_recorded(step: AnyStep) -> bool:
+        """Whether dvc.lock has this step's current plan, and neither it nor any step before it has run since."""
         plan = hashlib.md5(lake.plan(step.kind, step.name).read(), usedforsecurity=False).hexdigest()
         has_plan = any(dependency.get("md5") == plan for dependency in locked.get(_stage(step), {}).get("deps", []))
         return has_plan and step not in made and all(map(is_recorded, graph.before(step)))
 
-    if stages := [_stage(step) for step in others if not is_recorded(step)]:
+    if stages := [_stage(step) for step in to_record if not is_recorded(step)]:
         try:
             dvc(Path(), "commit", "--force", *stages)
         except LakeError:  # The job's own result is sound, so its stage should not fail.
@@ -56,9 +60,12 @@ def record_stages(graph: Graph, steps: Sequence[AnyStep], made: Sequence[AnyStep
 
 
 def warn_of_ignored_pins(lake: Lake, workspace: Path) -> None:
-    """A clone that lacks the pins accepts whatever their addresses serve by then."""
+    """Warn if Git ignores the lake's pins. A clone that lacks them accepts whatever their addresses serve by then."""
     is_inside = not lake.root.bucket and Path(lake.root.path).is_relative_to(workspace)
-    if not (is_inside and shutil.which("git") and (names := list(lake.pins.files()))):
+    if not (is_inside and shutil.which("git")):
+        return
+    names = list(lake.pins.files())
+    if not names:
         return
     command = ["git", "check-ignore", "--quiet", str(lake.pins / names[0])]
     if subprocess.run(command, cwd=workspace, capture_output=True).returncode == 0:

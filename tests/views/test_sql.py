@@ -72,11 +72,11 @@ def test_a_result_is_printed_or_written_and_text_stays_text(flawed, tmp_path):
 
 
 def test_on_s3_the_images_are_fetched_only_when_asked_for(flawed, s3, monkeypatch):
-    from hasy_lake.views import sql
+    from hasy_lake.views import frames
 
     flawed.build("--lake", s3.uri("lake"))
-    lake, before = hasy_lake.open_lake(s3.uri("lake")), sql._column.cache_info()
-    assert counted(lake.sql(COUNT).collect()) == expected(flawed) and sql._column.cache_info() == before
+    lake, before = hasy_lake.open_lake(s3.uri("lake")), frames._cached_column.cache_info()
+    assert counted(lake.sql(COUNT).collect()) == expected(flawed) and frames._cached_column.cache_info() == before
     query = "select id, image.bytes from mine order by id"
     assert lake.sql(query).collect() == hasy_lake.open_lake(flawed.folder).sql(query).collect()
 

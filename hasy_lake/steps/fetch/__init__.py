@@ -1,4 +1,4 @@
-"""Fetch: a source's original files, verified and never unpacked. It needs no Spark."""
+"""The fetch step, which downloads and verifies a source's original files. It unpacks nothing, and needs no Spark."""
 
 import logging
 import shutil
@@ -23,10 +23,13 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, eq=False)
 class Fetch(SourceStep[Table[FetchSummary]]):
-    """For a source with a `path` it writes an empty table, since DVC expects every stage's output."""
+    """Download one source.
+
+    For a source with a `path` it writes an empty table, since DVC expects every stage's output.
+    """
 
     pin_of: Callable[[str], Location]
-    """Where the checksum of an address is kept. A pin only checks a download, so it is no input."""
+    """The function that names the file with an address's checksum. A pin only checks a download, so it is no input."""
 
     kind = "fetch"
     needs_spark = False
@@ -56,6 +59,7 @@ class Fetch(SourceStep[Table[FetchSummary]]):
         return Contents(FetchSummary(files=files), files={file.name: file.sha256 for file in files})
 
     def _fetch(self, file: Download, output: Table[FetchSummary], scratch: Path) -> InputFile:
+        """Download one file unless a sound copy is there already, and pin its checksum if none was known."""
         from hasy_lake.steps.fetch.download import download
 
         target = output.folder / file.name
@@ -82,7 +86,10 @@ class Fetch(SourceStep[Table[FetchSummary]]):
 
 
 def _earlier_checksum(file: Download, output: Table[FetchSummary]) -> str | None:
-    """A download that came by `dvc pull` may lack its pin. Its manifest still says what that address served."""
+    """Return the checksum that the last fetch recorded for this address, if its file is still there.
+
+    A download that came by `dvc pull` may lack its pin, but its manifest still says what the address served.
+    """
     with suppress(DamagedManifest):
         provenance = output.made_from()
         is_same_address = provenance and provenance.settings.get(file.name, {}).get("url") == file.url

@@ -21,11 +21,12 @@ from hasy_lake.errors import LakeError
 log = logging.getLogger(__name__)
 
 ATTEMPTS = 5
-"""In a row without a new byte. An attempt that gets further is not counted."""
+"""The number of attempts in a row that may bring no new byte. An attempt that gets further is not counted."""
 FIRST_PAUSE = 1.0
-"""In seconds. It doubles with each of those attempts."""
+"""The seconds to wait after the first attempt that brings no new byte. The pause doubles with each further one."""
 LONGEST_PAUSE = 300
 TIMEOUT = (10, 60)
+"""The seconds to wait for a connection, and then for each piece of the answer."""
 
 
 class _Refused(Exception):
@@ -33,17 +34,18 @@ class _Refused(Exception):
 
 
 class _Interrupted(_Refused):
-    """It may, if asked again."""
+    """This address failed, but may give the file if it is asked again."""
 
     asked_pause = 0.0
+    """The seconds for which the server has asked to be left alone."""
 
 
 @contextmanager
 def download(file: Download, scratch: Path, source: str) -> Iterator[Path]:
-    """The file from the first address that serves it whole, for the length of the block."""
+    """Download the file from the first address that serves it whole. The yielded path lasts as long as the block."""
     failures = []
     for url in (file.url, *file.mirrors):
-        # This is kept unless it proves wrong, and the next run resumes from it.
+        # The partial file is kept unless it proves wrong, and the next run resumes from it.
         part = scratch / f"{hashlib.sha256(f'{url} {file.sha256} {source}'.encode()).hexdigest()[:16]}.part"
         try:
             _transfer(url, file.name, part)
@@ -63,13 +65,15 @@ def download(file: Download, scratch: Path, source: str) -> Iterator[Path]:
 
 
 def _transfer(url: str, name: str, part: Path) -> None:
+    """Download `url` into the file `part`, trying again for as long as the attempts get further."""
     furthest = stalled = 0
 
     def pause(state: RetryCallState) -> float:
         nonlocal furthest, stalled
         stalled = 0 if _size(part) > furthest else stalled + 1
         furthest = max(furthest, _size(part))
-        asked = getattr(state.outcome and state.outcome.exception(), "asked_pause", 0)
+        failure = state.outcome.exception() if state.outcome else None
+        asked = failure.asked_pause if isinstance(failure, _Interrupted) else 0
         return max(asked, FIRST_PAUSE * 2 ** (stalled - 1))
 
     Retrying(
@@ -82,19 +86,22 @@ def _transfer(url: str, name: str, part: Path) -> None:
 
 
 def _verify(part: Path, file: Download) -> None:
+    """Discard and refuse a download that is empty or has the wrong checksum. With no checksum, refuse a web page."""
     expected = file.sha256
     with part.open("rb") as content:
         # A page may open with any tag or a comment, and no format that is read here opens with one.
         is_page = re.match(rb"(\xef\xbb\xbf)?\s*<(!|\?xml|[a-z]+\d?[\s>])", content.read(4096), re.IGNORECASE)
         content.seek(0)
         actual = hashlib.file_digest(content, "sha256").hexdigest()
-    if (is_page and not expected) or not _size(part) or actual != (expected or actual):
+    is_wrong = actual != expected if expected else bool(is_page)
+    if is_wrong or not _size(part):
         got = f"{'an HTML page, ' if is_page else ''}{_size(part):,} bytes with SHA-256 {actual}"
         _discard(part)
         raise _Refused(f"expected {f'SHA-256 {expected}' if expected else file.name}, got {got}")
 
 
 def _attempt(url: str, name: str, part: Path) -> None:
+    """Make one request, which resumes from the end of `part` if the server still has the same file."""
     etag = part.with_suffix(".etag")
     # Without `identity`, a server may gzip a .gz again, and a range would count the wrong bytes.
     # Zenodo refuses the agent that `requests` sends by default.
@@ -109,7 +116,8 @@ def _attempt(url: str, name: str, part: Path) -> None:
             _check_status(response, part)
             if response.status_code == 200:
                 _discard(part)
-                if (tag := response.headers.get("ETag", "W/")) and not tag.startswith("W/"):
+                tag = response.headers.get("ETag")
+                if tag and not tag.startswith("W/"):  # A weak tag cannot vouch for a range of bytes.
                     etag.write_text(tag)
             if (length := response.headers.get("Content-Length", "")).isdecimal():
                 total = _size(part) + int(length)
@@ -124,6 +132,7 @@ def _attempt(url: str, name: str, part: Path) -> None:
 
 
 def _check_status(response: requests.Response, part: Path) -> None:
+    """Raise unless the response holds the file or its rest. The error says whether asking again may help."""
     status = response.status_code
     resumed = status == 206 and response.headers.get("Content-Range", "").startswith(f"bytes {_size(part)}-")
     if status == 200 or resumed:
@@ -136,19 +145,22 @@ def _check_status(response: requests.Response, part: Path) -> None:
     asked = 0.0
     with suppress(InvalidHeader):
         asked = Retry().parse_retry_after(response.headers.get("Retry-After", "0"))
-    failure = _Interrupted(cause + f", and was asked to wait {asked:.0f} s" * (asked > 0))
+    if asked > 0:
+        cause += f", and was asked to wait {asked:.0f} s"
+    failure = _Interrupted(cause)
     failure.asked_pause = asked
     raise failure
 
 
 def _save(response: requests.Response, name: str, part: Path, total: int | None) -> None:
-    shown = 0.0
+    """Append the response's body to `part`, and show the progress."""
+    last_shown = 0.0
     with part.open("ab") as file:
-        # The raw stream: a .gz served with `Content-Encoding: gzip` must stay as it was released.
+        # The stream is not decoded, since a .gz served with `Content-Encoding: gzip` must stay as it was released.
         for chunk in response.raw.stream(1 << 16, decode_content=False):
             file.write(chunk)
-            if time.monotonic() > shown + 0.5:
-                shown = time.monotonic()
+            if time.monotonic() > last_shown + 0.5:
+                last_shown = time.monotonic()
                 log.debug("%s: %.1f%s MB", name, file.tell() / 1e6, f" of {total / 1e6:.1f}" if total else "")
 
 
@@ -162,5 +174,6 @@ def _discard(part: Path) -> None:
 
 
 def _without_secrets(url: str) -> str:
+    """Return an address without its user, password and query, so that a message can show it."""
     parts = urlsplit(url)
     return parts._replace(netloc=parts.netloc.rpartition("@")[2], query="").geturl()
