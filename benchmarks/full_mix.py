@@ -13,25 +13,25 @@ import cv2
 import numpy as np
 
 from benchmarks.measuring import measure
-from tests.support import forms
+from tests.support import layouts
 from tests.support.running import Bench
 from tests.support.web import Site, serving
 
-# Table 1 of the paper, with the form that each stand-in is written in and the side of its images.
+# Table 1 of the paper, with the layout that each stand-in is written in and the side of its images.
 TABLE = {
-    "ardis": (6_600, 1_000, forms.ardis, 28),
-    "banglalekha": (15_798, 3_950, forms.banglalekha, 140),
-    "cmaterdb-bangla": (4_800, 1_200, forms.cmaterdb_rar, 32),
-    "cmaterdb-devanagari": (2_400, 600, forms.cmaterdb_npz, 32),
-    "cmaterdb-arabic": (2_400, 600, forms.by_the_mix_author("Arabic"), 28),
-    "cmaterdb-telugu": (2_400, 600, forms.cmaterdb_npz, 32),
-    "emnist": (240_000, 40_000, forms.emnist, 28),
-    "hoda": (60_000, 20_000, forms.hoda_cdb, 28),
-    "isi-bangla": (19_392, 4_000, forms.isi, 64),
-    "kannada": (60_000, 20_240, forms.kannada, 28),
-    "madbase": (60_000, 10_000, forms.madbase_bmp, 28),
-    "tibetan": (14_214, 3_554, forms.tibetan_jpeg, 350),
-    "urdu": (6_606, 1_414, forms.urdu, 28),
+    "ardis": (6_600, 1_000, layouts.ardis, 28),
+    "banglalekha": (15_798, 3_950, layouts.banglalekha, 140),
+    "cmaterdb-bangla": (4_800, 1_200, layouts.cmaterdb_rar, 32),
+    "cmaterdb-devanagari": (2_400, 600, layouts.cmaterdb_npz, 32),
+    "cmaterdb-arabic": (2_400, 600, layouts.by_the_mix_author("Arabic"), 28),
+    "cmaterdb-telugu": (2_400, 600, layouts.cmaterdb_npz, 32),
+    "emnist": (240_000, 40_000, layouts.emnist, 28),
+    "hoda": (60_000, 20_000, layouts.hoda_cdb, 28),
+    "isi-bangla": (19_392, 4_000, layouts.isi, 64),
+    "kannada": (60_000, 20_240, layouts.kannada, 28),
+    "madbase": (60_000, 10_000, layouts.madbase_bmp, 28),
+    "tibetan": (14_214, 3_554, layouts.tibetan_jpeg, 350),
+    "urdu": (6_606, 1_414, layouts.urdu, 28),
 }
 
 
