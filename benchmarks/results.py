@@ -1,4 +1,4 @@
-"""The trainings behind docs/results.md, which is made of their scores in benchmarks/results/.
+"""Run the trainings behind docs/results.md, keep their scores in benchmarks/results/, and write the page from those.
 
 python -m benchmarks.results train LAKE [NAME...]
 python -m benchmarks.results transfer LAKE
@@ -41,17 +41,21 @@ RUNS = {
     "mix-frozen": f"mnist-mix {FROZEN}",
     "mix-default": "mnist-mix --epochs 3",
 }
+TIMED_RUNS = ("hasy-default", "mix-default", "mnist-lenet", "frozen-hoda", "hasy-random-forest", "hasy-knn-3")
+"""The runs whose times the page shows. They were all made on one machine, so that their times can be compared."""
 CLASSES_KEPT = 6
 TRANSFER = HERE / "results/hasy-on-crohme.json"
 
 
 def train(lake: Path, names: list[str]) -> None:
+    """Make the named runs, or all of them, and keep their scores."""
     for name in names or RUNS:
         measure(lake, "hasy-lake", "train", *RUNS[name].split(), "--lake", ".", "--out", f"models/{name}")
         keep(name, lake / "models" / name)
 
 
 def keep(name: str, folder: Path) -> None:
+    """Copy a training's scores into the repository, with the name of this machine's processor."""
     metrics, classes = (json.loads((folder / file).read_text()) for file in ("metrics.json", "classes.json"))
     metrics["processor"] = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[0]
     if name == "hasy-best":
@@ -62,7 +66,7 @@ def keep(name: str, folder: Path) -> None:
 
 
 def transfer(lake: Path) -> None:
-    """What `hasy-lake predict models/hasy-best --dataset crohme` prints."""
+    """Keep the scores that `hasy-lake predict models/hasy-best --dataset crohme` prints."""
     start = time.perf_counter()
     from hasy_lake.models.classifier import Classifier
     from hasy_lake.models.predict import evaluate
@@ -73,13 +77,19 @@ def transfer(lake: Path) -> None:
 
 
 def page() -> str:
+    """Return the text of docs/results.md."""
     files = {name: HERE / f"results/{name}.json" for name in RUNS}
     runs = {name: json.loads(file.read_text()) for name, file in files.items() if file.exists()}
     environment = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     environment.filters |= {"n": "{:,}".format, "p": "{:.2%}".format, "minutes": lambda seconds: f"{seconds / 60:.1f}"}
     template = environment.from_string((HERE / "results.md.jinja").read_text())
     return template.render(
-        runs=runs, transfer=json.loads(TRANSFER.read_text()), commands=RUNS, papers=papers, partial=PARTIAL_SOURCES
+        runs=runs,
+        transfer=json.loads(TRANSFER.read_text()),
+        commands=RUNS,
+        papers=papers,
+        partial=PARTIAL_SOURCES,
+        timed=TIMED_RUNS,
     )
 
 
