@@ -152,6 +152,10 @@ class SplitParams(Settings):
     """A column, such as `writer`. The split is drawn anew, and rows that share a value in it stay together."""
     test_where: Condition | None = None
     """A condition in SQL. The rows that meet it are the test set."""
+    stable: bool = False
+    """Whether a row's place follows from the seed and its own id or group alone, so that new rows move no others."""
+    pin: str | None = None
+    """A CSV or Parquet file of `id` and `split`. The rows that it names keep those places."""
 
 
 Share = Annotated[float | None, Field(ge=0, le=1)]
@@ -212,7 +216,7 @@ class DatasetParams(Curation):
     """One entry of `datasets`. What is left unset comes from the catalogue, or from `DatasetEntry`'s defaults."""
 
     sources: Annotated[list[Name], BeforeValidator(listed)] = Field(default_factory=list)
-    parent: Name | None = Field(None, alias="from")
+    parents: Annotated[list[Name], BeforeValidator(listed)] = Field(default_factory=list, alias="from")
     title: str | None = None
     description: str | None = None
     repo: str | None = Field(None, pattern=r"^[\w.-]+/[\w.-]+$")
@@ -233,9 +237,9 @@ class DatasetParams(Curation):
 
     @validator(mode="after")
     def _require_sources_or_parent(self) -> Self:
-        if bool(self.sources) == bool(self.parent):
+        if bool(self.sources) == bool(self.parents):
             raise ValueError("give it either `sources` or `from`")
-        if self.parent and (fixed := sorted(self.model_fields_set & {"size", "ink", "recipe", "labels"})):
+        if self.parents and (fixed := sorted(self.model_fields_set & {"size", "ink", "recipe", "labels"})):
             raise ValueError(f"`from` takes the other dataset's pixels and labels, so `{fixed[0]}` needs `sources`")
         return self
 
@@ -293,15 +297,7 @@ class Params(Settings):
     @validator(mode="after")
     def _check_references(self) -> Self:
         for name, dataset in self.datasets.items():
-            ancestry = [name]
-            while parent := self.datasets[ancestry[-1]].parent:
-                if parent not in self.datasets:
-                    hint = did_you_mean(parent, self.datasets)
-                    child = ancestry[-1]
-                    raise ValueError(f"datasets.{child} is from `{parent}`, which is not under `datasets`{hint}")
-                if parent in ancestry:
-                    raise ValueError(f"the datasets go in a circle: {' is from '.join([*ancestry, parent])}")
-                ancestry.append(parent)
+            self._check_parents([name])
             for source in dataset.sources:
                 if source not in self.sources:
                     hint = did_you_mean(source, self.sources)
@@ -309,6 +305,20 @@ class Params(Settings):
                 if dataset.sources.count(source) > 1:
                     raise ValueError(f"datasets.{name} lists `{source}` twice")
         return self
+
+    def _check_parents(self, ancestry: list[str]) -> None:
+        """Follow `from` upwards from the last dataset of `ancestry`, and refuse an unknown name or a circle."""
+        child = ancestry[-1]
+        parents = self.datasets[child].parents
+        for parent in parents:
+            if parent not in self.datasets:
+                hint = did_you_mean(parent, self.datasets)
+                raise ValueError(f"datasets.{child} is from `{parent}`, which is not under `datasets`{hint}")
+            if parent in ancestry:
+                raise ValueError(f"the datasets go in a circle: {' is from '.join([*ancestry, parent])}")
+            if parents.count(parent) > 1:
+                raise ValueError(f"datasets.{child} lists `{parent}` twice")
+            self._check_parents([*ancestry, parent])
 
 
 Model = TypeVar("Model", bound=BaseModel)

@@ -130,6 +130,10 @@ class Balance:
             places = " and ".join(f"`sources.{source}`" for source in self.sources)
             return f"To draw a split by class, set `resplit: true` under {places}."
         setting = f"folds: {self._folds}" if self._folds > 1 else "split: {test_share: 0.2}"
+        if self.dataset.split.stable:  # A stable draw does not look at the classes.
+            setting = (
+                f"{setting}, split: {{stable: false}}" if self._folds > 1 else "split: {test_share: 0.2, stable: false}"
+            )
         advice = f"To draw a split by class, add `{name}-by-class: {{from: {name}, {setting}}}` under `datasets`."
         return f"{advice} A writer or group may then be on both sides." if self._methods & _IN_GROUPS else advice
 

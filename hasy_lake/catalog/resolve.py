@@ -1,5 +1,6 @@
 """The user's settings, with every gap filled from the catalogue."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -62,7 +63,7 @@ class CorrectionsFile:
 
 @dataclass(frozen=True)
 class Dataset:
-    """One entry of `datasets`, with its sources and its parent resolved and every default filled in."""
+    """One entry of `datasets`, with its sources and its parents resolved and every default filled in."""
 
     name: str
     spec: DatasetEntry
@@ -72,18 +73,26 @@ class Dataset:
     limits: AuditParams
     corrections: CorrectionsFile | None
     curation: Curation
-    parent: "Dataset | None"
-    """The dataset that this one is cut from, which `from` names."""
+    parents: tuple["Dataset", ...]
+    """The datasets that this one is cut from, which `from` names."""
     is_redrawn: bool
-    """Whether the dataset sets aside the split that its sources or its parent have."""
+    """Whether the dataset sets aside the split that its sources or its parents have."""
     allow: tuple[str, ...] = ()
     """The warnings that the user has understood."""
+    pin: Location | None = None
+    """The file that `split.pin` names."""
+
+    @property
+    def parent(self) -> "Dataset | None":
+        """The dataset whose pixels this one points at. One with several parents has a copy of its own."""
+        return self.parents[0] if len(self.parents) == 1 else None
 
     @property
     def is_curated(self) -> bool:
         """Whether any setting changes the rows, labels or split that the dataset's sources would give."""
         changes = (
-            self.parent,
+            self.parents,
+            self.pin,
             self.is_redrawn,
             self.split.validation_share,
             self.corrections and self.corrections.apply,
@@ -108,17 +117,24 @@ def resolve_source(name: str, params: SourceParams, folder: Path) -> Source:
 def resolve_dataset(name: str, params: Params, sources: dict[str, Source], folder: Path) -> Dataset:
     """Join one entry of `datasets` with the catalogue, the file's defaults and the dataset that it is cut from."""
     stated = params.datasets[name]
-    parent = resolve_dataset(stated.parent, params, sources, folder) if stated.parent else None
-    # The file's `split` has been applied to the parent. Only its seed and its share are defaults here.
-    defaults = SplitParams(seed=params.split.seed, test_share=params.split.test_share) if parent else params.split
+    parents = tuple(resolve_dataset(parent, params, sources, folder) for parent in stated.parents)
+    defaults = params.split
+    if parents:
+        # The file's `split` has been applied to the parents, so only the way of drawing is a default here.
+        is_stable = defaults.stable or all(parent.split.stable for parent in parents)
+        defaults = SplitParams(seed=defaults.seed, test_share=defaults.test_share, stable=is_stable)
     split = defaults.overridden(stated.split)
-    sets_test_share = bool(parent and stated.split and "test_share" in stated.split.model_fields_set)
-    spec = _spec(name, stated, parent, {source for source in stated.sources if sources[source].is_catalogued})
+    sets_test_share = bool(parents and stated.split and "test_share" in stated.split.model_fields_set)
+    spec = _spec(name, stated, parents, {source for source in stated.sources if sources[source].is_catalogued})
     if not stated.folds and (split.test_where or sets_test_share):
         spec = spec.model_copy(update={"folds": None})
     if spec.folds and (split.test_where or split.validation_share):
         cause = f"datasets.{name} has folds, and so no train or test for `validation_share` or `test_where`"
         raise LakeError(cause, "Leave `folds` out, and make one the test set with `test_where: fold = 1`.")
+    is_redrawn = bool(split.by or split.test_where or sets_test_share or (parents and stated.folds))
+    if parents and not is_redrawn:
+        _check_inherited_split(name, stated, parents)
+    inherited_sources = [source.name for parent in parents for source in parent.sources]
     corrections = None
     if stated.corrections:
         path = Location.parse(stated.corrections.path, folder)
@@ -126,28 +142,62 @@ def resolve_dataset(name: str, params: Params, sources: dict[str, Source], folde
     return Dataset(
         name=name,
         spec=spec,
-        sources=parent.sources if parent else tuple(sources[source] for source in stated.sources),
+        sources=tuple(sources[source] for source in dict.fromkeys([*inherited_sources, *stated.sources])),
         split=split,
         limits=params.audit.overridden(stated.audit),
         corrections=corrections,
         curation=Curation(**stated.model_dump(include=set(Curation.model_fields))),
-        parent=parent,
-        is_redrawn=bool(split.by or split.test_where or sets_test_share or (parent and stated.folds)),
+        parents=parents,
+        is_redrawn=is_redrawn,
         allow=tuple(stated.allow),
+        pin=Location.parse(split.pin, folder) if split.pin else None,
     )
 
 
-def _spec(name: str, stated: DatasetParams, parent: Dataset | None, catalogued_sources: set[str]) -> DatasetEntry:
-    """Lay the user's settings over the catalogue's entry for a dataset, or over what it inherits from its parent."""
-    if parent:
-        inherited = {"size", "ink", "recipe", "labels", "languages", "folds", "citation", "keep"}
-        entry = DatasetEntry(title=name, **parent.spec.model_dump(include=inherited))
+def _spec(name: str, stated: DatasetParams, parents: Sequence[Dataset], catalogued_sources: set[str]) -> DatasetEntry:
+    """Lay the user's settings over the catalogue's entry for a dataset, or over what it inherits from its parents."""
+    if parents:
+        entry = _inherited_spec(name, parents)
     else:
         entry = entries.dataset_entry(name) or DatasetEntry(title=name)
         if entry.only_with is not None and entry.only_with not in catalogued_sources:
             entry = DatasetEntry(title=name)  # The user's dataset only shares its name with the catalogue's.
     chosen = stated.model_dump(include=set(DatasetEntry.model_fields), exclude_none=True)
     return DatasetEntry.model_validate(entry.model_dump() | chosen)
+
+
+def _inherited_spec(name: str, parents: Sequence[Dataset]) -> DatasetEntry:
+    """Return the settings that a dataset takes from its parents. Several must agree in the size and ink of images."""
+    first, *others = (parent.spec for parent in parents)
+    inherited = first.model_dump(include={"size", "ink", "recipe", "labels", "languages", "folds", "citation", "keep"})
+    for parent in parents[1:]:
+        if (parent.spec.size, parent.spec.ink) != (first.size, first.ink):
+            shapes = [
+                f"{each.name} has {each.spec.size} pixels and {each.spec.ink} ink" for each in (parents[0], parent)
+            ]
+            cause = f"datasets.{name} cannot mix its datasets: {', and '.join(shapes)}"
+            raise LakeError(cause, "Give them one `size` and `ink`.")
+    if others:
+        # Classes are joined by name, so a scheme that numbers them holds no longer.
+        inherited |= {"labels": "natural", "languages": []}
+        inherited["keep"] = [kept for kept in first.keep if all(kept in other.keep for other in others)]
+        for key in ("folds", "citation"):
+            if any(other.model_dump()[key] != inherited[key] for other in others):
+                del inherited[key]
+    return DatasetEntry(title=name, **inherited)
+
+
+def _check_inherited_split(name: str, stated: DatasetParams, parents: Sequence[Dataset]) -> None:
+    """Refuse settings that cannot hold for a dataset which keeps the split of its parents."""
+    fix = "Draw a new split for it, with `split: {test_share: 0.2}` or `folds`"
+    if len({parent.spec.folds for parent in parents}) > 1:
+        kinds = (f"{each.name} has {f'{each.spec.folds} folds' if each.spec.folds else 'no folds'}" for each in parents)
+        raise LakeError(f"datasets.{name} cannot keep the splits of its datasets: {', '.join(kinds)}", f"{fix}.")
+    asked = stated.split or SplitParams()
+    unstable = [parent.name for parent in parents if not parent.split.stable]
+    if asked.stable and unstable and not (asked.validation_share or asked.pin):
+        cause = f"datasets.{name} keeps the split of {unstable[0]}, so its `stable` would do nothing"
+        raise LakeError(cause, f"{fix}, or set `stable` for {unstable[0]}.")
 
 
 def missing_setting(source: Source, key: str) -> LakeError:

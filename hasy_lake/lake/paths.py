@@ -80,6 +80,11 @@ class Lake:
                     (folder / name).delete()
 
     @property
+    def earlier_splits(self) -> Location:
+        """The folder in which a build that moves rows saves the split that they had."""
+        return self.root / "reports" / "earlier-splits"
+
+    @property
     def previews(self) -> Location:
         return self.root / "reports" / "previews"
 

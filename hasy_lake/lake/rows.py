@@ -22,6 +22,7 @@ def _parse_number(text: str) -> float:
 
 _READ_AS: dict[str, Callable[[str], object]] = {
     "int64": lambda text: int(text) if text.lstrip("-").isdecimal() else int(_parse_number(text)),
+    "int32": int,
     "double": _parse_number,
     "bool": lambda text: text.lower() == "true",
     "string": str,

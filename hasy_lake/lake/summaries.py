@@ -169,6 +169,8 @@ class Curated(Stored):
     """The number of rows that each key removed, such as `where` or `drop: blank`."""
     corrected: int = 0
     """The number of rows to which the corrections file gave a label."""
+    pinned: int = Field(0, exclude_if=lambda value: not value)
+    """The number of rows that `split.pin` names."""
     warnings: list[str] = []
 
 
@@ -227,6 +229,7 @@ class Cut(Stored):
 
     name: str
     parent: str | None
+    """The dataset that it is cut from, or several as in `urdu and mnist`."""
     rows_before: int
     changes: list[tuple[str, str, int]]
     """For each key of the curation: the key, its setting as text, and the number of rows that it removed."""
@@ -240,6 +243,7 @@ class PublishedSummary(Summary):
     """The dataset's entry in the catalogue, with the user's settings laid over it."""
     seed: int
     test_share: float
+    stable: bool = Field(False, exclude_if=lambda value: not value)
     names: list[str]
     """The name of each class, indexed by label."""
     sources: dict[str, PublishedSource]

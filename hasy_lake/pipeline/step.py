@@ -60,6 +60,11 @@ class Inputs:
     def optional(self, name: str, kind: type[In]) -> In | None:
         return self.get(name, kind) if name in self else None
 
+    def under(self, prefix: str) -> "Inputs":
+        """Return the inputs that are named `PREFIX/NAME`, each as `NAME`."""
+        parts = ((name.partition("/"), found) for name, found in self.declared.items())
+        return Inputs({name: found for (start, _, name), found in parts if start == prefix})
+
     def table(self, name: str, summary_type: type[S]) -> Snapshot[S]:
         table = self.get(name, Table)
         assert table.summary_type is summary_type, f"the table `{name}` has no {summary_type.__name__}"

@@ -10,6 +10,7 @@ STEPS = [
     "hasy_lake.steps.ingest:Ingest",
     "hasy_lake.steps.normalize:Normalize",
     "hasy_lake.steps.inherit:Inherit",
+    "hasy_lake.steps.combine:Combine",
     "hasy_lake.steps.split:Split",
     "hasy_lake.steps.curate:Curate",
     "hasy_lake.steps.publish:Publish",

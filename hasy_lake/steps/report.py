@@ -38,6 +38,14 @@ class _WholeLake:
         return digest([file.sha256() for file in files if file.name in (MANIFEST, "metrics.json")])
 
 
+class _Page(Documents):
+    """The report's own file. Its folder also holds audits and users' files, which the report does not make."""
+
+    @property
+    def location(self) -> Location:
+        return self.stamp
+
+
 @dataclass(frozen=True, eq=False)
 class Report(Step[Documents]):
     sources: Mapping[str, Collection[str]]
@@ -63,7 +71,7 @@ class Report(Step[Documents]):
         return other is not self
 
     def writes(self, lake: Lake) -> Documents:
-        return Documents(lake.report.parent, lake.report.parent / "stamp.json")
+        return _Page(lake.report.parent, lake.report.parent / "stamp.json")
 
     def run(self, job: Job, output: Documents) -> Contents:
         lake = job.inputs.get("lake", _WholeLake).lake

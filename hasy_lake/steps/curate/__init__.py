@@ -34,8 +34,9 @@ class Curate(Split):
 
     def reads(self, lake: Lake) -> Mapping[str, Input]:
         dataset, inputs = self.dataset, {**super().reads(lake), **pixel_tables(lake, self.dataset)}
-        if dataset.parent:
-            inputs["parent"] = lake.splits(dataset.parent.name)
+        inputs |= {f"from/{parent.name}": lake.splits(parent.name) for parent in dataset.parents}
+        if dataset.pin:
+            inputs["pin"] = Files(dataset.pin, "Correct `split.pin`; it starts at the params file.")
         if dataset.corrections and dataset.corrections.apply:
             inputs["corrections"] = Files.of_corrections(dataset.corrections)
         # The raw tables have the writers' names, and the former ids that corrections may use.
@@ -52,7 +53,7 @@ class Curate(Split):
     def check(self, output: Table[SplitSummary]) -> None:
         curated = output.open().summary.curated
         assert curated
-        removed = [f"`{key}` removed {count:,}" for key, count in curated.removed.items()]
+        removed = [f"`{key}` removed {count:,}" for key, count in curated.removed.items() if count]
         log.info("%9s %s: %s", "", self.name, "; ".join([f"from {curated.rows_before:,} rows", *removed]))
         for warning in curated.warnings:
             log.warning("%s: %s", self.name, warning)

@@ -76,7 +76,9 @@ def per_class(selection: Selection, most: int | Mapping[Split, int], seed: int) 
     rows = with_rank(rows, seeded_hash(f"per_class:{seed}", F.col("id")), ["label", "_part"])
     for part, limit in limits.items():
         rows = rows.where((F.col("_part") != part) | (F.col("_rank") < limit))
-    return selection.after("per_class", rows, warnings=list(_shortfalls(sizes, limits, selection.curated.names)))
+    return selection.after(
+        "per_class", rows, warnings=[*selection.curated.warnings, *_shortfalls(sizes, limits, selection.curated.names)]
+    )
 
 
 def _shortfalls(sizes: Counter[tuple[int, str]], limits: Mapping[str, int], names: list[str]) -> Iterator[str]:

@@ -1,5 +1,7 @@
 """The work of curate: the keys that cut a dataset, applied in their order."""
 
+from dataclasses import replace
+
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
@@ -12,19 +14,13 @@ from hasy_lake.pipeline.step import Inputs
 from hasy_lake.steps.curate import drops, labels, splits
 from hasy_lake.steps.curate.selection import Selection
 from hasy_lake.steps.rows import open_rows
-from hasy_lake.steps.split.assign import split
+from hasy_lake.steps.split.assign import keep_split, split
 
 
 def curate(spark: SparkSession, dataset: Dataset, inputs: Inputs, table: Table[SplitSummary]) -> Contents:
     """Write a curated dataset's split table. Each row is in it, or is counted under the key that removed it."""
     asked = dataset.curation
-    if dataset.parent:
-        start = open_rows(inputs, splits="parent")
-    else:
-        drawn = table.uncommitted(split(spark, dataset, inputs, table))
-        start = DatasetRows(inputs.table("normalized", NormalizedSummary), drawn)
-    selection = Selection.of(spark, start, table)
-
+    selection = _start(spark, dataset, inputs, table)
     if dataset.corrections and dataset.corrections.apply:
         raw = [inputs.table(f"raw/{source.name}", RawSummary) for source in dataset.sources]
         selection = labels.correct(selection, dataset.corrections, raw)
@@ -45,3 +41,25 @@ def curate(spark: SparkSession, dataset: Dataset, inputs: Inputs, table: Table[S
 
     shards, sources = selection.finish()
     return Contents(SplitSummary(sources=sources, curated=selection.curated), shards)
+
+
+def _start(spark: SparkSession, dataset: Dataset, inputs: Inputs, table: Table[SplitSummary]) -> Selection:
+    """Select every row of the dataset's parents, or of its sources, with the assignment that it has there."""
+    if dataset.parent:
+        return Selection.of(spark, open_rows(inputs, splits=f"from/{dataset.parent.name}"), table)
+    normalized = inputs.table("normalized", NormalizedSummary)
+    if not dataset.parents:
+        return Selection.of(
+            spark, DatasetRows(normalized, table.uncommitted(split(spark, dataset, inputs, table))), table
+        )
+
+    parents = [inputs.table(f"from/{parent.name}", SplitSummary).summary for parent in dataset.parents]
+    methods: dict[str, str] = {}
+    for parent in parents:
+        for name, source in parent.sources.items():
+            methods[name] = source.method if methods.get(name, source.method) == source.method else "as in the parents"
+    start = DatasetRows(normalized, table.uncommitted(keep_split(spark, inputs, methods, table)))
+    selection = Selection.of(spark, start, table)
+    listed = sum(parent.total_rows for parent in parents)
+    changes = {"rows_before": listed, "renumbered": True, "removed": {"from": listed - start.total}}
+    return replace(selection, curated=selection.curated.model_copy(update=changes))

@@ -10,7 +10,9 @@ from pyspark.sql import functions as F
 
 from hasy_lake.catalog.resolve import Dataset
 from hasy_lake.errors import LakeError
+from hasy_lake.pipeline.files import Files
 from hasy_lake.pipeline.step import Inputs
+from hasy_lake.steps.curate import pins
 from hasy_lake.steps.curate.selection import Selection
 from hasy_lake.steps.split.assign import writers_of
 from hasy_lake.steps.split.draw import Draw, join_small, test_if
@@ -28,6 +30,9 @@ def redraw(selection: Selection, dataset: Dataset, inputs: Inputs) -> Selection:
             raise LakeError("`split` leaves a split or a fold with no rows", "Correct `by` or `test_where`.")
     if dataset.split.validation_share:
         selection = _with_validation(selection, dataset, inputs)
+    if dataset.pin:
+        file = inputs.get("pin", Files).location
+        selection = pins.apply(selection, _with_kept_groups(selection, dataset, inputs), file, dataset.spec.folds)
     return selection
 
 
@@ -42,10 +47,11 @@ def _drawn_anew(selection: Selection, dataset: Dataset, inputs: Inputs) -> tuple
             rows = _with_groups(rows, dataset, inputs)
             is_test |= F.col("_group").isNotNull() & F.max("_chosen").over(Window.partitionBy("_group"))
         return rows.withColumn("_drawn", test_if(is_test)), "by condition"
-    draw = Draw(asked.seed, asked.test_share, dataset.spec.folds)
+    draw = Draw(asked.seed, asked.test_share, dataset.spec.folds, asked.stable)
     if asked.by:
         return draw.by_group(_with_groups(selection.as_table, dataset, inputs), weighing="rows"), "by group"
-    return draw.by_class(selection.rows, F.lit("all"), {"all": selection.class_sizes()}), "stratified"
+    rows = draw.by_class(selection.rows, F.lit("all"), {"all": selection.class_sizes()})
+    return rows, "by id" if asked.stable else "stratified"
 
 
 def _with_validation(selection: Selection, dataset: Dataset, inputs: Inputs) -> Selection:
@@ -58,18 +64,36 @@ def _with_validation(selection: Selection, dataset: Dataset, inputs: Inputs) -> 
 
     is_test = F.col("side") == "test"
     is_drawn: Column = F.col("_drawn") == "test"
-    if asked.by:
-        rows = _with_groups(selection.as_table, dataset, inputs).withColumn("_group", F.when(~is_test, F.col("_group")))
-        rows = Draw(asked.seed, Fraction(wanted, total)).by_group(rows, weighing="rows")
+    if asked.stable:
+        # The share must not follow from today's rows, so the test set is taken to have the share that was asked for.
+        share = Fraction(str(asked.validation_share)) / (1 - Fraction(str(asked.test_share)))
+        if share >= 1:
+            raise LakeError("`validation_share` and `test_share` leave no training rows", "Lower one of them.")
+        draw = Draw(f"validation:{asked.seed}", share, stable=True)
+    elif asked.by:
+        draw = Draw(asked.seed, Fraction(wanted, total))
     else:
         draw = Draw(f"validation:{asked.seed}", Fraction(wanted, sizes.total()))
-        rows = draw.by_class(selection.rows, test_if(is_test), {"train": sizes})
         is_drawn = F.max(is_drawn).over(Window.partitionBy("duplicate_group"))  # Identical images stay together.
+    if asked.by:
+        rows = _with_groups(selection.as_table, dataset, inputs).withColumn("_group", F.when(~is_test, F.col("_group")))
+        rows = draw.by_group(rows, weighing="rows")
+    else:
+        rows = draw.by_class(selection.rows, test_if(is_test), {"train": sizes})
     side = F.when(is_test, "test").when(is_drawn, "validation").otherwise("train")
     selection = selection.after("split", rows.withColumn("side", side))
     if not {"train", "validation"} <= selection.assignments:
         raise LakeError("the training rows are too few groups to take a validation set from", "Change `split`.")
     return selection
+
+
+def _with_kept_groups(selection: Selection, dataset: Dataset, inputs: Inputs) -> DataFrame:
+    """Add `_group` for the rows that must stay together: by `split.by`, or by writer where their source is split so."""
+    if dataset.split.by:
+        return _with_groups(selection.as_table, dataset, inputs)
+    by_writer = [source for source, method in selection.methods.items() if method == "by writer"]
+    is_grouped = F.col("source").isin(by_writer) if by_writer else F.lit(False)
+    return selection.as_table.withColumn("_group", F.when(is_grouped, F.col("writer")))
 
 
 def _with_groups(rows: DataFrame, dataset: Dataset, inputs: Inputs) -> DataFrame:
@@ -79,7 +103,7 @@ def _with_groups(rows: DataFrame, dataset: Dataset, inputs: Inputs) -> DataFrame
     writers = [
         {"writer": number, "_group": f"{source.name}/{name}"}
         for source in dataset.sources
-        for number, name in writers_of(source, inputs).items()
+        for number, name in writers_of(source, inputs, dataset.split.stable).items()
     ]
     if not writers:
         raise LakeError("`split.by` is `writer`, and no writer is known", "Name the writers in the source's settings.")

@@ -18,7 +18,7 @@ class Normalize(DatasetStep[Table[NormalizedSummary]]):
 
     @classmethod
     def over(cls, project: Project) -> Iterable[Self]:
-        return [step for step in super().over(project) if not step.dataset.parent]
+        return [step for step in super().over(project) if not step.dataset.parents]
 
     def settings(self) -> dict[str, Any]:
         spec, sources = self.dataset.spec, self.dataset.sources
@@ -28,6 +28,7 @@ class Normalize(DatasetStep[Table[NormalizedSummary]]):
                 source.name: [source.about.language, source.entry.shared_writers, source.is_catalogued]
                 for source in sources
             },
+            "stable": self.dataset.split.stable,
             "symbols": symbols.digest() if spec.labels == "symbols" else None,
         }
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from pyspark.sql import SparkSession
 
 from hasy_lake.catalog import symbols
-from hasy_lake.catalog.resolve import Dataset, Source
+from hasy_lake.catalog.resolve import Dataset
 from hasy_lake.engine import tasks
 from hasy_lake.errors import DataWarning
 from hasy_lake.imaging import defects
@@ -26,6 +26,7 @@ from hasy_lake.lake.table import Table
 from hasy_lake.records.encoded import Encoded
 from hasy_lake.sources.warnings import of_results
 from hasy_lake.steps.normalize.classes import classes_of
+from hasy_lake.steps.normalize.writers import numbers_of
 
 SHARD_PIXELS = 48 << 20
 """Every later task reads one normalized shard, so this bounds their memory too."""
@@ -49,7 +50,7 @@ def normalize(
     for source in dataset.sources:
         snapshot = raw[source.name]
         recipe = Recipe(spec.recipe, spec.size, spec.ink, snapshot.summary.fit_ink)
-        writers = _pseudonyms(source, snapshot.summary)
+        writers = numbers_of(spark, source, snapshot, dataset.split.stable)
         work[source.name] = _SourceWork(snapshot, table, recipe, classes.index[source.name], writers)
 
     most_rows = SHARD_PIXELS // spec.size**2
@@ -78,12 +79,6 @@ def _carried_columns(sources: list[RawSummary]) -> dict[str, str]:
     """Give each carried column the one type that holds its values in every source."""
     names = dict.fromkeys(name for source in sources for name in source.columns)
     return {name: common_type(source.columns[name] for source in sources if name in source.columns) for name in names}
-
-
-def _pseudonyms(source: Source, summary: RawSummary) -> dict[str, str]:
-    """Give each writer a number to publish. A hash of a name or a birth date could be undone by trying them all."""
-    people = [writer for writer in summary.writers if writer not in source.entry.shared_writers]
-    return {writer: f"{source.name}/w{number}" for number, writer in enumerate(people)}
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,7 @@ def summarize(
         spec=dataset.spec.model_copy(update={"labels": "natural"} if is_renumbered else {}),
         seed=dataset.split.seed,
         test_share=dataset.split.test_share,
+        stable=dataset.split.stable,
         names=rows.names,
         sources={source.name: _describe_source(source, raw[source.name].summary, rows) for source in sources},
         corrections=_describe_suggestions(dataset, raw),
@@ -42,17 +43,18 @@ def summarize(
     )
 
 
-def cuts_to(dataset: Dataset | None) -> list[Dataset]:
-    """List the curated datasets that lead to this one, ending with itself if it is curated."""
-    return [*cuts_to(dataset.parent), dataset] if dataset and dataset.is_curated else []
+def cuts_to(dataset: Dataset) -> list[Dataset]:
+    """List the curated datasets that lead to this one, each once, and ending with itself if it is curated."""
+    earlier = {cut.name: cut for parent in dataset.parents for cut in cuts_to(parent)}
+    return [*earlier.values(), dataset] if dataset.is_curated else []
 
 
 def cut_settings(dataset: Dataset) -> list[object]:
     """Return every setting of a curated dataset that its own card, or that of a dataset cut from it, describes."""
-    parent = dataset.parent.name if dataset.parent else None
+    parents = {parent.name: parent.spec.recipe for parent in dataset.parents}
     return [
         dataset.name,
-        parent,
+        parents,
         dataset.curation,
         dataset.split,
         dataset.is_redrawn,
@@ -112,17 +114,23 @@ def _describe_cut(dataset: Dataset, curated: Curated) -> Cut:
         if setting:
             changes.append((key, _as_text(setting), curated.removed.get(counted_as or key, 0)))
 
+    if len(dataset.parents) > 1:
+        listed = ", ".join(f"{parent.name} (recipe {parent.spec.recipe})" for parent in dataset.parents)
+        add("from", f"{listed}; a row that is in two is taken from the first")
     if credit := _corrector(dataset):
         add("corrections", f"{curated.corrected:,} labels, by {credit}")
     for key in ("label", "merge", "where", "classes"):
         add(key, asked.get(key))
     if dataset.is_redrawn or dataset.split.validation_share:
         uses_share = dataset.is_redrawn and not (dataset.split.test_where or dataset.spec.folds)
-        add("split", dataset.split.model_dump(exclude=None if uses_share else {"test_share"}, exclude_none=True))
+        shown = dataset.split.model_dump(exclude={"pin"} if uses_share else {"pin", "test_share"}, exclude_none=True)
+        add("split", {key: value for key, value in shown.items() if value is not False})
+    if dataset.pin:
+        add("split.pin", f"{curated.pinned:,} rows keep the places that a file gives them")
     for flaw in asked.get("drop", ()):
         add("drop", flaw, counted_as=f"drop: {flaw}")
     add("per_class", asked.get("per_class"))
-    parent = dataset.parent.name if dataset.parent else None
+    parent = " and ".join(parent.name for parent in dataset.parents) or None
     return Cut(name=dataset.name, parent=parent, rows_before=curated.rows_before, changes=changes)
 
 

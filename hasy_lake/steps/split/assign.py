@@ -1,7 +1,7 @@
 """The work of split: each source's rows keep their official split or fold, or are drawn into one."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial, reduce
 
 import pyarrow as pa
@@ -51,14 +51,29 @@ def split(spark: SparkSession, dataset: Dataset, inputs: Inputs, table: Table[Sp
     return Contents(SplitSummary(sources=counts), written)
 
 
-def writers_of(source: Source, inputs: Inputs) -> dict[str, str]:
+def keep_split(spark: SparkSession, inputs: Inputs, methods: Mapping[str, str], table: Table[SplitSummary]) -> Contents:
+    """Write the split table of a dataset that combines others. Each row keeps the assignment that it came with."""
+    normalized = inputs.table("normalized", NormalizedSummary)
+    shards = normalized.manifest.part()
+    rows = tasks.spread(spark, list(enumerate(shards)), partial(_read, normalized), _ROWS)
+    flagged = flag_duplicates(rows.withColumnRenamed("official_split", "side"))
+    written, counts = store(flagged, table, shards, schemas.SPLITS, methods)
+    return Contents(SplitSummary(sources=counts), written)
+
+
+def writers_of(source: Source, inputs: Inputs, stable: bool) -> dict[str, str]:
     """Map each writer's published number to the text that their split is drawn from.
 
     That text is the writer's own name, because their number changes when the source gains other writers. In a private
-    source it is their first id, because the split would otherwise let a reader test a guessed name.
+    source the split would then let a reader test a guessed name. There it is their first id, or their `stable` number.
     """
     raw = inputs.table(f"raw/{source.name}", RawSummary).summary
-    numbers = inputs.table("normalized", NormalizedSummary).summary.sources[source.name].writers
+    described = inputs.table("normalized", NormalizedSummary).summary.sources
+    if source.name not in described:  # A dataset that combines others may have none of this source's rows.
+        return {}
+    numbers = described[source.name].writers
+    if stable and raw.first_ids:
+        return {number: number for number in numbers}
     people = [raw.first_ids.get(writer, writer) for writer in raw.writers if writer not in source.entry.shared_writers]
     return dict(zip(numbers, people, strict=True))
 
@@ -72,10 +87,12 @@ def _assign(rows: DataFrame, method: Method, sources: list[Source], dataset: Dat
     if method == "first fold":
         return rows.withColumn("side", test_if(F.col("official_fold") == 1))
 
-    draw = Draw(dataset.split.seed, dataset.split.test_share, dataset.spec.folds)
+    draw = Draw(dataset.split.seed, dataset.split.test_share, dataset.spec.folds, dataset.split.stable)
     if method == "by writer":
         [source] = sources
-        writers = [{"writer": number, "_group": name} for number, name in writers_of(source, inputs).items()]
+        writers = [
+            {"writer": number, "_group": name} for number, name in writers_of(source, inputs, draw.stable).items()
+        ]
         if len(writers) < (draw.folds or 2):
             with blame(source=source.name):
                 raise too_few_writers(len(writers))

@@ -1,7 +1,7 @@
 """The one way to draw a split or folds: by class, or by whole groups.
 
-Every draw puts rows or groups in the order of a seeded hash of their names, so it repeats on any engine. It adds the
-column `_drawn`, which holds each row's assignment: `train`, `test`, or a fold such as `fold-3`.
+Every draw goes by a seeded hash of each row's id or group, so it repeats on any engine. It adds the column
+`_drawn`, which holds each row's assignment: `train`, `test`, or a fold such as `fold-3`.
 """
 
 import hashlib
@@ -31,12 +31,19 @@ class Draw:
     share: float | Fraction
     """The share that goes to `test`. It has no effect with `folds`."""
     folds: int | None = None
+    stable: bool = False
+    """Whether each hash alone decides, so that no row ever moves and the shares are approximate.
+
+    Otherwise the hashes are put in order, and exact shares are cut from that line.
+    """
 
     def by_class(self, rows: DataFrame, pool: Column, sizes: Mapping[str, Mapping[int, int]]) -> DataFrame:
         """Give each class its part of the test set or of every fold. Each pool of rows is drawn on its own.
 
         `sizes` counts the rows of each label in each pool. A row whose pool is not there goes to `train`.
         """
+        if self.stable:
+            return rows.withColumn("_drawn", self._by_hash(F.when(pool.isin(list(sizes)), F.col("id"))))
         classes = []
         for name, counts in sizes.items():
             tested, starts = quotas(counts, self.share), accumulate(counts.values(), initial=0)
@@ -53,6 +60,8 @@ class Draw:
 
     def by_group(self, rows: DataFrame, weighing: Weighing) -> DataFrame:
         """Keep the rows that share a value of `_group` together. A row with none goes to `train`, or to `fold-1`."""
+        if self.stable:
+            return rows.withColumn("_drawn", self._by_hash(F.col("_group")))
         groups = rows.groupBy("_group").agg(F.count("*").alias("_rows"))
         if weighing == "groups" and self.folds:
             names = [row["_group"] for row in groups.collect() if row["_group"] is not None]
@@ -64,6 +73,14 @@ class Draw:
         else:
             rows = rows.join(self._cut_in_order(groups, weighing), "_group", "left")
         return rows.withColumn("_drawn", F.coalesce("_drawn", F.lit("fold-1" if self.folds else "train")))
+
+    def _by_hash(self, name: Column) -> Column:
+        """Cut the range of all hashes into a test part and the rest, or into folds. A null name is not drawn."""
+        hashed = seeded_hash(self.seed, name)
+        if not self.folds:
+            return test_if(hashed < _hash_at(Fraction(str(self.share))))
+        borders = [(hashed >= _hash_at(Fraction(n, self.folds))).cast("int") for n in range(1, self.folds)]
+        return fold(F.coalesce(_sum(borders), F.lit(0)) + 1)
 
     def _cut_in_order(self, groups: DataFrame, weighing: Weighing) -> DataFrame:
         """Line the groups up by their hashes, and cut the line into folds, or take its start as the test set."""
@@ -80,6 +97,17 @@ class Draw:
             # The cut is at the nearest border between two groups, and leaves at least one group on each side.
             drawn = test_if(((start == 0) | (middle <= wanted)) & (end < total))
         return line.select("_group", drawn.alias("_drawn"))
+
+
+def _hash_at(share: Fraction) -> str:
+    """Return the hash below which this share of all hashes lies. Hashes compare as text, alike on every engine."""
+    return f"{math.ceil(share * 2**256):064x}"
+
+
+def _sum(terms: list[Column]) -> Column:
+    """Add in halves, since an engine refuses an expression that is nested a hundred deep."""
+    middle = len(terms) // 2
+    return _sum(terms[:middle]) + _sum(terms[middle:]) if middle else terms[0]
 
 
 def quotas(counts: Mapping[int, int], share: float | Fraction) -> dict[int, int]:

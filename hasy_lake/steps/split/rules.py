@@ -6,8 +6,11 @@ from hasy_lake.catalog.resolve import Dataset, Source
 from hasy_lake.errors import LakeError
 from hasy_lake.lake.summaries import NormalizedSource
 
-Method = Literal["official", "official folds", "first fold", "stratified", "by writer"]
-"""`first fold` is for a source that has only folds, in a dataset that has none: its first fold is the test set."""
+Method = Literal["official", "official folds", "first fold", "stratified", "by id", "by writer"]
+"""`first fold` is for a source that has only folds, in a dataset that has none: its first fold is the test set.
+
+`by id` is the stable draw, and `stratified` the exact draw by class.
+"""
 
 
 def method_for(dataset: Dataset, source: Source, summary: NormalizedSource) -> Method:
@@ -18,7 +21,7 @@ def method_for(dataset: Dataset, source: Source, summary: NormalizedSource) -> M
     uses_folds = bool(folds) or not summary.splits
     placed = sum(summary.folds.values() if uses_folds else summary.splits.values())
     if source.params.resplit or not placed:
-        return "stratified"
+        return "by id" if dataset.split.stable else "stratified"
     if unplaced := sum(summary.labels.values()) - placed:
         kind = "fold" if uses_folds else "split"
         remedy = "Put every sample in a fold" if uses_folds else "Name theirs with `default_split: train`"
