@@ -1,6 +1,7 @@
 """A new DVC workspace: the pipeline, its job scripts and a params.yaml to edit."""
 
 import json
+import logging
 import os
 import re
 import shutil
@@ -14,6 +15,8 @@ from pathlib import Path
 from hasy_lake.errors import LakeError, blame
 from hasy_lake.params import load_params
 from hasy_lake.storage import Location
+
+log = logging.getLogger(__name__)
 
 # The template's files are links to the repository's own, so there is one dvc.yaml. A wheel holds what they point to.
 _TEMPLATE = files(__package__) / "template"
@@ -32,6 +35,8 @@ def create(folder: Path, params: Path | None = None, lake: str | None = None, ov
     # A params.yaml that is already there is the user's work, and the reason to run init beside it.
     if overwrite or params or lake or not (folder / "params.yaml").exists():
         contents["params.yaml"] = _with_lake(settings, lake).encode()
+    elif not re.search(rb"^lake:", (folder / "params.yaml").read_bytes(), re.MULTILINE):
+        log.warning("DVC takes its paths from params.yaml, so add the line `lake: lake` to that file.")
     for name, data in contents.items():
         if not overwrite and (folder / name).exists() and (folder / name).read_bytes() != data:
             raise LakeError(

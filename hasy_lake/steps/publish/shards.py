@@ -1,5 +1,6 @@
 """The work of publish: tasks encode the PNGs, and Spark gathers them into shards for each source and assignment."""
 
+import logging
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -28,6 +29,8 @@ from hasy_lake.lake.summaries import PublishedSummary, RawSummary
 from hasy_lake.lake.table import Table
 from hasy_lake.steps.publish import kept
 
+log = logging.getLogger(__name__)
+
 SHARD_PIXELS = 128 << 20
 PICTURE_CLASSES = 120
 _REPEATED = ["source", "language", "unicode", "package"]
@@ -50,6 +53,14 @@ def publish(
     listed = dataset.corrections if summary.corrections else None
     corrections = Corrections.read(listed, summary.names).with_former_ids(raw.values()) if listed else None
     released = {name: raw[name] for name in summary.sources if summary.spec.keep}
+    for name, source in released.items():
+        # A source whose settings make it private has been refused already. This one was found to be so from its paths.
+        if "original" in summary.spec.keep and source.summary.hides_names and not source.summary.has_strokes:
+            log.warning(
+                "%s: `keep` publishes the files of %s, which is private. See that their metadata holds no names.",
+                dataset.name,
+                name,
+            )
     work = _Work(stored, table, summary, _outputs(summary, released), corrections, released)
 
     with spilling(spark, pa.schema([*work.rows.schema(work.columns), *_ADDED]), "id", "first", "count") as spill:

@@ -118,7 +118,7 @@ def _describe_cut(dataset: Dataset, curated: Curated) -> Cut:
         listed = ", ".join(f"{parent.name} (recipe {parent.spec.recipe})" for parent in dataset.parents)
         add("from", f"{listed}; a row that is in two is taken from the first")
     if credit := _corrector(dataset):
-        add("corrections", f"{curated.corrected:,} labels, by {credit}")
+        add("corrections", f"{curated.corrected:,} {'label' if curated.corrected == 1 else 'labels'}, by {credit}")
     for key in ("label", "merge", "where", "classes"):
         add(key, asked.get(key))
     if dataset.is_redrawn or dataset.split.validation_share:
