@@ -38,7 +38,7 @@ _LITTER = re.compile(
     r"|(eh)?thumbs\.db|desktop\.ini|icon\r|~\$[^/]*|[^/]*:zone\.identifier)/"
 )
 _PLAIN_NAME = re.compile(r"(\w[\w .-]*/)*\w[\w .-]*", re.ASCII)
-FAULTS = (LakeError, EOFError, OSError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
+READ_ERRORS = (LakeError, EOFError, OSError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
 """The errors that reading a cut, corrupt or unreachable file can raise."""
 
 
@@ -62,7 +62,7 @@ class Part:
     """Whether the source is this one file, whose name is then no part of its members' paths."""
     slice: tuple[int, int] = (0, 1)
     """The share of a zip's members to read. `(2, 5)` is the third of five slices."""
-    turn: tuple[int, int] = (0, 1)
+    task: tuple[int, int] = (0, 1)
     """This task's index and the number of tasks, where several read the same files and take turns at the work."""
     skipped: tuple[tuple[str, str], ...] = ()
     """The names of files that are not opened, each with the reason."""
@@ -143,7 +143,7 @@ def reading(origin: str) -> Iterator[None]:
     """Turn the faults of reading the file `origin` into a `LakeError` that names it."""
     try:
         yield
-    except FAULTS as error:
+    except READ_ERRORS as error:
         raise fault_of(error, origin) from None
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 from pydantic import Field
 
-from hasy_lake.archives.members import FAULTS, Member, fault_of
+from hasy_lake.archives.members import READ_ERRORS, Member, fault_of
 from hasy_lake.errors import LakeError
 from hasy_lake.formats.base.drawings import DrawingsReader
 from hasy_lake.formats.base.globs import matches
@@ -75,7 +75,7 @@ def _read_rejected(member: Member) -> list[str]:
         return list(json.load(member.stream)["rejected"].keys())
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         raise LakeError("it has no table of `rejected` samples", "Use the released file.", member.origin) from None
-    except FAULTS as error:
+    except READ_ERRORS as error:
         raise fault_of(error, member.origin) from None
 
 

@@ -11,7 +11,7 @@ from hasy_lake.errors import LakeError
 from hasy_lake.formats.base.reader import Reader
 from hasy_lake.labels import text
 from hasy_lake.labels.classes import read_classes
-from hasy_lake.labels.spelling import whole
+from hasy_lake.labels.spelling import without_zero_fraction
 from hasy_lake.params import Ink
 from hasy_lake.records.record import Kind, Record, ignored, image_file, side_table
 
@@ -67,7 +67,7 @@ class HasyReader(Reader):
 def _labels(member: Member) -> Iterator[Record]:
     columns = {"path": ["path"], "symbol": ["symbol_id"]}
     for line, (path, symbol, user) in text.rows(member.stream, columns, {"user": ["user_id"]}):
-        yield _annotation(member, line, path, label=whole(symbol) or None, writer=user or None)
+        yield _annotation(member, line, path, label=without_zero_fraction(symbol) or None, writer=user or None)
 
 
 def _verification_train(member: Member) -> Iterator[Record]:
@@ -101,7 +101,7 @@ def _annotation(
 ) -> Record:
     """Return the record of what one line of a table says about the image at `path`."""
     name = path.replace("\\", "/").rpartition("/")[2].rsplit(".", 1)[0]
-    return Record(Kind.NOTE, name, name, f"{member.origin}, line {line}", label=label, writer=writer, fold=fold)
+    return Record(Kind.ANNOTATION, name, name, f"{member.origin}, line {line}", label=label, writer=writer, fold=fold)
 
 
 READER = HasyReader

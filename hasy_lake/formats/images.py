@@ -14,10 +14,10 @@ from hasy_lake.errors import DataWarning, LakeError
 from hasy_lake.formats.base.globs import matches
 from hasy_lake.formats.base.reader import NOT_WANTED, Reader
 from hasy_lake.labels import naming
-from hasy_lake.labels.carried import Carrier
+from hasy_lake.labels.carried import CarriedColumns
 from hasy_lake.labels.folders import Folders
-from hasy_lake.labels.listings import Listing
-from hasy_lake.labels.spelling import as_column, is_text
+from hasy_lake.labels.listings import LabelTable
+from hasy_lake.labels.spelling import is_text, with_whole_labels
 from hasy_lake.params import Split, listed
 from hasy_lake.records.record import Kind, Record, image_file
 
@@ -25,7 +25,7 @@ _EXTENSION = re.compile(rf"\.({naming.IMAGE_EXTENSIONS})$", re.IGNORECASE)
 _read_folder = lru_cache(1024)(Folders.read)
 
 
-class ImageLabels(Listing):
+class ImageLabels(LabelTable):
     """The setting `labels`, which says where the labels of image files come from."""
 
     folders: Annotated[tuple[int, ...], BeforeValidator(listed), Field(min_length=1)] | None = None
@@ -64,7 +64,7 @@ class ImageLabels(Listing):
         return {} if data == "folder" else data
 
 
-class ImagesReader(Reader, Carrier):
+class ImagesReader(Reader, CarriedColumns):
     labels: ImageLabels = Field(default_factory=ImageLabels)
     only: str | None = None
     """A regular expression. An image is ignored unless this is found in its path."""
@@ -93,7 +93,7 @@ class ImagesReader(Reader, Carrier):
         return "(?P<writer>" in (self.labels.pattern or "") or self.labels.table is not None
 
     @property
-    def carrier(self) -> Carrier:
+    def carrier(self) -> CarriedColumns:
         return self
 
     @property
@@ -125,7 +125,7 @@ class ImagesReader(Reader, Carrier):
 
     def idle_settings(self) -> Iterator[tuple[str, str]]:
         if not self.labels.table:
-            for key in sorted(self.labels.model_fields_set & Listing.model_fields.keys()):
+            for key in sorted(self.labels.model_fields_set & LabelTable.model_fields.keys()):
                 yield f"labels.{key}", "`labels.table`"
 
     def why_not(self, path: str) -> str:
@@ -173,7 +173,7 @@ class ImagesReader(Reader, Carrier):
 
     def read(self, member: Member) -> Iterator[Record]:
         if self._is_table(member.path):
-            return as_column(self._read_table(member))
+            return with_whole_labels(self._read_table(member))
         return iter([self._sample(member)])
 
     def _is_image(self, path: str) -> bool:
@@ -230,7 +230,7 @@ class ImagesReader(Reader, Carrier):
                 raise LakeError(f"the label `{line.label}` has no image", "Name one, or remove the line.", origin)
             file = posixpath.normpath(unicodedata.normalize("NFC", line.file).replace("\\", "/"))
             yield Record(
-                Kind.NOTE,
+                Kind.ANNOTATION,
                 key=_stem(file),
                 name=re.sub(r"^(\.\./)+", "", file),
                 origin=origin,

@@ -13,13 +13,13 @@ from hasy_lake.archives.streams import MAX_MEMBER_BYTES, on_disk
 from hasy_lake.errors import LakeError
 from hasy_lake.formats.base.sets import Rows, SetReader
 from hasy_lake.labels import naming, text
-from hasy_lake.labels.carried import Carrier, left_out, packed
+from hasy_lake.labels.carried import CarriedColumns, left_out, pack_values
 from hasy_lake.labels.spelling import label_of
 from hasy_lake.params import Texts
-from hasy_lake.records.record import MAX_IMAGE_BYTES, Record, remark
+from hasy_lake.records.record import MAX_IMAGE_BYTES, Record, observation
 
 
-class ParquetReader(SetReader, Carrier):
+class ParquetReader(SetReader, CarriedColumns):
     image_column: Texts = Field(default=["image", "img"])
     label_column: Texts = Field(default=["label", "labels", "class", "digit", "target"])
 
@@ -27,7 +27,7 @@ class ParquetReader(SetReader, Carrier):
     labels_may_be_apart: ClassVar[bool] = False
 
     @property
-    def carrier(self) -> Carrier:
+    def carrier(self) -> CarriedColumns:
         return self
 
     def read(self, member: Member) -> Iterator[Record]:
@@ -54,9 +54,9 @@ class ParquetReader(SetReader, Carrier):
         split = text.key_among(schema.names, ["split"])
         names = _class_names(schema, label or "")
         if label and not rows.label_of_all:
-            yield remark("labels", f"the column `{label}`")
+            yield observation("labels", f"the column `{label}`")
             if names:
-                yield remark("class names", json.dumps(list(map(label_of, names))))
+                yield observation("class names", json.dumps(list(map(label_of, names))))
         used = (image, label, writer, split)
         carried = self.find(schema.names, used)
         yield from left_out(schema.names, used, carried.values())
@@ -71,7 +71,7 @@ class ParquetReader(SetReader, Carrier):
                     sample = rows.sample("image", data, _label(row.get(label), names))
                     sample.writer = None if row.get(writer) is None else str(row[writer])
                     sample.split = naming.split_stated(str(row.get(split) or "")) or sample.split
-                    sample.columns = packed({name: row[heading] for name, heading in carried.items()})
+                    sample.columns = pack_values({name: row[heading] for name, heading in carried.items()})
                     yield sample
 
 

@@ -19,10 +19,10 @@ from hasy_lake.formats.base.numbers import NOT_ONE_HOT, NumbersReader, one_hot
 from hasy_lake.formats.base.reader import UNREADABLE
 from hasy_lake.formats.base.sets import Rows
 from hasy_lake.labels import naming, text
-from hasy_lake.labels.carried import Carrier, delimited, left_out, packed
+from hasy_lake.labels.carried import CarriedColumns, delimited, left_out, pack_values
 from hasy_lake.labels.spelling import label_of
 from hasy_lake.params import Settings
-from hasy_lake.records.record import Record, ignored, remark
+from hasy_lake.records.record import Record, ignored, observation
 
 _LABEL_HEADINGS = ("label", "labels", "class", "digit", "target", "character", "y")
 _OTHER_HEADINGS = ("", "id", "index", "unnamed:0", "imageid", "split", "writer")
@@ -55,14 +55,14 @@ class _Columns:
     """The columns that the setting `columns` carries along."""
 
 
-class PixelTableReader(NumbersReader, Carrier):
+class PixelTableReader(NumbersReader, CarriedColumns):
     labels: ColumnLabels = Field(default_factory=ColumnLabels)
 
     labelled_by: ClassVar[str] = "the label files"
     file_name: ClassVar[str] = r"\.(csv|tsv|txt|data?)$"
 
     @property
-    def carrier(self) -> Carrier:
+    def carrier(self) -> CarriedColumns:
         return self
 
     def holds_samples(self, path: str) -> bool:
@@ -93,7 +93,7 @@ class PixelTableReader(NumbersReader, Carrier):
         columns = self._columns(header, max(width, len(header)), rows)
         if columns.label and not rows.label_of_all:
             named = f"the column `{header[columns.label[0]]}`" if header else f"the {self.labels.column} column"
-            yield remark("labels", "one-hot columns" if len(columns.label) > 1 else named)
+            yield observation("labels", "one-hot columns" if len(columns.label) > 1 else named)
         read = {*columns.pixels, *columns.label, *columns.extras.values(), *columns.carried.values()}
         yield delimited()
         yield from left_out(heading for place, heading in enumerate(header) if place not in read)
@@ -265,7 +265,7 @@ def _parse_line(cells: list[str], columns: _Columns, rows: Rows, spool: IO[bytes
     sample = rows.sample("pixels", None, label)
     sample.writer = extras.get("writer") or None
     sample.split = naming.split_stated(extras.get("split", "")) or sample.split
-    sample.columns = packed({name: cells[place] for name, place in columns.carried.items()})
+    sample.columns = pack_values({name: cells[place] for name, place in columns.carried.items()})
     spool.write(values.tobytes())
     return sample
 

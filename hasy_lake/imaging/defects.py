@@ -10,11 +10,11 @@ from hasy_lake.imaging.gray import Pixels
 from hasy_lake.imaging.recipes import Recipe, stroke_width
 from hasy_lake.params import WarningName
 
-SAMPLE = 100
+IMAGES_PER_SHARD = 100
 """The number of images in each shard that are checked for defects."""
 
 
-def as_released(light: Pixels) -> Iterator[WarningName]:
+def in_original(light: Pixels) -> Iterator[WarningName]:
     """Yield the name of the defect that an image has before it is normalized, if it has one.
 
     The image `light` has light ink on dark paper, provided that the source's `ink` setting is right.
@@ -32,7 +32,7 @@ def as_released(light: Pixels) -> Iterator[WarningName]:
         yield "full"
 
 
-def as_normalized(light: Pixels | None, result: Pixels, recipe: Recipe) -> Iterator[WarningName]:
+def in_normalized(light: Pixels | None, result: Pixels, recipe: Recipe) -> Iterator[WarningName]:
     """Yield the name of the defect that the normalized image `result` has, if it has one.
 
     `light` is the image before the recipe, with light ink. It is None for an image that was drawn from strokes.

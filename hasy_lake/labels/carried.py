@@ -13,9 +13,9 @@ from pydantic import BeforeValidator, Field
 
 from hasy_lake.errors import DataWarning, LakeError
 from hasy_lake.labels import text
-from hasy_lake.labels.spelling import is_text, label_of, whole
+from hasy_lake.labels.spelling import is_text, label_of, without_zero_fraction
 from hasy_lake.params import Settings, listed
-from hasy_lake.records.record import Record, remark
+from hasy_lake.records.record import Record, observation
 
 _RESERVED_NAMES = """
     id image label symbol_id fold digit language source origin writer duplicate_group leaked suggested_label
@@ -51,7 +51,7 @@ def _headings_by_name(value: Any) -> Any:
     return value
 
 
-class Carrier(Settings):
+class CarriedColumns(Settings):
     """The settings of a format that can carry further columns."""
 
     columns: Annotated[dict[str, str], BeforeValidator(_headings_by_name)] = Field(default_factory=dict)
@@ -76,17 +76,17 @@ class Carrier(Settings):
 
 
 def delimited() -> Record:
-    """Return a remark that the values come from a table without types, where a number may have a decimal comma."""
-    return remark("delimited text", "")
+    """Observe that the values come from a table without types, where a number may have a decimal comma."""
+    return observation("delimited text", "")
 
 
 def left_out(headings: Iterable[str], *used: Collection[str | None]) -> Iterator[Record]:
-    """Yield a remark for each heading that is in none of the `used` collections."""
+    """Yield an observation for each heading that is in none of the `used` collections."""
     others = (heading for heading in headings if heading and not any(heading in collection for collection in used))
-    return (remark("other columns", heading) for heading in others if is_text(heading))
+    return (observation("other columns", heading) for heading in others if is_text(heading))
 
 
-def packed(values: Mapping[str, object]) -> str | None:
+def pack_values(values: Mapping[str, object]) -> str | None:
     """Return one sample's carried values as a JSON object of texts, or None if it has none."""
     cells = {
         name: json.dumps(value) if isinstance(value, list | dict) else label_of(value) for name, value in values.items()
@@ -99,7 +99,7 @@ def packed(values: Mapping[str, object]) -> str | None:
 def kinds_in(packs: Iterable[str]) -> tuple[Counter[str], dict[str, str]]:
     """Return the number of values of each kind in each column, and the first of them in sorted order.
 
-    `packs` are results of `packed`. The keys of both results are a column's name and a kind, such as `age int64`.
+    `packs` are results of `pack_values`. The keys of both results are a column's name and a kind, such as `age int64`.
     """
     cells: Counter[tuple[str, str]] = Counter()
     for pack, count in Counter(packs).items():
@@ -123,10 +123,10 @@ def _kind_of(value: str) -> str:
         if kind_with_point in _NUMBER_KINDS:
             prefix = "unsure" if _MAYBE_THOUSANDS.fullmatch(value) else "comma"
             return f"{prefix}-{kind_with_point}"
-    return next((kind for kind, pattern in _KINDS.items() if pattern.fullmatch(whole(value))), "string")
+    return next((kind for kind, pattern in _KINDS.items() if pattern.fullmatch(without_zero_fraction(value))), "string")
 
 
-class Typed(NamedTuple):
+class ColumnType(NamedTuple):
     """The type that a carried column gets."""
 
     type: str
@@ -134,7 +134,7 @@ class Typed(NamedTuple):
     warning: DataWarning | None = None
 
 
-def column_type(name: str, counts: Counter[str], examples: Mapping[str, str], decimal_comma: bool | None) -> Typed:
+def column_type(name: str, counts: Counter[str], examples: Mapping[str, str], decimal_comma: bool | None) -> ColumnType:
     """Choose the type of the carried column `name`, with a warning if what look like numbers must stay text.
 
     `counts` and `examples` are what `kinds_in` gave for the whole source.
@@ -149,22 +149,24 @@ def column_type(name: str, counts: Counter[str], examples: Mapping[str, str], de
     if with_comma and decimal_comma is not False and kind_counts.keys() <= {*with_comma, *_NUMBER_KINDS}:
         if "double" in kind_counts:
             fix = "Write every number in it the same way, with no separator of thousands."
-            return Typed("string", warning=warning(["double"], "has a point, and other values have a comma", fix))
+            return ColumnType("string", warning=warning(["double"], "has a point, and other values have a comma", fix))
         if decimal_comma or any(kind.startswith("comma-") for kind in kind_counts):
-            return Typed(common_type(kind.rpartition("-")[2] for kind in kind_counts), has_decimal_commas=True)
+            return ColumnType(common_type(kind.rpartition("-")[2] for kind in kind_counts), has_decimal_commas=True)
         fix = "For a decimal comma, set `decimal_comma: true`. Otherwise save the numbers without the separator."
-        return Typed("string", warning=warning(with_comma, "may have a decimal comma or a separator of thousands", fix))
+        return ColumnType(
+            "string", warning=warning(with_comma, "may have a decimal comma or a separator of thousands", fix)
+        )
 
     numeric = {*_NUMBER_KINDS, "other-number"}
     if decimal_comma is not False:
         numeric |= with_comma
     if kind_counts.keys() <= _NUMBER_KINDS or kind_counts.keys() == {"bool"}:
-        return Typed(common_type(kind_counts))
+        return ColumnType(common_type(kind_counts))
     if "code" in kind_counts or sum(kind_counts[kind] for kind in numeric) <= kind_counts.total() / 2:
-        return Typed("string")
+        return ColumnType("string")
     fix = "Write its numbers plainly, as in `1234.5`, and leave a cell empty where there is none."
     odd_kinds = (kind_counts.keys() - _NUMBER_KINDS - with_comma) or with_comma
-    return Typed(
+    return ColumnType(
         "string", warning=warning(odd_kinds, "is no plain number, though most of its values look like numbers", fix)
     )
 

@@ -10,7 +10,7 @@ from pydantic import Field
 from hasy_lake.archives.members import Member
 from hasy_lake.errors import LakeError
 from hasy_lake.labels import text
-from hasy_lake.labels.carried import Carrier, delimited, left_out, packed
+from hasy_lake.labels.carried import CarriedColumns, delimited, left_out, pack_values
 from hasy_lake.labels.naming import IMAGE_EXTENSIONS
 from hasy_lake.labels.spelling import label_of
 from hasy_lake.params import Settings, Texts
@@ -32,12 +32,12 @@ class Line(NamedTuple):
     split: str = ""
     writer: str = ""
     columns: str | None = None
-    """The carried values, as `packed` writes them."""
+    """The carried values, as `pack_values` writes them."""
     fault: str | None = None
     """The reason why the line gives no usable label."""
 
 
-class Listing(Settings):
+class LabelTable(Settings):
     """The settings that say which columns of a table hold the file, the label and the writer."""
 
     file_column: Texts = Field(
@@ -49,8 +49,8 @@ class Listing(Settings):
     one_hot: bool = False
     """Whether every column but those of the file, the split and the writer is a class, with 0 or 1 in each row."""
 
-    def lines(self, member: Member, carrier: Carrier) -> Iterator[Line | Record]:
-        """Return the lines of the table `member`, and remarks on the columns that are left out."""
+    def lines(self, member: Member, carrier: CarriedColumns) -> Iterator[Line | Record]:
+        """Return the lines of the table `member`, and observations on the columns that are left out."""
         numbered = text.lines(member.stream)
         if member.path.lower().endswith((".jsonl", ".ndjson", ".json")):
             return self._from_json(numbered, carrier)
@@ -74,7 +74,7 @@ class Listing(Settings):
         """The headings that the label's column may have. A one-hot table has no such column."""
         return {} if self.one_hot else {"label": self.label_column}
 
-    def _from_table(self, table: text.Table, carrier: Carrier) -> Iterator[Line | Record]:
+    def _from_table(self, table: text.Table, carrier: CarriedColumns) -> Iterator[Line | Record]:
         roles = {"file": self.file_column, "split": ["split"], "writer": self.writer_column} | self._label_role
         positions = {role: table.position(role, names) for role, names in roles.items()}
         if positions["writer"] < 0 and "writer_column" in self.model_fields_set:
@@ -89,7 +89,7 @@ class Listing(Settings):
             classes = {}
             yield from left_out(table.header, used, carried.values())
         for number, row in table.pick([*picked, *classes]):
-            columns = packed(dict(zip(carried, row, strict=False)))
+            columns = pack_values(dict(zip(carried, row, strict=False)))
             file, split, writer, *cells = row[len(carried) :]
             if not self.one_hot:
                 yield Line(number, file, label_of(cells[0]), split, writer, columns)
@@ -103,7 +103,7 @@ class Listing(Settings):
                 fault = f"line {number} of its table is not a one-hot row"
                 yield Line(number, file, None, split, writer, columns, fault)
 
-    def _from_json(self, numbered: text.Lines, carrier: Carrier) -> Iterator[Line | Record]:
+    def _from_json(self, numbered: text.Lines, carrier: CarriedColumns) -> Iterator[Line | Record]:
         for index, (number, fields) in enumerate(text.objects(numbered)):
             if fields is None:
                 raise LakeError(f"line {number} is not a JSON object", "Correct or remove the line.")
@@ -113,7 +113,7 @@ class Listing(Settings):
             carried = carrier.find(fields, used, required=False)
             if index == 0:
                 yield from left_out(fields, used, carried.values())
-            columns = packed({name: fields[key] for name, key in carried.items()})
+            columns = pack_values({name: fields[key] for name, key in carried.items()})
             if not file:
                 raise LakeError(f"line {number} names no file", "Name its key with `labels.file_column`.")
             fault = "its label is neither text nor a number" if isinstance(label, list | dict) else None

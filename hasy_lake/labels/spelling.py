@@ -24,12 +24,12 @@ def label_of(value: object) -> str | None:
     return unicodedata.normalize("NFC", text.strip()) or None
 
 
-def whole(label: str) -> str:
+def without_zero_fraction(label: str) -> str:
     """Return `1` for `1.0`. Any other label, such as `007`, `1.5` or `NA`, stays as it is."""
     return str(int(float(label))) if _FLOAT.fullmatch(label) and float(label).is_integer() else label
 
 
-def as_column(records: Iterable[Record]) -> Iterator[Record]:
+def with_whole_labels(records: Iterable[Record]) -> Iterator[Record]:
     """Yield the records of one file, with a label such as `1.0` spelt `1` unless another has a fraction, as `1.5` has.
 
     From the first label that is written as a float, up to `_LOOK_AHEAD` records are held back to look for a fraction.
@@ -44,25 +44,25 @@ def as_column(records: Iterable[Record]) -> Iterator[Record]:
             yield record
             continue
         held.append(record)
-        has_fraction = bool(is_float) and whole(label) == label
+        has_fraction = bool(is_float) and without_zero_fraction(label) == label
         if has_fraction or len(held) >= _LOOK_AHEAD:
             break
     for record in chain(held, records):
         if record.label and not has_fraction:
-            record.label = whole(record.label)
+            record.label = without_zero_fraction(record.label)
         yield record
 
 
 def by_label(typed: Mapping[str, Value]) -> dict[str, Value]:
     """Return a mapping whose keys a person typed, with those keys spelt as labels. The key `1.0` also finds `1`."""
     exact = {unicodedata.normalize("NFC", key): value for key, value in typed.items()}
-    return {whole(key): value for key, value in exact.items()} | exact
+    return {without_zero_fraction(key): value for key, value in exact.items()} | exact
 
 
 def spelt_as(typed: str, names: Container[str]) -> str:
     """Return a label that a person typed, spelt to match `names`. `1.0` becomes `1` unless `names` has `1.0`."""
     label = label_of(typed) or ""
-    return label if label in names else whole(label)
+    return label if label in names else without_zero_fraction(label)
 
 
 def is_text(value: str) -> bool:

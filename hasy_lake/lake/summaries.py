@@ -33,7 +33,7 @@ class RecordCounts(Stored):
     """Files and rows that are not meant to be samples, such as a README."""
 
 
-class Copy(Stored):
+class SourceCopy(Stored):
     """The files that a source was read from. Two people's copies of one collection may differ."""
 
     digest: str
@@ -63,7 +63,7 @@ class RawSummary(Summary):
     """Whether the samples are pen strokes, from which the images are drawn."""
     hides_names: bool
     """Whether the source is private: its file names may describe a person, and so are never published."""
-    copy_read: Copy
+    copy_read: SourceCopy
     counts: RecordCounts = Field(alias="accounts")
     labels: dict[str, int]
     """The number of rows with each label."""
@@ -108,7 +108,7 @@ class NormalizedSource(Stored):
     """The number of rows that are left out because the dataset takes their class from an earlier source alone."""
 
 
-class Pointer(Stored):
+class PixelsReference(Stored):
     """One version of another dataset's normalized table, named by that dataset and the table's digest."""
 
     dataset: str
@@ -133,7 +133,7 @@ class NormalizedSummary(Summary):
     """In a dataset of symbols, each class as a Unicode character, indexed by label."""
     packages: list[str | None] = []
     """In a dataset of symbols, the LaTeX package that defines each class, indexed by label."""
-    pixels_in: Pointer | None = None
+    pixels_in: PixelsReference | None = None
     """The table that holds the pixels, for a dataset that is cut from another and so has no shards of its own."""
 
     @property
@@ -192,7 +192,7 @@ class PublishedSource(Stored):
     about: About
     language: str | None
     ink: Ink
-    copy_read: Copy
+    copy_read: SourceCopy
     counts: RecordCounts = Field(alias="accounts")
     split: SplitSource
     expected_rows: int | None

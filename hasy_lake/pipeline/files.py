@@ -84,7 +84,7 @@ class Files:
     def _states(self) -> dict[str, _State]:
         def state_of(name: str) -> _State:
             with reading(name):
-                return _State((self.folder / name).touched(), (self.folder / name).sha256())
+                return _State((self.folder / name).change_marker(), (self.folder / name).sha256())
 
         # Threads hide S3's delays. On a disk they only slow down a folder of small files.
         with ThreadPoolExecutor(16) as pool:

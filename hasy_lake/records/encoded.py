@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from hasy_lake.imaging import gray, strokes
-from hasy_lake.imaging.defects import as_normalized
+from hasy_lake.imaging.defects import in_normalized
 from hasy_lake.imaging.gray import Pixels
 from hasy_lake.imaging.recipes import Recipe
 from hasy_lake.params import Ink
@@ -66,4 +66,4 @@ class Encoded(NamedTuple):
             sample = type(self)("pixels", before.tobytes(), *before.shape)
             light = before if ink == "light" else ~before
         result = sample.normalized(ink, transposed, recipe, full_size)
-        return result, ["seen", *as_normalized(light, result, recipe)]
+        return result, ["seen", *in_normalized(light, result, recipe)]

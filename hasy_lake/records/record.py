@@ -18,7 +18,7 @@ REFUSAL_FIX = "Check `grid` and `labels`, give the grid's four `corners`, scan t
 
 class Kind(IntEnum):
     SAMPLE = 0
-    NOTE = 1
+    ANNOTATION = 1
     """An annotation: a line of a label file, whose statements are merged into the sample that it names."""
     IGNORED = 2
     """A file, or a part of one, that was not read."""
@@ -26,7 +26,7 @@ class Kind(IntEnum):
     """A small table that belongs to the whole source, such as its list of classes."""
     PICTURE = 4
     """A PNG that shows how a page was cut. If it has a reason, the page was refused, and the source fails."""
-    REMARK = 5
+    OBSERVATION = 5
     """An observation that a reader made about a file. Its `name` is a `Topic`, and its `reason` is the text."""
     WRITER = 6
     """A sample's writer, from another release that may have more rows. Its label has to agree with the sample's."""
@@ -83,9 +83,9 @@ def ignored(origin: str, reason: str) -> Record:
     return Record(Kind.IGNORED, origin, origin, origin, reason=reason)
 
 
-def remark(topic: Topic, text: str) -> Record:
+def observation(topic: Topic, text: str) -> Record:
     """Return the record of an observation, such as which column held the labels."""
-    return Record(Kind.REMARK, topic, topic, "", reason=text)
+    return Record(Kind.OBSERVATION, topic, topic, "", reason=text)
 
 
 def save_page(picture: Record, folder: Location, source: str) -> Location:

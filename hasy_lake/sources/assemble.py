@@ -57,12 +57,12 @@ def assemble(records: Iterable[Record], reader: Reader) -> Assembly:
     annotations: list[Record] = []
     writers: list[Record] = []
     lists_by_kind: dict[int, list[Record]] = {
-        Kind.NOTE: annotations,
+        Kind.ANNOTATION: annotations,
         Kind.WRITER: writers,
         Kind.IGNORED: result.ignored,
         Kind.TABLE: result.tables,
         Kind.PICTURE: result.pictures,
-        Kind.REMARK: result.observations,
+        Kind.OBSERVATION: result.observations,
     }
     for record in records:
         if record.kind == Kind.SAMPLE:
@@ -76,7 +76,7 @@ def assemble(records: Iterable[Record], reader: Reader) -> Assembly:
     merge_writers(writers, samples)
 
     ordered = [sample for key in sorted(samples) for sample in samples[key]]
-    stride = len(ordered) // defects.SAMPLE + 1
+    stride = len(ordered) // defects.IMAGES_PER_SHARD + 1
     for place, (sample, image) in enumerate(_decoded(ordered)):
         if not _settle_label(sample, reader, result):
             result.ignored.append(sample)
@@ -154,7 +154,7 @@ def _check(sample: Record, image: Pixels | None, reader: Reader, result: Assembl
             image = gray.scaled(image, white)
             sample.data = image.tobytes()
     if measure and image is not None:
-        result.defects.update(["seen", *defects.as_released(image if reader.ink == "light" else ~image)])
+        result.defects.update(["seen", *defects.in_original(image if reader.ink == "light" else ~image)])
         result.grays |= {int(image.min()), int(image.max())}
 
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from hasy_lake.formats.base.reader import Reader
 from hasy_lake.imaging.strokes import HASY_SIZE
-from hasy_lake.labels.carried import Typed, column_type, kinds_in
+from hasy_lake.labels.carried import ColumnType, column_type, kinds_in
 from hasy_lake.labels.classes import class_names
 from hasy_lake.records.record import NO_LABEL
 from hasy_lake.sources.assemble import Assembly
@@ -104,7 +104,7 @@ class SourceCounts(BaseModel):
         """Return the texts of the reader's observations on a topic."""
         return sorted(text for about, text in self.observations if about == topic)
 
-    def columns(self, reader: Reader) -> dict[str, Typed]:
+    def columns(self, reader: Reader) -> dict[str, ColumnType]:
         """Return the type of each column that is carried along."""
         if (carrier := reader.carrier) is None:
             return {}

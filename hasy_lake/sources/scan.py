@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import count
 
-from hasy_lake.archives.members import FAULTS, Part, fault_of, walk
+from hasy_lake.archives.members import READ_ERRORS, Part, fault_of, walk
 from hasy_lake.formats.base.reader import Reader
 from hasy_lake.records.record import Record, ignored
 from hasy_lake.sources.skipping import printable, reason_to_skip
@@ -13,7 +13,7 @@ from hasy_lake.sources.skipping import printable, reason_to_skip
 def share_out(parts: Iterable[Part], reader: Reader) -> list[Part]:
     """Return one part for each task. A part is repeated if the format has several tasks share its pieces."""
     task_count = reader.tasks_per_part
-    return [replace(part, turn=(task, task_count)) for part in parts for task in range(task_count)]
+    return [replace(part, task=(task, task_count)) for part in parts for task in range(task_count)]
 
 
 def scan(part: Part, reader: Reader) -> Iterator[Record]:
@@ -21,7 +21,7 @@ def scan(part: Part, reader: Reader) -> Iterator[Record]:
 
     Where tasks share a part, each reads every nth piece, and the first task alone accounts for the unread files.
     """
-    task, task_count = part.turn
+    task, task_count = part.task
     piece_numbers = count()
     if task == 0:
         yield from (ignored(name, reason) for name, reason in part.skipped)
@@ -38,5 +38,5 @@ def scan(part: Part, reader: Reader) -> Iterator[Record]:
                 for read_piece in reader.pieces(member):
                     if next(piece_numbers) % task_count == task:
                         yield from read_piece()
-        except FAULTS as error:
+        except READ_ERRORS as error:
             raise fault_of(error, member.origin) from None

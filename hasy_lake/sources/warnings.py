@@ -55,7 +55,7 @@ def image_warnings(defects: Counter[str], reader: Reader) -> Iterator[DataWarnin
         yield DataWarning("full", f"about {share:.0%} of the images are nearly all ink", "Check `ink` and `max_value`.")
 
 
-def of_results(defects: Counter[str], dataset: str) -> Iterator[DataWarning]:
+def recipe_warnings(defects: Counter[str], dataset: str) -> Iterator[DataWarning]:
     """Warn if a dataset's recipe leaves many of a source's images broken up, tiny or blank."""
     center = f"Give {dataset} `recipe: center`"
     for name, limit, cause, fix in (

@@ -5,7 +5,7 @@ from typing import Self
 
 from hasy_lake.lake.manifest import Contents
 from hasy_lake.lake.paths import Lake
-from hasy_lake.lake.summaries import NormalizedSummary, Pointer
+from hasy_lake.lake.summaries import NormalizedSummary, PixelsReference
 from hasy_lake.lake.table import Table
 from hasy_lake.pipeline.project import Project
 from hasy_lake.pipeline.step import DatasetStep, Input, Job
@@ -32,5 +32,5 @@ class Inherit(DatasetStep[Table[NormalizedSummary]]):
 
     def run(self, job: Job, output: Table[NormalizedSummary]) -> Contents:
         parent = job.inputs.table(f"{self.parent}/normalized", NormalizedSummary)
-        pointer = parent.summary.pixels_in or Pointer(dataset=self.parent, digest=parent.manifest.digest)
+        pointer = parent.summary.pixels_in or PixelsReference(dataset=self.parent, digest=parent.manifest.digest)
         return Contents(parent.summary.model_copy(update={"pixels_in": pointer}))

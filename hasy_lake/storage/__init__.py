@@ -153,7 +153,7 @@ class Location:
         except (FileNotFoundError, NotADirectoryError):
             return None
 
-    def touched(self) -> object:
+    def change_marker(self) -> object:
         """Return a value that differs after any write to the file.
 
         On a disk it is the time of change, which a program cannot set back as it can the time of modification.

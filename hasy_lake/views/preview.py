@@ -22,15 +22,15 @@ from hasy_lake.records.record import REFUSAL_FIX, Kind, Record, save_page
 from hasy_lake.sources.assemble import assemble
 from hasy_lake.sources.counts import SourceCounts
 from hasy_lake.sources.scan import scan
-from hasy_lake.sources.warnings import image_warnings, of_results, source_warnings
+from hasy_lake.sources.warnings import image_warnings, recipe_warnings, source_warnings
 from hasy_lake.storage import Location
 
 PER_CLASS = 10
 CLASSES_PER_PAGE = 40
 HELD_BYTES = 256 << 20
 SECONDS = 10
-_PER_SAMPLE_KINDS = (Kind.SAMPLE, Kind.NOTE, Kind.WRITER)
-_WHOLE_SOURCE_KINDS = (Kind.TABLE, Kind.REMARK)
+_PER_SAMPLE_KINDS = (Kind.SAMPLE, Kind.ANNOTATION, Kind.WRITER)
+_WHOLE_SOURCE_KINDS = (Kind.TABLE, Kind.OBSERVATION)
 _HASH_RANGE = 1 << 32
 _RECORD_BYTES = 400
 """About what a record takes in memory besides its data."""
@@ -93,7 +93,7 @@ def preview(project: Project, source: Source, folder: Location | None = None) ->
         warnings = source_warnings(counts, reader, source)
     else:  # A class or a split that this share of the source lacks may well be in the rest.
         warnings = list(image_warnings(counts.defects, reader))
-    warnings += of_results(defects, dataset)
+    warnings += recipe_warnings(defects, dataset)
     return Preview(scans + sheets, len(images), counts.understood(reader), problems, warnings)
 
 

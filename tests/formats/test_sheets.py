@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from hasy_lake.errors import LakeError
-from hasy_lake.formats.sheets.grids import Layout
+from hasy_lake.formats.sheets.layouts import Layout
 from hasy_lake.params import parse_yaml
 from tests.support.files import put
 from tests.support.pages import distorted, filled_form, page

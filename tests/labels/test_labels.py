@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from hasy_lake.errors import LakeError
 from hasy_lake.labels import naming
-from hasy_lake.labels.spelling import label_of, whole
+from hasy_lake.labels.spelling import label_of, without_zero_fraction
 from tests.support.files import encoded, idx, lines, noise, npy, zipped
 from tests.support.reading import labels, read
 
@@ -42,8 +42,8 @@ def test_every_format_spells_a_label_alike(tmp_path, typed, spelt):
 
 @given(st.text() | st.floats().map(str))
 def test_spelling_a_label_twice_changes_nothing(text):
-    once = whole(label_of(text) or "")
-    assert whole(label_of(once) or "") == once
+    once = without_zero_fraction(label_of(text) or "")
+    assert without_zero_fraction(label_of(once) or "") == once
 
 
 def test_keys_of_rename_are_spelt_as_labels_are(tmp_path):

@@ -12,8 +12,8 @@ from hasy_lake.archives.members import Member
 from hasy_lake.formats.base.globs import matches
 from hasy_lake.formats.base.sets import Rows, SetReader
 from hasy_lake.labels import naming, text
-from hasy_lake.labels.carried import Carrier, delimited, left_out, packed
-from hasy_lake.labels.spelling import is_text, label_of, whole
+from hasy_lake.labels.carried import CarriedColumns, delimited, left_out, pack_values
+from hasy_lake.labels.spelling import is_text, label_of, without_zero_fraction
 from hasy_lake.params import Texts
 from hasy_lake.records.record import Record
 
@@ -23,7 +23,7 @@ Veto = Callable[[dict[str, Any]], str | None]
 """A function that is given a line's JSON object, and returns a reason to reject it or None."""
 
 
-class DrawingsReader(SetReader, Carrier):
+class DrawingsReader(SetReader, CarriedColumns):
     """A reader of one drawing a line. A format's `read` calls `read_drawings` for each file of samples."""
 
     ink: Literal["dark"] = "dark"
@@ -55,7 +55,7 @@ class DrawingsReader(SetReader, Carrier):
         return self.classes
 
     @property
-    def carrier(self) -> Carrier:
+    def carrier(self) -> CarriedColumns:
         return self
 
     @property
@@ -80,7 +80,7 @@ class DrawingsReader(SetReader, Carrier):
                 fields = fields or {}
                 used = [text.key_among(fields, names) for names in roles]
                 carried = self.find(fields, used, required=False)
-                sample.columns = packed({name: fields[key] for name, key in carried.items()})
+                sample.columns = pack_values({name: fields[key] for name, key in carried.items()})
                 if index == 0:
                     yield from left_out(fields, used, carried.values())
             yield sample
@@ -99,7 +99,7 @@ class DrawingsReader(SetReader, Carrier):
         yield from left_out(table.header, used, carried.values())
         for _, (strokes, label, writer, split, *cells) in table.pick(places + carried_places):
             sample = _sample(rows, self._as_points(strokes, table.header[places[0]]), label, writer, split)
-            sample.columns = packed(dict(zip(carried, cells, strict=True)))
+            sample.columns = pack_values(dict(zip(carried, cells, strict=True)))
             yield sample
 
     def _json_sample(self, number: int, fields: dict[str, Any] | None, rows: Rows, veto: Veto | None) -> Record:
@@ -115,7 +115,7 @@ class DrawingsReader(SetReader, Carrier):
         if isinstance(label, list | dict):
             return rows.reject(f"the label on line {number} is neither text nor a number")
         strokes = fields[key] if isinstance(fields[key], str) else json.dumps(fields[key])
-        stated = [strokes, label_of(label) or "", *(whole(label_of(value) or "") for value in others)]
+        stated = [strokes, label_of(label) or "", *(without_zero_fraction(label_of(value) or "") for value in others)]
         if not all(map(is_text, stated)):
             return rows.reject(f"line {number} has half of a surrogate pair, which is not text")
         return _sample(rows, self._as_points(strokes, key), *stated[1:])

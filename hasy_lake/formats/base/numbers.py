@@ -15,7 +15,7 @@ from hasy_lake.formats.base.sets import Rows, SetReader
 from hasy_lake.imaging import gray
 from hasy_lake.imaging.gray import MAX_PIXELS, Pixels
 from hasy_lake.labels.spelling import is_text, label_of
-from hasy_lake.records.record import Record, remark
+from hasy_lake.records.record import Record, observation
 
 NOT_ONE_HOT = "its label is not a one-hot row"
 _CHANNELS = (1, 3, 4)
@@ -65,8 +65,8 @@ class NumbersReader(SetReader):
                     f"its values run from {lows[index]:g} to {highs[index]:g}, and the other images' from "
                     f"{low:g} to {high:g}; if it is an image, set `min_value` and `max_value`"
                 )
-        observation = remark("values", json.dumps([f"{self.min_value:g} to {white:g}", low, high]))
-        return Scale(self.min_value, white, outliers, observation)
+        seen = observation("values", json.dumps([f"{self.min_value:g} to {white:g}", low, high]))
+        return Scale(self.min_value, white, outliers, seen)
 
     def _extremes(self, images: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
         """Return the lowest value of each image, and the highest."""
@@ -142,12 +142,12 @@ def labels_in_array(array: NDArray[Any], rows: Rows, column: int | None) -> Iter
     if array.ndim == 2 and (min(array.shape) > 1 or column):
         is_one_hot = column is None and array.dtype.kind in "buif" and np.isin(array, (0, 1)).all(axis=1).mean() > 0.5
         if is_one_hot:
-            yield remark("labels", "one-hot rows")
+            yield observation("labels", "one-hot rows")
             yield from (rows.label(one_hot(row), NOT_ONE_HOT) for row in array)
             return
         if (column or 0) >= array.shape[1] or (column is None and array.dtype.kind == "f" and (array % 1).any()):
             raise LakeError(f"its shape is {array.shape}, and its rows are not one-hot", "Set `label_column`, from 0.")
-        yield remark("labels", f"column {column or 0} of {array.shape[1]} (`label_column`)")
+        yield observation("labels", f"column {column or 0} of {array.shape[1]} (`label_column`)")
         array = array[:, column or 0]
     elif array.size != max(array.shape, default=1):
         raise LakeError(f"its shape is {array.shape}, not a list of labels", "Check which array is `labels`.")

@@ -14,7 +14,7 @@ from pydantic import AfterValidator, Field, field_validator
 
 from hasy_lake.archives.members import Member
 from hasy_lake.errors import DataWarning, LakeError
-from hasy_lake.labels.carried import Carrier
+from hasy_lake.labels.carried import CarriedColumns
 from hasy_lake.labels.spelling import by_label, label_of
 from hasy_lake.params import AnyCase, Ink, Settings, Split
 from hasy_lake.records.record import Record
@@ -149,7 +149,7 @@ class Reader(Settings):
         return "symbols.csv"
 
     @property
-    def carrier(self) -> Carrier | None:
+    def carrier(self) -> CarriedColumns | None:
         """The settings `columns` and `decimal_comma`, if the format can carry a table's further columns along."""
         return None
 

@@ -20,8 +20,8 @@ from hasy_lake.formats.base.pairing import NAME_THEM, FileSet, one_set_per_file,
 from hasy_lake.formats.base.reader import Reader, nothing_found
 from hasy_lake.imaging.gray import Pixels
 from hasy_lake.labels import naming
-from hasy_lake.labels.spelling import as_column, label_of
-from hasy_lake.records.record import NO_LABEL, Kind, Record, remark
+from hasy_lake.labels.spelling import label_of, with_whole_labels
+from hasy_lake.records.record import NO_LABEL, Kind, Record, observation
 
 
 class Rows:
@@ -66,15 +66,15 @@ class Rows:
 
     def label(self, label: str | None, fault: str = NO_LABEL) -> Record:
         """Return the next line of a label file. If `label` is None, its sample is rejected for `fault`."""
-        record = self._next(Kind.NOTE, label)
+        record = self._next(Kind.ANNOTATION, label)
         record.reason = fault if label is None else None
         return record
 
     def settle_labels(self, records: Iterator[Record]) -> Iterator[Record]:
         """Pass on the file's records, with labels such as `1.0` as `1`, or saying that its name is their label."""
         if self.label_of_all:
-            return chain([remark("labels", "the files' names")], records)
-        return as_column(records)
+            return chain([observation("labels", "the files' names")], records)
+        return with_whole_labels(records)
 
     def require_label_file(self) -> None:
         """Refuse a file of bare images if neither a second file nor its own name gives their labels."""

@@ -15,7 +15,7 @@ from hasy_lake.archives.members import Member
 from hasy_lake.errors import LakeError
 from hasy_lake.formats.base.globs import matches
 from hasy_lake.formats.base.reader import Piece, Reader
-from hasy_lake.formats.sheets.grids import Exclusion, FilesLayout, Layout, Place
+from hasy_lake.formats.sheets.layouts import Exclusion, FilesLayout, Layout, Place
 from hasy_lake.imaging.gray import BadSample, Pixels, encode_png
 from hasy_lake.labels.naming import IMAGE_EXTENSIONS
 from hasy_lake.labels.spelling import label_of

@@ -12,7 +12,7 @@ from hasy_lake.audit.corrections import DROP, Corrections
 from hasy_lake.catalog.resolve import CorrectionsFile
 from hasy_lake.engine import tasks
 from hasy_lake.errors import LakeError
-from hasy_lake.labels.spelling import spelt_as, whole
+from hasy_lake.labels.spelling import spelt_as, without_zero_fraction
 from hasy_lake.lake.snapshot import Snapshot
 from hasy_lake.lake.summaries import RawSummary
 from hasy_lake.params import TopClasses, did_you_mean
@@ -70,7 +70,11 @@ def by_column(selection: Selection, column: str) -> Selection:
         "given_label" in selection.curated.columns
     ):  # What a corrected row's old label would be among these is not known.
         rows = rows.withColumn("given_label", F.when(F.col("given_label") == F.col("label"), F.col("_label")))
-    names = list(map(whole, values)) if all("." not in whole(value) for value in values) else values
+    names = (
+        list(map(without_zero_fraction, values))
+        if all("." not in without_zero_fraction(value) for value in values)
+        else values
+    )
     return selection.after("label", rows.withColumn("label", F.col("_label")), names=names, renumbered=True)
 
 

@@ -27,7 +27,7 @@ from hasy_lake.errors import DataWarning
 from hasy_lake.formats.base.reader import Reader
 from hasy_lake.lake import schemas
 from hasy_lake.lake.manifest import Contents, Shard, digest
-from hasy_lake.lake.summaries import Copy, RawSummary, RecordCounts
+from hasy_lake.lake.summaries import RawSummary, RecordCounts, SourceCopy
 from hasy_lake.lake.table import Table
 from hasy_lake.pipeline.files import Files
 from hasy_lake.pipeline.source_files import open_source
@@ -160,10 +160,10 @@ def _summary(
     )
 
 
-def _describe_copy(source: Source, files: Files) -> Copy:
+def _describe_copy(source: Source, files: Files) -> SourceCopy:
     """Describe the files that were read, and say whether they are the official release or a known repack."""
     read = [file for file in files.described if not (is_litter(file.name) or is_hidden(file.name))]
-    return Copy(
+    return SourceCopy(
         digest=digest(read),
         file_count=len(read),
         files=[] if len(read) > LISTED_FILES else read,

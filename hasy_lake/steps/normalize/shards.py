@@ -24,7 +24,7 @@ from hasy_lake.lake.snapshot import Snapshot
 from hasy_lake.lake.summaries import NormalizedSource, NormalizedSummary, RawSummary
 from hasy_lake.lake.table import Table
 from hasy_lake.records.encoded import Encoded
-from hasy_lake.sources.warnings import of_results
+from hasy_lake.sources.warnings import recipe_warnings
 from hasy_lake.steps.normalize.classes import classes_of
 from hasy_lake.steps.normalize.writers import numbers_of
 
@@ -70,7 +70,7 @@ def normalize(
         unicode=[symbol.unicode for symbol in facts],
         packages=[symbol.package for symbol in facts],
         columns=_carried_columns([snapshot.summary for snapshot in raw.values()]),
-        sources={name: work[name].summary(list(of_results(found[name], dataset.name))) for name in work},
+        sources={name: work[name].summary(list(recipe_warnings(found[name], dataset.name))) for name in work},
     )
     return Contents(summary, [result.shard for result in written if result.shard])
 
@@ -123,7 +123,7 @@ class _SourceWork:
         """Apply the recipe to each sample, and count the defects of an evenly spaced few."""
         source = self.raw.summary
         settings = source.ink, source.transposed, self.recipe, source.full_size
-        stride = len(samples) // defects.SAMPLE + 1
+        stride = len(samples) // defects.IMAGES_PER_SHARD + 1
         pixels: list[bytes] = []
         found: Counter[str] = Counter()
         for place, sample in enumerate(samples):

@@ -53,9 +53,9 @@ def publish(
     listed = dataset.corrections if summary.corrections else None
     corrections = Corrections.read(listed, summary.names).with_former_ids(raw.values()) if listed else None
     released = {name: raw[name] for name in summary.sources if summary.spec.keep}
-    for name, source in released.items():
+    for name, kept_from in released.items():
         # A source whose settings make it private has been refused already. This one was found to be so from its paths.
-        if "original" in summary.spec.keep and source.summary.hides_names and not source.summary.has_strokes:
+        if "original" in summary.spec.keep and kept_from.summary.hides_names and not kept_from.summary.has_strokes:
             log.warning(
                 "%s: `keep` publishes the files of %s, which is private. See that their metadata holds no names.",
                 dataset.name,
