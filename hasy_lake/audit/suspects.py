@@ -12,7 +12,7 @@ from hasy_lake.audit.images import Images
 from hasy_lake.errors import LakeError
 from hasy_lake.lake.documents import read_parquet
 from hasy_lake.models.finished import Finished
-from hasy_lake.models.look_alikes import merged
+from hasy_lake.models.look_alikes import merge_look_alikes
 from hasy_lake.models.runs import SavedModel
 
 log = logging.getLogger(__name__)
@@ -57,7 +57,9 @@ class Opinion:
 
     def suspects(self) -> pa.Table:
         """The least plausible label first. A guess among the label's look-alikes is no doubt."""
-        given, guessed = (merged(self.guesses[name].to_numpy(), self.look_alikes) for name in ("label", "predicted"))
+        given, guessed = (
+            merge_look_alikes(self.guesses[name].to_numpy(), self.look_alikes) for name in ("label", "predicted")
+        )
         odds = self.guesses["probability"].to_numpy() / self.guesses["label_probability"].to_numpy().clip(1e-30)
         doubted = np.flatnonzero((given != guessed) & (odds >= LEAST_ODDS))
         # Where much of a class is taken for one other, the two are more likely alike than mislabelled.

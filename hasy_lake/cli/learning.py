@@ -22,8 +22,9 @@ from hasy_lake.errors import LakeError
 commands = typer.Typer()
 
 _SCORES = ("accuracy", "top3", "weighted_f1", "balanced_accuracy")
-_SOME_SCORES = ("group_accuracy", "min_accuracy", "max_accuracy")
+_OPTIONAL_SCORES = ("group_accuracy", "min_accuracy", "max_accuracy")
 _CLASSES_SHOWN = 5
+_UNKNOWN_CLASSES_SHOWN = 40
 
 
 @commands.command()
@@ -48,15 +49,16 @@ def train(
     from hasy_lake.storage import Location
 
     chosen = {"model": model, "fold": fold or [], "config": config, "task": task, "epochs": epochs, "seed": seed}
-    settings, version = validate(TrainParams, {"dataset": dataset, **chosen}), published(dataset, params, lake)
-    name = "-".join(
-        filter(None, [version.open().summary.name, config, settings.model, task.removeprefix("classification")])
-    )
+    settings = validate(TrainParams, {"dataset": dataset, **chosen})
+    version = published(dataset, params, lake)
+    unusual_task = None if task == "classification" else task
+    name = "-".join(filter(None, [version.open().summary.name, config, settings.model, unusual_task]))
     target = Location.parse(folder) if folder else open_lake(params, lake).models(name)
-    graph, saved = graph_around(version, params, lake), SavedModel(Location.parse(base)) if base else None
-    runner.run(graph, [Train(name, settings, version, target, saved)])
+    graph = graph_around(version, params, lake)
+    base_model = SavedModel(Location.parse(base)) if base else None
+    runner.run(graph, [Train(name, settings, version, target, base_model)])
     metrics, classes = (json.loads((target / file).read()) for file in ("metrics.json", "classes.json"))
-    _show(metrics | {"classes": classes})
+    _show_scores(metrics | {"classes": classes})
     print(f"\nThe scores and predictions are in {target}.")
 
 
@@ -81,11 +83,14 @@ def predict(
 
     if bool(files) == bool(dataset):
         raise LakeError("it takes either files or --dataset", "Name one of the two.")
-    if stray := ("--out" if table else "--ink" if ink else None) if dataset else config and "--config":
-        raise LakeError(f"{stray} does not go with {'--dataset' if dataset else 'files'}", "Leave it out.")
+    if dataset and (table or ink):
+        raise LakeError(f"{'--out' if table else '--ink'} does not go with --dataset", "Leave it out.")
+    if files and config:
+        raise LakeError("--config does not go with files", "Leave it out.")
     if table:
         results.require_kind(table)
     run = open_run(model)
+    # Keras takes seconds to import, so a wrong name is refused first.
     from hasy_lake.models import predict
     from hasy_lake.models.classifier import Classifier
 
@@ -93,14 +98,15 @@ def predict(
     if dataset:
         _show_evaluation(predict.evaluate(classifier, published(dataset, params, lake).open(), config))
         return
-    found, look_alikes = predict.predict(classifier, files, ink, top), predict.Model(classifier).look_alikes
+    predictions = predict.predict(classifier, files, ink, top)
+    look_alikes = predict.Model(classifier).look_alikes
     if table:
-        rows = predict.as_table(found, look_alikes)
+        rows = predict.as_table(predictions, look_alikes)
         Location.parse(table).write(results.as_file(rows, table))
         print(f"Wrote {len(rows):,} rows to {table}.")
         return
     likeliest = set()
-    for name, guesses in found:
+    for name, guesses in predictions:
         print(one_line(name), *(f"{one_line(label)}\t{probability:.4f}" for label, probability in guesses), sep="\t")
         likeliest.add(guesses[0][0])
     for label in sorted(likeliest):
@@ -109,38 +115,59 @@ def predict(
 
 
 def _show_evaluation(metrics: dict[str, Any]) -> None:
-    _show(metrics)
+    _show_scores(metrics)
     print(
         f"\nScored {metrics['rows']:,} of {metrics['test_rows']:,} test rows, in {metrics['shared_classes']} classes."
     )
     if unknown := metrics["unknown"]:
-        print(
-            one_line(f"The model lacks {len(unknown)} classes: {' '.join(unknown[:40])}{' ...' * (len(unknown) > 40)}")
-        )
+        shown = " ".join(unknown[:_UNKNOWN_CLASSES_SHOWN])
+        if len(unknown) > _UNKNOWN_CLASSES_SHOWN:
+            shown += " ..."
+        print(one_line(f"The model lacks {len(unknown)} classes: {shown}"))
     print(f"{metrics['seen']:,} of these images were among those it was trained on.")
 
 
-def _show(metrics: dict[str, Any]) -> None:
-    def line(name: str, scores: dict[str, Any], keys: tuple[str, ...]) -> list[str]:
-        return [
-            name,
-            *(format(scores[k], ",d" if isinstance(scores[k], int) else ".2%") if k in scores else "" for k in keys),
-        ]
-
+def _show_scores(metrics: dict[str, Any]) -> None:
+    """Print a table of each test's scores, and then the hardest and easiest classes if `metrics` has them."""
     print()
-    if "v3" in metrics:
+    if "v3" in metrics:  # The verification task has the tests v1, v2 and v3.
         keys: tuple[str, ...] = ("rows", "accuracy", "tp", "tn", "fp", "fn")
-        tests = {f"{v} ({'official' if metrics[v]['official'] else 'drawn'})": metrics[v] for v in ("v1", "v2", "v3")}
+        tests = {}
+        for test in ("v1", "v2", "v3"):
+            pairs = "official" if metrics[test]["official"] else "drawn"
+            tests[f"{test} ({pairs})"] = metrics[test]
     else:
-        keys = ("rows", *_SCORES, *(key for key in _SOME_SCORES if key in metrics))
+        keys = ("rows", *_SCORES, *(key for key in _OPTIONAL_SCORES if key in metrics))
         tests = {"test": metrics}
         if "among_shared" in metrics:
             tests["guessing among shared classes"] = metrics["among_shared"]
-    lines = [[line(n, s, keys), line("  without leaked", s["without_leaked"], keys)] for n, s in tests.items()]
-    columns([("", *keys), *(row for pair in lines for row in pair)])
+    rows = []
+    for name, scores in tests.items():
+        rows.append([name, *_cells(scores, keys)])
+        rows.append(["  without leaked", *_cells(scores["without_leaked"], keys)])
+    columns([("", *keys), *rows])
     if classes := metrics.get("classes"):
-        easiest = sorted(classes, key=lambda scores: (-scores["accuracy"], -scores["rows"]))
-        for heading, listed in (("hardest", classes), ("easiest", easiest)):
-            print()
-            rows = [[*line(c["name"], c, keys[:2]), c["confused_with"] or ""] for c in listed[:_CLASSES_SHOWN]]
-            columns([(heading, "rows", "accuracy", "confused with"), *rows])
+        _show_classes("hardest", classes)
+        _show_classes("easiest", sorted(classes, key=lambda scores: (-scores["accuracy"], -scores["rows"])))
+
+
+def _show_classes(heading: str, classes: list[dict[str, Any]]) -> None:
+    print()
+    keys = ("rows", "accuracy")
+    rows = [
+        [scores["name"], *_cells(scores, keys), scores["confused_with"] or ""] for scores in classes[:_CLASSES_SHOWN]
+    ]
+    columns([(heading, *keys, "confused with"), *rows])
+
+
+def _cells(scores: dict[str, Any], keys: tuple[str, ...]) -> list[str]:
+    """Format the scores under `keys`: a count with commas, a share as a percentage, and a missing one as nothing."""
+    cells = []
+    for key in keys:
+        if key not in scores:
+            cells.append("")
+        elif isinstance(scores[key], int):
+            cells.append(f"{scores[key]:,d}")
+        else:
+            cells.append(f"{scores[key]:.2%}")
+    return cells

@@ -12,7 +12,7 @@ from hasy_lake.lake.manifest import Summary
 from hasy_lake.lake.table import Table
 from hasy_lake.maps import embedding, spaces
 from hasy_lake.maps.distances import fuse
-from hasy_lake.models.queries import queries_for
+from hasy_lake.models.preprocessing import Preprocessor
 from hasy_lake.models.runs import Inputs, SavedModel
 from hasy_lake.models.samples import Samples
 from hasy_lake.params import EmbedParams, Ink
@@ -51,7 +51,7 @@ def place(out: Location, files: Sequence[Path], ink: Ink | None) -> pd.DataFrame
     for model, digest in zip(models, manifest.summary.models.values(), strict=True):
         if SavedModel(model).digest() != digest:
             raise LakeError("this model has changed since the map was made", "Run `embed` again.", str(model))
-    names, pixels = zip(*queries_for(inputs, ink).read(files), strict=True)
+    names, pixels = zip(*Preprocessor.for_inputs(inputs, ink).read(files), strict=True)
     new = np.stack(pixels)
 
     known = table.read(manifest.shards[0]).to_pandas()

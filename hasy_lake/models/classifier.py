@@ -1,4 +1,4 @@
-"""A trained network with what it takes to use it: training one, storing it, and loading it again."""
+"""A trained network with what it takes to use it: storing it, loading it, and running it on images."""
 
 import io
 import logging
@@ -23,6 +23,8 @@ from hasy_lake.storage import Location
 
 log = logging.getLogger(__name__)
 
+_BATCH_ROWS = 512
+
 
 @dataclass(frozen=True)
 class Classifier:
@@ -33,10 +35,12 @@ class Classifier:
 
     @classmethod
     def load(cls, folder: Location) -> Self:
+        """Load the model in a run's folder, or in the folder of a training that made one run."""
         return cls.of(SavedModel(folder).open())
 
     @classmethod
     def of(cls, run: Snapshot[RunSummary]) -> Self:
+        """Load the model of a run that is already open."""
         with blame_temporary_folder(), tempfile.TemporaryDirectory() as scratch:
             Path(scratch, "model.keras").write_bytes(network_of(run))
             model = keras.saving.load_model(Path(scratch, "model.keras"), compile=False, safe_mode=True)
@@ -44,6 +48,7 @@ class Classifier:
         return cls(model, run.summary, seen)
 
     def attach_to(self, table: Table[RunSummary]) -> dict[str, str]:
+        """Write the network and `seen` into a run's table, and return the SHA-256 of each file by its path."""
         seen = io.BytesIO()
         np.savez_compressed(seen, hashes=self.seen)
         with blame_temporary_folder(), tempfile.TemporaryDirectory() as scratch:
@@ -51,35 +56,44 @@ class Classifier:
             return table.attach(file.read_bytes(), "model", ".keras") | table.attach(seen.getvalue(), "seen", ".npz")
 
     def require_inputs(self, inputs: Inputs) -> None:
-        own, given = (f"{each.size} x {each.size} pixels with {each.ink} ink" for each in (self.summary.inputs, inputs))
-        if own != given:
+        """Refuse a dataset whose image size or ink is not the model's, and warn if only its recipe differs."""
+        expected, given = (
+            f"{each.size} x {each.size} pixels with {each.ink} ink" for each in (self.summary.inputs, inputs)
+        )
+        if expected != given:
             fix = "Use a model that was trained on such images, or build the dataset with the model's `size` and `ink`."
-            raise LakeError(f"the model takes images of {own}, and the dataset's are {given}", fix)
+            raise LakeError(f"the model takes images of {expected}, and the dataset's are {given}", fix)
         if (recipe := self.summary.inputs.recipe) != inputs.recipe:
             log.warning("The model learnt from the recipe `%s`, and this dataset's is `%s`.", recipe, inputs.recipe)
 
     def has_seen(self, samples: Samples) -> pa.Array:
+        """Return whether each sample has the same pixels as one that the model was trained or validated on."""
         return pa.array(np.isin(content_hashes(samples), self.seen))
 
     def probabilities(self, images: NDArray[np.uint8]) -> NDArray[np.float32]:
         return softmax(outputs(self.model, images), axis=1)
 
     def predictions(self, test: Samples) -> pa.Table:
+        """Return the model's guesses for the test rows, as the table that a run stores."""
         summary = self.summary
         return scores.predictions(test, self.probabilities(test.images), np.array(summary.classes), summary.look_alikes)
 
     def features(self, images: NDArray[np.uint8]) -> NDArray[np.float32]:
+        """Return the vector that the network computes for each image, just before its output layer."""
         return outputs(feature_part(self.model), images)
 
 
 def outputs(model: keras.Model, inputs: NDArray[Any]) -> NDArray[np.float32]:
-    batches = (inputs[start : start + 512] for start in range(0, len(inputs), 512))
+    """Run `model` on the inputs, a batch at a time, and return the values of its last layer."""
+    batches = (inputs[start : start + _BATCH_ROWS] for start in range(0, len(inputs), _BATCH_ROWS))
     return np.concatenate([model.predict_on_batch(batch) for batch in batches]).astype(np.float32)
 
 
 def feature_part(model: keras.Model) -> keras.Model:
+    """Return the network without its output layer."""
     return keras.Model(model.inputs[0], model.get_layer("features").output)
 
 
 def content_hashes(samples: Samples) -> NDArray[np.bytes_]:
+    """Return the hash of each sample's pixels, which is published as `duplicate_group`."""
     return samples.rows["duplicate_group"].to_numpy("S20")

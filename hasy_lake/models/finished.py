@@ -20,7 +20,7 @@ _REQUIRED_METRICS = {"train": {"dataset", "task"}, "embed": {"dataset", "points"
 
 @dataclass(frozen=True)
 class Finished:
-    """The `--out` folder of a `train` or of an `embed`."""
+    """The `--out` folder of a `train` or an `embed` that ran to its end, with the contents of its metrics.json."""
 
     location: Location
     metrics: dict[str, Any]
@@ -34,15 +34,17 @@ class Finished:
         return self.location / "predictions.parquet"
 
     def digest(self) -> str:
+        """Return a digest of a training's name and predictions, by which it is an input of the audit."""
         return digest([self.name, self.predictions.sha256()])
 
 
 def map_at(folder: Location) -> Documents:
+    """Return the files that `embed` writes into a folder, as one result with its stamp."""
     return Documents(folder, folder / "reference" / "stamp.json")
 
 
 def at(folder: Location, command: Command) -> Finished:
-    """Open the result of `command` in a folder, unless it is missing or damaged."""
+    """Open the result of `command` in a folder. Raise `LakeError` if it is missing or damaged."""
     documents = training_at(folder) if command == "train" else map_at(folder)
     if damaged := documents.damaged():
         path, fault = next(iter(damaged.items()))
@@ -59,17 +61,17 @@ def at(folder: Location, command: Command) -> Finished:
 
 def under(parent: Location, command: Command) -> list[Finished]:
     """Open the results directly under a folder of the lake. A damaged one is left out, with a warning."""
-    found = []
+    results = []
     for name, _, file in (path.partition("/") for path in parent.files()):
         if file == "metrics.json":
             try:
-                found.append(at(parent / name, command))
+                results.append(at(parent / name, command))
             except LakeError as error:
                 _warn_once(f"{parent / name} is left out: {error.cause}. Run its `{command}` again, or delete it.")
-    return found
+    return results
 
 
 @cache
 def _warn_once(message: str) -> None:
-    """One command may look through the models many times, once for each dataset."""
+    """Log a warning only the first time, since a command may look through the models once for each dataset."""
     log.warning("%s", message)

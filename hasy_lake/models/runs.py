@@ -1,4 +1,8 @@
-"""One trained model with its predictions, stored as a table: its manifest is written last, so it is whole or absent."""
+"""A run: one trained model with its predictions.
+
+A run is stored as a table, whose manifest is written last, so it is either whole or absent. A training has a run for
+each fold.
+"""
 
 import json
 from dataclasses import dataclass
@@ -28,7 +32,7 @@ class Epoch(BaseModel):
 
 
 class Inputs(BaseModel):
-    """How an image is brought to what the model takes."""
+    """The form of the images that a model takes, and what is needed to bring a new sample to that form."""
 
     size: int
     ink: Ink
@@ -39,6 +43,7 @@ class Inputs(BaseModel):
 
     @classmethod
     def of(cls, version: Version, config: str | None = None) -> Self:
+        """Return the form of a published dataset's images."""
         spec, sources = version.summary.spec, version.sources(config).values()
         return cls(
             size=spec.size,
@@ -72,7 +77,7 @@ class TrainedOn(BaseModel):
 
 
 class Trained(BaseModel):
-    """How a model came about."""
+    """The facts of a model's training: where it ran, its epochs, and how long it took."""
 
     device: str
     backend: str
@@ -83,26 +88,30 @@ class Trained(BaseModel):
 
 
 class RunSummary(Summary):
+    """What a run's manifest says about its model."""
+
     model: str
     inputs: Inputs
     names: list[str]
+    """The name of each of the dataset's labels."""
     classes: list[int]
-    """The label that each output stands for. A label with no training row has none."""
+    """The label that each output stands for. A label with no training row has no output."""
     trained: Trained
     threshold: float | None = None
-    """For verification: the similarity from which two images count as one symbol."""
+    """In the verification task, the least similarity at which two images count as one symbol."""
     look_alikes: list[list[int]] | None = None
-    """Groups of labels. None if the model had no validation rows to find them on."""
+    """The groups of labels that the model confuses, or None if it had no validation rows to find them on."""
     trained_on: list[TrainedOn] = []
-    """Its own dataset, then those of the models that it builds on. Format version 1 has none."""
+    """The model's own dataset, then those of the models that it builds on. Format version 1 has none."""
 
     @property
     def outputs(self) -> list[str]:
+        """The name of the label that each output stands for."""
         return [self.names[label] for label in self.classes]
 
 
 def network_of(run: Snapshot[RunSummary]) -> bytes:
-    """Its .keras file."""
+    """Return the bytes of a run's .keras file."""
     if (data := run.attached("model")) is None:
         raise LakeError(f"{run.summary.model} is scored, but not saved", "Train a network.", run.name)
     return data
@@ -113,33 +122,36 @@ def run_at(folder: Location) -> Table[RunSummary]:
 
 
 def training_at(folder: Location) -> Documents:
-    """The scores and predictions of all its runs together."""
+    """Return the files that `train` writes beside its runs: the scores and predictions of them all."""
     return Documents(folder, folder / "runs" / "stamp.json")
 
 
 @dataclass(frozen=True)
 class SavedModel:
+    """A model in a folder, which is not read until it is needed."""
+
     location: Location
-    """A run, or the output of a `train` that made just one."""
+    """The folder of a run, or the `--out` of a training."""
 
     def digest(self) -> str:
         return self.open().manifest.digest
 
     def open(self) -> Snapshot[RunSummary]:
+        """Open the folder's only run. A training with several runs is refused."""
         first, count = self.first()
         if count > 1:
             raise LakeError(f"it holds {count} models", f"Name one, such as {first.name}.", str(self.location))
         return first
 
     def first(self) -> tuple[Snapshot[RunSummary], int]:
-        """Its first run, and how many it has."""
+        """Return the folder's first run, and the number of its runs."""
         try:
             runs = [self.location]
             if not (self.location / MANIFEST).exists():
-                # Runs of earlier commands may lie beside those that the metrics are of.
+                # The metrics say which runs count, since runs of earlier commands may lie beside them.
                 metrics = json.loads((self.location / "metrics.json").read())
-                alone = "verification" if metrics["task"] == "verification" else metrics.get("config", "default")
-                runs = [self.location / "runs" / name for name in metrics.get("folds", [alone])]
+                only_run = "verification" if metrics["task"] == "verification" else metrics.get("config", "default")
+                runs = [self.location / "runs" / name for name in metrics.get("folds", [only_run])]
             return run_at(runs[0]).open(), len(runs)
         except (OSError, KeyError, ValueError, LakeError):
             fix = "Name the --out of a `hasy-lake train` that ended."
@@ -147,10 +159,10 @@ class SavedModel:
 
 
 def open_run(text: str, revision: str | None = None) -> Snapshot[RunSummary]:
-    """A model as a user names it: a folder, or USER/NAME[@REVISION] on the Hub."""
-    # `runs/typo` beside a folder `runs` is a mistyped folder, and no question for the Hub.
-    if not Path(text).parent.exists() and (found := on_hub(text, revision, "model")):
-        name, fetch = found
+    """Open the model that a user names: a folder, or USER/NAME[@REVISION] on the Hub."""
+    # `runs/typo` beside a folder `runs` is a mistyped folder, so the Hub is not asked about it.
+    if not Path(text).parent.exists() and (repository := on_hub(text, revision, "model")):
+        name, fetch = repository
         if (manifest := fetch(MANIFEST)) is None:
             raise LakeError(f"there is no {MANIFEST} here", "Name a model that `hasy-lake push-model` sent.", name)
         return Snapshot(name, fetch, parse_manifest(manifest, RunSummary, f"{name}/{MANIFEST}"))

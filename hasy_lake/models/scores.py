@@ -10,7 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from sklearn.metrics import balanced_accuracy_score, f1_score
 
-from hasy_lake.models.look_alikes import merged
+from hasy_lake.models.look_alikes import merge_look_alikes
 from hasy_lake.models.samples import Indices, Samples
 
 Scores = dict[str, Any]
@@ -19,48 +19,61 @@ Scores = dict[str, Any]
 def predictions(
     test: Samples, probabilities: NDArray[np.float32], classes: Indices, look_alikes: list[list[int]] | None = None
 ) -> pa.Table:
-    """`probabilities` has a column for each of `classes`."""
+    """Return a table of the test rows with a model's guesses. `probabilities` has a column for each of `classes`."""
     ranked = np.argsort(-probabilities, axis=1, kind="stable")[:, :3]
-    top, given = classes[ranked], classes == test.labels[:, None]
+    top = classes[ranked]
+    is_label = classes == test.labels[:, None]
     columns = {
         "predicted": top[:, 0],
         "top3": pa.FixedSizeListArray.from_arrays(top.ravel(), top.shape[1]).cast(pa.list_(pa.int64())),
         "probability": probabilities.max(axis=1),
-        "label_probability": (probabilities * given).sum(axis=1),
+        "label_probability": (probabilities * is_label).sum(axis=1),
     }
     if look_alikes is not None:
-        columns["right_group"] = merged(top[:, 0], look_alikes) == merged(test.labels, look_alikes)
-    known = test.rows.drop(columns="duplicate_group")
-    return pa.table({"id": known.pop("id")} | columns | dict(known.items()))
+        columns["right_group"] = merge_look_alikes(top[:, 0], look_alikes) == merge_look_alikes(
+            test.labels, look_alikes
+        )
+    test_columns = test.rows.drop(columns="duplicate_group")
+    return pa.table({"id": test_columns.pop("id")} | columns | dict(test_columns.items()))
 
 
 def with_and_without_leaks(rows: pd.DataFrame, score: Callable[[pd.DataFrame], Scores]) -> Scores:
+    """Score all the rows, and add the scores of those that are not leaked under `without_leaked`."""
     clean = rows[~rows["leaked"]]
     return score(rows) | {"without_leaked": score(clean) if len(clean) else {"rows": 0}}
 
 
 def classification(rows: pd.DataFrame) -> Scores:
+    """Return the accuracy and the other scores of a table from `predictions`."""
+
     def score(rows: pd.DataFrame) -> Scores:
-        pair = rows["label"], rows["predicted"]
+        labels, predicted = rows["label"], rows["predicted"]
         with warnings.catch_warnings(action="ignore"):  # A predicted class need not be among these rows' labels.
-            return {
+            scores = {
                 "rows": len(rows),
-                "accuracy": float((pair[0] == pair[1]).mean()),
-                "top3": float((np.stack(rows["top3"]) == pair[0].to_numpy()[:, None]).any(axis=1).mean()),
-                "weighted_f1": f1_score(*pair, average="weighted"),
-                "balanced_accuracy": balanced_accuracy_score(*pair),
-            } | ({"group_accuracy": float(rows["right_group"].mean())} if "right_group" in rows else {})
+                "accuracy": float((labels == predicted).mean()),
+                "top3": float((np.stack(rows["top3"]) == labels.to_numpy()[:, None]).any(axis=1).mean()),
+                "weighted_f1": f1_score(labels, predicted, average="weighted"),
+                "balanced_accuracy": balanced_accuracy_score(labels, predicted),
+            }
+        if "right_group" in rows:
+            scores["group_accuracy"] = float(rows["right_group"].mean())
+        return scores
 
     return with_and_without_leaks(rows, score)
 
 
 def breakdowns(rows: pd.DataFrame) -> Scores:
-    """By language and by source, where there are several. `seen_by_base` counts images that a frozen model had seen."""
+    """Return the scores of each language and of each source, where there are several.
+
+    A frozen model always gets them, with `seen_by_base`: the number of test images that its base was trained on.
+    """
 
     def score(part: pd.DataFrame) -> Scores:
-        return classification(part) | (
-            {"seen_by_base": int(part["seen_by_base"].sum())} if "seen_by_base" in part else {}
-        )
+        scores = classification(part)
+        if "seen_by_base" in part:
+            scores["seen_by_base"] = int(part["seen_by_base"].sum())
+        return scores
 
     columns = [column for column in ("language", "source") if column in rows]
     shown = [column for column in columns if rows[column].nunique() > 1 or "seen_by_base" in rows]
@@ -68,7 +81,7 @@ def breakdowns(rows: pd.DataFrame) -> Scores:
 
 
 def over_folds(folds: list[Scores]) -> Scores:
-    """The mean of each score, as the HASY paper takes it, with the lowest and highest accuracy."""
+    """Return each score's mean over the folds, as the HASY paper takes it, and the lowest and highest accuracy."""
 
     def summary(scores: list[Scores]) -> Scores:
         frame = pd.DataFrame(scores).drop(columns="without_leaked", errors="ignore")
@@ -81,17 +94,18 @@ def over_folds(folds: list[Scores]) -> Scores:
 
 
 def by_class(rows: pd.DataFrame, names: list[str]) -> list[Scores]:
-    """The hardest class first."""
+    """Return each class's accuracy and the class that it is most often taken for, the hardest class first."""
     classes = []
-    for label, own in rows.groupby("label"):
-        hits, clean = own["predicted"] == label, ~own["leaked"]
-        mistakes = own["predicted"][~hits].value_counts().sort_index()
+    for label, class_rows in rows.groupby("label"):
+        hits = class_rows["predicted"] == label
+        is_unleaked = ~class_rows["leaked"]
+        mistakes = class_rows["predicted"][~hits].value_counts().sort_index()
         classes.append(
             {
                 "name": names[label],
-                "rows": len(own),
+                "rows": len(class_rows),
                 "accuracy": float(hits.mean()),
-                "accuracy_without_leaked": float(hits[clean].mean()) if clean.any() else None,
+                "accuracy_without_leaked": float(hits[is_unleaked].mean()) if is_unleaked.any() else None,
                 "confused_with": names[mistakes.idxmax()] if len(mistakes) else None,
                 "confused_rows": int(mistakes.max()) if len(mistakes) else 0,
             }
@@ -100,12 +114,13 @@ def by_class(rows: pd.DataFrame, names: list[str]) -> list[Scores]:
 
 
 def verification(verdicts: pd.DataFrame) -> Scores:
+    """Return the accuracy and the true and false positives and negatives of each test of the verification task."""
+
     def count(rows: pd.DataFrame) -> Scores:
-        truth, said = rows["is_same"], rows["predicted"]
-        cells = {"tp": truth & said, "tn": ~truth & ~said, "fp": ~truth & said, "fn": truth & ~said}
-        return {"rows": len(rows), "accuracy": float((truth == said).mean())} | {
-            k: int(v.sum()) for k, v in cells.items()
-        }
+        truth, predicted = rows["is_same"], rows["predicted"]
+        cells = {"tp": truth & predicted, "tn": ~truth & ~predicted, "fp": ~truth & predicted, "fn": truth & ~predicted}
+        counts = {cell: int(is_in_cell.sum()) for cell, is_in_cell in cells.items()}
+        return {"rows": len(rows), "accuracy": float((truth == predicted).mean())} | counts
 
     tests = verdicts.groupby("test")
     return {

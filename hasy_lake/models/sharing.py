@@ -21,26 +21,32 @@ _UNPACKED = ("config.json", "metadata.json", "model.weights.h5")
 
 
 def release(model: SavedModel, stated: Mapping[tuple[str, str], About], repository: str) -> gate.Release[RunSummary]:
-    """`stated` is what params.yaml says of each source now, by its name and the digest of its files."""
+    """Return the files to upload for a model, if the terms of all the sources that it learnt from allow it.
+
+    `stated` is what params.yaml says of each source today, by the source's name and the digest of its files.
+    """
     run = model.open()
-    archive, summary = zipfile.ZipFile(io.BytesIO(network_of(run))), run.summary
+    archive = zipfile.ZipFile(io.BytesIO(network_of(run)))
+    summary = run.summary
     if not summary.trained_on or not run.manifest.shards:
         raise LakeError("it was saved without its sources' terms or its scores", "Train it again.", run.name)
     for path, fault in run.damaged().items():
         raise LakeError(f"it differs from the manifest: {fault}", "Train it again.", f"{run.name}/{path}")
     restated = []
     sources: dict[str, About] = {}
-    whose = ""
-    for on in summary.trained_on:
-        own = {name: about for (name, copy), about in stated.items() if on.copies.get(name) == copy}
-        others = ", ".join(gate.permitted_among(on.sources, own))
+    name_suffix = ""  # This sets a base model's source apart from a source of the same name in the model's own dataset.
+    for dataset in summary.trained_on:
+        stated_for_dataset = {name: about for (name, copy), about in stated.items() if dataset.copies.get(name) == copy}
+        permitted = ", ".join(gate.permitted_among(dataset.sources, stated_for_dataset))
         way_out = (
             "A model cannot leave one out, even with --permitted-only: "
-            f"train it on a dataset of the others, such as `permitted: {{sources: [{others}]}}`."
+            f"train it on a dataset of the others, such as `permitted: {{sources: [{permitted}]}}`."
         )
-        restated.append(on.model_copy(update={"sources": gate.admit(on.sources, own, way_out)}))
-        sources |= {name + whose: about for name, about in restated[-1].sources.items()}
-        whose += ", of its base"
+        restated.append(
+            dataset.model_copy(update={"sources": gate.admit(dataset.sources, stated_for_dataset, way_out)})
+        )
+        sources |= {name + name_suffix: about for name, about in restated[-1].sources.items()}
+        name_suffix += ", of its base"
 
     written = {name: archive.read(name) for name in _UNPACKED} | terms.files(sources)
     written |= {"labels.json": as_json(summary.outputs), CARD: _card(run, sources, repository).encode()}

@@ -34,10 +34,14 @@ ESTIMATORS: dict[str, Callable[[int], Any]] = {
     "naive-bayes": lambda _: GaussianNB(),
     "adaboost": lambda seed: AdaBoostClassifier(random_state=seed),
 }
+"""For each baseline's name, a function from a seed to an estimator that is not yet fitted."""
 
 
 def probabilities(name: str, train: Samples, test: Samples, ink: Ink, seed: int) -> NDArray[np.float32]:
-    """For each test row, over the labels that `train` has, in order."""
+    """Fit the baseline `name` to `train`, and return its probabilities for `test`.
+
+    The result has a row for each test row, and a column for each label in `train`, in ascending order.
+    """
 
     def pixels(samples: Samples) -> NDArray[Any]:
         return (samples.images if ink == "light" else ~samples.images).reshape(len(samples), -1) / np.float32(255)
@@ -45,10 +49,10 @@ def probabilities(name: str, train: Samples, test: Samples, ink: Ink, seed: int)
     if name.startswith("knn"):
         train = train[train.ranks(seed) < NEIGHBOURS_PER_CLASS]
     rounds = TREES // _TREES_AT_ONCE if name == "random-forest" else 1
-    known, asked = pixels(train), pixels(test)
+    train_pixels, test_pixels = pixels(train), pixels(test)
     try:
-        fitted = (ESTIMATORS[name](seed * rounds + turn).fit(known, train.labels) for turn in range(rounds))
-        return np.mean([estimator.predict_proba(asked) for estimator in fitted], axis=0, dtype=np.float32)
+        fitted = (ESTIMATORS[name](seed * rounds + number).fit(train_pixels, train.labels) for number in range(rounds))
+        return np.mean([estimator.predict_proba(test_pixels) for estimator in fitted], axis=0, dtype=np.float32)
     except (ValueError, np.linalg.LinAlgError) as error:
         cause = f"{name} cannot be fitted to these rows ({str(error)[:200]})"
         raise LakeError(cause, "Add samples to the smallest classes, or choose another model.") from None

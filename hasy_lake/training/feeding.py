@@ -1,4 +1,4 @@
-"""What the default model sees in an epoch, and how its skew towards large classes is set afterwards."""
+"""The rows and distortions that a network is fed in an epoch, and the correction of its skew to large classes."""
 
 from typing import Any
 
@@ -14,15 +14,18 @@ RARE_SHARE = 0.25
 ACCURACY_TO_SPARE = 0.001
 
 
-def repeats(labels: Indices) -> Indices:
-    """The rows of one epoch, those of rare classes several times."""
+def with_rare_classes_repeated(labels: Indices) -> Indices:
+    """Return the numbers of one epoch's rows, in which each row of a rare class occurs up to eight times."""
     counts = np.bincount(labels)
     times = np.clip(np.rint(RARE_SHARE * counts.mean() / counts.clip(1)), 1, 8).astype(int)
     return np.repeat(np.arange(len(labels)), times[labels])
 
 
 def distort(images: NDArray[np.uint8], paper: int, random: np.random.Generator) -> None:
-    """Slant, turn, scale and shift most of the images a little, in place. A large turn would make another symbol."""
+    """Slant, rotate, scale and shift most of the images a little, in place.
+
+    The changes are small because a large rotation would make another symbol. `paper` is the gray of the background.
+    """
     size = images.shape[1]
     chosen = np.flatnonzero(random.random(len(images)) < DISTORTED_SHARE)
     linear = np.eye(2) + random.uniform(-1, 1, (len(chosen), 2, 2)) * [[0.1, 0.15], [0.1, 0.1]]
@@ -32,12 +35,17 @@ def distort(images: NDArray[np.uint8], paper: int, random: np.random.Generator) 
         images[row] = cv2.warpAffine(images[row], matrix, (size, size), borderValue=(paper,))
 
 
-def balancing_bias(logits: NDArray[Any], labels: Indices, real: Indices, fed: Indices) -> NDArray[np.float64]:
-    """What to add to the logits: the best balanced accuracy on validation rows that costs next to no accuracy.
+def balancing_bias(
+    logits: NDArray[Any], labels: Indices, real_sizes: Indices, fed_sizes: Indices
+) -> NDArray[np.float64]:
+    """Return the bias for the logits that gives the best balanced accuracy at next to no cost in accuracy.
 
-    A network learns the class sizes that it was `fed`. They are taken out, and a power of the `real` ones is put back.
+    `logits` and `labels` are those of the validation rows. A network learns the class sizes that it was fed, so each
+    candidate bias takes `fed_sizes` out, and puts back a power of `real_sizes` between 0 and 1.
     """
-    biases = [power * np.log(real) - np.log(fed) for power in np.linspace(1, 0, 11)]
+    biases = [power * np.log(real_sizes) - np.log(fed_sizes) for power in np.linspace(1, 0, 11)]
     hits = np.array([(logits + bias).argmax(axis=1) == labels for bias in biases])
-    accuracy, balanced = hits.mean(axis=1), hits @ (1 / np.bincount(labels)[labels])
-    return biases[np.where(accuracy >= accuracy.max() - ACCURACY_TO_SPARE, balanced, -1).argmax()]
+    accuracy = hits.mean(axis=1)
+    balanced = hits @ (1 / np.bincount(labels)[labels])
+    is_affordable = accuracy >= accuracy.max() - ACCURACY_TO_SPARE
+    return biases[np.where(is_affordable, balanced, -1).argmax()]

@@ -12,11 +12,15 @@ _NEWTON_SCHULZ = 3.4445, -4.7750, 2.0315
 
 
 class Muon(keras.optimizers.AdamW):  # type: ignore[misc]
-    """A kernel moves along its orthogonalized momentum, so that rare directions learn as fast as common ones."""
+    """An optimizer that moves a kernel along its orthogonalized momentum.
+
+    That lets rare directions learn as fast as common ones.
+    """
 
     def build(self, variables: list[Any]) -> None:
         if not self.built:
             super().build(variables)
+            # A trail is a kernel's momentum. The other variables have none, and are left to AdamW.
             self.trails = [self.add_variable_from_reference(v, "trail") if _is_kernel(v) else None for v in variables]
 
     def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
@@ -34,10 +38,12 @@ class Muon(keras.optimizers.AdamW):  # type: ignore[misc]
 
 
 def _is_kernel(variable: Any) -> bool:
+    """Return whether a variable is the kernel of a convolution with more than one input channel."""
     return len(variable.shape) == 4 and variable.shape[2] > 1
 
 
 def _orthogonalized(matrix: Any) -> Any:
+    """Return a matrix with the same singular vectors and singular values near 1, by Newton-Schulz iteration."""
     a, b, c = _NEWTON_SCHULZ
     matrix = matrix / (ops.sqrt(ops.sum(ops.square(matrix))) + 1e-7)
     for _ in range(4):

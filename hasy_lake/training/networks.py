@@ -13,13 +13,13 @@ layers = keras.layers
 Layers = list[keras.Layer]
 
 
-def _pooled(filters: int, kernel: int = 3) -> Layers:
+def _convolution_and_pooling(filters: int, kernel: int = 3) -> Layers:
     return [layers.Conv2D(filters, kernel, padding="same", activation="relu"), layers.MaxPool2D(padding="same")]
 
 
 def _hasy(*widths: int) -> Layers:
-    """The HASY paper's 2-, 3- and 4-layer networks."""
-    return [*(layer for width in widths for layer in _pooled(width)), layers.Flatten()]
+    """Return the layers of the HASY paper's 2-, 3- or 4-layer network, with a convolution of each width."""
+    return [*(layer for width in widths for layer in _convolution_and_pooling(width)), layers.Flatten()]
 
 
 def _tf_cnn() -> Layers:
@@ -27,8 +27,13 @@ def _tf_cnn() -> Layers:
 
 
 def _lenet() -> Layers:
-    """The MNIST-MIX paper gives no widths. These are the ones in its author's notebooks."""
-    return [*_pooled(20, 5), *_pooled(50, 5), layers.Flatten(), layers.Dense(500, activation="relu")]
+    """Return the MNIST-MIX paper's LeNet. The paper gives no widths, so these are from its author's notebooks."""
+    return [
+        *_convolution_and_pooling(20, 5),
+        *_convolution_and_pooling(50, 5),
+        layers.Flatten(),
+        layers.Dense(500, activation="relu"),
+    ]
 
 
 def _default() -> Layers:
@@ -36,14 +41,14 @@ def _default() -> Layers:
 
 
 def _best() -> Layers:
-    stem = [layers.Conv2D(32, 5, strides=2, padding="same", use_bias=False), *_normalized()]
+    stem = [layers.Conv2D(32, 5, strides=2, padding="same", use_bias=False), *_batch_norm_and_relu()]
     return [*stem, *_block(64, pools=True), _residual(64), *_block(128, pools=True), _residual(128), *_dense()]
 
 
 def _block(width: int, pools: bool = False) -> Layers:
     # Pooling first leaves a quarter of the values to normalize, which on a processor is most of a layer's time.
     pooling = [layers.MaxPool2D(padding="same")] if pools else []
-    return [layers.Conv2D(width, 3, padding="same", use_bias=False), *pooling, *_normalized()]
+    return [layers.Conv2D(width, 3, padding="same", use_bias=False), *pooling, *_batch_norm_and_relu()]
 
 
 def _residual(width: int) -> keras.Model:
@@ -56,33 +61,41 @@ def _dense() -> Layers:
         layers.Flatten(),
         layers.Dropout(0.2),
         layers.Dense(512, use_bias=False),
-        *_normalized(),
+        *_batch_norm_and_relu(),
         layers.Dropout(0.2),
     ]
 
 
-def _normalized() -> Layers:
+def _batch_norm_and_relu() -> Layers:
     return [layers.BatchNormalization(momentum=0.9), layers.ReLU()]
 
 
 @dataclass(frozen=True)
 class Network:
+    """An architecture, with the settings that it is trained with."""
+
     body: Callable[[], Layers]
+    """A function that makes the layers between the scaled pixels and `features`."""
     epochs: int = 40
-    rate: float = 1e-3
-    batch: int = 128
+    learning_rate: float = 1e-3
+    batch_size: int = 128
     optimizer: Callable[[keras.optimizers.schedules.LearningRateSchedule], keras.Optimizer] | None = None
-    """It runs on a one-cycle schedule, with augmentation. Without one, the papers' Adam is stopped early."""
-    balances: bool = False
-    """It gives up a little accuracy for the rare classes."""
+    """A function that makes the optimizer from a one-cycle schedule.
+
+    A network that has one is trained on distorted images for all its epochs. One that has none is trained as in the
+    papers: with Adam, no distortion, and early stopping.
+    """
+    balances_classes: bool = False
+    """Whether the training gives up a little accuracy to do better on the rare classes."""
     least_size: int = 1
     """Smaller images are enlarged. On a processor, a convolution over fewer cells than its kernel is very slow."""
 
     @property
-    def modern(self) -> bool:
+    def has_schedule(self) -> bool:
         return self.optimizer is not None
 
     def build(self, size: int, ink: Ink, classes: int, policy: str = "float32") -> keras.Model:
+        """Return an untrained model for square images of `size`. `policy` is a Keras dtype policy."""
         keras.config.set_dtype_policy(policy)
         try:
             ink_is_one = layers.Rescaling(1 / 255) if ink == "light" else layers.Rescaling(-1 / 255, offset=1)
@@ -99,8 +112,10 @@ def output_layer(classes: int) -> keras.Layer:
 
 
 NETWORKS = {
-    "default": Network(_default, 10, 3e-3, optimizer=partial(keras.optimizers.AdamW, weight_decay=0.05), balances=True),
-    "best": Network(_best, 12, 6e-3, batch=256, optimizer=partial(Muon, weight_decay=0.1), least_size=17),
+    "default": Network(
+        _default, 10, 3e-3, optimizer=partial(keras.optimizers.AdamW, weight_decay=0.05), balances_classes=True
+    ),
+    "best": Network(_best, 12, 6e-3, batch_size=256, optimizer=partial(Muon, weight_decay=0.1), least_size=17),
     "2-layer": Network(partial(_hasy, 32)),
     "3-layer": Network(partial(_hasy, 32, 64)),
     "4-layer": Network(partial(_hasy, 32, 64, 128)),

@@ -14,10 +14,11 @@ from hasy_lake.lake.manifest import Contents
 from hasy_lake.lake.table import Table
 from hasy_lake.models import scores
 from hasy_lake.models.runs import Inputs, RunSummary, SavedModel, Trained, TrainedOn
-from hasy_lake.models.samples import Samples, hold_out
+from hasy_lake.models.samples import Samples
 from hasy_lake.params import TrainParams, did_you_mean
 from hasy_lake.releases.version import Version
 from hasy_lake.training import classical, verification
+from hasy_lake.training.validation import hold_out
 
 if TYPE_CHECKING:
     from hasy_lake.models.classifier import Classifier
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 MODELS = ("default", "best", "2-layer", "3-layer", "4-layer", "tf-cnn", "lenet", "frozen", *classical.ESTIMATORS)
 
 
-def _check(settings: TrainParams, base: SavedModel | None) -> None:
+def _check_settings(settings: TrainParams, base: SavedModel | None) -> None:
     if settings.model not in MODELS:
         cause = f"there is no model `{settings.model}`{did_you_mean(settings.model, MODELS)}"
         raise LakeError(cause, f"Use one of: {', '.join(MODELS)}.")
@@ -41,8 +42,8 @@ def _check(settings: TrainParams, base: SavedModel | None) -> None:
 
 
 def runs_of(version: Version, settings: TrainParams, base: SavedModel | None) -> dict[str, str | None]:
-    """The config of each run, by its name."""
-    _check(settings, base)
+    """Check the settings, and return the name of each run that they ask for, with the config that it trains on."""
+    _check_settings(settings, base)
     if settings.task == "verification":
         return {"verification": None}
     folds = version.summary.spec.folds or 0
@@ -55,30 +56,35 @@ def runs_of(version: Version, settings: TrainParams, base: SavedModel | None) ->
     else:
         configs = [settings.config or "default"]
     for config in configs:
-        version.shards(config, "train+test")
+        version.shards(config, "train+test")  # This refuses a config that lacks either split, before any training.
     return {config: config for config in configs}
 
 
 @dataclass(frozen=True)
 class Run:
+    """The making of one run: training a model on one config, testing it, and writing both into `table`."""
+
     version: Version
     settings: TrainParams
     config: str | None
     table: Table[RunSummary]
     fingerprint: str
+    """The digest of the run's settings and inputs. A checkpoint is resumed only under the same one."""
     saved_base: SavedModel | None
 
     def make(self) -> Contents:
+        """Train and test the model, write its files, and return the contents for the table's manifest."""
         start = time.perf_counter()
         if self.settings.model in classical.ESTIMATORS:
-            classifier, (summary, rows) = None, self._classical()
+            classifier = None
+            summary, rows = self._classical()
         else:
             classifier, rows = self._verify() if self.settings.task == "verification" else self._classify()
             summary = classifier.summary
         summary.trained_on = [TrainedOn.of(self.version, self.config)]
         if self.base:
             summary.trained_on += self.base.summary.trained_on
-        # After a resumption, the epochs' own times are the larger.
+        # A resumed run has spent more time than this call has, and its epochs' times add up to that.
         summary.trained.seconds = max(
             time.perf_counter() - start, sum(epoch.seconds for epoch in summary.trained.history)
         )
@@ -89,6 +95,7 @@ class Run:
 
     @cached_property
     def base(self) -> "Classifier | None":
+        """The saved model that `frozen` builds on, or None for any other model."""
         if self.saved_base is None:
             return None
         from hasy_lake.models.classifier import Classifier
@@ -101,7 +108,9 @@ class Run:
         return Samples.load(self.version, self.config, split)
 
     def _classical(self) -> tuple[RunSummary, pa.Table]:
-        train, test, inputs = self._load("train"), self._load("test"), Inputs.of(self.version, self.config)
+        """Fit a baseline from scikit-learn, and return its summary and its predictions for the test rows."""
+        train, test = self._load("train"), self._load("test")
+        inputs = Inputs.of(self.version, self.config)
         classes = np.unique(train.labels)
         probabilities = classical.probabilities(self.settings.model, train, test, inputs.ink, self.settings.seed)
         trained = Trained(device=f"{os.cpu_count()} cores", backend="scikit-learn")
@@ -112,20 +121,24 @@ class Run:
         return summary, scores.predictions(test, probabilities, classes)
 
     def _classify(self) -> tuple["Classifier", pa.Table]:
+        """Train a network, and return it with its predictions for the test rows."""
         has_validation = "validation" in self.version.config(self.config)
         classifier = self._fit(self._load("train"), self._load("validation") if has_validation else None)
         test = self._load("test")
         rows = classifier.predictions(test)
-        return classifier, rows.append_column("seen_by_base", self.base.has_seen(test)) if self.base else rows
+        if self.base:
+            rows = rows.append_column("seen_by_base", self.base.has_seen(test))
+        return classifier, rows
 
     def _verify(self) -> tuple["Classifier", pa.Table]:
+        """Train a network for the verification task, and return it with its verdict on each pair of images."""
         task = verification.Task.of(self.version, self.settings.seed)
         classifier = self._fit(task.train)
         classifier.summary.threshold, rows = task.judge(classifier.features, self.settings.seed)
         return classifier, rows
 
     def _fit(self, train: Samples, validation: Samples | None = None) -> "Classifier":
-        # Imported here, so that the baselines from scikit-learn run without Keras.
+        # These are imported here, so that the baselines from scikit-learn run without Keras.
         from hasy_lake.training.classifiers import train_classifier, train_on_frozen
         from hasy_lake.training.fitting import Checkpoint
 
@@ -136,6 +149,8 @@ class Run:
             )
         if self.base:
             return train_on_frozen(self.base, Inputs.of(self.version, self.config), names, train)
-        parts = (train, validation) if validation else hold_out(train, names, self.settings.seed)
+        if not validation:
+            train, validation = hold_out(train, names, self.settings.seed)
         checkpoint = Checkpoint(self.table.folder / "checkpoint.npz", self.fingerprint)
-        return train_classifier(self.settings, Inputs.of(self.version, self.config), names, parts, checkpoint)
+        inputs = Inputs.of(self.version, self.config)
+        return train_classifier(self.settings, inputs, names, train, validation, checkpoint)

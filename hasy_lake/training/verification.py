@@ -1,7 +1,9 @@
 """HASY's verification task: whether two images show one symbol, also when the model has never seen that symbol.
 
 A classifier is trained on known symbols, and two images are alike when the cosine of their discriminants passes a
-threshold. It is fixed on a few more symbols that are kept out of training, to stand in for the unseen ones.
+threshold. The threshold is chosen on a few more symbols that are kept out of training, to stand in for the unseen ones.
+
+There are three tests: v1 pairs known symbols, v2 known symbols with unseen ones, and v3 unseen symbols.
 """
 
 from collections.abc import Callable
@@ -18,14 +20,16 @@ from sklearn.preprocessing import normalize
 
 from hasy_lake.errors import LakeError
 from hasy_lake.imaging.gray import Pixels
-from hasy_lake.models.samples import Indices, Samples, hold_out
+from hasy_lake.models.samples import Indices, Samples
 from hasy_lake.releases.version import Version
+from hasy_lake.training.validation import hold_out
 
 PAIRS = 100_000
 STAND_IN_SHARE = 0.1
 FEWEST_ROWS, MOST_ROWS = 100, 400
-"""Of a class in an epoch. An unseen symbol gains more from many classes than from many rows of one."""
-EXAMPLES = 50
+"""The rows that a class should have in an epoch. An unseen symbol gains more from many classes than from many rows."""
+EXAMPLES_PER_CLASS = 50
+"""The most training rows of a class that the discriminants are computed from."""
 DISCRIMINANTS = 128
 
 Features = NDArray[np.float32]
@@ -33,17 +37,21 @@ Features = NDArray[np.float32]
 
 @dataclass(frozen=True)
 class Task:
+    """A dataset's rows, divided for the verification task."""
+
     everything: Samples
     train: Samples
     stand_ins: Samples
+    """The rows of the symbols that are kept out of training, on which the threshold is chosen."""
     pairs: pd.DataFrame
-    """`test`, `official`, `is_same`, and `first` and `second` as rows of `everything`."""
+    """The pairs to judge: `test`, `official`, `is_same`, and `first` and `second` as row numbers in `everything`."""
 
     @classmethod
     def of(cls, version: Version, seed: int) -> Self:
+        """Divide a dataset's rows, using its official pairs and training list, and drawing those that it lacks."""
         everything = Samples.load(version, None, "+".join(version.config(None)))
         row_of = pd.Index(everything.rows["id"]).get_indexer
-        tests = {test: _official(version, test, everything) for test in ("v1", "v2", "v3")}
+        tests = {test: _official_pairs(version, test, everything) for test in ("v1", "v2", "v3")}
         if (v3 := tests["v3"]) is None:
             fix = "Use a dataset built from HASY's archive, with verification-task/test-v3.csv."
             raise LakeError("it has no verification pairs of unseen symbols", fix, version.name)
@@ -64,82 +72,95 @@ class Task:
             if tests[test] is None:
                 tests[test] = draw_pairs(everything.labels, known, others, random).assign(official=False)
         symbols = np.unique(everything.labels[may_train])
-        stands_in = np.isin(
-            everything.labels, random.permutation(symbols)[: max(2, int(len(symbols) * STAND_IN_SHARE))]
-        )
+        stand_in_symbols = random.permutation(symbols)[: max(2, int(len(symbols) * STAND_IN_SHARE))]
+        stands_in = np.isin(everything.labels, stand_in_symbols)
         pairs = pd.concat(tests, names=["test"]).reset_index("test")
-        return cls(
-            everything, _evened(everything[may_train & ~stands_in], seed), everything[may_train & stands_in], pairs
-        )
+        train = _with_even_classes(everything[may_train & ~stands_in], seed)
+        return cls(everything, train, everything[may_train & stands_in], pairs)
 
     def judge(self, features: Callable[[Pixels], Features], seed: int) -> tuple[float, pa.Table]:
-        """The threshold, and the verdict on every pair."""
+        """Choose the threshold on the stand-ins, and return it with a table of the verdict on every pair."""
         examples = self.train[~self.train.rows["id"].duplicated().to_numpy()]
-        examples = examples[examples.ranks(seed) < EXAMPLES]
+        examples = examples[examples.ranks(seed) < EXAMPLES_PER_CLASS]
         project = discriminants(features(examples.images), examples.labels)
         rows = pd.Index(self.everything.rows["id"]).get_indexer(self.stand_ins.rows["id"])
-        trial = draw_pairs(self.everything.labels, rows, rows, np.random.default_rng(seed))
+        stand_in_pairs = draw_pairs(self.everything.labels, rows, rows, np.random.default_rng(seed))
 
         def similarity(pairs: pd.DataFrame) -> Features:
-            shown, places = np.unique(pairs[["first", "second"]].to_numpy(), return_inverse=True)
-            units, parts = project(features(self.everything.images[shown])), np.array_split(places.reshape(-1, 2), 30)
+            paired_rows, places = np.unique(pairs[["first", "second"]].to_numpy(), return_inverse=True)
+            units = project(features(self.everything.images[paired_rows]))
+            parts = np.array_split(places.reshape(-1, 2), 30)
             return np.concatenate([np.einsum("ij,ij->i", units[part[:, 0]], units[part[:, 1]]) for part in parts])
 
-        false_alarms, hits, thresholds = roc_curve(trial["is_same"], similarity(trial))
+        false_alarms, hits, thresholds = roc_curve(stand_in_pairs["is_same"], similarity(stand_in_pairs))
         threshold = float(thresholds[1:][np.argmax((hits - false_alarms)[1:])])
 
         first, second = (self.everything.rows.iloc[self.pairs[side]] for side in ("first", "second"))
-        alike = similarity(self.pairs)
+        similarities = similarity(self.pairs)
         verdicts = {
             "id1": first["id"].to_numpy(),
             "id2": second["id"].to_numpy(),
-            "predicted": alike >= threshold,
-            "similarity": alike,
+            "predicted": similarities >= threshold,
+            "similarity": similarities,
             "leaked": first["leaked"].to_numpy() | second["leaked"].to_numpy(),
         }
         return threshold, pa.table(verdicts | {name: self.pairs[name] for name in ("is_same", "test", "official")})
 
 
-def _evened(train: Samples, seed: int) -> Samples:
-    times = np.clip(FEWEST_ROWS // np.bincount(train.labels)[train.labels], 1, 4) * (train.ranks(seed) < MOST_ROWS)
+def _with_even_classes(train: Samples, seed: int) -> Samples:
+    """Repeat a small class up to four times to approach `FEWEST_ROWS`, and cut a large one to `MOST_ROWS`."""
+    times = np.clip(FEWEST_ROWS // np.bincount(train.labels)[train.labels], 1, 4)
+    times[train.ranks(seed) >= MOST_ROWS] = 0
     return train[np.repeat(np.arange(len(train)), times)]
 
 
 def discriminants(features: Features, labels: Indices) -> Callable[[Features], Features]:
-    """A map to unit vectors that plays down how one class varies, and keeps the directions in which classes differ."""
-    narrow = PCA(min(512, *features.shape), random_state=0).fit(features)
-    units = pd.DataFrame(normalize(narrow.transform(features)))
+    """Return a function that projects features to unit vectors, whose cosines say how alike two symbols are.
+
+    The projection plays down how one class varies, and keeps the directions in which classes differ.
+    """
+    pca = PCA(min(512, *features.shape), random_state=0).fit(features)
+    units = pd.DataFrame(normalize(pca.transform(features)))
     classes = units.groupby(labels)
     spread, axes = np.linalg.eigh(np.cov((units - classes.transform("mean")).T))
     # Full whitening would blow up directions that hold only noise.
     whitening = axes / np.sqrt(spread + 2 * spread.mean())
     between = np.linalg.svd(classes.mean().to_numpy() @ whitening, full_matrices=False)[2][:DISCRIMINANTS]
-    return lambda new: normalize(narrow.transform(new) @ (whitening @ between.T).astype(np.float32))
+    return lambda new: normalize(pca.transform(new) @ (whitening @ between.T).astype(np.float32))
 
 
 def draw_pairs(labels: Indices, rows: Indices, others: Indices, random: np.random.Generator) -> pd.DataFrame:
-    """Half are true, and every symbol is as likely. A false pair ends in one of `others`."""
+    """Draw `PAIRS` pairs of row numbers, of which about half show one symbol. Every symbol is equally likely.
+
+    A pair's first image is one of `rows`. Its second is one of `rows` too if the symbol is the same, and otherwise one
+    of `others`.
+    """
     symbols, other_symbols = np.unique(labels[rows]), np.unique(labels[others])
     if len(symbols) < 2 or not len(other_symbols):
         raise LakeError("there are too few symbols to draw pairs from", "Use a dataset with more classes.")
 
-    def members(pool: Indices, chosen: Indices) -> Indices:
+    def draw_rows(pool: Indices, chosen: Indices) -> Indices:
+        """Draw one row of `pool` for each of the chosen labels."""
         pool = pool[np.argsort(labels[pool], kind="stable")]
         return pool[random.integers(labels[pool].searchsorted(chosen), labels[pool].searchsorted(chosen + 1))]
 
-    own, foreign = random.choice(symbols, PAIRS), random.choice(other_symbols, PAIRS)
-    while (clash := own == foreign).any():
-        own[clash], foreign[clash] = random.choice(symbols, clash.sum()), random.choice(other_symbols, clash.sum())
+    first_symbols, differing_symbols = random.choice(symbols, PAIRS), random.choice(other_symbols, PAIRS)
+    while (clash := first_symbols == differing_symbols).any():
+        first_symbols[clash], differing_symbols[clash] = (
+            random.choice(symbols, clash.sum()),
+            random.choice(other_symbols, clash.sum()),
+        )
     is_same = random.random(PAIRS) < 0.5
-    first, partner = members(rows, own), members(rows, own)
-    # An image beside itself would be a free hit. That is left only to a symbol with one image.
-    while (again := (first == partner) & (np.bincount(labels[rows])[own] > 1)).any():
-        partner[again] = members(rows, own[again])
-    second = np.where(is_same, partner, members(others, foreign))
+    first, partner = draw_rows(rows, first_symbols), draw_rows(rows, first_symbols)
+    # An image paired with itself would be a free hit, so it is drawn again unless its symbol has no other image.
+    while (is_itself := (first == partner) & (np.bincount(labels[rows])[first_symbols] > 1)).any():
+        partner[is_itself] = draw_rows(rows, first_symbols[is_itself])
+    second = np.where(is_same, partner, draw_rows(others, differing_symbols))
     return pd.DataFrame({"first": first, "second": second, "is_same": is_same})
 
 
-def _official(version: Version, test: str, everything: Samples) -> pd.DataFrame | None:
+def _official_pairs(version: Version, test: str, everything: Samples) -> pd.DataFrame | None:
+    """Return the published pairs of a test as row numbers in `everything`, or None if the dataset has none."""
     if not (shards := version.manifest.part(f"verification-{test}")):
         return None
     listed = pa.concat_tables(version.read(shard, ["id1", "id2", "is_same"]) for shard in shards).to_pandas()

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from hasy_lake import LakeError, load_arrays, load_model
-from hasy_lake.models.queries import queries_for
+from hasy_lake.models.preprocessing import Preprocessor
 from hasy_lake.models.runs import Inputs
 from tests.support.files import encoded, npz, put
 from tests.support.lakes import real_digits
@@ -97,7 +97,7 @@ def test_flattened_images_are_not_taken_for_one(model):
 def test_inkml_is_drawn_at_the_scale_that_the_dataset_states(tmp_path):
     put(tmp_path, {"a.inkml": b"<ink><trace>0 0, 100 100</trace></ink>"})
     inputs = Inputs(size=32, ink="dark", recipe="resize", source_inks=["dark"], full_size=400)
-    [(_, image)] = queries_for(inputs, None).read([tmp_path / "a.inkml"])
+    [(_, image)] = Preprocessor.for_inputs(inputs, None).read([tmp_path / "a.inkml"])
     assert np.ptp(np.nonzero(image < 128)[0]) == pytest.approx(8, abs=2)
 
 

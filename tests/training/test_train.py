@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hasy_lake.models import backend, look_alikes
-from hasy_lake.models.samples import Samples, hold_out
-from hasy_lake.training import feeding, fitting
+from hasy_lake.models.samples import Samples
+from hasy_lake.training import devices, feeding, fitting
 from hasy_lake.training.networks import NETWORKS
+from hasy_lake.training.validation import hold_out, look_alike_groups
 from tests.support.running import shell
 
 pytestmark = pytest.mark.xdist_group("keras")
@@ -93,14 +93,14 @@ def test_the_best_model_learns(digits, tmp_path):
 
 def test_a_class_that_is_taken_for_another_joins_its_group():
     labels, guesses = np.array([2, 2, 2, 5, 5, 5, 7, 7, 9, 9]), [0, 0, 0, 0, 0, 1, 2, 3, 3, 3]
-    assert look_alikes.groups(np.eye(4, dtype=np.float32)[guesses], labels, np.array([2, 5, 7, 9])) == [[2, 5]]
+    assert look_alike_groups(np.eye(4, dtype=np.float32)[guesses], labels, np.array([2, 5, 7, 9])) == [[2, 5]]
 
 
 def test_the_cuda_extra_without_a_gpu_is_warned_of(monkeypatch, caplog):
-    monkeypatch.setattr(backend, "_has_cuda_extra", lambda: True)
-    monkeypatch.setattr(backend, "_gpu_name", lambda _: None)
+    monkeypatch.setattr(devices, "_has_cuda_extra", lambda: True)
+    monkeypatch.setattr(devices, "_gpu_name", lambda _: None)
     monkeypatch.setattr(logging.getLogger("hasy_lake"), "propagate", True)
-    assert "cores" in backend.find_device().name and "finds no GPU" in caplog.text
+    assert "cores" in devices.find_device().name and "finds no GPU" in caplog.text
 
 
 def test_what_cannot_be_trained_or_scored_is_explained(digits, built, trained, tmp_path):
