@@ -1,4 +1,4 @@
-"""Somebody's list of wrong labels, and of rows to drop."""
+"""A file of corrections: somebody's list of wrong labels, and of rows to drop."""
 
 import logging
 from collections import Counter
@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 MAX_LINES = 100_000
 DROP = -1
+"""The suggested label of a row that is to be dropped."""
 _LINES_SHOWN = 20
 _COLUMNS = {
     "id": ["id", "file", "path"],
@@ -27,10 +28,14 @@ _COLUMNS = {
     "file": ["file", "path"],
     "action": ["action", "decision"],
 }
+"""The headings that each column of the file may have, by the column's role."""
 
 
 def short_forms(id: str) -> Iterator[str]:
-    """How a person may write an id: whole or from any slash on, and with or without its extension."""
+    """Yield the ways in which a person may write an id: whole or from any slash on, with or without its extension.
+
+    For `mine/a.png`, they are `mine/a.png`, `mine/a`, `a.png` and `a`.
+    """
     while id:
         yield id
         if (stem := id.rpartition(".")[0]) and "/" not in id[len(stem) :]:
@@ -39,17 +44,26 @@ def short_forms(id: str) -> Iterator[str]:
 
 
 def bare_name(typed: str) -> str:
-    """HASY's ids are its files' names with no folder or extension, and a person may write the whole path."""
+    """Return the name of a PNG file without its folder and extension, or an empty text if `typed` names no PNG.
+
+    HASY's ids are made of such names, and a person may write the file's whole path instead.
+    """
     return PurePosixPath(typed).stem if typed.lower().endswith(".png") else ""
 
 
 def _label(typed: str, names: Container[str]) -> str:
-    """`review` puts an apostrophe before a label that a spreadsheet would take for a formula."""
+    """Return a typed label as the dataset spells it.
+
+    `review` puts an apostrophe before a label that a spreadsheet would take for a formula, and that is removed.
+    """
     return spelt_as(typed if typed in names else typed.removeprefix("'"), names)
 
 
 def _cells(listed: CorrectionsFile) -> Iterator[tuple[int, list[str]]]:
-    """Each line's number, and its cells in the order of `_COLUMNS`. The file needs suggestions, actions, or both."""
+    """Yield each line's number, and its cells in the order of `_COLUMNS`.
+
+    The file must have a column of suggestions, a column of actions, or both.
+    """
     verdicts = sorted(_COLUMNS["suggestion"] + _COLUMNS["action"], key=lambda name: name not in ("suggested", "action"))
     with listed.path.open() as stream:
         table = text.Table(text.lines(stream), {"id": _COLUMNS["id"], "verdict": verdicts})
@@ -62,7 +76,7 @@ def _cells(listed: CorrectionsFile) -> Iterator[tuple[int, list[str]]]:
 
 
 def warn_of_undecided(listed: CorrectionsFile, dataset: str) -> None:
-    """A line with only an id means `drop`, but its writer may have meant that the row is fine."""
+    """Warn of the lines that have only an id. Such a line means `drop`, but its writer may have meant `keep`."""
     with blame(file=str(listed.path)):
         numbers = [str(number) for number, (_, suggested, *_, action) in _cells(listed) if not (suggested or action)]
     if not numbers:
@@ -78,20 +92,25 @@ def warn_of_undecided(listed: CorrectionsFile, dataset: str) -> None:
 class _Line(NamedTuple):
     number: int
     given: str
+    """The name of the label that the line says the row has. It is empty if the line does not say."""
     suggested: int | None
     """A label, `DROP`, or None for a row that was looked at and is kept as it is."""
 
 
 @dataclass(frozen=True)
 class Corrections:
+    """The lines of a file of corrections, to be matched with a dataset's rows."""
+
     file: str
     lines: dict[str, _Line]
+    """The lines, by the id that each gives, as it was typed."""
     names: Sequence[str]
     former_ids: dict[str, str] = field(default_factory=dict)
-    """For each private row that a line names by the id that its file's name gives, that id."""
+    """The former id of each private row that a line names by it. A former id is made from the file's name."""
 
     @classmethod
     def read(cls, listed: CorrectionsFile, names: Sequence[str]) -> Self:
+        """Read and check a file of corrections for a dataset whose labels have these `names`."""
         labels = {name: label for label, name in enumerate(names)}
         lines: dict[str, _Line] = {}
         with blame(file=str(listed.path)):
@@ -109,8 +128,11 @@ class Corrections:
                 if action == "relabel" and suggested not in labels:
                     cause = f"line {number}: the dataset has no label `{suggested}`{did_you_mean(suggested, names)}"
                     raise LakeError(cause, "Spell it as the dataset does.")
-                new = labels[suggested] if action == "relabel" else DROP if action == "drop" else None
-                earlier = lines.setdefault(id, line := _Line(number, given, new))
+                if action == "relabel":
+                    line = _Line(number, given, labels[suggested])
+                else:
+                    line = _Line(number, given, DROP if action == "drop" else None)
+                earlier = lines.setdefault(id, line)
                 if earlier.suggested != line.suggested:
                     raise LakeError(f"lines {earlier.number} and {number} disagree about `{id}`", "Remove one of them.")
                 if len(lines) > MAX_LINES:
@@ -119,30 +141,34 @@ class Corrections:
 
     def with_former_ids(self, sources: Iterable[Snapshot[RawSummary]]) -> Self:
         """Let the lines name a private source's rows by the ids that earlier releases made from their names."""
-        paths, found = self._paths, dict[str, str]()
+        by_bare_name = self._keys_by_bare_name
+        former_ids: dict[str, str] = {}
         for raw in sources:
             for shard in raw.manifest.part("former-ids"):
                 pairs = zip(*raw.read(shard, ["id", "former_id"]).to_pydict().values(), strict=True)
-                found |= {id: former for id, former in pairs if self._keys(former, paths)}
-        return replace(self, former_ids=found)
+                former_ids |= {id: former for id, former in pairs if self._matching_keys(former, by_bare_name)}
+        return replace(self, former_ids=former_ids)
 
     @property
-    def _paths(self) -> dict[str, str]:
+    def _keys_by_bare_name(self) -> dict[str, str]:
         return {bare_name(key): key for key in self.lines}
 
-    def _keys(self, id: str, paths: dict[str, str]) -> list[str]:
-        """The ids, as they were typed, of the lines that fit a row's."""
-        return [key for key in (*short_forms(id), paths.get(id.partition("/")[2])) if key in self.lines]
+    def _matching_keys(self, id: str, by_bare_name: dict[str, str]) -> list[str]:
+        """Return the keys of the lines that name the row with this id, in any of the ways it may be written."""
+        return [key for key in (*short_forms(id), by_bare_name.get(id.partition("/")[2])) if key in self.lines]
 
     def apply(self, ids: Sequence[str], labels: Sequence[int]) -> tuple[list[int | None], list[str]]:
-        """Each row's suggested label, and the ids of the lines that were used."""
+        """Return each row's suggested label, and the keys of the lines that were used.
+
+        The suggestion is a label, `DROP`, or None for a row that stays as it is.
+        """
         suggested: list[int | None] = []
         used = []
-        paths = self._paths
+        by_bare_name = self._keys_by_bare_name
         for id, label in zip(ids, labels, strict=True):
-            keys = self._keys(id, paths)
+            keys = self._matching_keys(id, by_bare_name)
             if id in self.former_ids:
-                keys += self._keys(self.former_ids[id], paths)
+                keys += self._matching_keys(self.former_ids[id], by_bare_name)
             for line in map(self.lines.__getitem__, keys):
                 if line.given and line.given != self.names[label]:
                     cause = f"line {line.number} says that `{id}` is `{line.given}`, and it is `{self.names[label]}`"
@@ -154,6 +180,7 @@ class Corrections:
         return suggested, used
 
     def require_one_row_each(self, used: Counter[str]) -> None:
+        """Refuse a line that fits no row or several. `used` counts the keys that `apply` returned over all the rows."""
         for id, line in self.lines.items():
             if used[id] != 1:
                 cause = f"line {line.number}: `{id}` fits {used[id] or 'no'} rows"

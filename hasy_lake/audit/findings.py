@@ -15,11 +15,13 @@ _COLUMNS = ["id", "source", "label", "writer", "side", "duplicate_group", "copie
 
 
 def rows_of(spark: SparkSession, rows: DatasetRows) -> DataFrame:
-    """Every row with its assignment and flags, and no pixels."""
+    """Return every row with its split or fold and its duplicate flags, without its pixels."""
     return tasks.spread(spark, rows.shards, lambda number: [rows.read(number, _COLUMNS)], rows.schema(_COLUMNS))
 
 
 def blank(spark: SparkSession, images: Images) -> DataFrame:
+    """Return the rows whose image is blank."""
+
     def find(number: int) -> Iterator[pa.Table]:
         rows, light = images.read(number, schemas.FINDINGS["blank"].names)
         yield rows.filter(is_blank(light))
@@ -28,6 +30,7 @@ def blank(spark: SparkSession, images: Images) -> DataFrame:
 
 
 def duplicates(rows: DataFrame) -> DataFrame:
+    """Return the rows that have an exact copy, with whether their copies differ in label or in source."""
     repeated = rows.where(F.col("copies") > 1)
     groups = repeated.groupBy("duplicate_group").agg(
         _varies("label").alias("conflicting"), _varies("source").alias("across_sources")
@@ -36,7 +39,10 @@ def duplicates(rows: DataFrame) -> DataFrame:
 
 
 def near_duplicates(rows: DataFrame, pairs: DataFrame) -> DataFrame:
-    """An image that has exact copies stands under the first of their ids."""
+    """Add the id, label, split and source of both images to each pair of hashes, and flags for what differs.
+
+    An image that has exact copies stands under the first of their ids.
+    """
     firsts = rows.groupBy("duplicate_group").agg(F.min(F.struct("id", "label", "side", "source")).alias("row"))
     for end in ("1", "2"):
         named = [F.col(f"row.{name}").alias(name + end) for name in ("id", "label", "side", "source")]
@@ -46,32 +52,37 @@ def near_duplicates(rows: DataFrame, pairs: DataFrame) -> DataFrame:
 
 
 def writers(rows: DataFrame) -> DataFrame:
+    """Return each known writer, with the number of their rows and the splits or folds that those are in."""
     assignments = F.array_sort(F.collect_set("side")).alias("sides")
     return rows.where(F.col("writer").isNotNull()).groupBy("writer").agg(F.count("*").alias("rows"), assignments)
 
 
 def counts(part: str, findings: pa.Table) -> dict[str, int]:
-    """What one shard of findings adds to the fields of `Counts`."""
+    """Return what one shard of findings adds to the fields of `FindingCounts`. `part` is the kind of finding."""
     rows = findings.to_pandas()
     if part == "duplicates":
         groups = rows.drop_duplicates("duplicate_group")
-        found = {
+        totals = {
             "duplicated": len(rows),
             "groups": len(groups),
             "groups_across_sources": groups["across_sources"].sum(),
+            "leaked_test": (rows["leaked"] & (rows["side"] == "test")).sum(),
+            "leaked": rows["leaked"].sum(),
+            "leaked_groups": groups["leaked"].sum(),
+            "conflicting": rows["conflicting"].sum(),
+            "conflicting_groups": groups["conflicting"].sum(),
         }
-        found["leaked_test"] = (rows["leaked"] & (rows["side"] == "test")).sum()
-        for flag in ("leaked", "conflicting"):
-            found |= {flag: rows[flag].sum(), f"{flag}_groups": groups[flag].sum()}
     elif part == "near-duplicates":
-        found = {"near_pairs": len(rows)} | {
-            f"{flag}_near_pairs": rows[flag].sum() for flag in ("leaked", "conflicting")
+        totals = {
+            "near_pairs": len(rows),
+            "leaked_near_pairs": rows["leaked"].sum(),
+            "conflicting_near_pairs": rows["conflicting"].sum(),
         }
     elif part == "writers":
-        found = {"writers": len(rows), "shared_writers": (rows["sides"].map(len) > 1).sum()}
+        totals = {"writers": len(rows), "shared_writers": (rows["sides"].map(len) > 1).sum()}
     else:
-        found = {part: len(rows)}
-    return {name: int(count) for name, count in found.items()}
+        totals = {part: len(rows)}
+    return {name: int(count) for name, count in totals.items()}
 
 
 def _varies(column: str) -> Column:

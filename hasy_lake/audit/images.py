@@ -16,23 +16,26 @@ from hasy_lake.params import Ink
 class Images:
     rows: DatasetRows
     ink: Ink
+    """The ink of the stored pixels."""
 
     @property
     def size(self) -> int:
         return self.rows.normalized.summary.size
 
     def read(self, number: int, columns: Sequence[str] = ()) -> tuple[pa.Table, Pixels]:
+        """Return the `columns` of the shard with this number, and its images with light ink."""
         rows = self.rows.read(number, [*columns, "pixels"])
         images = images_in(rows["pixels"], self.size)
         return rows.select(columns), images if self.ink == "light" else ~images
 
 
 def shrunk(images: Pixels, largest: int) -> Pixels:
+    """Return square images whose side is at most `largest`. Smaller ones are left as they are."""
     if images.shape[1] <= largest:
         return images
     return np.array([cv2.resize(image, (largest, largest), interpolation=cv2.INTER_AREA) for image in images])
 
 
 def is_blank(light: Pixels) -> np.typing.NDArray[np.bool_]:
-    """Nothing in it stands out by more than JPEG's noise."""
+    """Return, for each image, whether nothing in it stands out by more than JPEG's noise."""
     return np.ptp(light, axis=(1, 2)) < 32

@@ -1,4 +1,4 @@
-"""The thresholds in params.yaml, which fail a build."""
+"""The limits under `audit` in params.yaml. A dataset that is past one fails its build."""
 
 from hasy_lake.errors import LakeError
 from hasy_lake.lake.summaries import AuditSummary
@@ -7,8 +7,9 @@ from hasy_lake.storage import Location
 
 
 def enforce(limits: AuditParams, summary: AuditSummary, folder: Location) -> None:
+    """Raise an error that names every limit that an audit is past, if there is any."""
     counts = summary.counts
-    shares = {
+    measured = {
         "max_duplicated": counts.duplicated / summary.rows,
         "max_near_duplicates": counts.near_pairs / summary.rows,
         "max_leaked": counts.leaked / summary.rows,
@@ -18,8 +19,11 @@ def enforce(limits: AuditParams, summary: AuditSummary, folder: Location) -> Non
         "max_imbalance": summary.imbalance,
     }
     stated = limits.model_dump(exclude_none=True)
-    if passed := [
-        f"`{key}` is {limit:g}, and it has {shares[key]:.4g}" for key, limit in stated.items() if shares[key] > limit
-    ]:
+    exceeded = [
+        f"`{key}` is {limit:g}, and it has {measured[key]:.4g}"
+        for key, limit in stated.items()
+        if measured[key] > limit
+    ]
+    if exceeded:
         fix = "Look at the findings with `hasy-lake report`, then mend the source or raise the limit under `audit`."
-        raise LakeError(f"the audit is past a limit: {'; '.join(passed)}", fix, str(folder))
+        raise LakeError(f"the audit is past a limit: {'; '.join(exceeded)}", fix, str(folder))

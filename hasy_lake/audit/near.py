@@ -1,7 +1,8 @@
-"""Near-duplicates, without comparing all pairs.
+"""Finding near-duplicates without comparing all pairs of images.
 
-A tree of cuts, grown on a sample, sends each image's signature to a block of a few thousand, and to both sides of a cut
-that it lies close to. Within a block, each image's nearest signatures are then compared pixel by pixel.
+Each image has a signature, a short vector that is similar for similar images. A tree of cuts, grown on a sample of the
+signatures, sends each image to a block of a few thousand. An image that lies close to a cut goes to both of its sides.
+Within a block, each image is then compared pixel by pixel with those whose signatures are nearest to its own.
 """
 
 import math
@@ -23,81 +24,97 @@ from hasy_lake.imaging.likeness import Vectors
 from hasy_lake.lake.rows import images_in
 
 MOST_DIFFERENCE = 0.1
+"""Two images are near-duplicates when `likeness.differences` gives less than this."""
 LARGEST_SIDE = 64
 """Larger images are shrunk to this, so that a block fits in memory."""
 _BLOCK_ROWS = 2000
 _SAMPLE_PER_BLOCK = 40
-_SPILL = 0.015
+_CUT_MARGIN = 0.015
+"""A signature that is closer than this to a cut goes to both of its sides."""
 _REACH = 0.3
+"""Two images are compared only if their signatures are closer than this."""
 _CANDIDATES = 2
+"""The number of nearest signatures that each image is compared with."""
 _AT_ONCE = 4096
 _TASK_BYTES = 32 << 20
 
 ROUTED = pa.schema([("block", pa.int32()), ("hash", pa.string()), ("signature", pa.binary()), ("pixels", pa.binary())])
+"""The schema of an image on its way to a block."""
 _PAIRS = pa.schema([("hash1", pa.string()), ("hash2", pa.string()), ("difference", pa.float64())])
 
 Rows = NDArray[np.intp]
 
 
 def pairs(spark: SparkSession, images: Images, spill: Spill) -> DataFrame:
-    """`hash1`, `hash2` and `difference`, of distinct images that are not blank."""
-    rows, size = images.rows.total, min(images.size, LARGEST_SIDE)
+    """Return the pairs of near-duplicates as `hash1`, `hash2` and `difference`. Blank images are left out."""
+    rows = images.rows.total
+    size = min(images.size, LARGEST_SIDE)
     depth = max(0, math.ceil(math.log2(rows / _BLOCK_ROWS)))
     tree = None
     if depth:
-        every = max(1, rows // (_SAMPLE_PER_BLOCK << depth))
-        sample = tasks.arrays(spark, images.rows.shards, partial(_sample, images, every))
-        tree = _grow(np.unique(np.concatenate(sample), axis=0), depth)
+        stride = max(1, rows // (_SAMPLE_PER_BLOCK << depth))
+        sample = tasks.arrays(spark, images.rows.shards, partial(_sample, images, stride))
+        tree = _grow_tree(np.unique(np.concatenate(sample), axis=0), depth)
     routed = tasks.spread(
         spark, images.rows.shards, lambda number: spill.put(_route(images, tree, number)), spill.schema
     )
-    found = tasks.by_group(
+    block_pairs = tasks.by_group(
         routed,
         "block",
         math.ceil(rows * size**2 / _TASK_BYTES),
         lambda block: _compare(size, spill.take(block)),
         _PAIRS,
     )
-    return found.groupBy("hash1", "hash2").agg(F.round(F.min("difference"), 3).alias("difference"))
+    return block_pairs.groupBy("hash1", "hash2").agg(F.round(F.min("difference"), 3).alias("difference"))
 
 
-def _sample(images: Images, every: int, number: int) -> Vectors:
-    return likeness.signatures(shrunk(images.read(number)[1][::every], LARGEST_SIDE))
+def _sample(images: Images, stride: int, number: int) -> Vectors:
+    """Return the signatures of one image in every `stride`, from the shard with this number."""
+    return likeness.signatures(shrunk(images.read(number)[1][::stride], LARGEST_SIDE))
 
 
 @dataclass(frozen=True)
 class _Cut:
+    """A node of the tree: a plane across `direction`, and the further cuts below and above it."""
+
     direction: Vectors
     at: float
     halves: tuple["_Cut | None", "_Cut | None"]
 
 
-def _grow(sample: Vectors, depth: int) -> _Cut | None:
-    """Each cut halves its part across the direction in which that spreads most, where the fewest images lie near it."""
+def _grow_tree(sample: Vectors, depth: int) -> _Cut | None:
+    """Return a tree of `depth` levels of cuts that part the sample evenly.
+
+    Each cut halves its part across the direction in which the part spreads most, where the fewest images lie near it.
+    """
     if not depth or len(sample) < 4:
         return None
     direction = np.linalg.eigh(np.cov(sample.T))[1][:, -1].astype(np.float32)
     along = sample @ direction
     middle = float(np.median(along))
     return _Cut(
-        direction, middle, (_grow(sample[along < middle], depth - 1), _grow(sample[along >= middle], depth - 1))
+        direction,
+        middle,
+        (_grow_tree(sample[along < middle], depth - 1), _grow_tree(sample[along >= middle], depth - 1)),
     )
 
 
 def _blocks(cut: _Cut | None, signatures: Vectors, rows: Rows, number: int = 1) -> Iterator[tuple[int, Rows]]:
+    """Yield the number of each block under a cut, with those of `rows` that fall into it."""
     if cut is None or not len(rows):
         yield number, rows
         return
     along = signatures[rows] @ cut.direction - cut.at
-    yield from _blocks(cut.halves[0], signatures, rows[along < _SPILL], 2 * number)
-    yield from _blocks(cut.halves[1], signatures, rows[along > -_SPILL], 2 * number + 1)
+    yield from _blocks(cut.halves[0], signatures, rows[along < _CUT_MARGIN], 2 * number)
+    yield from _blocks(cut.halves[1], signatures, rows[along > -_CUT_MARGIN], 2 * number + 1)
 
 
 def _route(images: Images, tree: _Cut | None, number: int) -> Iterator[pa.Table]:
+    """Yield the distinct images of one shard as `ROUTED` rows, each once for every block that it falls into."""
     rows, light = images.read(number, ["duplicate_group"])
     light = shrunk(light, LARGEST_SIDE)
-    # One image that fills half a dataset is sent once a shard.
-    distinct = _firsts(rows["duplicate_group"])
+    # Copies are left out, so an image that fills half of a dataset is sent only once from each shard.
+    distinct = _distinct_rows(rows["duplicate_group"])
     distinct = distinct[~is_blank(light[distinct])]
     for start in range(0, len(distinct), _AT_ONCE):
         chosen = distinct[start : start + _AT_ONCE]
@@ -115,36 +132,37 @@ def _route(images: Images, tree: _Cut | None, number: int) -> Iterator[pa.Table]
 
 
 def _compare(size: int, block: pa.Table) -> pa.Table:
-    block = block.take(_firsts(block["hash"]))
+    """Return the pairs of near-duplicates within one block."""
+    block = block.take(_distinct_rows(block["hash"]))
     signatures = np.frombuffer(b"".join(block["signature"].to_pylist()), np.float32).reshape(len(block), -1)
     candidates = np.unique(np.sort(np.concatenate(list(_candidates(signatures))), axis=1), axis=0)
     light = images_in(block["pixels"], size)
     parts = np.array_split(candidates, 1 + len(candidates) // 256)
     differences = np.concatenate([likeness.differences(light[part[:, 0]], light[part[:, 1]]) for part in parts])
-    first, second = candidates[differences < MOST_DIFFERENCE].T
-    return pa.table(
-        [
-            block["hash"].take(first),
-            block["hash"].take(second),
-            differences[differences < MOST_DIFFERENCE].astype(float),
-        ],
-        _PAIRS,
-    )
+    is_near = differences < MOST_DIFFERENCE
+    first, second = candidates[is_near].T
+    return pa.table([block["hash"].take(first), block["hash"].take(second), differences[is_near].astype(float)], _PAIRS)
 
 
 def _candidates(signatures: Vectors) -> Iterator[Rows]:
-    """A block that no cut could part is taken a window at a time, so the work stays in proportion to the rows."""
+    """Yield pairs of row numbers: each image with those whose signatures are nearest to its own.
+
+    The signatures are sorted, and each window of them is compared only with the signatures around it. So the work stays
+    in proportion to the rows, even in a large block that no cut could part.
+    """
     order = np.argsort(signatures[:, signatures.var(axis=0).argmax()], kind="stable")
     for start in range(0, len(order), _AT_ONCE // 2):
-        own, others = order[start : start + _AT_ONCE // 2], order[max(0, start - _AT_ONCE) : start + _AT_ONCE * 3 // 2]
-        cosines, places = signatures[own] @ signatures[others].T, np.arange(len(own))
-        cosines[places, places + min(start, _AT_ONCE)] = -1
+        window = order[start : start + _AT_ONCE // 2]
+        around = order[max(0, start - _AT_ONCE) : start + _AT_ONCE * 3 // 2]
+        cosines = signatures[window] @ signatures[around].T
+        places = np.arange(len(window))
+        cosines[places, places + min(start, _AT_ONCE)] = -1  # An image is not its own candidate.
         for _ in range(_CANDIDATES):
             nearest = cosines.argmax(axis=1)
-            yield np.stack([own, others[nearest]], axis=1)[cosines[places, nearest] > 1 - _REACH**2 / 2]
+            yield np.stack([window, around[nearest]], axis=1)[cosines[places, nearest] > 1 - _REACH**2 / 2]
             cosines[places, nearest] = -1
 
 
-def _firsts(hashes: pa.ChunkedArray) -> Rows:
-    """A row for each hash, in the order of the hashes."""
+def _distinct_rows(hashes: pa.ChunkedArray) -> Rows:
+    """Return the number of the first row with each hash, in the order of the hashes."""
     return np.unique(np.array(hashes.to_pylist()), return_index=True)[1]

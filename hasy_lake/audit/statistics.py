@@ -18,16 +18,25 @@ Sums = NDArray[np.float64]
 
 
 class Moments:
-    """Made from one flat array of sums. They are whole numbers below 2**53, so they add up the same in any order."""
+    """The sums over a dataset's images from which its ink, covariance and correlation follow.
+
+    They come as one flat array, which is the total of `sums_of` over the shards. They are whole numbers below 2**53, so
+    they add up the same in any order.
+    """
 
     def __init__(self, sums: Sums, classes: int) -> None:
-        # By label, the rows, the pixels and the ink. Then each pixel's sum, and that of its product with each other.
-        (self.rows, area, ink), rest = sums[: 3 * classes].reshape(3, -1), sums[3 * classes :]
+        # The array starts with the rows of each label, then the area of each, and then the ink of each.
+        self.rows, area, ink = sums[: 3 * classes].reshape(3, -1)
         self.ink = ink / (255 * area.sum() / self.rows.sum())
-        self.pixels, self.products = rest[: (count := math.isqrt(len(rest)))], rest[count:].reshape(count, count)
+        # The rest is the sum of each pixel, and then the sum of each pixel's product with each other pixel.
+        rest = sums[3 * classes :]
+        count = math.isqrt(len(rest))
+        self.pixels = rest[:count]
+        self.products = rest[count:].reshape(count, count)
 
     @staticmethod
     def sums_of(images: Images, classes: int, number: int) -> Sums:
+        """Return the flat array of sums over the shard with this number."""
         rows, light = images.read(number, ["label"])
         measures = np.ones(len(light)), np.full(len(light), images.size**2), light.sum(axis=(1, 2))
         by_label = [np.bincount(rows["label"].to_numpy(), measure, classes) for measure in measures]
@@ -41,14 +50,17 @@ class Moments:
         return self.products / self.rows.sum() - np.outer(mean, mean)
 
     def components(self) -> dict[int, int]:
-        """How many principal components it takes to explain each share of the variance."""
+        """Return how many principal components it takes to explain each percentage in `VARIANCE_SHARES`."""
         explained = np.linalg.eigvalsh(self.covariance)[::-1].clip(0).cumsum()
         if explained[-1] < 1e-6:
             return dict.fromkeys(VARIANCE_SHARES, 0)
         return {share: int(explained.searchsorted(explained[-1] * share / 100)) + 1 for share in VARIANCE_SHARES}
 
     def correlation_picture(self) -> Pixels:
-        """Pearson's, of every pixel with every other: blue is -1, white 0 and red 1. In OpenCV's order of colours."""
+        """Return a picture of Pearson's correlation of every pixel with every other, in OpenCV's BGR order.
+
+        Blue is -1, white is 0 and red is 1.
+        """
         covariance = self.covariance
         deviations = np.sqrt(covariance.diagonal().clip(1e-6))
         correlation = (covariance / np.outer(deviations, deviations)).round(2)

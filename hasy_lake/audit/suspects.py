@@ -1,4 +1,4 @@
-"""Labels that a model doubts."""
+"""Suspects: the rows whose label a model finds unlikely."""
 
 import logging
 from dataclasses import dataclass
@@ -18,20 +18,29 @@ from hasy_lake.models.runs import SavedModel
 log = logging.getLogger(__name__)
 
 LEAST_ODDS = 2
-"""How many times likelier than its label another class must be."""
-MOST_SHARE, ALWAYS_LISTED = 0.015, 200
-"""The list ends at this share of the rows, or at that many. Further down, next to no planted error was found."""
+"""A row is a suspect when the model finds another class at least this many times as likely as its label."""
+MOST_SHARE = 0.015
+"""The list of suspects ends at this share of the rows. Further down, next to no planted error was found."""
+ALWAYS_LISTED = 200
+"""The list may have this many suspects, however few the rows are."""
+_BATCH_ROWS = 4096
 
 
 @dataclass(frozen=True)
 class Opinion:
+    """A model's guess for each row that it can judge, and the groups of labels that it cannot tell apart."""
+
     guesses: pa.Table
-    """`id`, `label`, `label_probability`, and the class `predicted` with its `probability`."""
+    """A table of `id`, `label`, `label_probability`, and the class `predicted` with its `probability`."""
     look_alikes: list[list[int]]
 
     @classmethod
     def of(cls, trained: Finished, images: Images) -> Self:
-        """A network's features let every row be judged. Without them, there are only the test rows' predictions."""
+        """Judge a dataset's rows by a finished training.
+
+        With a saved network, each row of a class that it knows is judged by a vote of its neighbours in the network's
+        features. Without one, only the test rows are judged, by their stored predictions.
+        """
         run, _ = SavedModel(trained.location).first()
         look_alikes = run.summary.look_alikes or []
         if not run.manifest.files:
@@ -43,29 +52,32 @@ class Opinion:
             return cls(read_parquet(trained.predictions), look_alikes)
         from hasy_lake.audit.votes import narrowed, vote  # scikit-learn is slow to import, and tasks need none.
 
-        classifier, tables = Classifier.of(run), []
+        classifier = Classifier.of(run)
+        tables = []
         features: list[NDArray[np.float16]] = []
         for number in images.rows.shards:
             rows, light = images.read(number, ["id", "label"])
-            if (is_known := np.isin(rows["label"], run.summary.classes)).any():
+            is_known = np.isin(rows["label"], run.summary.classes)
+            if is_known.any():
                 tables.append(rows.filter(is_known))
                 pixels = light[is_known] if images.ink == "light" else ~light[is_known]
-                features += (narrowed(classifier.features(pixels[n : n + 4096])) for n in range(0, len(pixels), 4096))
+                for start in range(0, len(pixels), _BATCH_ROWS):
+                    features.append(narrowed(classifier.features(pixels[start : start + _BATCH_ROWS])))
         rows = pa.concat_tables(tables)
         votes = vote(np.concatenate(features), rows["label"].to_numpy())
         return cls(pa.table(rows.columns + votes.columns, rows.column_names + votes.column_names), look_alikes)
 
     def suspects(self) -> pa.Table:
-        """The least plausible label first. A guess among the label's look-alikes is no doubt."""
+        """Return the suspects, the least plausible label first. A row that is taken for a look-alike is no suspect."""
         given, guessed = (
             merge_look_alikes(self.guesses[name].to_numpy(), self.look_alikes) for name in ("label", "predicted")
         )
         odds = self.guesses["probability"].to_numpy() / self.guesses["label_probability"].to_numpy().clip(1e-30)
-        doubted = np.flatnonzero((given != guessed) & (odds >= LEAST_ODDS))
+        suspect_rows = np.flatnonzero((given != guessed) & (odds >= LEAST_ODDS))
         # Where much of a class is taken for one other, the two are more likely alike than mislabelled.
         _, pair, pair_rows = np.unique([given, guessed], axis=1, return_inverse=True, return_counts=True)
         surprise = odds * np.bincount(given)[given] / pair_rows[pair.ravel()]
-        ranked = doubted[np.argsort(-surprise[doubted], kind="stable")]
+        ranked = suspect_rows[np.argsort(-surprise[suspect_rows], kind="stable")]
         rows = self.guesses.take(ranked[: max(ALWAYS_LISTED, int(MOST_SHARE * len(given)))])
         rows = rows.select(["id", "label", "predicted", "probability", "label_probability"])
         return rows.rename_columns({"predicted": "suggested"}).append_column("rank", pa.array(np.arange(len(rows)) + 1))

@@ -29,26 +29,34 @@ SHARD_ROWS = 1_000_000
 def audit(
     spark: SparkSession, stored: DatasetRows, dataset: Dataset, trained: Finished | None, table: Table[AuditSummary]
 ) -> Contents:
-    images, names = Images(stored, dataset.spec.ink), stored.names
+    """Audit a dataset's rows, write the findings into `table`, and return the contents for its manifest.
+
+    Suspects are looked for only if there is a `trained` model.
+    """
+    images = Images(stored, dataset.spec.ink)
+    names = stored.names
     moments = Moments(tasks.total(spark, stored.shards, partial(Moments.sums_of, images, len(names))), len(names))
     rows = findings.rows_of(spark, stored)
-    found = {
+    parts = {
         "duplicates": findings.duplicates(rows),
         "writers": findings.writers(rows),
         "blank": findings.blank(spark, images),
     }
     opinion = suspects.Opinion.of(trained, images) if trained else None
-    if opinion and len(doubted := opinion.suspects()):
-        found["suspects"] = spark.createDataFrame(doubted).join(rows, ["id", "label"])
+    if opinion:
+        suspect_rows = opinion.suspects()
+        if len(suspect_rows):
+            parts["suspects"] = spark.createDataFrame(suspect_rows).join(rows, ["id", "label"])
 
     total = int(moments.rows.sum())
     store = partial(_store, table, dataset.name, math.ceil(total / SHARD_ROWS))
     with spilling(spark, near.ROUTED, "block") as spill:
-        found["near-duplicates"] = findings.near_duplicates(rows, near.pairs(spark, images, spill))
-        written = [result for part in schemas.FINDINGS if part in found for result in store(part, found[part])]
+        parts["near-duplicates"] = findings.near_duplicates(rows, near.pairs(spark, images, spill))
+        written = [result for part in schemas.FINDINGS if part in parts for result in store(part, parts[part])]
     counts = sum((result.counts for result in written), Counter[str]())
     sizes = {(side, label): count for side, label, count in rows.groupBy("side", "label").count().collect()}
-    labels, sources = {label for _, label in sizes}, stored.splits.summary.sources
+    labels = {label for _, label in sizes}
+    sources = stored.splits.summary.sources
     summary = AuditSummary(
         rows=total,
         ink=moments.ink.sum() / total,
@@ -68,18 +76,23 @@ def audit(
 
 
 class _Written(BaseModel):
+    """A shard of findings that a task has written, with what it adds to the audit's counts."""
+
     shard: Shard
     counts: Counter[str]
 
 
-def _store(table: Table[AuditSummary], dataset: str, count: int, part: str, rows: DataFrame) -> list[_Written]:
-    """Rows that share their first column share a shard, so the counts of groups add up over the shards."""
+def _store(table: Table[AuditSummary], dataset: str, shard_count: int, part: str, rows: DataFrame) -> list[_Written]:
+    """Write one kind of finding into at most `shard_count` shards.
+
+    Rows that share their first column share a shard, so the counts of groups add up over the shards.
+    """
     schema = schemas.FINDINGS[part]
 
-    def write(number: int, found: pa.Table) -> _Written:
-        found = found.cast(schema).sort_by([(name, "ascending") for name in schema.names[:2]])
-        shard = table.write(found, f"{part}-{number:05d}", dataset, part)
-        return _Written(shard=shard, counts=Counter(findings.counts(part, found)))
+    def write(number: int, shard_rows: pa.Table) -> _Written:
+        shard_rows = shard_rows.cast(schema).sort_by([(name, "ascending") for name in schema.names[:2]])
+        shard = table.write(shard_rows, f"{part}-{number:05d}", dataset, part)
+        return _Written(shard=shard, counts=Counter(findings.counts(part, shard_rows)))
 
-    shard = F.pmod(F.xxhash64(schema.names[0]), F.lit(count)).cast("int")
-    return tasks.for_each_shard(rows.select(*schema.names, shard.alias("shard")), count, write, _Written)
+    shard = F.pmod(F.xxhash64(schema.names[0]), F.lit(shard_count)).cast("int")
+    return tasks.for_each_shard(rows.select(*schema.names, shard.alias("shard")), shard_count, write, _Written)

@@ -34,14 +34,14 @@ def audit(
     steps = [replace(step, model=model and Location.parse(model)) for step in graph.select("audit", datasets)]  # type: ignore[call-arg]
     graph.require_current([before for step in steps for before in graph.before(step)])
     runner.run(graph, steps, master)
-    for dataset in steps:
-        table = graph.project.lake.audit(dataset.name)
+    for step in steps:
+        table = graph.project.lake.audit(step.name)
         summary = table.open().summary
         counts = {"rows": summary.rows, "distinct": summary.distinct} | summary.counts.model_dump()
         print()
-        columns([(dataset.name, ""), *((name.replace("_", " "), f"{count:,}") for name, count in counts.items())])
+        columns([(step.name, ""), *((name.replace("_", " "), f"{count:,}") for name, count in counts.items())])
         for warning in summary.balance:
-            print(f"\n{dataset.name}: {warning.cause}. {warning.fix}")
+            print(f"\n{step.name}: {warning.cause}. {warning.fix}")
         print(f"\nThe tables are in {table.folder}. `hasy-lake report` shows them with the images.")
 
 
@@ -59,20 +59,26 @@ def report(
     from hasy_lake.steps.report import page_of
     from hasy_lake.storage import Location
 
-    outside = [[Location.parse(folder) for folder in folders or []] for folders in (models, maps)]
+    model_folders = [Location.parse(folder) for folder in models or []]
+    map_folders = [Location.parse(folder) for folder in maps or []]
     if is_bare(params, lake):
         bare = open_lake(params, lake)
-        target, names = Location.parse(file) if file else bare.report, datasets or bare.names_in("splits")
-        target.write(page_of(bare, dict.fromkeys(bare.names_in("raw"), ()), dict.fromkeys(names), *outside))
+        target = Location.parse(file) if file else bare.report
+        names = datasets or bare.names_in("splits")
+        # Without params, no source allows a warning, and no dataset is known to be stale.
+        nothing_allowed = dict.fromkeys(bare.names_in("raw"), ())
+        target.write(page_of(bare, nothing_allowed, dict.fromkeys(names), model_folders, map_folders))
         print(f"The report is {target}")
         return
     graph = open_graph(params, lake)
-    project, target = graph.project, Location.parse(file) if file else graph.project.lake.report
+    project = graph.project
+    target = Location.parse(file) if file else project.lake.report
     if datasets or file or models or maps:  # This is not the page that the report step stands for.
         chosen = project.pick_datasets(datasets)
-        sources = dict.fromkeys(s.name for dataset in chosen for s in dataset.sources) if datasets else project.sources
+        sources = [source.name for dataset in chosen for source in dataset.sources] if datasets else project.sources
+        allowed = {name: project.sources[name].params.allow for name in sources}
         stale = {dataset.name: graph.staleness(graph.select("publish", [dataset.name])) for dataset in chosen}
-        target.write(page_of(project.lake, {n: project.sources[n].params.allow for n in sources}, stale, *outside))
+        target.write(page_of(project.lake, allowed, stale, model_folders, map_folders))
     else:
         runner.run(graph, graph.select("report"))
     print(f"The report is {target}")
@@ -98,7 +104,8 @@ def review(
         assert isinstance(step, Audit)
         graph.require_current(graph.before(step))
         # Running a current audit would only take the lock, and keep the review from opening beside a build.
-        if graph.staleness(steps := [step.for_review(graph.project.lake)]):
+        steps = [step.for_review(graph.project.lake)]
+        if graph.staleness(steps):
             runner.run(graph, steps)
     opened = open_lake(params, lake)
     page, count = review.render(opened, dataset, most)
@@ -117,12 +124,16 @@ def explain(
     from hasy_lake.views import explain
 
     for stage in explain.explain(open_lake(params, lake), id):
-        columns([(stage.title, "{1} x {0} pixels".format(*stage.image.shape)), *stage.lines])
+        height, width = stage.image.shape
+        columns([(stage.title, f"{width} x {height} pixels"), *stage.lines])
         print(_as_text(stage.image), end="\n\n")
 
 
 def _as_text(image: "Pixels") -> str:
-    """Whatever differs from the paper is drawn, so that it reads on a light terminal as on a dark one."""
+    """Draw an image in characters.
+
+    Whatever differs from the paper is drawn, so that the image reads on a light terminal as on a dark one.
+    """
     import cv2
     import numpy as np
 

@@ -71,12 +71,16 @@ def embed(
     version = published(dataset, params, lake)
     name = "-".join(filter(None, [version.open().summary.name, source, distance]))
     target = Location.parse(folder) if folder else open_lake(params, lake).maps(name)
-    graph, saved = graph_around(version, params, lake), [SavedModel(Location.parse(model)) for model in settings.models]
-    runner.run(graph, [Embed(name, settings, version, target, saved)])
+    graph = graph_around(version, params, lake)
+    saved_models = [SavedModel(Location.parse(model)) for model in settings.models]
+    runner.run(graph, [Embed(name, settings, version, target, saved_models)])
 
     metrics = json.loads((target / "metrics.json").read())
-    made = {distance: metrics} | metrics.get("methods", {}) | metrics.get("perplexities", {})
-    rows = [(name, *("" if s[key] is None else f"{s[key]:.3f}" for key in _SCORES)) for name, s in made.items()]
+    scores_by_map = {distance: metrics} | metrics.get("methods", {}) | metrics.get("perplexities", {})
+    rows = []
+    for title, scores in scores_by_map.items():
+        cells = ["" if scores[key] is None else f"{scores[key]:.3f}" for key in _SCORES]
+        rows.append((title, *cells))
     columns([("", *_SCORES), *rows])
     print(f"\nThe map of {metrics['rows']:,} rows and its pictures are in {target}.")
 

@@ -44,6 +44,7 @@ def push(
     from hasy_lake.releases.version import Version
 
     graph = open_graph(params, lake)
+    # A change of terms alone needs no new build, because the release takes the terms from params.yaml.
     graph.require_current(graph.select("publish", [dataset]), lambda cause: cause != Cause("setting", "terms"))
     stated = {name: source.about for name, source in graph.project.sources.items()}
     version = Version.at(graph.project.lake.published(dataset).folder)
@@ -102,7 +103,7 @@ def diff(
     """Count the rows added, removed, relabelled, changed in pixels and moved between splits."""
     from hasy_lake.releases.diff import diff
 
-    _show(diff(published(old, params, lake).open(), published(new, params, lake).open()), everything)
+    _show_difference(diff(published(old, params, lake).open(), published(new, params, lake).open()), everything)
 
 
 @commands.command()
@@ -157,7 +158,7 @@ def _show_changes(outcome: "Outcome", repository: str) -> None:
         print(f"Nothing changed: {repository} already holds this version.")
 
 
-def _show(difference: "Difference", everything: bool) -> None:
+def _show_difference(difference: "Difference", everything: bool) -> None:
     from hasy_lake.releases.diff import KINDS, RARE_KINDS
 
     changes = difference.changes

@@ -1,1 +1,1 @@
-"""t-SNE maps on fused distances, after Husnain et al. (2019). No Spark."""
+"""t-SNE maps on fused distances, after Husnain et al. (2019). Nothing here needs Spark."""

@@ -1,4 +1,4 @@
-"""Which rows go on a map."""
+"""Choosing the rows that go on a map."""
 
 import numpy as np
 import pyarrow as pa
@@ -11,8 +11,13 @@ from hasy_lake.releases.version import Version
 
 
 def choose(version: Version, settings: EmbedParams) -> Samples:
-    """Every row of the source and classes asked for, or a class-balanced sample of their distinct images."""
-    shards, columns = version.shards(None, "+".join(version.config(None))), ["id", "source", "label", "duplicate_group"]
+    """Load the rows of the source and classes that `settings` asks for.
+
+    With `everything`, those are all the rows. Otherwise they are a sample of the distinct images, in which the classes
+    are as even as their sizes allow.
+    """
+    shards = version.shards(None, "+".join(version.config(None)))
+    columns = ["id", "source", "label", "duplicate_group"]
     rows = pa.concat_tables(version.read(shard, columns) for shard in shards).to_pandas()
     if settings.source:
         _require("source", settings.source, list(version.summary.sources))
@@ -28,8 +33,9 @@ def choose(version: Version, settings: EmbedParams) -> Samples:
     return Samples(load_some(version, shards, rows.index.to_numpy()), rows.reset_index(drop=True))
 
 
-def distinct(rows: Samples) -> Samples:
-    return rows[~rows.rows["duplicate_group"].duplicated().to_numpy()]
+def distinct(samples: Samples) -> Samples:
+    """Keep the first row of each group of identical images."""
+    return samples[~samples.rows["duplicate_group"].duplicated().to_numpy()]
 
 
 def _require(kind: str, name: str, known: list[str]) -> None:

@@ -15,17 +15,22 @@ from hasy_lake.maps.spaces import Vectors
 
 Result = TypeVar("Result")
 Neighbours = tuple[NDArray[np.int32], Vectors]
+"""For each image, the row numbers of its nearest neighbours and the distances to them."""
 
 BLOCK_ROWS = 256
 _BLOCK_CELLS = 32 << 20
 _MOST_THREADS = 8
-# In a product, one space that cannot tell two images apart would otherwise silence the others.
+# This is added to each factor of a product, or a space that cannot tell two images apart would silence the others.
 _FLOOR = 0.01
 
 
 @dataclass(frozen=True)
 class Fusion:
-    """The distance from any image to each of a map's images, whose vectors in each space are `spaces`."""
+    """A distance that combines the Euclidean distances in several spaces, such as pixels and structure.
+
+    `spaces` holds the vectors of a map's images in each space. The distance is measured from any image to each of those
+    images.
+    """
 
     spaces: Sequence[Vectors]
     weights: Sequence[float]
@@ -35,68 +40,83 @@ class Fusion:
         return len(self.spaces[0])
 
     @cached_property
-    def _squares(self) -> list[Vectors]:
+    def _squared_lengths(self) -> list[Vectors]:
         return [np.einsum("ij,ij->i", space, space) for space in self.spaces]
 
     @cached_property
     def scales(self) -> list[float]:
-        """The root mean square of each space's distances, which normalizes them. It follows from the variance."""
+        """The root mean square of each space's distances, by which they are divided. It follows from the variance."""
         means = (space.mean(axis=0, dtype=np.float64) for space in self.spaces)
         spreads = (
-            squares.mean(dtype=np.float64) - mean @ mean for squares, mean in zip(self._squares, means, strict=True)
+            squares.mean(dtype=np.float64) - mean @ mean
+            for squares, mean in zip(self._squared_lengths, means, strict=True)
         )
         return [float(np.sqrt(2 * spread)) if spread > 1e-6 else 1.0 for spread in spreads]
 
     def block(self, queries: Sequence[Vectors]) -> Vectors:
-        """Equation 7 of the paper, or its product, in which the weights are powers."""
+        """Return the fused distance from each query to each of the map's images.
+
+        `queries` holds the queries' vectors in each space. A sum is Equation 7 of the paper. In a product, the weights
+        become powers.
+        """
         fused = None
-        for space, own, squares, scale, weight in zip(
-            self.spaces, queries, self._squares, self.scales, self.weights, strict=True
+        for space, query_vectors, squares, scale, weight in zip(
+            self.spaces, queries, self._squared_lengths, self.scales, self.weights, strict=True
         ):
-            distances = (-2 * own) @ space.T
+            distances = (-2 * query_vectors) @ space.T
             distances += squares
-            distances += np.einsum("ij,ij->i", own, own)[:, None]
+            distances += np.einsum("ij,ij->i", query_vectors, query_vectors)[:, None]
             np.sqrt(np.maximum(distances, 0, out=distances), out=distances)
             if self.is_product:
                 distances = (distances / scale + _FLOOR) ** (weight * len(self.spaces))
             else:
                 distances *= weight / scale
-            fused = (
-                distances
-                if fused is None
-                else (np.multiply if self.is_product else np.add)(fused, distances, out=fused)
-            )
+            if fused is None:
+                fused = distances
+            elif self.is_product:
+                fused *= distances
+            else:
+                fused += distances
         assert fused is not None
         return fused
 
-    def from_own(self, rows: NDArray[np.intp]) -> Vectors:
-        """From some of the map's own images, none of which is its own neighbour."""
+    def from_map_rows(self, rows: NDArray[np.intp]) -> Vectors:
+        """Return the distances from some of the map's images to all of them.
+
+        An image's distance to itself is set to infinity, so that it is not its own neighbour.
+        """
         distances = self.block([space[rows] for space in self.spaces])
         distances[np.arange(len(rows)), rows] = np.inf
         return distances
 
     def in_blocks(self, rows: NDArray[np.intp], work: Callable[[NDArray[np.intp]], Result]) -> list[Result]:
+        """Call `work` in threads on blocks of `rows` whose distances fit in memory, and return the results in order."""
         step = max(16, min(BLOCK_ROWS, _BLOCK_CELLS // len(self)))
-        # Threads of our own also share out the roots and the selection, which BLAS's would not.
+        # BLAS's threads would share out only the products. These also share out the square roots and the selection.
         with threadpool_limits(1), ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1)) as pool:
             return list(pool.map(work, (rows[start : start + step] for start in range(0, len(rows), step))))
 
     def neighbours(self, count: int, queries: Sequence[Vectors] | None = None) -> Neighbours:
-        """The nearest first: of the map's own images, or of `queries`."""
+        """Find the `count` nearest images of the map, nearest first, for each query or else for each of its images."""
 
         def nearest(rows: NDArray[np.intp]) -> Neighbours:
-            block = self.block([space[rows] for space in queries]) if queries else self.from_own(rows)
+            block = self.block([space[rows] for space in queries]) if queries else self.from_map_rows(rows)
             indices = np.array([np.argpartition(row, count - 1)[:count].astype(np.int32) for row in block])
             distances = np.take_along_axis(block, indices, axis=1)
             order = np.argsort(distances, axis=1, kind="stable")
             return np.take_along_axis(indices, order, axis=1), np.take_along_axis(distances, order, axis=1)
 
-        indices, distances = zip(*self.in_blocks(np.arange(len((queries or self.spaces)[0])), nearest), strict=True)
+        total = len(queries[0]) if queries else len(self)
+        indices, distances = zip(*self.in_blocks(np.arange(total), nearest), strict=True)
         return np.concatenate(indices), np.concatenate(distances)
 
 
 def fuse(spaces: Sequence[Vectors], distance: str, alpha: float) -> Fusion:
-    """`spaces` begin with the pixels, whose weight is `alpha`. The others share the rest."""
+    """Combine the spaces in the way that `distance` names.
+
+    The first space is the pixels. In a sum or a product its weight is `alpha`, and the others share the rest. `concat`
+    joins the vectors into one space, and any other distance uses the pixels alone.
+    """
     if distance == "concat":
         return Fusion([np.hstack(spaces)], [1.0])
     if distance in ("sum", "product"):

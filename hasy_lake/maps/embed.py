@@ -1,4 +1,4 @@
-"""Embed: a dataset's images as points, with scores and pictures."""
+"""The work of `embed`: mapping a dataset's images to points, and scoring and drawing the map."""
 
 import base64
 import logging
@@ -29,63 +29,78 @@ SWEEP = (30, 50, 70, 100)
 
 
 def embed(version: Version, settings: EmbedParams, out: Location, saved: Sequence[SavedModel]) -> Contents:
+    """Make a map, commit its reference table under `out`, and return its other files.
+
+    The features of each `saved` model are fused with the pixels and the structure.
+    """
     models = [model.location for model in saved]
     if models and settings.distance not in ("concat", "sum", "product"):
         raise LakeError(
             f"`{settings.distance}` fuses nothing, so it cannot take a model", "Use sum, product or concat."
         )
+    rows = choosing.choose(version, settings)
+    inputs = Inputs.of(version)
+    names = version.summary.names
     # Identical images would be each other's only neighbours. One is mapped, and the others share its place.
-    rows, inputs, names = choosing.choose(version, settings), Inputs.of(version), version.summary.names
     mapped = choosing.distinct(rows)
-    perplexity = settings.perplexity if settings.compare or settings.distance not in ("pca", "autoencoder") else 1
+    uses_tsne = settings.compare or settings.distance not in ("pca", "autoencoder")
+    perplexity = settings.perplexity if uses_tsne else 1
     embedding.require_points(len(mapped), max(perplexity, *SWEEP) if settings.sweep else perplexity)
     log.debug("measuring %d images", len(mapped))
-    maker = _Maker(spaces.measure(mapped.images, inputs, models)[0], mapped.labels, settings)
+    maker = _MapMaker(spaces.measure(mapped.images, inputs, models)[0], mapped.labels, settings)
     points, scores = maker.make()
 
     metrics = {"dataset": version.summary.name, "dataset_digest": version.manifest.digest, "rows": len(rows)}
     metrics |= {"rows_digest": version.rows_digest}
     metrics |= {"points": len(mapped)} | settings.model_dump(exclude={"dataset"}, exclude_defaults=True)
     metrics |= {"distance": settings.distance, "perplexity": settings.perplexity} | scores
-    drawn = {
+    pngs = {
         "scatter.png": pictures.scatter(points, mapped.labels, names, _caption(settings.distance, scores)),
         "images.png": pictures.mosaic(
             points, mapped.labels, mapped.images if inputs.ink == "light" else ~mapped.images
         ),
     }
-    series: dict[str, dict[str, dict[str, Any]]] = {
-        "methods": {method: {"distance": method} for method in METHODS if settings.compare},
-        "perplexities": {f"perplexity {value}": {"perplexity": value} for value in SWEEP if settings.sweep},
-    }
-    for kind, variants in series.items():
-        if made := {name: maker.make(**changes) for name, changes in variants.items()}:
-            metrics[kind] = {name: found for name, (_, found) in made.items()}
-            panels = {_caption(name, found): panel for name, (panel, found) in made.items()}
-            drawn[f"{kind}.png"] = pictures.side_by_side(panels, mapped.labels, names)
+    comparisons = {}
+    if settings.compare:
+        comparisons["methods"] = {method: maker.make(distance=method) for method in METHODS}
+    if settings.sweep:
+        comparisons["perplexities"] = {f"perplexity {value}": maker.make(perplexity=value) for value in SWEEP}
+    for kind, maps in comparisons.items():
+        metrics[kind] = {name: panel_scores for name, (_, panel_scores) in maps.items()}
+        panels = {_caption(name, panel_scores): panel for name, (panel, panel_scores) in maps.items()}
+        pngs[f"{kind}.png"] = pictures.side_by_side(panels, mapped.labels, names)
 
-    table, digests = reference_at(out), {str(model.location): model.digest() for model in saved}
+    table = reference_at(out)
+    digests = {str(model.location): model.digest() for model in saved}
     summary = MapSummary(settings=settings, inputs=inputs, names=names, models=digests)
     table.commit(Contents(summary, [table.write(reference_rows(mapped, points), "points", "")]))
     table.sweep()
-    documents = {f"pictures/{name}": picture for name, picture in drawn.items()}
+    documents = {f"pictures/{name}": picture for name, picture in pngs.items()}
     documents |= {"map.parquet": as_parquet(_map_rows(rows, mapped, points, names)), "metrics.json": as_json(metrics)}
     return Contents(documents=documents, tables={table.folder.name: table.digest()})
 
 
-class _Maker:
-    """Maps of one set of images, each made once."""
+class _MapMaker:
+    """Makes maps of one set of images, and keeps them so that none is made twice."""
 
     def __init__(self, vectors: list[spaces.Vectors], labels: Indices, settings: EmbedParams) -> None:
         self.vectors, self.labels, self.settings = vectors, labels, settings
         self.made: dict[tuple[str, float], tuple[embedding.Points, dict[str, Any]]] = {}
 
     def make(self, **changes: Any) -> tuple[embedding.Points, dict[str, Any]]:
+        """Return the points and the scores of the map whose settings differ from the usual ones by `changes`."""
         settings = self.settings.model_copy(update=changes)
-        if (key := (settings.distance, settings.perplexity)) not in self.made:
+        key = settings.distance, settings.perplexity
+        if key not in self.made:
             log.debug("mapping by %s", settings.distance)
-            start, fusion = time.perf_counter(), fuse(self.vectors, settings.distance, settings.alpha)
-            rival = {"pca": embedding.pca, "autoencoder": embedding.autoencoder}.get(settings.distance)
-            points = rival(self.vectors[0], settings) if rival else embedding.tsne(fusion, settings)
+            start = time.perf_counter()
+            fusion = fuse(self.vectors, settings.distance, settings.alpha)
+            if settings.distance == "pca":
+                points = embedding.pca(self.vectors[0], settings)
+            elif settings.distance == "autoencoder":
+                points = embedding.autoencoder(self.vectors[0], settings)
+            else:
+                points = embedding.tsne(fusion, settings)
             self.made[key] = points, quality.score(points, self.labels, fusion)
             log.info("%-12s %.1f s", settings.distance, time.perf_counter() - start)
         return self.made[key]
@@ -96,6 +111,7 @@ def _caption(name: str, scores: dict[str, Any]) -> str:
 
 
 def _map_rows(rows: Samples, mapped: Samples, points: embedding.Points, names: list[str]) -> pa.Table:
+    """Return the table of map.parquet. Each of `rows` gets the point of the `mapped` image with the same pixels."""
     places = points[pd.Index(mapped.rows["duplicate_group"]).get_indexer(rows.rows["duplicate_group"])]
     # Embedding Atlas, like a browser, shows a data URL as a picture.
     thumbnails = [f"data:image/png;base64,{base64.b64encode(encode_png(image)).decode()}" for image in rows.images]

@@ -1,4 +1,4 @@
-"""From distances to coordinates: t-SNE, and the paper's two rivals."""
+"""Turning images into coordinates: by t-SNE, or by PCA or an autoencoder, with which the paper compares it."""
 
 import numpy as np
 import scipy.sparse
@@ -14,13 +14,13 @@ from hasy_lake.params import EmbedParams
 
 Points = NDArray[np.float64]
 
-_EXAGGERATED = 250
-_FFT_FROM = 10_000
+_EXAGGERATED_ITERATIONS = 250
+_FEWEST_POINTS_FOR_FFT = 10_000
 _PLACING_PERPLEXITY = 5
 
 
 def require_points(count: int, perplexity: float) -> None:
-    """openTSNE would lower the perplexity, and say so only in its log."""
+    """Refuse a perplexity that is too high for `count` images. openTSNE would lower it, and say so only in its log."""
     if count <= 3 * perplexity:
         fix = f"Use a perplexity of {(count - 1) // 3} or less, or more images." if count > 6 else "Use more images."
         raise LakeError(
@@ -29,13 +29,14 @@ def require_points(count: int, perplexity: float) -> None:
 
 
 def tsne(fusion: Fusion, settings: EmbedParams) -> Points:
+    """Return each image's coordinates, by t-SNE on its nearest neighbours under the fused distance."""
     indices, distances = fusion.neighbours(int(3 * settings.perplexity))
-    # openTSNE searches for each bandwidth from 1, and a map's unit of distance is of no account.
+    # openTSNE starts its search for each bandwidth at 1, so the distances are scaled to suit. Their unit has no meaning.
     distances *= 10 / max(float(distances.mean()), 1e-6)
     graph = PrecomputedNeighbors(indices, distances)
     affinities = affinity.PerplexityBasedNN(perplexity=settings.perplexity, knn_index=graph, n_jobs=-1)
     del graph, indices, distances
-    method = "fft" if len(fusion) >= _FFT_FROM and settings.dimensions == 2 else "bh"
+    method = "fft" if len(fusion) >= _FEWEST_POINTS_FOR_FFT and settings.dimensions == 2 else "bh"
     random = np.random.default_rng(settings.seed)
     if settings.preset == "paper":
         start = random.normal(0, 1e-2, (len(fusion), settings.dimensions))
@@ -45,13 +46,16 @@ def tsne(fusion: Fusion, settings: EmbedParams) -> Points:
         start += random.normal(0, 1e-6, start.shape)
         rate, momentum, iterations = "auto", 0.8, 750  # type: ignore[assignment]
     points = TSNEEmbedding(start, affinities, negative_gradient_method=method, learning_rate=rate, n_jobs=-1)
-    points.optimize(_EXAGGERATED, exaggeration=12, momentum=momentum, inplace=True)
-    points.optimize(iterations - _EXAGGERATED, momentum=0.8, inplace=True)
+    points.optimize(_EXAGGERATED_ITERATIONS, exaggeration=12, momentum=momentum, inplace=True)
+    points.optimize(iterations - _EXAGGERATED_ITERATIONS, momentum=0.8, inplace=True)
     return np.array(points)
 
 
 def place(fusion: Fusion, points: Points, queries: list[Vectors]) -> tuple[Points, NDArray[np.int32]]:
-    """Where new images settle while the map's own stand still, and the nearest of those to each."""
+    """Place new images on a map whose own points stand still.
+
+    Return their coordinates, and for each the row number of the map's nearest image.
+    """
     indices, distances = fusion.neighbours(min(3 * _PLACING_PERPLEXITY, len(points)), queries)
     distances *= 10 / distances.mean(axis=1, keepdims=True).clip(1e-6)
     weights = affinity.joint_probabilities_nn(
@@ -69,7 +73,7 @@ def place(fusion: Fusion, points: Points, queries: list[Vectors]) -> tuple[Point
 
 
 class _NoAffinities(affinity.Affinities):  # type: ignore[misc]
-    """Points that do not move need none, but openTSNE checks their shape."""
+    """Empty affinities for a map's fixed points. Such points need none, but openTSNE checks their shape."""
 
     def __init__(self, count: int) -> None:
         super().__init__()
@@ -77,12 +81,14 @@ class _NoAffinities(affinity.Affinities):  # type: ignore[misc]
 
 
 def pca(vectors: Vectors, settings: EmbedParams) -> Points:
+    """Return the first principal components, or random points if all the vectors are equal and so have none."""
     if not np.ptp(vectors, axis=0).any():
         return np.random.default_rng(settings.seed).normal(size=(len(vectors), settings.dimensions))
     return PCA(settings.dimensions, random_state=settings.seed).fit_transform(vectors).astype(np.float64)
 
 
 def autoencoder(pixels: Vectors, settings: EmbedParams) -> Points:
+    """Train an autoencoder on the pixels, and return the values of its narrowest layer as coordinates."""
     from hasy_lake.models.backend import keras
 
     def dense(*widths: int) -> list[keras.Layer]:

@@ -23,7 +23,10 @@ _FEW_CLASSES = 30
 
 
 def colours(labels: Indices) -> NDArray[np.float64]:
-    """One for each row. Past ten classes, hues step by the golden angle, so that next ones differ most."""
+    """Return an RGB colour for each row, by its label.
+
+    With more than ten classes, hues step by the golden angle, so that successive classes differ most.
+    """
     classes, places = np.unique(labels, return_inverse=True)
     if len(classes) <= 10:
         return np.array(colormaps["tab10"](places))[:, :3]
@@ -31,6 +34,7 @@ def colours(labels: Indices) -> NDArray[np.float64]:
 
 
 def scatter(points: Points, labels: Indices, names: Sequence[str], title: str) -> bytes:
+    """Return a PNG of the points, coloured and named by class."""
     inches = 8 if len(np.unique(labels)) <= _FEW_CLASSES else 16
     figure = Figure((inches, inches), layout="constrained")
     _draw(figure.subplots(), points, labels, names, title, inches)
@@ -38,8 +42,10 @@ def scatter(points: Points, labels: Indices, names: Sequence[str], title: str) -
 
 
 def side_by_side(maps: Mapping[str, Points], labels: Indices, names: Sequence[str]) -> bytes:
+    """Return a PNG with a panel for each map of the same images. `maps` holds their points by title."""
     across = 2 if len(maps) == 4 else min(3, len(maps))
-    down, inches = math.ceil(len(maps) / across), 4.5 if len(np.unique(labels)) <= _FEW_CLASSES else 7
+    down = math.ceil(len(maps) / across)
+    inches = 4.5 if len(np.unique(labels)) <= _FEW_CLASSES else 7
     figure = Figure((inches * across, inches * down), layout="constrained")
     for number, (title, points) in enumerate(maps.items(), 1):
         _draw(figure.add_subplot(down, across, number), points, labels, names, title, inches)
@@ -47,11 +53,15 @@ def side_by_side(maps: Mapping[str, Points], labels: Indices, names: Sequence[st
 
 
 def mosaic(points: Points, labels: Indices, light: Pixels) -> bytes:
-    """The paper's Figure 10. Each cell of a grid shows the image nearest its middle, so that none hides another."""
-    gap = light.shape[1] // 10  # Or strokes that reach the edge run into their neighbours'.
+    """Return a PNG of the map drawn with its images, which have light ink, as in the paper's Figure 10.
+
+    Each cell of a grid shows the image nearest its middle, so that no image hides another.
+    """
+    gap = light.shape[1] // 10  # Without a gap, strokes that reach an edge would run into the next image.
     size = light.shape[1] + 2 * gap
     cells = max(8, min(MOSAIC_PIXELS // size, round(1.2 * math.sqrt(len(points)))))
-    places = _unit(points) * [1, -1] % 1 * cells
+    # The second axis is flipped, because a picture's rows run downwards.
+    places = _in_unit_square(points) * [1, -1] % 1 * cells
     corners = places.astype(int)
     order = np.argsort(np.linalg.norm(places - corners - 0.5, axis=1))
     shown = order[np.unique(corners[order] @ [1, cells], return_index=True)[1]]
@@ -64,35 +74,43 @@ def mosaic(points: Points, labels: Indices, light: Pixels) -> bytes:
     return file.getvalue()
 
 
-def _unit(points: Points) -> Points:
-    """The first two dimensions, just inside the unit square."""
+def _in_unit_square(points: Points) -> Points:
+    """Return the first two coordinates of the points, scaled to lie just inside the unit square."""
     flat = points[:, :2]
     return 0.01 + 0.98 * (flat - flat.min(axis=0)) / np.ptp(flat, axis=0).clip(1e-9)
 
 
 def _draw(axes: Axes, points: Points, labels: Indices, names: Sequence[str], title: str, inches: float) -> None:
-    unit, tints = _unit(points), colours(labels)
-    # In a seeded order, or the last class would cover the others.
+    unit = _in_unit_square(points)
+    tints = colours(labels)
+    # The points are drawn in a shuffled order, or the last class would cover the others.
     order = np.random.default_rng(0).permutation(len(unit))
     dot = min(max(600 * inches**2 / len(unit), 0.7), 25)
     axes.scatter(unit[order, 0], unit[order, 1], s=dot, c=tints[order], linewidths=0, alpha=0.8)
     axes.set_title(title, parse_math=False)
     axes.set(xticks=[], yticks=[], xlim=(-0.03, 1.03), ylim=(-0.02, 1.02))
+    _write_class_names(axes, unit, labels, names, inches)
+
+
+def _write_class_names(axes: Axes, points: Points, labels: Indices, names: Sequence[str], inches: float) -> None:
+    """Write each class's name on its points, the largest class first. A name that finds no free room is left out."""
 
     classes, counts = np.unique(labels, return_counts=True)
     font = 11 if len(classes) <= _FEW_CLASSES else 7
-    height, taken = font / 72 / inches, np.empty((0, 3))
+    height = font / 72 / inches
+    written = np.empty((0, 3))  # Each name that has been written has a row: its x, its y and its width.
     for label in classes[np.argsort(-counts, kind="stable")]:
-        own, name = unit[labels == label], names[label][:24]
-        # Where the class is densest. Its mean may lie between two of its clusters.
-        reach = KDTree(own).query(own, [min(len(own), 2 + min(len(own) // 4, 100))])[0]
-        x, y = own[reach.argmin()]
+        members = points[labels == label]
+        name = names[label][:24]
+        # The name goes where the class is densest, since its mean may lie between two of its clusters.
+        reach = KDTree(members).query(members, [min(len(members), 2 + min(len(members) // 4, 100))])[0]
+        x, y = members[reach.argmin()]
         width = 0.62 * height * len(name)
         for shift in (0, 1.2 * height, -1.2 * height):
-            if not np.any(
-                (abs(taken[:, 0] - x) < (taken[:, 2] + width) / 2) & (abs(taken[:, 1] - y - shift) < 1.1 * height)
-            ):
-                taken = np.vstack([taken, [x, y + shift, width]])
+            overlaps_in_x = abs(written[:, 0] - x) < (written[:, 2] + width) / 2
+            overlaps_in_y = abs(written[:, 1] - y - shift) < 1.1 * height
+            if not np.any(overlaps_in_x & overlaps_in_y):
+                written = np.vstack([written, [x, y + shift, width]])
                 halo = [patheffects.withStroke(linewidth=font / 4, foreground="white")]
                 axes.text(x, y + shift, name, size=font, ha="center", va="center", parse_math=False, path_effects=halo)
                 break

@@ -15,7 +15,10 @@ SAMPLE = 5000
 
 
 def score(points: Points, labels: Indices, fusion: Fusion) -> dict[str, float | None]:
-    """The last two compare every pair, so a larger map gives them on a sample."""
+    """Return a map's neighbour accuracy, silhouette and trustworthiness.
+
+    The last two compare every pair of points, so on a map of more than `SAMPLE` points they are taken on a sample.
+    """
     count = min(NEIGHBOURS, (len(points) - 1) // 2)
     near = NearestNeighbors(n_neighbors=count).fit(points).kneighbors(return_distance=False)
     sample = np.random.default_rng(0).permutation(len(points))[:SAMPLE]
@@ -28,13 +31,16 @@ def score(points: Points, labels: Indices, fusion: Fusion) -> dict[str, float | 
 
 
 def _trustworthiness(near: Indices, sample: NDArray[np.intp], fusion: Fusion) -> float:
-    """Venna and Kaski's. scikit-learn's own needs the n x n matrix."""
+    """Return Venna and Kaski's trustworthiness: how far neighbours on the map are also near by the fused distance.
+
+    `near` holds each point's neighbours on the map. scikit-learn's function would need the whole n x n matrix.
+    """
     total, count = near.shape
 
     def intrusion(rows: NDArray[np.intp]) -> int:
-        distances = fusion.from_own(rows)
-        own = np.take_along_axis(distances, near[rows], axis=1)
-        ranks = 1 + np.array([np.count_nonzero(distances < column[:, None], axis=1) for column in own.T])
+        distances = fusion.from_map_rows(rows)
+        to_neighbours = np.take_along_axis(distances, near[rows], axis=1)
+        ranks = 1 + np.array([np.count_nonzero(distances < column[:, None], axis=1) for column in to_neighbours.T])
         return int((ranks - count).clip(0).sum())
 
     return 1 - 2 * sum(fusion.in_blocks(sample, intrusion)) / (len(sample) * count * (2 * total - 3 * count - 1))

@@ -1,4 +1,4 @@
-"""The spaces in which images are compared. Only a model's features know of labels."""
+"""The spaces in which images are compared: pixels, structure, and a model's features. Only the last knows of labels."""
 
 from collections.abc import Sequence
 from typing import Self
@@ -19,8 +19,8 @@ _CHUNK = 10_000
 _MOST_DEVIATIONS = 3
 
 
-class Standard(BaseModel):
-    """Counts, sizes and positions on one scale."""
+class Scaler(BaseModel):
+    """The mean and deviation of each structural feature, which bring counts, sizes and positions to one scale."""
 
     means: list[float]
     deviations: list[float]
@@ -32,32 +32,37 @@ class Standard(BaseModel):
         return cls(means=features.mean(axis=0).tolist(), deviations=np.where(deviations > 1e-6, deviations, 1).tolist())
 
     def apply(self, features: Vectors) -> Vectors:
-        # Clipped, or a rare feature would outweigh all the others wherever it occurs.
+        # The values are clipped, or a rare feature would outweigh all the others wherever it occurs.
         scaled = ((features - self.means) / self.deviations).clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
         # A count jumps when one pixel closes a loop, and a line's direction does not, so lines weigh double.
-        weights = np.array([1 + name.startswith("lines") for name in structure.describe(np.zeros((1, 1), np.uint8))])
+        feature_names = structure.describe(np.zeros((1, 1), np.uint8))
+        weights = np.array([2 if name.startswith("lines") else 1 for name in feature_names])
         return (scaled * weights / np.sqrt(np.mean(weights**2))).astype(np.float32)
 
 
 def measure(
-    images: Pixels, inputs: Inputs, models: Sequence[Location], standard: Standard | None = None
-) -> tuple[list[Vectors], Standard]:
-    """Pixels, structure, and each model's features. New images are given the `standard` of the map that they join."""
+    images: Pixels, inputs: Inputs, models: Sequence[Location], scaler: Scaler | None = None
+) -> tuple[list[Vectors], Scaler]:
+    """Return the images' vectors in each space, and the scaler of their structural features.
+
+    The spaces are the pixels, the structure, and then each model's features. To place new images on a map, pass the
+    scaler of that map's images.
+    """
     light = images if inputs.ink == "light" else ~images
     chunks = [light[start : start + _CHUNK] for start in range(0, len(light), _CHUNK)]
-    parts = Parallel(n_jobs=-1 if len(chunks) > 1 else 1)(map(delayed(_measure), chunks))
+    parts = Parallel(n_jobs=-1 if len(chunks) > 1 else 1)(map(delayed(_pixels_and_structure), chunks))
     pixels, features = (np.concatenate(columns, dtype=np.float32) for columns in zip(*parts, strict=True))
-    standard = standard or Standard.of(features)
-    return [pixels, standard.apply(features), *(_learned(model, images, inputs) for model in models)], standard
+    scaler = scaler or Scaler.of(features)
+    return [pixels, scaler.apply(features), *(_model_features(model, images, inputs) for model in models)], scaler
 
 
-def _measure(light: Pixels) -> tuple[NDArray[np.bool_], Vectors]:
+def _pixels_and_structure(light: Pixels) -> tuple[NDArray[np.bool_], Vectors]:
     pixels = np.array([structure.binarize(image).ravel() for image in light])
     return pixels, np.array([list(structure.describe(image).values()) for image in light], np.float32)
 
 
-def _learned(model: Location, images: Pixels, inputs: Inputs) -> Vectors:
-    from hasy_lake.models.classifier import Classifier  # It imports Keras.
+def _model_features(model: Location, images: Pixels, inputs: Inputs) -> Vectors:
+    from hasy_lake.models.classifier import Classifier  # This imports Keras, which other maps do not need.
 
     classifier = Classifier.load(model)
     classifier.require_inputs(inputs)

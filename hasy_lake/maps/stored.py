@@ -30,10 +30,12 @@ class MapSummary(Summary):
 
 
 def reference_at(out: Location) -> Table[MapSummary]:
+    """Return the table under a map's folder that holds its distinct images and their points."""
     return Table(out / "reference", MapSummary)
 
 
 def reference_rows(rows: Samples, points: embedding.Points) -> pa.Table:
+    """Return the rows of the reference table: each image's id, label, pixels and coordinates."""
     pixels = [image.tobytes() for image in rows.images]
     return pa.table(
         {"id": rows.rows["id"], "label": rows.labels, "pixels": pixels} | dict(zip(AXES, points.T, strict=False))
@@ -41,7 +43,7 @@ def reference_rows(rows: Samples, points: embedding.Points) -> pa.Table:
 
 
 def place(out: Location, files: Sequence[Path], ink: Ink | None) -> pd.DataFrame:
-    """Each file's coordinates on the map in `out`, and the map's most similar image."""
+    """Return a row for each sample in `files`: its coordinates on the map in `out`, and the map's nearest image."""
     table = reference_at(out).open()
     manifest = table.manifest
     settings, inputs = manifest.summary.settings, manifest.summary.inputs
@@ -52,15 +54,16 @@ def place(out: Location, files: Sequence[Path], ink: Ink | None) -> pd.DataFrame
         if SavedModel(model).digest() != digest:
             raise LakeError("this model has changed since the map was made", "Run `embed` again.", str(model))
     names, pixels = zip(*Preprocessor.for_inputs(inputs, ink).read(files), strict=True)
-    new = np.stack(pixels)
+    new_images = np.stack(pixels)
 
-    known = table.read(manifest.shards[0]).to_pandas()
-    images = np.frombuffer(b"".join(known["pixels"]), np.uint8).reshape(-1, inputs.size, inputs.size)
-    vectors, standard = spaces.measure(images, inputs, models)
+    reference = table.read(manifest.shards[0]).to_pandas()
+    images = np.frombuffer(b"".join(reference["pixels"]), np.uint8).reshape(-1, inputs.size, inputs.size)
+    vectors, scaler = spaces.measure(images, inputs, models)
     fusion = fuse(vectors, settings.distance, settings.alpha)
-    queries = fuse(spaces.measure(new, inputs, models, standard)[0], settings.distance, settings.alpha).spaces
+    queries = fuse(spaces.measure(new_images, inputs, models, scaler)[0], settings.distance, settings.alpha).spaces
     axes = list(AXES[: settings.dimensions])
-    points, closest = embedding.place(fusion, np.ascontiguousarray(known[axes]), list(queries))
+    points, closest = embedding.place(fusion, np.ascontiguousarray(reference[axes]), list(queries))
     return pd.DataFrame({"file": names} | dict(zip(axes, points.T, strict=True))).assign(
-        nearest=known["id"].to_numpy()[closest], label=[manifest.summary.names[n] for n in known["label"][closest]]
+        nearest=reference["id"].to_numpy()[closest],
+        label=[manifest.summary.names[n] for n in reference["label"][closest]],
     )

@@ -18,87 +18,122 @@ from hasy_lake.pipeline import results
 from hasy_lake.records.encoded import Encoded
 
 _DUPLICATES_SHOWN = 5
-_TOLD = ("id", "source", "leaked", "suggested_by")
+_SHOWN_ELSEWHERE = ("id", "source", "leaked", "suggested_by")
+"""The published columns that other lines already show."""
 
 
 @dataclass(frozen=True)
 class Stage:
+    """A row at one point on its way: its image there, and facts about it as pairs of a heading and a text."""
+
     title: str
     image: Pixels
     lines: list[tuple[str, str]]
 
 
 def explain(lake: Lake, text: str) -> list[Stage]:
-    """The row as it was released, and then in each dataset that has it."""
+    """Return the row that `text` names as it was released, and then as it is in each dataset that has it."""
     id = _whole_id(lake, text)
     source = id.partition("/")[0]
     table = lake.raw(source).open()
-    raw, read = next(table.rows_with("id", [id])), table.summary
+    raw = next(table.rows_with("id", [id]))
+    summary = table.summary
     stated = {
         "id": id,
         "origin": raw["origin"],
-        "label": read.classes.get(raw["label"], raw["label"]),
+        "label": summary.classes.get(raw["label"], raw["label"]),
         "official split": raw["split"],
         "official fold": raw["fold"],
         "writer": raw["writer"],
     }
-    image = Encoded(*(raw[name] for name in Encoded._fields if name in raw)).gray(read.ink)
-    stages = [Stage(f"{source}, as released", image, [(k, str(v)) for k, v in stated.items() if v is not None])]
+    image = Encoded(*(raw[name] for name in Encoded._fields if name in raw)).gray(summary.ink)
+    lines = [(heading, str(value)) for heading, value in stated.items() if value is not None]
+    stages = [Stage(f"{source}, as released", image, lines)]
     for name in lake.names_in("splits"):
-        with suppress(LakeError):  # It is half-way through a rebuild.
+        with suppress(LakeError):  # A dataset that is half-way through a rebuild is left out.
             rows = results.rows_of(lake, name)
-            wanted = ["id", "source", "label", "duplicate_group", "pixels"]
-            for row in rows.with_ids({id}, wanted) if source in rows.splits.summary.sources else ():
+            if source not in rows.splits.summary.sources:
+                continue
+            for row in rows.with_ids({id}, ["id", "source", "label", "duplicate_group", "pixels"]):
                 image = np.frombuffer(row["pixels"], np.uint8).reshape(rows.normalized.summary.size, -1)
                 stages.append(Stage(f"in {name}", image, list(_in_dataset(lake, name, row, rows.names))))
     return stages
 
 
 def _whole_id(lake: Lake, text: str) -> str:
-    named, sources = text.partition("/")[0], lake.names_in("raw")
-    tables = [lake.raw(name).find() for name in ([named] if named in sources else sources)]
-    names, bare = (pair for table in tables if table for pair in _ids_and_names(table)), bare_name(text)
-    found = [id for id, name in names if (text in name and text in short_forms(name)) or name.partition("/")[2] == bare]
-    if text in found or len(found) == 1:
-        return text if text in found else found[0]
-    if found:
-        raise LakeError(f"`{text}` fits {len(found):,} rows, such as {found[0]} and {found[1]}", "Give the whole id.")
+    """Return the id of the one row that `text` names, whole or in a short form."""
+    prefix = text.partition("/")[0]
+    sources = lake.names_in("raw")
+    tables = [lake.raw(source).find() for source in ([prefix] if prefix in sources else sources)]
+    bare = bare_name(text)
+    matches = []
+    for table in filter(None, tables):
+        for id, name in _ids_and_names(table):
+            # `text in name` is quick, and spares most rows the making of their short forms.
+            if (text in name and text in short_forms(name)) or name.partition("/")[2] == bare:
+                matches.append(id)
+    if text in matches:
+        return text
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        cause = f"`{text}` fits {len(matches):,} rows, such as {matches[0]} and {matches[1]}"
+        raise LakeError(cause, "Give the whole id.")
     raise LakeError(f"no row has the id `{text}`", "Take one from a dataset's `id` column, after `hasy-lake build`.")
 
 
 def _ids_and_names(raw: Snapshot[RawSummary]) -> Iterator[tuple[str, str]]:
-    """Each row's id with a name that finds it: the id itself, and for a private row its former id too."""
+    """Yield each row's id with each name that finds it: the id itself, and for a private row its former id too."""
     for shard in raw.manifest.part():
         yield from ((id, id) for id in raw.read(shard, ["id"])["id"].to_pylist())
     for shard in raw.manifest.part("former-ids"):
         yield from zip(*raw.read(shard, ["id", "former_id"]).to_pydict().values(), strict=True)
 
 
-def _in_dataset(lake: Lake, name: str, row: dict[str, Any], names: list[str]) -> Iterator[tuple[str, str]]:
-    id, source = row["id"], row["source"]
+def _in_dataset(lake: Lake, dataset: str, row: dict[str, Any], names: list[str]) -> Iterator[tuple[str, str]]:
+    """Yield the lines about a row in one dataset, whose labels have these `names`."""
     yield "label", f"{names[row['label']]} (number {row['label']})"
-    if splits := lake.splits(name).find():
-        for flags in splits.rows_with("id", [id], source=source):
-            yield from (("split", flags["side"]), ("leaked", "yes" if flags["leaked"] else "no"))
-            yield "exact copies", f"{flags['copies'] - 1:,}"
-        others = [other for other in splits.rows_with("duplicate_group", [row["duplicate_group"]]) if other["id"] != id]
-        yield from (("same image", f"{other['id']} ({other['side']})") for other in others[:_DUPLICATES_SHOWN])
-    if published := results.published_of(lake, name):
-        for shown in published.rows_with("id", [id], source=source):
-            plain = (c.name for c in columns_of(published.summary) if c.feature == "Value" and c.name not in _TOLD)
-            yield from ((column, str(shown[column])) for column in plain if shown[column] is not None)
-            if (label := shown.get("suggested_label")) is not None:
-                yield "correction", f"{published.summary.names[label]}, by {shown['suggested_by']}"
-    if (audit := results.audit_of(lake, name)) is None:
-        if lake.audit(name).find():
+    yield from _split_lines(lake, dataset, row)
+    yield from _published_lines(lake, dataset, row)
+    yield from _audit_lines(lake, dataset, row["id"], names)
+
+
+def _split_lines(lake: Lake, dataset: str, row: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    if (splits := lake.splits(dataset).find()) is None:
+        return
+    for flags in splits.rows_with("id", [row["id"]], source=row["source"]):
+        yield "split", flags["side"]
+        yield "leaked", "yes" if flags["leaked"] else "no"
+        yield "exact copies", f"{flags['copies'] - 1:,}"
+    group = splits.rows_with("duplicate_group", [row["duplicate_group"]])
+    copies = [copy for copy in group if copy["id"] != row["id"]]
+    for copy in copies[:_DUPLICATES_SHOWN]:
+        yield "same image", f"{copy['id']} ({copy['side']})"
+
+
+def _published_lines(lake: Lake, dataset: str, row: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    if (published := results.published_of(lake, dataset)) is None:
+        return
+    for values in published.rows_with("id", [row["id"]], source=row["source"]):
+        for column in columns_of(published.summary):
+            if column.feature == "Value" and column.name not in _SHOWN_ELSEWHERE and values[column.name] is not None:
+                yield column.name, str(values[column.name])
+        if (label := values.get("suggested_label")) is not None:
+            yield "correction", f"{published.summary.names[label]}, by {values['suggested_by']}"
+
+
+def _audit_lines(lake: Lake, dataset: str, id: str, names: list[str]) -> Iterator[tuple[str, str]]:
+    if (audit := results.audit_of(lake, dataset)) is None:
+        if lake.audit(dataset).find():
             yield "audit", "it is of an earlier build"
-    else:
-        if any(found["conflicting"] for found in audit.rows_with("id", [id], "duplicates")):
-            yield "conflict", "a copy has another label"
-        for own, other in ("12", "21"):
-            for pair in audit.rows_with(f"id{own}", [id], "near-duplicates"):
-                yield "near-duplicate", f"{pair[f'id{other}']} ({pair['difference']:.1%} apart)"
-        yield from (("blank", "yes") for _ in audit.rows_with("id", [id], "blank"))
-        for found in audit.rows_with("id", [id], "suspects"):
-            guess = f"{names[found['suggested']]} ({found['probability']:.0%}; suspect number {found['rank']:,})"
-            yield "a model suggests", guess
+        return
+    if any(duplicate["conflicting"] for duplicate in audit.rows_with("id", [id], "duplicates")):
+        yield "conflict", "a copy has another label"
+    for this_end, other_end in (("id1", "id2"), ("id2", "id1")):
+        for pair in audit.rows_with(this_end, [id], "near-duplicates"):
+            yield "near-duplicate", f"{pair[other_end]} ({pair['difference']:.1%} apart)"
+    for _ in audit.rows_with("id", [id], "blank"):
+        yield "blank", "yes"
+    for suspect in audit.rows_with("id", [id], "suspects"):
+        guess = f"{names[suspect['suggested']]} ({suspect['probability']:.0%}; suspect number {suspect['rank']:,})"
+        yield "a model suggests", guess

@@ -14,41 +14,45 @@ from hasy_lake.pipeline import results
 from hasy_lake.report import rendering
 
 EXAMPLES = 6
+"""The number of other images of a class that are shown beside a finding."""
 
 
 @dataclass(frozen=True)
 class Finding:
+    """A row that may be wrong, with the label that it has and the one that is suggested, if any."""
+
     id: str
     given: int
     suggested: int | None
     why: str
     likelihood: float
-    """That the row is wrong as it is. It only orders the page."""
+    """How likely the row is to be wrong as it stands. This only orders the page."""
 
 
 def render(lake: Lake, dataset: str, most: int) -> tuple[bytes, int]:
-    """The page, and the number of findings, of which it shows the first `most`."""
+    """Return the page, which shows the likeliest `most` findings, and the number of findings in all."""
     rows = results.rows_of(lake, dataset)
     if (audit := results.audit_of(lake, dataset)) is None:
         raise LakeError(f"this build of `{dataset}` has no audit", f"Run `hasy-lake audit {dataset}`.")
-    found: dict[str, Finding] = {}
-    for finding in sorted(_findings(audit), key=lambda each: (-each.likelihood, each.id)):
-        found.setdefault(finding.id, finding)
-    shown = list(found.values())[:most]
-    examples = _examples(rows, {label for each in shown for label in (each.given, each.suggested)}, set(found))
+    by_id: dict[str, Finding] = {}  # A row with several findings keeps only the likeliest.
+    for finding in sorted(_findings(audit), key=lambda finding: (-finding.likelihood, finding.id)):
+        by_id.setdefault(finding.id, finding)
+    shown = list(by_id.values())[:most]
+    examples = _examples(rows, {label for finding in shown for label in (finding.given, finding.suggested)}, set(by_id))
+    pictured = {finding.id for finding in shown}.union(*examples.values())
     page = {
         "dataset": dataset,
         "names": rows.names,
         "findings": list(map(asdict, shown)),
         "examples": examples,
-        "images": rendering.thumbnails(
-            rows, {*(each.id for each in shown), *(i for ids in examples.values() for i in ids)}
-        ),
+        "images": rendering.thumbnails(rows, pictured),
     }
-    return rendering.fill("review.html.jinja", page=page, total=len(found)), len(found)
+    return rendering.fill("review.html.jinja", page=page, total=len(by_id)), len(by_id)
 
 
 def _findings(audit: Snapshot[AuditSummary]) -> Iterator[Finding]:
+    """Yield a finding for each blank image, each suspect, and each row that has a copy with another label."""
+
     def part(name: str) -> Iterator[dict[str, Any]]:
         return (row for shard in audit.manifest.part(name) for row in audit.read(shard).to_pylist())
 
@@ -58,7 +62,8 @@ def _findings(audit: Snapshot[AuditSummary]) -> Iterator[Finding]:
         yield Finding(row["id"], row["label"], row["suggested"], why, row["probability"] - row["label_probability"])
     groups: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
     for row in part("duplicates"):
-        groups[row["duplicate_group"]] += [row] * row["conflicting"]
+        if row["conflicting"]:
+            groups[row["duplicate_group"]].append(row)
     for group in groups.values():
         votes = Counter(row["label"] for row in group)
         for row in group:
@@ -67,14 +72,16 @@ def _findings(audit: Snapshot[AuditSummary]) -> Iterator[Finding]:
             yield Finding(row["id"], row["label"], other, why, count / len(group))
 
 
-def _examples(rows: DatasetRows, labels: set[int | None], doubted: set[str]) -> dict[int, list[str]]:
-    """By the order of their pixels' hashes, which is as good as chance."""
+def _examples(rows: DatasetRows, labels: set[int | None], with_findings: set[str]) -> dict[int, list[str]]:
+    """Choose the ids of a few rows of each label, among the rows that have no finding.
+
+    They are the first in the order of their pixels' hashes, which is as good as chance.
+    """
     candidates = defaultdict(list)
     for number in rows.shards:
-        for group, id, label in zip(
-            *rows.read(number, ["duplicate_group", "id", "label"]).to_pydict().values(), strict=True
-        ):
-            if label in labels and id not in doubted:
+        columns = rows.read(number, ["duplicate_group", "id", "label"]).to_pydict()
+        for group, id, label in zip(*columns.values(), strict=True):
+            if label in labels and id not in with_findings:
                 candidates[label].append((group, id))
-        candidates.update({label: sorted(found)[:EXAMPLES] for label, found in candidates.items()})
-    return {label: [id for _, id in found] for label, found in candidates.items()}
+        candidates.update({label: sorted(pairs)[:EXAMPLES] for label, pairs in candidates.items()})
+    return {label: [id for _, id in pairs] for label, pairs in candidates.items()}
