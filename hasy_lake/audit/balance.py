@@ -133,7 +133,8 @@ class Balance:
             return self._advice_to_split_by_class()
         return (
             "`split_by` ignores how many rows each writer has. "
-            f"To count them, set `split: {{by: writer}}` under `datasets.{self.dataset.name}`. {self._advice_to_split_by_class()}"
+            f"To count them, set `split: {{by: writer}}` under `datasets.{self.dataset.name}`. "
+            f"{self._advice_to_split_by_class()}"
         )
 
     def _advice_to_split_by_class(self) -> str:

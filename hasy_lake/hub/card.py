@@ -1,4 +1,4 @@
-"""The dataset card: the metadata that `datasets` and the Hub read, and the page that people do."""
+"""The dataset card: the metadata that `datasets` and the Hub read, and the page that people read."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -18,7 +18,9 @@ _SIZES = ["n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M", "10M<n<100M
 
 
 def render(summary: PublishedSummary, shards: Sequence[Shard], pictures: Sequence[str]) -> str:
-    images, pairs = configs.image_configs(summary, shards), configs.verification_configs(shards)
+    """Return the text of a dataset's README.md. `pictures` holds the path of each source's sheet of samples."""
+    images = configs.image_configs(summary, shards)
+    pairs = configs.verification_configs(shards)
     rows = sum(shard.rows for shard in shards if shard.part == "rows")
     return markup.card(
         __package__,
@@ -42,34 +44,46 @@ def render(summary: PublishedSummary, shards: Sequence[Shard], pictures: Sequenc
 
 
 def introduction(summary: PublishedSummary) -> str:
-    """The catalogue's words describe the original, and so fit no dataset that departs from it."""
+    """Return the sentences that introduce a dataset: the user's description, if there is one.
+
+    The catalogue's words describe the original, so they are not used for a dataset that departs from it.
+    """
     if summary.spec.description:
         return summary.spec.description
     if summary.cuts and (parent := summary.cuts[-1].parent):
         return f"Handwritten samples, cut from the dataset {parent}."
-    return (DatasetEntry(title="") if _is_changed(summary) else summary.spec).summary
+    if _is_changed(summary):
+        return DatasetEntry(title="").summary  # An empty entry has the default summary, which fits any dataset.
+    return summary.spec.summary
 
 
 def _is_changed(summary: PublishedSummary) -> bool:
+    """Return whether the dataset's rows, labels or splits differ from those of its sources as released."""
     return bool(summary.cuts) or any(source.renamed or source.resplit for source in summary.sources.values())
 
 
-def abouts(summary: PublishedSummary) -> dict[str, About]:
+def about_each_source(summary: PublishedSummary) -> dict[str, About]:
+    """Return each source's title, credit and terms, by its name."""
     return {name: source.about for name, source in summary.sources.items()}
 
 
 def _language_codes(summary: PublishedSummary) -> list[str]:
-    """The Hub takes ISO 639 codes only, so a name that has none is left to the page."""
+    """Return the ISO 639 codes of the sources' languages.
+
+    The Hub takes only such codes, so a language that has none is named on the page alone.
+    """
     names = {source.language.strip().lower() for source in summary.sources.values() if source.language}
-    found = (pycountry.languages.get(name=_ISO_NAMES.get(name, name)) for name in names)
-    return sorted({getattr(language, "alpha_2", language.alpha_3) for language in found if language})
+    languages = (pycountry.languages.get(name=_ISO_NAMES.get(name, name)) for name in names)
+    return sorted({getattr(language, "alpha_2", language.alpha_3) for language in languages if language})
 
 
 def picture_source(path: str) -> str:
+    """Return the source that a sheet of samples shows, given its path: `hasy` for `samples/hasy-DIGEST.png`."""
     return path.removeprefix("samples/").rpartition("-")[0]
 
 
 def _metadata(summary: PublishedSummary, all_configs: dict[str, configs.Config], rows: int) -> dict[str, Any]:
+    """Return the YAML block at the top of the card."""
     # Each file is listed by name, and a name holds its content's digest. So `datasets`, which keys its cache on
     # this block, cannot serve the rows of an earlier build.
     listed: list[dict[str, Any]] = [
@@ -80,12 +94,14 @@ def _metadata(summary: PublishedSummary, all_configs: dict[str, configs.Config],
         for name, config in all_configs.items()
     ]
     listed[0]["default"] = True
-    return {
-        "pretty_name": summary.spec.title,
-        **terms.metadata(abouts(summary)),
-        **({"language": codes} if (codes := _language_codes(summary)) else {}),
+    metadata: dict[str, Any] = {"pretty_name": summary.spec.title, **terms.metadata(about_each_source(summary))}
+    if codes := _language_codes(summary):
+        metadata["language"] = codes
+    # The categories step by powers of ten, and the first is for up to three digits.
+    size_category = _SIZES[min(max(len(str(rows)) - 3, 0), len(_SIZES) - 1)]
+    return metadata | {
         "task_categories": ["image-classification"],
-        "size_categories": [_SIZES[min(max(len(str(rows)) - 3, 0), len(_SIZES) - 1)]],
+        "size_categories": [size_category],
         "tags": ["handwriting", "hasy-lake"],
         "configs": listed,
     }

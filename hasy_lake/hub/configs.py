@@ -12,7 +12,11 @@ Config = dict[str, list[Shard]]
 
 
 def image_configs(summary: PublishedSummary, shards: Sequence[Shard]) -> dict[str, Config]:
-    """The first is the default."""
+    """Return the configs that hold images, by name. The first is the default.
+
+    A dataset with folds has a config for each fold. Any other has `default`, then one for each language if it is a mix
+    of languages, and one for each source if it is a mix or has several.
+    """
     rows = [shard for shard in shards if shard.part == "rows"]
     if summary.spec.folds:
         return {fold: _fold(fold, rows) for fold in _by_assignment(rows)}
@@ -30,6 +34,7 @@ def image_configs(summary: PublishedSummary, shards: Sequence[Shard]) -> dict[st
 
 
 def verification_configs(shards: Sequence[Shard]) -> dict[str, Config]:
+    """Return the configs of the verification task, by name: its pairs, and its list of rows to train on."""
     configs: dict[str, Config] = {}
     for shard in shards:
         if shard.part == "verification-train":
@@ -46,12 +51,17 @@ def _by_assignment(shards: Sequence[Shard]) -> Config:
 
 
 def _fold(fold: str, shards: Sequence[Shard]) -> Config:
+    """Return the config that tests on one fold, and trains on the others."""
     config = {"train": [s for s in shards if s.assignment != fold], "test": [s for s in shards if s.assignment == fold]}
     return {split: chosen for split, chosen in config.items() if chosen}
 
 
 def _add(configs: dict[str, Config], kind: str, name: str, shards: Sequence[Shard]) -> None:
-    """The language `urdu` and the source `urdu` are one config, until their rows differ."""
+    """Add the config of a language or a source.
+
+    The language `urdu` and the source `urdu` are one config if they have the same rows. A name that is reserved, or
+    taken by other rows, gets `kind` before it, as in `source-urdu`.
+    """
     config = _by_assignment(shards)
     while name.startswith("verification") or configs.get(name, config) != config:
         name = f"{kind}-{name}"

@@ -35,6 +35,7 @@ Node = dict[str, Any]
 
 
 def render(summary: PublishedSummary, shards: Sequence[Shard]) -> str:
+    """Return the text of a dataset's croissant.json."""
     parts = list(dict.fromkeys(shard.part for shard in shards))
     abouts = [source.about for source in summary.sources.values()]
     addresses = (licenses.address(about.terms.license) or about.terms.summary for about in abouts)
@@ -54,13 +55,19 @@ def render(summary: PublishedSummary, shards: Sequence[Shard]) -> str:
         "citeAs": "\n".join(dict.fromkeys(filter(None, citations))) or None,
         "identifier": f"sha256:{digest(shards)}",
         "distribution": [_file_set(part, shards) for part in parts],
-        "recordSet": [_labels(summary), *(_rows(summary) if part == "rows" else _side_table(part) for part in parts)],
+        "recordSet": [
+            _label_record_set(summary),
+            *(_image_record_set(summary) if part == "rows" else _verification_record_set(part) for part in parts),
+        ],
     }
     return json.dumps({key: value for key, value in document.items() if value}, indent=1) + "\n"
 
 
 def url_of(summary: PublishedSummary) -> str | None:
-    """A source's homepage stands for the dataset only if the dataset has no other source."""
+    """Return the dataset's home on the web, if it has one.
+
+    A source's homepage stands for the dataset only if all of its sources have that homepage.
+    """
     if summary.spec.homepage:
         return summary.spec.homepage
     if summary.spec.repo:
@@ -70,19 +77,23 @@ def url_of(summary: PublishedSummary) -> str | None:
 
 
 def lacking(summary: PublishedSummary) -> dict[str, str]:
-    """The properties that Croissant requires and that nothing states, each with the setting that would give it."""
-    dataset, advice = f"under `datasets.{summary.name}`", {}
+    """Return the properties that Croissant requires and nothing states, each with the setting that would give it."""
+    under_dataset = f"under `datasets.{summary.name}`"
+    advice = {}
     if not url_of(summary):
-        advice["url"] = f"`repo: USER/NAME` or `homepage: ADDRESS` {dataset}"
+        advice["url"] = f"`repo: USER/NAME` or `homepage: ADDRESS` {under_dataset}"
     if not any(source.about.credit for source in summary.sources.values()):
         advice["creator"] = f"`credit: WHO MADE IT` under `sources.{next(iter(summary.sources))}`"
     if not _date_of(summary):
-        advice["datePublished"] = f"`date: YYYY-MM-DD` {dataset}"
+        advice["datePublished"] = f"`date: YYYY-MM-DD` {under_dataset}"
     return advice
 
 
 def _date_of(summary: PublishedSummary) -> str | None:
-    """The dataset's own date, or its newest source's if all have one. The day of the build would change the bytes."""
+    """Return the dataset's own date, or else its newest source's if they all have one.
+
+    The day of the build is not used, because it would change the published bytes.
+    """
     dates = [source.about.date for source in summary.sources.values()]
     return summary.spec.date or (max(filter(None, dates)) if all(dates) else None)
 
@@ -92,7 +103,7 @@ def _file_set(part: str, shards: Sequence[Shard]) -> Node:
     return _node("FileSet", f"{part}-files", encodingFormat="application/x-parquet", includes=paths)
 
 
-def _labels(summary: PublishedSummary) -> Node:
+def _label_record_set(summary: PublishedSummary) -> Node:
     return _node(
         "RecordSet",
         "labels",
@@ -106,10 +117,10 @@ def _labels(summary: PublishedSummary) -> Node:
     )
 
 
-def _rows(summary: PublishedSummary) -> Node:
+def _image_record_set(summary: PublishedSummary) -> Node:
     # Croissant 1.0 has no type for a list of lists.
     flat = [column for column in columns_of(summary) if column.feature != "List"]
-    fields = {c.name: _column("rows", c.name, str(c.type)) | {"description": c.meaning} for c in flat}
+    fields = {c.name: _column_field("rows", c.name, str(c.type)) | {"description": c.meaning} for c in flat}
     from_name = {"extract": {"fileProperty": "filename"}, "transform": {"regex": r"^(.+)-\d+-[0-9a-f]+\.parquet$"}}
     split = _node(
         "Field",
@@ -121,16 +132,18 @@ def _rows(summary: PublishedSummary) -> Node:
     return _node("RecordSet", "rows", description="Every image, once.", field=[*fields.values(), split])
 
 
-def _side_table(part: str) -> Node:
+def _verification_record_set(part: str) -> Node:
     schema = schemas.ALL.get(part, schemas.VERIFICATION_PAIRS)
-    fields = [_column(part, field.name, str(field.type)) for field in schema]
+    fields = [_column_field(part, field.name, str(field.type)) for field in schema]
     return _node("RecordSet", part, description="A table of the verification task, by the ids of rows.", field=fields)
 
 
-def _column(part: str, name: str, arrow_type: str) -> Node:
+def _column_field(part: str, name: str, arrow_type: str) -> Node:
+    """Return the field that reads one column of a part's files. A column of no plain type is the image."""
     source = {"fileSet": {"@id": f"{part}-files"}, "extract": {"column": name}}
     kind = _TYPES.get(arrow_type, "sc:ImageObject")
-    source |= {} if arrow_type in _TYPES else {"transform": {"jsonPath": "bytes"}}
+    if arrow_type not in _TYPES:
+        source["transform"] = {"jsonPath": "bytes"}
     return _node("Field", f"{part}/{name}", dataType=kind, source=source)
 
 

@@ -9,6 +9,7 @@ from ruamel.yaml import YAML
 
 
 def card(package: str, template: str, metadata: dict[str, Any], **values: Any) -> str:
+    """Return a card: `metadata` as a YAML block, and then a template of `package` filled with `values`."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(package, "."),
         undefined=jinja2.StrictUndefined,
@@ -34,19 +35,22 @@ def card(package: str, template: str, metadata: dict[str, Any], **values: Any) -
 
 
 def _quoted_unless_plain(representer: Any, text: str) -> Any:
-    """YAML 1.1 and 1.2 disagree on `no`, `y` and `1_000`. In quotes they are text to both."""
+    """Write a string in quotes, unless it is a plain lower-case word.
+
+    YAML 1.1 and 1.2 disagree on `no`, `y` and `1_000`. In quotes, those are text to both.
+    """
     plain = re.fullmatch(r"[a-z][a-z0-9_/.-]{3,}", text) and text not in ("true", "false", "null")
     return representer.represent_scalar("tag:yaml.org,2002:str", text, style=None if plain else '"')
 
 
 def _as_text(value: object) -> str:
-    """One line of Markdown that shows `value` as it is: no markup, no HTML, no break in a table."""
+    """Return one line of Markdown that shows `value` as it is, with no markup, no HTML and no break in a table."""
     line = " ".join(str(value).split())
     line = line.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return re.sub(r"[\\`*_\[\]|#~$]|^[-+=]|(?<=^\d)[.)]", r"\\\g<0>", line)
 
 
 def _as_block(value: str) -> str:
-    """A code block whose fence is longer than any run of backticks inside it."""
+    """Return `value` as a code block, whose fence is longer than any run of backticks inside it."""
     fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", value)))
     return f"{fence}text\n{value.strip()}\n{fence}"

@@ -11,9 +11,12 @@ CROISSANT = "croissant.json"
 
 
 def documents(summary: PublishedSummary, shards: Sequence[Shard], pictures: Sequence[str]) -> dict[str, bytes]:
-    """By path. The card comes last: it is the commit point for `load_dataset`, as the manifest is for us."""
+    """Return the licence file if one is needed, the Croissant file and the card, each by its path.
+
+    The card comes last, because it is the commit point for `load_dataset`, as the manifest is for hasy-lake.
+    """
     return {
-        **terms.files(card.abouts(summary)),
+        **terms.files(card.about_each_source(summary)),
         CROISSANT: croissant.render(summary, shards).encode(),
         CARD: card.render(summary, shards, pictures).encode(),
     }

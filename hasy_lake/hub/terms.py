@@ -9,13 +9,14 @@ LICENSE = "LICENSE"
 
 
 def metadata(sources: Mapping[str, About]) -> dict[str, str]:
+    """Return the keys about the licence for a card's YAML block."""
     license = licenses.combined([about.terms for about in sources.values()])
     other = {"license_name": "terms-of-each-source", "license_link": LICENSE} if license == "other" else {}
     return {"license": license} | other
 
 
 def files(sources: Mapping[str, About]) -> dict[str, bytes]:
-    """The file that the Hub wants beside `license: other`."""
+    """Return the LICENSE file by its path, if the licence is `other`. The Hub then wants such a file."""
     if metadata(sources)["license"] != "other":
         return {}
     lines = ["Each source keeps its own terms."]

@@ -31,7 +31,7 @@ def require_points(count: int, perplexity: float) -> None:
 def tsne(fusion: Fusion, settings: EmbedParams) -> Points:
     """Return each image's coordinates, by t-SNE on its nearest neighbours under the fused distance."""
     indices, distances = fusion.neighbours(int(3 * settings.perplexity))
-    # openTSNE starts its search for each bandwidth at 1, so the distances are scaled to suit. Their unit has no meaning.
+    # openTSNE searches for each bandwidth from 1, so the distances are scaled to suit. Their unit has no meaning.
     distances *= 10 / max(float(distances.mean()), 1e-6)
     graph = PrecomputedNeighbors(indices, distances)
     affinities = affinity.PerplexityBasedNN(perplexity=settings.perplexity, knn_index=graph, n_jobs=-1)

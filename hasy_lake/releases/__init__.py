@@ -1,1 +1,1 @@
-"""Finished datasets, wherever they lie: pushed, compared, verified, exported and read as arrays. No Spark."""
+"""Finished datasets, wherever they lie: pushing, comparing, exporting and loading them. Nothing here needs Spark."""

@@ -32,17 +32,20 @@ _BATCH_ROWS = 1024
 
 @dataclass(frozen=True)
 class Rows:
+    """Images, with a table that has a row for each."""
+
     images: NDArray[np.uint8]
     columns: pa.Table
 
     @property
     def labels(self) -> NDArray[np.int64]:
-        return _numbers(self.columns["label"])
+        return _as_int64(self.columns["label"])
 
 
 def load(version: Version, config: str | None, split: str, columns: Sequence[str] = ()) -> Rows:
-    """The images, with `label` and any further `columns`."""
-    shards, size = version.shards(config, split), version.summary.spec.size
+    """Load a split's images, with `label` and any further `columns`."""
+    shards = version.shards(config, split)
+    size = version.summary.spec.size
     images = np.empty((sum(shard.rows for shard in shards), size, size), np.uint8)
     targets = np.split(images, np.cumsum([shard.rows for shard in shards])[:-1])
     wanted = list(dict.fromkeys(["label", *columns]))
@@ -52,14 +55,15 @@ def load(version: Version, config: str | None, split: str, columns: Sequence[str
             tables = list(pool.map(lambda shard: version.read(shard, [*wanted, "duplicate_group"]), shards))
             if _fill_from_lake(version, pa.concat_tables(tables)["duplicate_group"], images, pool):
                 return Rows(images, pa.concat_tables(tables).select(wanted))
-        tables = list(pool.map(lambda shard, target: _fill(version, shard, target, wanted), shards, targets))
+        tables = list(pool.map(lambda shard, target: _fill_from_shard(version, shard, target, wanted), shards, targets))
     return Rows(images, pa.concat_tables(tables))
 
 
 def load_some(version: Version, shards: Sequence[Shard], chosen: NDArray[np.int64]) -> NDArray[np.uint8]:
-    """The images at these ascending places among the shards' rows. No other is decoded."""
+    """Load only the images at the `chosen` places among the shards' rows. The places must be in ascending order."""
     size = version.summary.spec.size
-    images, start = np.empty((len(chosen), size, size), np.uint8), 0
+    images = np.empty((len(chosen), size, size), np.uint8)
+    start = 0
     for shard in shards:
         low, high = np.searchsorted(chosen, [start, start + shard.rows])
         if high > low:
@@ -70,17 +74,23 @@ def load_some(version: Version, shards: Sequence[Shard], chosen: NDArray[np.int6
 
 
 def _is_in_lake(version: Version) -> bool:
+    """Return whether a version lies in a lake on this machine, where its normalized table may be at hand."""
     return version.folder is not None and not version.folder.bucket and version.folder.parent.name == "published"
 
 
 def _fill_from_lake(
     version: Version, hashes: pa.ChunkedArray, images: NDArray[np.uint8], pool: ThreadPoolExecutor
 ) -> bool:
-    """Pixels are looked up by their hash, so a table that has been rebuilt since cannot give wrong ones."""
+    """Fill `images` from the lake's normalized table, and return whether that table had them all.
+
+    Pixels are looked up by their hash, so a table that has been rebuilt since cannot give wrong ones.
+    """
     assert version.folder is not None
-    table = (lake := Lake(version.folder.parent.parent)).normalized(version.folder.name)
+    lake = Lake(version.folder.parent.parent)
+    table = lake.normalized(version.folder.name)
     try:
-        if pointer := (normalized := table.open()).summary.pixels_in:
+        normalized = table.open()
+        if pointer := normalized.summary.pixels_in:
             normalized = lake.normalized(pointer.dataset).open()
         files = list(pool.map(normalized.parquet, normalized.manifest.part()))
     except LakeError:
@@ -89,11 +99,13 @@ def _fill_from_lake(
     places = pc.index_in(hashes, known["content_hash"])
     if places.null_count:
         return False
-    flat, wanted = images.reshape(len(images), -1), _numbers(places)
+    flat = images.reshape(len(images), -1)
+    wanted = _as_int64(places)
     order = np.argsort(wanted)
     wanted = wanted[order]
 
     def scatter(file: pq.ParquetFile, start: int) -> None:
+        """Copy the wanted images of one file to their places. `start` is the number of the file's first row."""
         # In small batches the pixels stay in the processor's cache on their way.
         for batch in file.iter_batches(_BATCH_ROWS, columns=["pixels"], use_threads=False):
             pixels = np.frombuffer(batch[0].buffers()[2], np.uint8, len(batch) * flat.shape[1]).reshape(len(batch), -1)
@@ -105,14 +117,15 @@ def _fill_from_lake(
     return True
 
 
-def _numbers(column: pa.ChunkedArray) -> NDArray[np.int64]:
-    """pyarrow's own way to NumPy imports pandas, which takes as long as all the rest."""
+def _as_int64(column: pa.ChunkedArray) -> NDArray[np.int64]:
+    """Return a column as an array. pyarrow's `to_numpy` imports pandas, which takes as long as all the loading."""
     return np.concatenate([np.from_dlpack(chunk) for chunk in column.chunks], dtype=np.int64)
 
 
-def _fill(version: Version, shard: Shard, target: NDArray[np.uint8], columns: list[str]) -> pa.Table:
+def _fill_from_shard(version: Version, shard: Shard, target: NDArray[np.uint8], columns: list[str]) -> pa.Table:
+    """Fill `target` with a shard's images, from the cache or else from its PNGs, and return its `columns`."""
     # A checksum follows the pixels, so a cache file that was cut or changed is decoded again.
-    cached = Location(str(_cache() / f"{shard.sha256}.u8"))
+    cached = Location(str(_cache_folder() / f"{shard.sha256}.u8"))
     if cached.size() == target.nbytes + 4:
         with cached.open() as file:
             file.readinto(target.data)  # type: ignore[attr-defined]
@@ -126,5 +139,5 @@ def _fill(version: Version, shard: Shard, target: NDArray[np.uint8], columns: li
     return rows.select(columns)
 
 
-def _cache() -> Path:
+def _cache_folder() -> Path:
     return Path(os.environ.get("HASY_LAKE_CACHE") or user_cache_path("hasy-lake")).absolute() / "arrays"

@@ -22,6 +22,8 @@ No manifest lists those, so after an interruption the next push could not otherw
 
 @dataclass(frozen=True)
 class Changes:
+    """The paths that a push, or one of its commits, adds, replaces and deletes."""
+
     add: list[str] = field(default_factory=list)
     replace: list[str] = field(default_factory=list)
     delete: list[str] = field(default_factory=list)
@@ -34,17 +36,27 @@ class Changes:
         return {*self.add, *self.replace, *self.delete}
 
     def only(self, paths: Collection[str]) -> Self:
-        return type(self)(*([path for path in own if path in paths] for own in (self.add, self.replace, self.delete)))
+        """Return the changes to these paths alone."""
+        return type(self)(
+            add=[path for path in self.add if path in paths],
+            replace=[path for path in self.replace if path in paths],
+            delete=[path for path in self.delete if path in paths],
+        )
 
 
 def plan(changes: Changes, documents: Collection[str], has_version: bool) -> list[Changes]:
-    """The commits, in order. `has_version` says whether the repository holds a version that readers can go on using."""
+    """Part the changes into commits, and return those in order.
+
+    `documents` are the paths that must change together. `has_version` says whether the repository holds a version that
+    readers can go on using.
+    """
     if len(changes.paths) <= MOST_FILES:
         return [changes] if changes else []
     written = changes.add + changes.replace
     # Without a card, `datasets` would load whichever files had arrived. With it, a missing file is an error.
     early = [] if has_version else [path for path in written if path == CARD]
     switch = [path for path in [*written, *changes.delete] if path in documents and path not in early]
+    # The paths of one group are never parted between commits.
     groups = [
         *([path] for path in early),
         *([path] for path in written if path not in documents),

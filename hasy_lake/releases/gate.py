@@ -20,27 +20,31 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Release(Generic[S]):
-    """All that is uploaded. It is taken from the manifest, so nothing else in the folder can slip in."""
+    """All that a push uploads. The files are taken from the manifest, so nothing else in the folder can slip in."""
 
     kind: Literal["dataset", "model"]
     message: str
+    """The message of the commit."""
     manifest: Manifest[S]
     stored: dict[str, Location]
-    """The files whose names hold a digest of their content."""
+    """Where each file lies whose name holds a digest of its content, by its path in the repository."""
     documents: dict[str, bytes]
+    """The bytes of each file that is written for this release, such as the card and the manifest, by its path."""
 
 
 def release(
     version: Version, stated: Mapping[str, About], permitted_only: bool, address: str
 ) -> Release[PublishedSummary]:
-    """`stated` is what params.yaml says of each source now, so a new permission needs no rebuild.
+    """Return the files to upload for a dataset, if the terms of its sources allow it.
 
-    `address` is the page of the repository. It is the home of a dataset that has no other.
+    `stated` is what params.yaml says of each source today, so a new permission needs no rebuild. With `permitted_only`,
+    a source that may not be shared is left out instead of refused. `address` is the page of the repository, which is
+    the home of a dataset that has no other.
     """
     assert version.folder is not None
     sources = version.summary.sources
-    alone = "Or push the others alone, with --permitted-only."
-    permitted = admit({name: source.about for name, source in sources.items()}, stated, alone, permitted_only)
+    way_out = "Or push the others alone, with --permitted-only."
+    permitted = admit({name: source.about for name, source in sources.items()}, stated, way_out, permitted_only)
     kept = {name: sources[name].model_copy(update={"about": about}) for name, about in permitted.items()}
     for path, fault in version.damaged().items():
         raise LakeError(f"it differs from the manifest: {fault}", "Build it again.", str(version.folder / path))
@@ -67,7 +71,11 @@ def release(
 def admit(
     sources: Mapping[str, About], stated: Mapping[str, About], way_out: str, permitted_only: bool = False
 ) -> dict[str, About]:
-    """Those that may be shared, with their terms as `stated` now. `way_out` is offered if only some may."""
+    """Return the sources that may be shared, with their terms as they are `stated` today.
+
+    Raise an error if none may be shared, or if only some may and `permitted_only` is not set. In the second case the
+    error also offers `way_out`.
+    """
     permitted = permitted_among(sources, stated)
     sources = {name: _restated(about, stated.get(name)) for name, about in sources.items()}
     if not permitted or (len(permitted) < len(sources) and not permitted_only):
@@ -83,13 +91,17 @@ def admit(
 
 
 def permitted_among(sources: Mapping[str, About], stated: Mapping[str, About]) -> dict[str, About]:
+    """Return the sources that may be shared, as `admit` does, but with no error or warning."""
     restated = {name: _restated(about, stated.get(name)) for name, about in sources.items()}
     return {name: about for name, about in restated.items() if _may_share(about)}
 
 
-def _restated(about: About, now: About | None) -> About:
-    # A permission that is no longer in params.yaml no longer counts.
-    return about.model_copy(update={"terms": now.terms, "permission": now.permission} if now else {"permission": None})
+def _restated(about: About, stated: About | None) -> About:
+    """Return a source's description with the terms and the permission that params.yaml states today."""
+    if stated is None:
+        # A permission that has been taken out of params.yaml does not count.
+        return about.model_copy(update={"permission": None})
+    return about.model_copy(update={"terms": stated.terms, "permission": stated.permission})
 
 
 def _may_share(about: About) -> bool:

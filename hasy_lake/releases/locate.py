@@ -1,4 +1,4 @@
-"""From what a user types to a version: a folder, a lake's dataset, a Git revision of one, or a Hub repository."""
+"""Finding the version that a user names: a folder, a lake's dataset, a Git revision of one, or a Hub repository."""
 
 import re
 from collections.abc import Callable
@@ -26,36 +26,39 @@ class Published:
 
     @property
     def location(self) -> Location | None:
+        """The dataset's published folder if it is named by its name in the lake, and otherwise None."""
         return self.lake().published(self.text).folder if is_dataset_name(self.text) else None
 
     def digest(self) -> str:
         return self.open().manifest.digest
 
     def open(self) -> Version:
-        found = _DATASET.fullmatch(self.text)
-        if found is None or Path(self.text, MANIFEST).exists():
+        match = _DATASET.fullmatch(self.text)
+        if match is None or Path(self.text, MANIFEST).exists():
             return folder_or_hub(self.text)
-        folder = self.lake().published(found["name"]).folder
-        return _in_git(folder, found["revision"]) if found["revision"] else Version.at(folder)
+        folder = self.lake().published(match["name"]).folder
+        return _in_git(folder, match["revision"]) if match["revision"] else Version.at(folder)
 
 
 def is_dataset_name(text: str) -> bool:
+    """Return whether `text` is a bare name in the lake, and not a revision, a repository or a published folder."""
     return _DATASET.fullmatch(text) is not None and "@" not in text and not Path(text, MANIFEST).exists()
 
 
 def on_hub(text: str, revision: str | None, kind: Literal["dataset", "model"]) -> tuple[str, Fetch] | None:
-    """The name and the files of a repository, if `text` names one and no folder."""
-    if not (found := _HUB.fullmatch(text)) or Path(text).exists():
+    """Return a repository's name and a function that fetches its files, if `text` names one and no folder."""
+    if not (match := _HUB.fullmatch(text)) or Path(text).exists():
         return None
     # The Hub's client is slow to import, and a folder has no need of it.
     from hasy_lake.releases.remote import Repository
 
-    return Repository(found["repo"], kind).pinned(revision or found["revision"])
+    return Repository(match["repo"], kind).pinned(revision or match["revision"])
 
 
 def folder_or_hub(text: str, revision: str | None = None) -> Version:
-    if found := on_hub(text, revision, "dataset"):
-        return Version.open(*found)
+    """Open the published folder, or the dataset on the Hub, that `text` names."""
+    if repository := on_hub(text, revision, "dataset"):
+        return Version.open(*repository)
     folder = Location.parse(text)
     if not folder.exists():
         raise LakeError("there is no such folder", "Name a published folder, or USER/NAME on the Hub.", text)
@@ -65,7 +68,7 @@ def folder_or_hub(text: str, revision: str | None = None) -> Version:
 
 
 def _in_git(folder: Location, revision: str) -> Version:
-    """The folder as `dvc.lock` had it at a Git revision, from DVC's cache or remote."""
+    """Open a published folder as `dvc.lock` had it at a Git revision, from DVC's cache or remote."""
     from dvc.api import DVCFileSystem
     from dvc.exceptions import DvcException
 

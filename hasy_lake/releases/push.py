@@ -1,4 +1,4 @@
-"""A release becomes a commit on the Hub, or several if it has many files, and perhaps a tag.
+"""Pushing a release to the Hub: one commit, or several if it has many files, and perhaps a tag.
 
 Each attempt starts by reading the repository, because a commit can succeed although its reply is lost.
 """
@@ -25,32 +25,36 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Outcome:
+    """What a push changed, or in a dry run would change."""
+
     changes: Changes
     commit: str | None
-    """The commit that holds the release. None after a dry run that found changes."""
+    """The commit that holds the release, or None after a dry run that found changes."""
 
 
 def push(
     release: Release[Any], name: str, tag: str | None = None, private: bool = False, dry_run: bool = False
 ) -> Outcome:
+    """Make the repository `name` hold the release, creating it if need be, and put `tag` on that commit."""
     repo = Repository(name, release.kind)
     if tag is not None and (tag in ("main", "HEAD") or not re.fullmatch(r"\w+([.+-]\w+)*(?<!\.lock)", tag, re.ASCII)):
         raise LakeError(f"`{tag}` cannot be a tag", "Use letters and digits joined by . or -, such as v1.2.", name)
     if get_token() is None and not dry_run:
         raise LakeError("there is no Hub token", "Run `hf auth login`, or set HF_TOKEN.", name)
 
-    parent = repo.patiently(lambda: _head(repo, private, create=not dry_run))
-    tagged = tag is not None and repo.patiently(lambda: _is_tagged(repo, tag, release))
-    changes = repo.patiently(lambda: _changes(repo, parent, release, warn=True))
+    parent = repo.with_retries(lambda: _head(repo, private, create=not dry_run))
+    tagged = tag is not None and repo.with_retries(lambda: _is_tagged(repo, tag, release))
+    changes = repo.with_retries(lambda: _changes(repo, parent, release, warn=True))
     if dry_run:
         return Outcome(changes, None if changes else parent)
     commit = _send(repo, parent, release, changes)
     if tag is not None and not tagged:
-        repo.patiently(lambda: _tag(repo, tag, commit, release))
+        repo.with_retries(lambda: _tag(repo, tag, commit, release))
     return Outcome(changes, commit)
 
 
 def _head(repo: Repository, private: bool, create: bool) -> str | None:
+    """Return the repository's latest commit, if it has one. With `create`, a missing repository is made first."""
     if (info := repo.info()) is None and create:
         repo.api.create_repo(repo.name, repo_type=repo.kind, private=private or None, exist_ok=True)
         info = repo.info()
@@ -61,24 +65,28 @@ def _head(repo: Repository, private: bool, create: bool) -> str | None:
 
 
 def _changes(repo: Repository, commit: str | None, release: Release[Any], warn: bool = False) -> Changes:
-    """What a commit lacks of the release. Only a file that its manifest or its journal lists is ours to delete."""
+    """Return the changes that would make a commit hold the release.
+
+    A file is deleted only if the commit's manifest or journal lists it, since any other is the user's. With `warn`,
+    replacing a document that hasy-lake did not write is logged.
+    """
     present = repo.files(commit) if commit else {}
-    ours: dict[str, str] = {}
+    listed: dict[str, str] = {}
     if commit and MANIFEST in present:
-        ours = _listed(repo, commit, release)
+        listed = _listed_hashes(repo, commit, release)
     unfinished: list[str] = []
     if commit and JOURNAL in present:
         unfinished = [*(repo.read(JOURNAL, commit) or b"").decode(errors="replace").splitlines(), JOURNAL]
     wanted = [*release.stored, *release.documents]
     changes = Changes(
         add=[path for path in wanted if path not in present],
-        delete=[path for path in dict.fromkeys([*ours, *unfinished]) if path in present and path not in wanted],
+        delete=[path for path in dict.fromkeys([*listed, *unfinished]) if path in present and path not in wanted],
     )
     for path in wanted:
         if commit and path in release.documents and path in present:
-            if (theirs := repo.read(path, commit)) != release.documents[path]:
+            if (remote := repo.read(path, commit)) != release.documents[path]:
                 changes.replace.append(path)
-                is_ours = sha256(theirs or b"") == ours[path] if path in ours else path in (MANIFEST, *unfinished)
+                is_ours = sha256(remote or b"") == listed[path] if path in listed else path in (MANIFEST, *unfinished)
                 if warn and not is_ours:
                     log.warning("The Hub's %s was not written by hasy-lake. It stays in commit %s.", path, commit[:7])
         elif path in present and not _is_intact(present[path], release):
@@ -86,7 +94,8 @@ def _changes(repo: Repository, commit: str | None, release: Release[Any], warn: 
     return changes
 
 
-def _listed(repo: Repository, commit: str, release: Release[Any]) -> dict[str, str]:
+def _listed_hashes(repo: Repository, commit: str, release: Release[Any]) -> dict[str, str]:
+    """Return the SHA-256 of each file that a commit's manifest lists, by its path."""
     summary = type(release.manifest.summary)
     try:
         return parse_manifest(repo.read(MANIFEST, commit) or b"", summary, f"{repo.name}/{MANIFEST}").hashes
@@ -96,33 +105,41 @@ def _listed(repo: Repository, commit: str, release: Release[Any]) -> dict[str, s
 
 
 def _is_intact(file: RepoFile, release: Release[Any]) -> bool:
+    """Return whether a file on the Hub is the release's: by its hash if the Hub gives one, or else by its size."""
     if file.lfs:
         return file.lfs.sha256 == release.manifest.hashes[file.path]
     return file.size == release.stored[file.path].size()
 
 
 def _send(repo: Repository, parent: str | None, release: Release[Any], changes: Changes) -> str | None:
-    """Make the commits that bring the changes about, and give the last."""
+    """Make the commits that bring the changes about, and return the id of the last."""
     has_version = MANIFEST not in changes.add
     # The licence file goes with the card that links to it, also when it is deleted.
     commits = plan(changes, [*release.documents, LICENSE], has_version)
     journal = "\n".join(sorted({*release.stored, *release.documents, *changes.delete} - {JOURNAL})).encode()
     for number, commit in enumerate(commits, 1):
-        later = {path for each in commits[number:] for path in each.paths}
+        later_paths = {path for later_commit in commits[number:] for path in later_commit.paths}
         message = release.message if len(commits) == 1 else f"{release.message} (part {number} of {len(commits)})"
         part = replace(release, message=message, documents=release.documents | {JOURNAL: journal})
-        parent = repo.patiently(partial(_commit, repo, parent, part, commit, partial(_lacks, repo, release, later)))
+        parent = repo.with_retries(
+            partial(_commit, repo, parent, part, commit, partial(_lacks_exactly, repo, release, later_paths))
+        )
     return parent
 
 
-def _lacks(repo: Repository, release: Release[Any], paths: set[str], commit: str) -> bool:
-    """Whether these paths, and no others, are still to be changed in a commit."""
+def _lacks_exactly(repo: Repository, release: Release[Any], paths: set[str], commit: str) -> bool:
+    """Return whether a commit differs from the release in these paths, and in no others."""
     return _changes(repo, commit, release).paths == paths
 
 
 def _commit(
     repo: Repository, parent: str | None, release: Release[Any], changes: Changes, is_done: Callable[[str], bool]
 ) -> str:
+    """Make one commit on top of `parent`, and return its id.
+
+    The repository may have moved on from `parent`. If `is_done` says that its latest commit has these changes, an
+    earlier attempt succeeded. Otherwise someone else has committed, and the push stops.
+    """
     compare = f" with `hasy-lake diff {repo.name} DATASET`" if repo.kind == "dataset" else ""
     moved = LakeError(
         "someone else committed to the repository during this push, so it was stopped",
@@ -151,6 +168,7 @@ def _commit(
 
 
 def _content(path: str, release: Release[Any]) -> bytes | str:
+    """Return a file in a form that the Hub's client uploads: its bytes, or its path if it is on this machine."""
     if path in release.documents:
         return release.documents[path]
     file = release.stored[path]
@@ -158,7 +176,7 @@ def _content(path: str, release: Release[Any]) -> bytes | str:
 
 
 def _is_tagged(repo: Repository, tag: str, release: Release[Any]) -> bool:
-    """Whether the tag is on this release already. On any other, it would mislead: that is an error."""
+    """Return whether the tag is on this release already. A tag on any other version would mislead, and is an error."""
     if (info := repo.info(tag)) is None:
         return False
     if _changes(repo, info.sha, release):

@@ -42,16 +42,18 @@ class Repository:
 
     @property
     def address(self) -> str:
-        """The address of its page."""
+        """The address of the repository's page."""
         folder = "datasets/" if self.kind == "dataset" else ""
         return f"{self.api.endpoint}/{folder}{self.name}"
 
     def info(self, revision: str | None = None) -> DatasetInfo | ModelInfo | None:
-        """None if there is no such repository or revision. The Hub says that of one that is hidden, too."""
+        """Return what the Hub says of a revision, or None if there is no such repository or revision.
+
+        The Hub also answers that way for a private repository that the user may not see.
+        """
+        ask = self.api.model_info if self.kind == "model" else self.api.dataset_info
         try:
-            return (self.api.model_info if self.kind == "model" else self.api.dataset_info)(
-                self.name, revision=revision
-            )
+            return ask(self.name, revision=revision)
         except (errors.RepositoryNotFoundError, errors.RevisionNotFoundError):
             return None
 
@@ -60,6 +62,7 @@ class Repository:
         return {entry.path: entry for entry in entries if isinstance(entry, RepoFile)}
 
     def read(self, path: str, commit: str) -> bytes | None:
+        """Return the bytes of a file at a commit, or None if the commit has no such file."""
         try:
             file = self.api.hf_hub_download(self.name, path, repo_type=self.kind, revision=commit)
         except errors.RemoteEntryNotFoundError:
@@ -67,54 +70,69 @@ class Repository:
         return Path(file).read_bytes()
 
     def pinned(self, revision: str | None) -> tuple[str, Fetch]:
-        """Its name, and its files at one commit, so that a push meanwhile cannot mix two versions."""
+        """Return a name for a revision, and a function that fetches its files.
+
+        All the files come from one commit, so that a push in the meantime cannot mix two versions.
+        """
         name = f"{self.name}@{revision}" if revision else self.name
         commit = revision or "main"
         # Offline, the client answers from its cache, which knows the commit that a revision last had.
         if not constants.HF_HUB_OFFLINE:
-            if (info := self.patiently(partial(self.info, revision))) is None:
+            if (info := self.with_retries(partial(self.info, revision))) is None:
                 cause = f"there is no such folder, and the Hub has no such {self.kind} or revision that you may read"
                 raise LakeError(cause, "Check the name. For a private one, run `hf auth login`.", name)
-            # Only a download by the revision's name leaves that note in the cache.
-            self.patiently(partial(self.read, MANIFEST, commit))
+            # Only a download by the revision's name makes the cache remember its commit.
+            self.with_retries(partial(self.read, MANIFEST, commit))
             commit = info.sha or commit
-        return name, lambda path: self.patiently(partial(self.read, path, commit))
+        return name, lambda path: self.with_retries(partial(self.read, path, commit))
 
-    def patiently(self, work: Callable[[], Result]) -> Result:
-        """Run `work` again after a failure that may pass. The client does that for blobs, but not for commits."""
+    def with_retries(self, work: Callable[[], Result]) -> Result:
+        """Call `work`, again after a failure that may pass, and explain a lasting failure as a `LakeError`.
+
+        The Hub's client retries the upload of a file by itself, but not a commit.
+        """
         retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception(_may_pass),
+            retry=tenacity.retry_if_exception(_is_transient),
             wait=_pause,
             stop=tenacity.stop_after_attempt(ATTEMPTS),
             before_sleep=lambda state: log.warning("The Hub failed; trying again in %.0f s.", state.upcoming_sleep),
             reraise=True,
         )
-        with _explained(self.name):
+        with _as_lake_errors(self.name):
             return retrying(work)
 
 
 def status_of(error: BaseException) -> int | None:
+    """Return the HTTP status that an error stands for, if it has one."""
     if isinstance(error, httpx2.HTTPStatusError | errors.HfHubHTTPError):
         return error.response.status_code
     # Xet storage has a client of its own, whose errors are OSErrors that give the status only in their text.
-    found = _is_xets(error) and re.search(r"\b([45]\d\d) [A-Z][a-z]", str(error))
-    return int(found[1]) if found else 401 if type(error).__name__ == "XetAuthenticationError" else None
+    if _is_xet_error(error) and (match := re.search(r"\b([45]\d\d) [A-Z][a-z]", str(error))):
+        return int(match[1])
+    return 401 if type(error).__name__ == "XetAuthenticationError" else None
 
 
-def _is_xets(error: BaseException) -> bool:
-    """The system's own errors, such as a full disk, have a number."""
+def _is_xet_error(error: BaseException) -> bool:
+    """Return whether an error comes from the client of the Hub's Xet storage.
+
+    That client raises an OSError with no number. The system's own errors, such as a full disk, have one.
+    """
     is_plain = type(error).__module__ in ("builtins", "hf_xet")
     return is_plain and isinstance(error, OSError) and error.errno is None
 
 
-def _root(error: BaseException) -> BaseException:
-    """The client wraps a failed upload in a RuntimeError, and a failed download in a LocalEntryNotFoundError."""
+def _root_cause(error: BaseException) -> BaseException:
+    """Return the error that lies under the client's wrappers.
+
+    The client wraps a failed upload in a RuntimeError, and a failed download in a LocalEntryNotFoundError.
+    """
     while error.__cause__ and not isinstance(error, httpx2.HTTPError):
         error = error.__cause__
     return error
 
 
 def _asked_wait(error: BaseException) -> float | None:
+    """Return the seconds that the Hub asks a client to wait after a rate limit, if it names them."""
     if not isinstance(error, httpx2.HTTPStatusError | errors.HfHubHTTPError) or status_of(error) != 429:
         return None
     headers = error.response.headers
@@ -123,28 +141,30 @@ def _asked_wait(error: BaseException) -> float | None:
     return float(after) if (after := headers.get("Retry-After", "")).isdecimal() else None
 
 
-def _may_pass(error: BaseException) -> bool:
-    error = _root(error)
+def _is_transient(error: BaseException) -> bool:
+    error = _root_cause(error)
     if status_of(error) == 429:
         return (_asked_wait(error) or 0) <= LONGEST_WAIT
-    is_connection = isinstance(error, httpx2.TransportError) or (_is_xets(error) and status_of(error) is None)
+    is_connection = isinstance(error, httpx2.TransportError) or (_is_xet_error(error) and status_of(error) is None)
     return is_connection or status_of(error) in (408, 500, 502, 503, 504)
 
 
 def _pause(state: tenacity.RetryCallState) -> float:
+    """Return the seconds before the next attempt: what the Hub asked for, or else 1, 2, 4 and so on."""
     error = state.outcome.exception() if state.outcome else None
-    asked = _asked_wait(_root(error)) if error else None
+    asked = _asked_wait(_root_cause(error)) if error else None
     return 2.0 ** (state.attempt_number - 1) if asked is None else asked
 
 
 @contextmanager
-def _explained(repo: str) -> Iterator[None]:
+def _as_lake_errors(repo: str) -> Iterator[None]:
+    """Turn a failure of the Hub or of its client into a `LakeError` that names the cause and what to do."""
     try:
         yield
     except LakeError:
         raise
     except Exception as failure:
-        error = _root(failure)
+        error = _root_cause(failure)
         said = getattr(error, "server_message", None)
         # An upload's address carries a signature, and the Hub's words may quote it.
         detail = ": " + re.sub(r"[?]\S+", "", said) if said else ""
@@ -158,7 +178,7 @@ def _explained(repo: str) -> Iterator[None]:
             raise LakeError(f"the Hub answered {status}{detail}", _AGAIN, repo) from None
         if isinstance(error, httpx2.TransportError):
             raise LakeError(f"the connection to {constants.ENDPOINT} failed ({error})", _AGAIN, repo) from None
-        if _is_xets(error):
+        if _is_xet_error(error):
             cause = f"the transfer to the Hub's Xet storage failed ({re.sub(r'[?][^ ]+', '', str(error))[:200]})"
             raise LakeError(cause, f"{_AGAIN} HF_HUB_DISABLE_XET=1 takes another way.", repo) from None
         if isinstance(failure, errors.OfflineModeIsEnabled | errors.LocalEntryNotFoundError):

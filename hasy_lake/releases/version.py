@@ -15,6 +15,7 @@ from hasy_lake.storage import Location
 @dataclass(frozen=True)
 class Version(Snapshot[PublishedSummary]):
     folder: Location | None = None
+    """The folder that holds the version, or None if it is on the Hub or in Git's history."""
 
     @classmethod
     def open(cls, name: str, fetch: Fetch, folder: Location | None = None) -> Self:
@@ -29,12 +30,12 @@ class Version(Snapshot[PublishedSummary]):
 
     @property
     def rows_digest(self) -> str:
-        """Of all that a model learns from. Unlike the manifest's digest, it stays the same under a new card."""
+        """A digest of all that a model learns from. Unlike the manifest's, it stays the same under a new card."""
         inks = [source.ink for source in self.summary.sources.values()]
         return digest([sorted(shard.sha256 for shard in self.manifest.shards), self.summary.spec.recipe, inks])
 
     def config(self, name: str | None) -> configs.Config:
-        """A config of images; by default, the one that `load_dataset` would open."""
+        """Return the config of images with this name, or by default the one that `load_dataset` would open."""
         known = configs.image_configs(self.summary, self.manifest.shards)
         if name is not None and name not in known:
             cause = f"it has no config of images named `{name}`{did_you_mean(name, known)}"
@@ -42,11 +43,12 @@ class Version(Snapshot[PublishedSummary]):
         return known[name or next(iter(known))]
 
     def sources(self, config: str | None) -> dict[str, PublishedSource]:
-        """Those that have rows in a config."""
+        """Return the sources that have rows in a config, by name."""
         names = {shard.source for shards in self.config(config).values() for shard in shards}
         return {name: source for name, source in self.summary.sources.items() if name in names}
 
     def shards(self, config: str | None, split: str) -> list[Shard]:
+        """Return the shards of a config's split. Splits may be joined, as in `train+test`."""
         splits = self.config(config)
         names = [name.strip() for name in split.split("+")]
         for name in names:

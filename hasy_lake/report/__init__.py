@@ -1,1 +1,1 @@
-"""One page for people, about all that a lake holds. No Spark."""
+"""The report, one page for people about all that a lake holds. Nothing here needs Spark."""

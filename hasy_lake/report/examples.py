@@ -1,5 +1,6 @@
 """The findings that a report shows as images, side by side."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -16,36 +17,46 @@ _PER_GROUP = 4
 
 @dataclass(frozen=True)
 class Example:
+    """The images that show one finding, and a remark under them."""
+
     rows: list[tuple[str, str]]
     """Each image's id and caption."""
     note: str = ""
 
 
 def choose(table: Snapshot[AuditSummary], names: list[str]) -> dict[str, list[Example]]:
-    """By heading. They come from the first shard of each part, which is an even sample of it."""
+    """Return a few examples of each kind of finding, by the heading that they are shown under.
+
+    They come from the first shard of each part of the audit, which is an even sample of that part.
+    """
 
     def read(part: str) -> pd.DataFrame:
         shards = table.manifest.part(part)
         return (table.read(shards[0]) if shards else pa.Table.from_batches([], schemas.FINDINGS[part])).to_pandas()
 
     def groups(rows: pd.DataFrame, differing: str) -> Iterator[Example]:
+        """Yield the largest groups of duplicates, each shown by a few rows that vary in the column `differing`."""
         largest = rows.drop_duplicates("duplicate_group").nlargest(SHOWN // 2, "copies")["duplicate_group"]
         for group in largest:
-            own = rows[rows["duplicate_group"] == group]
-            shown = own.iloc[own.groupby(differing).cumcount().argsort(kind="stable")[:_PER_GROUP]]
+            copies = rows[rows["duplicate_group"] == group]
+            shown = copies.iloc[copies.groupby(differing).cumcount().argsort(kind="stable")[:_PER_GROUP]]
             yield Example(
                 [(row.id, f"{names[row.label]}\n{row.side}") for row in shown.itertuples()],
-                f"{len(own):,} copies",
+                f"{len(copies):,} copies",
             )
 
-    same, near, blank = read("duplicates"), read("near-duplicates"), read("blank")
-    # Evenly from the closest pair to the farthest, so that a reader sees what the threshold lets in.
-    near = near.sort_values("difference", kind="stable").iloc[:: max(1, -(-len(near) // SHOWN))]
-    found = {
-        "One image under different labels": groups(same[same["conflicting"]], "label"),
-        "One image in two splits or folds": groups(same[same["leaked"] & ~same["conflicting"]], "side"),
-        "One image in several sources": groups(same[same["across_sources"]], "source"),
-        "One image twice in one split or fold": groups(same[~same["leaked"] & ~same["conflicting"]], "id"),
+    duplicates, near, blank = read("duplicates"), read("near-duplicates"), read("blank")
+    # The pairs are taken evenly from the closest to the farthest, so that a reader sees what the threshold lets in.
+    near = near.sort_values("difference", kind="stable").iloc[:: max(1, math.ceil(len(near) / SHOWN))]
+    by_heading = {
+        "One image under different labels": groups(duplicates[duplicates["conflicting"]], "label"),
+        "One image in two splits or folds": groups(
+            duplicates[duplicates["leaked"] & ~duplicates["conflicting"]], "side"
+        ),
+        "One image in several sources": groups(duplicates[duplicates["across_sources"]], "source"),
+        "One image twice in one split or fold": groups(
+            duplicates[~duplicates["leaked"] & ~duplicates["conflicting"]], "id"
+        ),
         "Near-duplicates": (
             Example(
                 [(row.id1, f"{names[row.label1]}"), (row.id2, f"{names[row.label2]}")], f"{row.difference:.1%} apart"
@@ -58,4 +69,5 @@ def choose(table: Snapshot[AuditSummary], names: list[str]) -> dict[str, list[Ex
             for row in read("suspects").head(2 * SHOWN).itertuples()
         ),
     }
-    return {heading: listed for heading, examples in found.items() if (listed := list(examples))}
+    listed = {heading: list(examples) for heading, examples in by_heading.items()}
+    return {heading: examples for heading, examples in listed.items() if examples}

@@ -20,11 +20,12 @@ from hasy_lake.models.finished import Finished
 from hasy_lake.report import charts, examples, papers, rendering, verdict
 from hasy_lake.storage import Location
 
-MAP_POINTS = 5000
-ALL_MAP_POINTS = 10_000
+POINTS_PER_MAP = 5000
+POINTS_IN_ALL_MAPS = 10_000
 SHEET_IMAGES = 400
 
 Section = dict[str, Any]
+"""The values that the template shows about one source or one dataset."""
 
 
 @dataclass(frozen=True)
@@ -45,94 +46,114 @@ def render(
     datasets: Mapping[str, str | None],
     built: Sequence[Built],
     trainings: Sequence[Finished],
-    drawn: Sequence[Finished],
+    maps: Sequence[Finished],
     outdated: Sequence[str],
 ) -> bytes:
-    """`sources` has the warnings that each source allows, and `datasets` the reason why each is stale, if it is.
+    """Return the report's HTML.
 
+    `sources` has the warnings that each source allows, and `datasets` the reason why each is stale, if it is.
     `outdated` names the trainings and maps that are left out, because they are of an earlier version of their dataset.
     """
-    read = [section for name in sources if (section := _source(lake, name, sources[name], datasets))]
-    if not read:
+    source_sections = [section for name in sources if (section := _source_section(lake, name, sources[name], datasets))]
+    if not source_sections:
         raise LakeError("nothing has been built here", "Run `hasy-lake build` or `dvc repro` first.", str(lake.root))
-    points = min(MAP_POINTS, ALL_MAP_POINTS // max(len(drawn), 1))
-    sections = {each.name: _dataset(each) for each in built}
+    points = min(POINTS_PER_MAP, POINTS_IN_ALL_MAPS // max(len(maps), 1))
+    dataset_sections = {dataset.name: _dataset_section(dataset) for dataset in built}
     return rendering.fill(
         "page.html.jinja",
-        sources=read,
-        datasets=list(sections.values()),
-        trainings=[(run, _without_near_leaks(run, sections)) for run in trainings],
+        sources=source_sections,
+        datasets=list(dataset_sections.values()),
+        trainings=[(run, _without_near_leaks(run, dataset_sections)) for run in trainings],
         stale=datasets,
         outdated=outdated,
-        maps=[(run, charts.scatter(_map_points(run.location, points))) for run in drawn],
+        maps=[(run, charts.scatter(_map_points(run.location, points))) for run in maps],
         papers=papers,
         plotly=get_plotlyjs(),
     )
 
 
 def _without_near_leaks(run: Finished, sections: Mapping[str, Section]) -> tuple[float, int] | None:
-    """The accuracy on the rows with no copy or near-duplicate in another split, and the number of near ones."""
-    near = sections.get(run.metrics["dataset"], {}).get("near_leaked")
-    if near is None or run.metrics["task"] != "classification":
+    """Return a classifier's accuracy on the test rows that have no copy or near-duplicate in another split.
+
+    The second value is the number of rows that were left out for a near-duplicate alone. The result is None if the
+    dataset has no audit, the task is not classification, or no row is left.
+    """
+    near_leaked = sections.get(run.metrics["dataset"], {}).get("near_leaked")
+    if near_leaked is None or run.metrics["task"] != "classification":
         return None
     rows = read_parquet(run.predictions).select(["id", "label", "predicted", "leaked"]).to_pandas()
-    clean = (unleaked := rows[~rows["leaked"]])[~unleaked["id"].isin(near)]
-    return (float((clean["label"] == clean["predicted"]).mean()), len(unleaked) - len(clean)) if len(clean) else None
+    unleaked = rows[~rows["leaked"]]
+    clean = unleaked[~unleaked["id"].isin(near_leaked)]
+    if clean.empty:
+        return None
+    return float((clean["label"] == clean["predicted"]).mean()), len(unleaked) - len(clean)
 
 
-def _source(lake: Lake, name: str, allowed: Collection[str], datasets: Iterable[str]) -> Section | None:
+def _source_section(lake: Lake, name: str, allowed: Collection[str], datasets: Iterable[str]) -> Section | None:
+    """Return a source's counts, its commonest reasons for leaving a record out, and its warnings.
+
+    The result is None if the source has not been read.
+    """
     if (table := lake.raw(name).find()) is None:
         return None
     reasons: Counter[tuple[str, str]] = Counter()
     origins: dict[tuple[str, str], str] = {}
     for shard in table.manifest.part("rejects"):
         for row in table.read(shard, ["outcome", "reason", "origin"]).to_pylist():
-            reasons[key := (row["outcome"], row["reason"])] += 1
+            key = row["outcome"], row["reason"]
+            reasons[key] += 1
             # A report gets passed on, so it keeps the same names back as a published dataset does.
             origins.setdefault(key, "" if table.summary.hides_names else row["origin"])
     listed = [(*key, count, origins[key]) for key, count in reasons.most_common(8)]
-    normalized = (found.summary.sources.get(name) for each in datasets if (found := lake.normalized(each).find()))
-    warnings = [
-        d for summary in (table.summary, *normalized) if summary for d in summary.warnings if d.name not in allowed
-    ]
-    return {"name": name, "summary": table.summary, "reasons": listed, "doubts": warnings}
+    warnings = list(table.summary.warnings)
+    for dataset in datasets:
+        normalized = lake.normalized(dataset).find()
+        if normalized and name in normalized.summary.sources:
+            warnings += normalized.summary.sources[name].warnings
+    shown = [warning for warning in warnings if warning.name not in allowed]
+    return {"name": name, "summary": table.summary, "reasons": listed, "warnings": shown}
 
 
-def _dataset(built: Built) -> Section:
+def _dataset_section(built: Built) -> Section:
     name, rows, audit = built.name, built.rows, built.audit
     section = {"name": name, "splits": rows.splits.summary, "sheets": _sheets(rows), "audit": None}
     if audit is None:
         return section | {"is_stale": built.was_audited}
-    shown, faults = examples.choose(audit, rows.names), list(verdict.faults(name, audit.summary))
+    shown = examples.choose(audit, rows.names)
+    pictured = {id for listed in shown.values() for example in listed for id, _ in example.rows}
+    faults = list(verdict.faults(name, audit.summary))
     return section | {
         "audit": audit.summary,
         "faults": faults,
-        "mending": verdict.mending(name, faults),
+        "suggested_params": verdict.suggested_params(name, faults),
         "near_leaked": verdict.near_leaked(rows, audit),
         "examples": shown,
-        "images": rendering.thumbnails(
-            rows, {id for listed in shown.values() for each in listed for id, _ in each.rows}
-        ),
-        "correlation": rendering.url(audit.attached("correlation") or b""),
+        "images": rendering.thumbnails(rows, pictured),
+        "correlation": rendering.data_url(audit.attached("correlation") or b""),
         "charts": [charts.by_class(audit.summary, "rows", "rows"), charts.by_class(audit.summary, "ink", "ink")],
     }
 
 
 def _sheets(rows: DatasetRows) -> dict[str, str]:
-    """For each source, as many images of each class as fit, in the order of the labels."""
-    sheets, size = {}, rows.normalized.summary.size
+    """Return a sheet of samples for each source, as a data URL.
+
+    A sheet has as many images of each class as fit, from the source's first shard, in the order of the labels.
+    """
+    sheets = {}
+    size = rows.normalized.summary.size
     for name in rows.splits.summary.sources:
         number = next(n for n in rows.shards if rows.splits.manifest.shards[n].source == name)
-        own = rows.read(number, ["label", "duplicate_group", "pixels"])
-        keys = own.drop_columns("pixels").to_pandas().sort_values(["label", "duplicate_group"])
-        each = max(1, min(9, SHEET_IMAGES // keys["label"].nunique()))
-        chosen = own["pixels"].take(keys.groupby("label").head(each).head(SHEET_IMAGES).index.to_numpy())
+        shard = rows.read(number, ["label", "duplicate_group", "pixels"])
+        keys = shard.drop_columns("pixels").to_pandas().sort_values(["label", "duplicate_group"])
+        per_class = max(1, min(9, SHEET_IMAGES // keys["label"].nunique()))
+        chosen = shard["pixels"].take(keys.groupby("label").head(per_class).head(SHEET_IMAGES).index.to_numpy())
         images = [montage.fit(image) if size > montage.CELL else image for image in images_in(chosen, size)]
-        sheets[name] = rendering.url(encode_png(montage.tile(images, 30 // each * each)))
+        sheets[name] = rendering.data_url(encode_png(montage.tile(images, 30 // per_class * per_class)))
     return sheets
 
 
 def _map_points(folder: Location, most: int) -> pd.DataFrame:
+    """Return a sample of at most `most` rows of a map."""
     rows = read_parquet(folder / "map.parquet").to_pandas()
     # A map may be a stranger's, and the page shows no picture that it does not hold.
     rows = rows[rows["image"].str.startswith("data:image/png;base64,")]

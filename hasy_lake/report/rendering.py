@@ -13,6 +13,7 @@ from hasy_lake.lake.rows import DatasetRows
 
 
 def fill(template: str, **values: Any) -> bytes:
+    """Return a template of this package filled with `values`, in which all text is escaped for HTML."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
         autoescape=True,
@@ -24,13 +25,15 @@ def fill(template: str, **values: Any) -> bytes:
     return environment.get_template(template).render(values).encode()
 
 
-def url(png: bytes) -> str:
+def data_url(png: bytes) -> str:
     return f"data:image/png;base64,{base64.b64encode(png).decode()}"
 
 
 def thumbnails(rows: DatasetRows, ids: Collection[str]) -> dict[str, str]:
+    """Return the image of each row with one of these ids as a data URL, by its id."""
     size = rows.normalized.summary.size
     images = {
-        r["id"]: np.frombuffer(r["pixels"], np.uint8).reshape(size, size) for r in rows.with_ids(ids, ["id", "pixels"])
+        row["id"]: np.frombuffer(row["pixels"], np.uint8).reshape(size, size)
+        for row in rows.with_ids(ids, ["id", "pixels"])
     }
-    return {id: url(encode_png(montage.fit(image) if size > 128 else image)) for id, image in images.items()}
+    return {id: data_url(encode_png(montage.fit(image) if size > 128 else image)) for id, image in images.items()}
