@@ -88,7 +88,8 @@ def evaluate(classifier: Classifier, version: Version, config: str | None) -> sc
     label_of = dict(zip(summary.outputs, summary.classes, strict=True))
     # For each of the dataset's labels, this is the model's label of the same name, or -1.
     model_labels = np.array([label_of.get(name, -1) for name in version.summary.names])
-    shared = Samples(test.images, test.rows.assign(label=model_labels[test.labels]))[model_labels[test.labels] >= 0]
+    relabelled = Samples(test.images, test.rows.assign(label=model_labels[test.labels]))
+    shared = relabelled[relabelled.labels >= 0]
     if not len(shared):
         examples = f"such as `{summary.outputs[0]}` and `{version.summary.names[0]}`"
         fix = (

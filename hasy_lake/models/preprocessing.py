@@ -72,9 +72,8 @@ class Preprocessor:
             ink = self.recipe.ink if self._is_as_published(sample) else self._ink()
             pixels = gray.from_image(gray.upright(sample), ink)
             if lowest < highest and pixels.max() <= FAINTEST_INK:
-                raise LakeError(
-                    f"the image's values reach only {highest}, in the mode {sample.mode}", SCALE_ADVICE, name
-                )
+                cause = f"the image's values reach only {highest}, in the mode {sample.mode}"
+                raise LakeError(cause, SCALE_ADVICE, name)
         if np.ptp(pixels) <= FAINTEST_INK:
             self._warnings["it is blank, so its guess means nothing."].append(name)
         elif _likely_ink(pixels) != ink:
@@ -110,9 +109,8 @@ class Preprocessor:
             return sample
         if np.abs(drawing.points[:, :2]).max() <= 1 and self.full_size > 4:
             return sample._replace(data=replace(drawing, full_size=drawing.extent).as_json())
-        self._warnings[f"it is drawn small. A symbol fills the image from {self.full_size:g} units across."].append(
-            name
-        )
+        warning = f"it is drawn small. A symbol fills the image from {self.full_size:g} units across."
+        self._warnings[warning].append(name)
         return sample
 
 

@@ -113,9 +113,15 @@ def output_layer(classes: int) -> keras.Layer:
 
 NETWORKS = {
     "default": Network(
-        _default, 10, 3e-3, optimizer=partial(keras.optimizers.AdamW, weight_decay=0.05), balances_classes=True
+        _default,
+        epochs=10,
+        learning_rate=3e-3,
+        optimizer=partial(keras.optimizers.AdamW, weight_decay=0.05),
+        balances_classes=True,
     ),
-    "best": Network(_best, 12, 6e-3, batch_size=256, optimizer=partial(Muon, weight_decay=0.1), least_size=17),
+    "best": Network(
+        _best, epochs=12, learning_rate=6e-3, batch_size=256, optimizer=partial(Muon, weight_decay=0.1), least_size=17
+    ),
     "2-layer": Network(partial(_hasy, 32)),
     "3-layer": Network(partial(_hasy, 32, 64)),
     "4-layer": Network(partial(_hasy, 32, 64, 128)),
