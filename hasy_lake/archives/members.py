@@ -1,15 +1,13 @@
 """Folders and archives as one stream of members. Containers are recognised by content and never unpacked."""
 
-import hashlib
 import io
 import lzma
-import math
 import re
 import tarfile
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import IO, NamedTuple
@@ -17,18 +15,16 @@ from typing import IO, NamedTuple
 from hasy_lake.archives import tar, unpack
 from hasy_lake.archives.streams import COMPRESSED, Decompressed, is_tar
 from hasy_lake.errors import LakeError, is_out_of_space
-from hasy_lake.storage import Listing, Location
+from hasy_lake.storage import Location
 
 MAX_NESTING = 4
 """How many containers, which are archives and compressed files, may lie one within another."""
-PART_BYTES = 16 << 20
-PART_FILES = 10_000
 _HEAD_BYTES = 512
 
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _RAR = b"Rar!\x1a\x07"
 _CONTAINERS = (*COMPRESSED, *_ZIP, _RAR)
-_COMPRESSION_SUFFIX = re.compile(r"\.(gz|bz2|xz|zst)$", re.IGNORECASE)
+COMPRESSION_SUFFIX = re.compile(r"\.(gz|bz2|xz|zst)$", re.IGNORECASE)
 _ARCHIVE_SUFFIX = re.compile(r"\.(zip|rar|tar|tgz|tbz2?|txz)$", re.IGNORECASE)
 _ARCHIVE_NAMES = (".zip", ".rar", ".tar", ".tgz", ".tbz", ".tbz2", ".txz", ".npz", ".7z")
 _DOCUMENT = re.compile(r"\.(xlsx|docx|pptx|od[tsp])$", re.IGNORECASE)
@@ -66,50 +62,6 @@ class Part:
     """This task's index and the number of tasks, where several read the same files and take turns at the work."""
     skipped: tuple[tuple[str, str], ...] = ()
     """The names of files that are not opened, each with the reason."""
-
-
-def parts_of(folder: Location, listing: Listing, alone: bool) -> list[Part]:
-    """Divide a source's files among tasks.
-
-    Small files go together, a large zip is sliced, and any other large file is streamed by one task.
-    """
-    skipped = listing.skipped | dict(_compressed_copies(folder, listing.sizes))
-    sizes = {name: size for name, size in listing.sizes.items() if name not in skipped}
-    parts = [Part((), alone, skipped=tuple(skipped.items()))] if skipped else []
-    batch: list[tuple[str, Location]] = []
-    batch_bytes = 0
-    for name, size in sizes.items():
-        file = (name, folder / name)
-        if size >= PART_BYTES:
-            can_slice = is_zip(folder / name) and not (is_litter(name) or is_hidden(name))
-            slices = math.ceil(size / PART_BYTES) if can_slice else 1
-            parts += [Part((file,), alone, (index, slices)) for index in range(slices)]
-            continue
-        batch.append(file)
-        batch_bytes += size
-        if batch_bytes >= PART_BYTES or len(batch) >= PART_FILES:
-            parts.append(Part(tuple(batch), alone))
-            batch, batch_bytes = [], 0
-    return [*parts, Part(tuple(batch), alone)] if batch else parts
-
-
-def _compressed_copies(folder: Location, sizes: Mapping[str, int]) -> Iterator[tuple[str, str]]:
-    """Yield each compressed file whose content lies unpacked beside it, with the reason for skipping it.
-
-    `gunzip --keep` and torchvision leave such pairs.
-    """
-    for name in sizes:
-        plain_name = _COMPRESSION_SUFFIX.sub("", name)
-        if plain_name == name or plain_name not in sizes:
-            continue
-        with reading(name), (folder / name).open() as stream:
-            head = head_of(stream)
-            if not head.startswith(COMPRESSED):
-                continue
-            with Decompressed(stream, head) as content:
-                content.limited = not plain_name.lower().endswith(".tar")
-                if hashlib.file_digest(content, "sha256").hexdigest() == (folder / plain_name).sha256():
-                    yield name, "a packed copy of the file beside it"
 
 
 def is_litter(path: str) -> bool:
@@ -196,7 +148,7 @@ def _members_in(
             buffered = io.BufferedReader(plain, 1 << 20)
             plain.limited = not is_tar(head_of(buffered))
             yield from _members_in(
-                Member(origin, _COMPRESSION_SUFFIX.sub("", path), buffered), encoding, depth + 1, alone
+                Member(origin, COMPRESSION_SUFFIX.sub("", path), buffered), encoding, depth + 1, alone
             )
     else:
         raise LakeError(

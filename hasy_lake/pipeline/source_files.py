@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from hasy_lake.archives.members import Part, parts_of
+from hasy_lake.archives.members import Part
+from hasy_lake.archives.parts import parts_of
 from hasy_lake.catalog.resolve import Source
 from hasy_lake.errors import LakeError
 from hasy_lake.formats.base.globs import matches
