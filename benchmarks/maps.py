@@ -17,7 +17,7 @@ from benchmarks.measuring import measure
 from hasy_lake.maps import choosing, quality, spaces
 from hasy_lake.maps.distances import Fusion, fuse
 from hasy_lake.maps.embed import METHODS
-from hasy_lake.models.runs import Inputs
+from hasy_lake.models.runs import ImageForm
 from hasy_lake.params import EmbedParams
 from hasy_lake.releases.version import Version
 from hasy_lake.storage import Location
@@ -32,7 +32,7 @@ def fused(lake: Path, **settings: object) -> tuple[Fusion, np.ndarray]:
     chosen = EmbedParams(**settings)
     version = Version.at(Location(str(lake / "published" / chosen.dataset)))
     rows = choosing.distinct(choosing.choose(version, chosen))
-    return fuse(spaces.measure(rows.images, Inputs.of(version), [])[0], "sum", 0.5), rows.labels
+    return fuse(spaces.measure(rows.images, ImageForm.of(version), [])[0], "sum", 0.5), rows.labels
 
 
 def scores(lake: Path) -> None:

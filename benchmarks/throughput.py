@@ -7,12 +7,13 @@ import sys
 import tempfile
 import time
 
-from hasy_lake.models.backend import find_device
-from hasy_lake.models.samples import Samples, hold_out
+from hasy_lake.models.samples import Samples
 from hasy_lake.releases.version import Version
 from hasy_lake.storage import Location
 from hasy_lake.training import fitting
+from hasy_lake.training.devices import find_device
 from hasy_lake.training.networks import NETWORKS
+from hasy_lake.training.validation import hold_out
 
 EVERY = 5
 """One training image in this many is used."""
@@ -38,8 +39,8 @@ if __name__ == "__main__":
         history = fitting.fit(model, network, train, validation, paper=255, epochs=4, seed=0, checkpoint=checkpoint)
     # The first epoch also compiles the model, and the last has no augmentation to prepare.
     ours = 2 * history[0].images / (ends[2] - ends[0])
-    model.fit(train[0][:256], train[1][:256], batch_size=network.batch, verbose=0)
+    model.fit(train[0][:256], train[1][:256], batch_size=network.batch_size, verbose=0)
     start = time.perf_counter()
-    model.fit(*train, batch_size=network.batch, epochs=2, verbose=0)
+    model.fit(*train, batch_size=network.batch_size, epochs=2, verbose=0)
     bare = 2 * len(train[0]) / (time.perf_counter() - start)
     print(f"hasy-lake {ours:.0f}, bare {bare:.0f} images a second: {ours / bare:.0%}")

@@ -2,6 +2,7 @@
 
 import io
 import re
+from functools import cache
 from typing import Any
 
 import jinja2
@@ -10,6 +11,19 @@ from ruamel.yaml import YAML
 
 def card(package: str, template: str, metadata: dict[str, Any], **values: Any) -> str:
     """Return a card: `metadata` as a YAML block, and then a template of `package` filled with `values`."""
+    yaml = YAML(typ="safe", pure=True)
+    yaml.default_flow_style = False
+    yaml.width = 1 << 16
+    yaml.representer.sort_base_mapping_type_on_output = False
+    yaml.representer.add_representer(str, _quoted_unless_plain)
+    text = io.StringIO()
+    yaml.dump(metadata, text)
+    return f"---\n{text.getvalue()}---\n\n{_templates(package).get_template(template).render(values)}"
+
+
+@cache
+def _templates(package: str) -> jinja2.Environment:
+    """Return a package's templates. They are kept, since compiling one takes longer than a small build."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(package, "."),
         undefined=jinja2.StrictUndefined,
@@ -24,14 +38,7 @@ def card(package: str, template: str, metadata: dict[str, Any], **values: Any) -
         "py": repr,
         "share": "{:.2%}".format,
     }
-    yaml = YAML(typ="safe", pure=True)
-    yaml.default_flow_style = False
-    yaml.width = 1 << 16
-    yaml.representer.sort_base_mapping_type_on_output = False
-    yaml.representer.add_representer(str, _quoted_unless_plain)
-    text = io.StringIO()
-    yaml.dump(metadata, text)
-    return f"---\n{text.getvalue()}---\n\n{environment.get_template(template).render(values)}"
+    return environment
 
 
 def _quoted_unless_plain(representer: Any, text: str) -> Any:

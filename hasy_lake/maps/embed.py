@@ -16,7 +16,7 @@ from hasy_lake.lake.manifest import Contents
 from hasy_lake.maps import choosing, embedding, pictures, quality, spaces
 from hasy_lake.maps.distances import fuse
 from hasy_lake.maps.stored import AXES, MapSummary, reference_at, reference_rows
-from hasy_lake.models.runs import Inputs, SavedModel
+from hasy_lake.models.runs import ImageForm, SavedModel
 from hasy_lake.models.samples import Indices, Samples
 from hasy_lake.params import EmbedParams
 from hasy_lake.releases.version import Version
@@ -39,7 +39,7 @@ def embed(version: Version, settings: EmbedParams, out: Location, saved: Sequenc
             f"`{settings.distance}` fuses nothing, so it cannot take a model", "Use sum, product or concat."
         )
     rows = choosing.choose(version, settings)
-    inputs = Inputs.of(version)
+    inputs = ImageForm.of(version)
     names = version.summary.names
     # Identical images would be each other's only neighbours. One is mapped, and the others share its place.
     mapped = choosing.distinct(rows)

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from hasy_lake.imaging import structure
 from hasy_lake.imaging.gray import Pixels
-from hasy_lake.models.runs import Inputs
+from hasy_lake.models.runs import ImageForm
 from hasy_lake.storage import Location
 
 Vectors = NDArray[np.float32]
@@ -41,7 +41,7 @@ class Scaler(BaseModel):
 
 
 def measure(
-    images: Pixels, inputs: Inputs, models: Sequence[Location], scaler: Scaler | None = None
+    images: Pixels, inputs: ImageForm, models: Sequence[Location], scaler: Scaler | None = None
 ) -> tuple[list[Vectors], Scaler]:
     """Return the images' vectors in each space, and the scaler of their structural features.
 
@@ -61,7 +61,7 @@ def _pixels_and_structure(light: Pixels) -> tuple[NDArray[np.bool_], Vectors]:
     return pixels, np.array([list(structure.describe(image).values()) for image in light], np.float32)
 
 
-def _model_features(model: Location, images: Pixels, inputs: Inputs) -> Vectors:
+def _model_features(model: Location, images: Pixels, inputs: ImageForm) -> Vectors:
     from hasy_lake.models.classifier import Classifier  # This imports Keras, which other maps do not need.
 
     classifier = Classifier.load(model)

@@ -13,7 +13,7 @@ from hasy_lake.lake.table import Table
 from hasy_lake.maps import embedding, spaces
 from hasy_lake.maps.distances import fuse
 from hasy_lake.models.preprocessing import Preprocessor
-from hasy_lake.models.runs import Inputs, SavedModel
+from hasy_lake.models.runs import ImageForm, SavedModel
 from hasy_lake.models.samples import Samples
 from hasy_lake.params import EmbedParams, Ink
 from hasy_lake.storage import Location
@@ -23,7 +23,7 @@ AXES = ("x", "y", "z")
 
 class MapSummary(Summary):
     settings: EmbedParams
-    inputs: Inputs
+    inputs: ImageForm
     names: list[str]
     models: dict[str, str]
     """The digest of each fused model, by its folder."""

@@ -17,7 +17,7 @@ from hasy_lake.lake.snapshot import Snapshot
 from hasy_lake.lake.table import Table
 from hasy_lake.models import scores
 from hasy_lake.models.backend import keras
-from hasy_lake.models.runs import Inputs, RunSummary, SavedModel, network_of
+from hasy_lake.models.runs import ImageForm, RunSummary, SavedModel, network_of
 from hasy_lake.models.samples import Samples
 from hasy_lake.storage import Location
 
@@ -55,7 +55,7 @@ class Classifier:
             self.model.save(file := Path(scratch, "model.keras"))
             return table.attach(file.read_bytes(), "model", ".keras") | table.attach(seen.getvalue(), "seen", ".npz")
 
-    def require_inputs(self, inputs: Inputs) -> None:
+    def require_inputs(self, inputs: ImageForm) -> None:
         """Refuse a dataset whose image size or ink is not the model's, and warn if only its recipe differs."""
         expected, given = (
             f"{each.size} x {each.size} pixels with {each.ink} ink" for each in (self.summary.inputs, inputs)

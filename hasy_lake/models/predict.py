@@ -12,7 +12,7 @@ from hasy_lake.errors import LakeError
 from hasy_lake.models import scores
 from hasy_lake.models.classifier import Classifier
 from hasy_lake.models.preprocessing import Preprocessor
-from hasy_lake.models.runs import Inputs
+from hasy_lake.models.runs import ImageForm
 from hasy_lake.models.samples import Samples
 from hasy_lake.params import Ink
 from hasy_lake.releases.version import Version
@@ -82,7 +82,7 @@ def evaluate(classifier: Classifier, version: Version, config: str | None) -> sc
     Rows of a class that the model lacks are left out. If the model also has classes that the dataset lacks,
     `among_shared` holds the scores when it may guess only the classes that both have.
     """
-    classifier.require_inputs(Inputs.of(version, config))
+    classifier.require_inputs(ImageForm.of(version, config))
     summary = classifier.summary
     test = Samples.load(version, config, "test")
     label_of = dict(zip(summary.outputs, summary.classes, strict=True))

@@ -13,7 +13,7 @@ from hasy_lake.errors import LakeError
 from hasy_lake.imaging import gray, strokes
 from hasy_lake.imaging.gray import BadSample, Pixels
 from hasy_lake.imaging.recipes import FAINTEST_INK, Recipe
-from hasy_lake.models.runs import Inputs
+from hasy_lake.models.runs import ImageForm
 from hasy_lake.models.user_samples import FORMS_ADVICE, SCALE_ADVICE, Sample, named_samples
 from hasy_lake.params import Ink
 from hasy_lake.records.encoded import Encoded
@@ -36,7 +36,7 @@ class Preprocessor:
     """The names of the samples that each warning is about. Each is logged once, after the last sample."""
 
     @classmethod
-    def for_inputs(cls, inputs: Inputs, ink: Ink | None) -> Self:
+    def for_inputs(cls, inputs: ImageForm, ink: Ink | None) -> Self:
         recipe = Recipe(inputs.recipe, inputs.size, inputs.ink, inputs.fit_ink)
         return cls(recipe, inputs.source_inks, inputs.full_size, ink)
 

@@ -31,7 +31,7 @@ class Epoch(BaseModel):
     seconds: float
 
 
-class Inputs(BaseModel):
+class ImageForm(BaseModel):
     """The form of the images that a model takes, and what is needed to bring a new sample to that form."""
 
     size: int
@@ -91,7 +91,7 @@ class RunSummary(Summary):
     """What a run's manifest says about its model."""
 
     model: str
-    inputs: Inputs
+    inputs: ImageForm
     names: list[str]
     """The name of each of the dataset's labels."""
     classes: list[int]

@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 
 from hasy_lake.models.backend import keras
 from hasy_lake.models.classifier import Classifier, content_hashes, feature_part
-from hasy_lake.models.runs import Inputs, RunSummary, Trained
+from hasy_lake.models.runs import ImageForm, RunSummary, Trained
 from hasy_lake.models.samples import Samples
 from hasy_lake.params import TrainParams
 from hasy_lake.training import fitting, networks
@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 def train_classifier(
     settings: TrainParams,
-    inputs: Inputs,
+    inputs: ImageForm,
     names: list[str],
     train: Samples,
     validation: Samples,
@@ -63,7 +63,7 @@ def train_classifier(
     return classifier
 
 
-def train_on_frozen(base: Classifier, inputs: Inputs, names: list[str], train: Samples) -> Classifier:
+def train_on_frozen(base: Classifier, inputs: ImageForm, names: list[str], train: Samples) -> Classifier:
     """Fit a new output layer to the features of `base`, whose other layers stay as they are.
 
     Such a layer is a logistic regression, and a solver takes that further than Adam does.

@@ -13,7 +13,7 @@ from hasy_lake.errors import LakeError
 from hasy_lake.lake.manifest import Contents
 from hasy_lake.lake.table import Table
 from hasy_lake.models import scores
-from hasy_lake.models.runs import Inputs, RunSummary, SavedModel, Trained, TrainedOn
+from hasy_lake.models.runs import ImageForm, RunSummary, SavedModel, Trained, TrainedOn
 from hasy_lake.models.samples import Samples
 from hasy_lake.params import TrainParams, did_you_mean
 from hasy_lake.releases.version import Version
@@ -101,7 +101,7 @@ class Run:
         from hasy_lake.models.classifier import Classifier
 
         base = Classifier.load(self.saved_base.location)
-        base.require_inputs(Inputs.of(self.version, self.config))
+        base.require_inputs(ImageForm.of(self.version, self.config))
         return base
 
     def _load(self, split: str) -> Samples:
@@ -110,7 +110,7 @@ class Run:
     def _classical(self) -> tuple[RunSummary, pa.Table]:
         """Fit a baseline from scikit-learn, and return its summary and its predictions for the test rows."""
         train, test = self._load("train"), self._load("test")
-        inputs = Inputs.of(self.version, self.config)
+        inputs = ImageForm.of(self.version, self.config)
         classes = np.unique(train.labels)
         probabilities = classical.probabilities(self.settings.model, train, test, inputs.ink, self.settings.seed)
         trained = Trained(device=f"{os.cpu_count()} cores", backend="scikit-learn")
@@ -148,9 +148,9 @@ class Run:
                 "its training rows are all of one class", "Use a dataset or config with more.", self.version.name
             )
         if self.base:
-            return train_on_frozen(self.base, Inputs.of(self.version, self.config), names, train)
+            return train_on_frozen(self.base, ImageForm.of(self.version, self.config), names, train)
         if not validation:
             train, validation = hold_out(train, names, self.settings.seed)
         checkpoint = Checkpoint(self.table.folder / "checkpoint.npz", self.fingerprint)
-        inputs = Inputs.of(self.version, self.config)
+        inputs = ImageForm.of(self.version, self.config)
         return train_classifier(self.settings, inputs, names, train, validation, checkpoint)

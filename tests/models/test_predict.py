@@ -9,7 +9,7 @@ from PIL import Image
 
 from hasy_lake import LakeError, load_arrays, load_model
 from hasy_lake.models.preprocessing import Preprocessor
-from hasy_lake.models.runs import Inputs
+from hasy_lake.models.runs import ImageForm
 from tests.support.files import encoded, npz, put
 from tests.support.lakes import real_digits
 from tests.support.running import Bench, shell
@@ -96,7 +96,7 @@ def test_flattened_images_are_not_taken_for_one(model):
 
 def test_inkml_is_drawn_at_the_scale_that_the_dataset_states(tmp_path):
     put(tmp_path, {"a.inkml": b"<ink><trace>0 0, 100 100</trace></ink>"})
-    inputs = Inputs(size=32, ink="dark", recipe="resize", source_inks=["dark"], full_size=400)
+    inputs = ImageForm(size=32, ink="dark", recipe="resize", source_inks=["dark"], full_size=400)
     [(_, image)] = Preprocessor.for_inputs(inputs, None).read([tmp_path / "a.inkml"])
     assert np.ptp(np.nonzero(image < 128)[0]) == pytest.approx(8, abs=2)
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from pyspark.sql import Column, Window
 from pyspark.sql import functions as F
 
-from hasy_lake.audit import findings, near
 from hasy_lake.audit.images import Images
 from hasy_lake.engine.spill import spilling
 from hasy_lake.errors import LakeError
@@ -27,6 +26,8 @@ def drop(selection: Selection, flaw: Flaw, ink: Ink) -> Selection:
             selection = after
         return selection
     if flaw == "blank":
+        from hasy_lake.audit import findings  # The audit imports SciPy, which most cuts do not need.
+
         return selection.after(
             key, rows.join(findings.blank(selection.spark, Images(selection.stored, ink)), "id", "left_anti")
         )
@@ -47,6 +48,8 @@ def _precedence() -> Column:
 
 def _without_near_leaks(selection: Selection, key: str, ink: Ink) -> Selection:
     """Remove each row that has a near-duplicate in an assignment which takes precedence over its own."""
+    from hasy_lake.audit import near
+
     rows = selection.rows
     with spilling(selection.spark, near.ROUTED, "block") as spill:
         both = F.array(F.array("hash1", "hash2"), F.array("hash2", "hash1"))
