@@ -2,12 +2,14 @@
 
 import io
 import json
+import pickle
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
 
+import cloudpickle
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
@@ -17,6 +19,7 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.utils import is_remote
 
 from hasy_lake.engine.embedded import workers_of
+from hasy_lake.engine.items import distribute
 from hasy_lake.engine.workers import Work, Workers
 from hasy_lake.errors import LakeError
 
@@ -26,26 +29,29 @@ Result = TypeVar("Result", bound=BaseModel)
 _RESULT = pa.schema([("number", pa.int64()), ("result", pa.binary())])
 _MOST_TERMS = 16
 """The most partial sums that `total` brings to the driver from Apache Spark."""
-_MOST_THREADS = 64
-"""The most partitions to ask of Sail, which gives every partition a thread at once."""
 _MARK = "hasy-lake-error:"
 
 
 def spread(
     spark: SparkSession, items: Sequence[Item], produce: Callable[[Item], Iterable[pa.Table]], schema: pa.Schema
 ) -> DataFrame:
-    """Return a DataFrame of the rows that `produce` gives for each item. Each item is a task of its own."""
+    """Return a DataFrame of the rows that `produce` gives for each item.
+
+    Each item is a task of its own, which is sent that item and `produce`. So whatever only one task needs belongs in
+    its item, and not in what `produce` closes over.
+    """
+    cells, pickled_item = distribute(spark, items)
+    code = cloudpickle.dumps(produce)
 
     def task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         with _sent_to_driver():
             for batch in batches:
-                for index in batch["id"].to_pylist():
-                    for rows in _run_in_worker(partial(produce, items[index])):
+                for cell in batch.column(0).to_pylist():
+                    for rows in _run_in_worker(partial(_call, code, pickled_item(cell))):
                         # Spark matches columns by position, and casts nothing.
                         yield from rows.select(schema.names).cast(schema).to_batches()
 
-    partitions = min(len(items), _MOST_THREADS) if workers_of(spark) else len(items)
-    return spark.range(0, len(items), 1, partitions).mapInArrow(task, from_arrow_schema(schema))
+    return cells.mapInArrow(task, from_arrow_schema(schema))
 
 
 def by_group(
@@ -130,6 +136,12 @@ def failure_in(error: BaseException) -> LakeError | None:
     """Recover the LakeError that a task raised from the error that Spark makes of it, or return None."""
     match = re.search(f"{_MARK}([0-9a-f]+)", str(error))
     return LakeError(*json.loads(bytes.fromhex(match[1]))) if match else None
+
+
+def _call(function: bytes, item: bytes) -> Iterable[pa.Table]:
+    """Call a function with an item. The driver has pickled both, as Spark does with every function that it sends."""
+    tables: Iterable[pa.Table] = pickle.loads(function)(pickle.loads(item))
+    return tables
 
 
 def _run_in_worker(work: Work) -> Iterable[pa.Table]:
