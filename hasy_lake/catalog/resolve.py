@@ -88,6 +88,18 @@ class Dataset:
         return self.parents[0] if len(self.parents) == 1 else None
 
     @property
+    def has_stable_writers(self) -> bool:
+        """Whether its writers keep their numbers. Those are given in the dataset that reads the sources."""
+        return all(parent.has_stable_writers for parent in self.parents) if self.parents else self.split.stable
+
+    @property
+    def grouped_by(self) -> str | None:
+        """The column whose groups its split keeps together, whether it draws that split itself or inherits it."""
+        if self.is_redrawn:
+            return self.split.by
+        return next(filter(None, (parent.grouped_by for parent in self.parents)), None)
+
+    @property
     def is_curated(self) -> bool:
         """Whether any setting changes the rows, labels or split that the dataset's sources would give."""
         changes = (
@@ -195,8 +207,8 @@ def _check_inherited_split(name: str, stated: DatasetParams, parents: Sequence[D
         raise LakeError(f"datasets.{name} cannot keep the splits of its datasets: {', '.join(kinds)}", f"{fix}.")
     asked = stated.split or SplitParams()
     unstable = [parent.name for parent in parents if not parent.split.stable]
-    if asked.stable and unstable and not (asked.validation_share or asked.pin):
-        cause = f"datasets.{name} keeps the split of {unstable[0]}, so its `stable` would do nothing"
+    if asked.stable and unstable:
+        cause = f"datasets.{name} keeps the split of {unstable[0]}, in which rows may move, so it cannot be `stable`"
         raise LakeError(cause, f"{fix}, or set `stable` for {unstable[0]}.")
 
 

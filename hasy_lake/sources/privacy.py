@@ -14,6 +14,8 @@ from hasy_lake.params import Ink
 from hasy_lake.records.encoded import Encoded
 from hasy_lake.records.record import Record
 
+_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "å": "aa", "ø": "oe"})
+
 
 def content_hash(sample: Encoded, ink: Ink) -> str:
     """Return a hash of a sample's pixels or of its pen's points.
@@ -55,7 +57,10 @@ def writer_in_path(sample: Record) -> Literal["surely", "perhaps"] | None:
     is_distinct = len(joined) > 3 if joined.isascii() else _is_long(joined)
     if is_distinct and any(word.startswith(joined) or word.endswith(joined) for word in path):
         return "surely"
-    return "perhaps" if set(long_words) & set(path) else None
+    # A name may also be run into other letters, as in `asmith`, or have its umlauts written out, as in `Joerg`.
+    spellings = {*writer, *_words((sample.writer or "").lower().translate(_UMLAUTS))}
+    is_inside = any(len(name) > 3 and name in word for name in spellings for word in path)
+    return "perhaps" if is_inside or set(long_words) & set(path) else None
 
 
 def _is_long(word: str) -> bool:

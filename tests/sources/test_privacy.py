@@ -190,3 +190,17 @@ def test_corrections_with_the_ids_that_were_made_from_names_still_apply(bench):
 )
 def test_a_writer_is_found_in_a_path_however_it_is_spelt(writer, origin, expected):
     assert writer_in_path(Record(Kind.SAMPLE, "", "", origin, label="question mark", writer=writer)) == expected
+
+
+@pytest.mark.parametrize(
+    ("writer", "origin"),
+    [
+        ("Alice Smith", "asmith/2.png"),
+        ("Carla Jones", "jonescarla/2.png"),
+        ("Jörg", "Joerg/3.png"),
+        ("alice", "myalice1s.png"),
+        ("alice", "scanalicesheet1.png"),
+    ],
+)
+def test_a_name_that_is_run_into_other_letters_or_respelt_counts_too(writer, origin):
+    assert writer_in_path(Record(Kind.SAMPLE, "", "", origin, writer=writer))

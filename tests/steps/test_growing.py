@@ -5,6 +5,7 @@ import json
 import re
 from collections import Counter
 
+import numpy as np
 import pyarrow.parquet as pq
 import pytest
 from ruamel.yaml import YAML
@@ -12,7 +13,7 @@ from ruamel.yaml import YAML
 from hasy_lake.errors import LakeError
 from hasy_lake.steps.curate import pins
 from hasy_lake.storage import Location
-from tests.support.files import encoded, noise, put
+from tests.support.files import encoded, noise, npz, put
 from tests.support.running import own
 
 PATTERN = {"pattern": r"(?P<writer>[a-z]+)_(?P<label>\d)"}
@@ -79,7 +80,7 @@ def test_a_build_that_moves_rows_counts_them_and_its_advice_puts_them_back(bench
     add_batch(bench, 2, LATER)
     output = bench.build()
     moved = sum(split != before.get(id, split) for id, split in splits(bench, "mine").items())
-    assert moved and f"mine: {moved} of its published rows have moved" in output and "`stable: true`" in output
+    assert moved and f"mine: {moved} of its published rows have moved" in output and "{stable: true}" in output
 
     advice = YAML(typ="safe").load(re.search(r"set `(split: \{pin.*?\})`", output)[1])
     bench.configure(sources, {"mine": dataset | advice}).build()
@@ -96,6 +97,35 @@ def test_rows_that_move_because_their_ids_have_changed_are_counted_too(bench):
     output = bench.build()
     moved = sum(before.get(row["origin"], row["split"]) != row["split"] for row in published_rows(bench, "mine"))
     assert moved and f"mine: {moved} of its published rows have moved" in output and "ids have changed" in output
+
+
+def test_images_that_cross_a_stable_split_because_rows_were_renumbered_are_noticed(bench):
+    images, labels = noise(41), np.arange(41) % 2
+    bench.configure({"a": {"path": "a.npz", "format": "arrays", "ink": "light"}}, split={"stable": True})
+    seen = []
+    for start in (1, 0):
+        put(bench.folder, {"a.npz": npz(X=images[start:], y=labels[start:])})
+        output = bench.build()
+        seen.append({row["duplicate_group"]: row["split"] for row in published_rows(bench, "mine")})
+    moved = sum(seen[1][image] != split for image, split in seen[0].items())
+    assert moved and f"mine: {moved} of its published rows have moved" in output
+
+
+def test_a_dataset_that_inherits_its_split_pins_whole_groups_and_one_that_redraws_it_stays_stable(bench):
+    datasets = {
+        "base": {"sources": ["a"], "split": {"by": "writer"}},
+        "child": {"from": "base"},
+        "redrawn": {"from": "base", "split": {"by": "writer", "stable": True, "test_share": 0.4}},
+    }
+    add_batch(bench, 1, FIRST)
+    bench.configure({"a": own("scans", labels=PATTERN)}, datasets).build()
+    bench.run("sql", "select id, split from child where label = 0", "--out", bench.folder / "v1.parquet")
+    before = {name: splits(bench, name) for name in ("child", "redrawn")}
+    add_batch(bench, 2, ["amy", "ben", "joe"])
+    datasets["base"]["split"]["seed"], datasets["child"]["split"] = 3, {"pin": "v1.parquet"}
+    bench.configure({"a": own("scans", labels=PATTERN)}, datasets).build()
+    for name, earlier in before.items():
+        assert earlier.items() <= splits(bench, name).items(), name
 
 
 def test_a_pin_from_sql_holds_its_rows_and_takes_their_writers_new_rows_along(bench):
@@ -125,6 +155,7 @@ def test_a_pin_from_sql_holds_its_rows_and_takes_their_writers_new_rows_along(be
         ("id,split\na/1,fold-4", 3, "has 3 folds"),
         ("id,split\na/1,", None, "names the split ``"),
         ("id,split\n,test", None, "no id"),
+        ("a/1,test\n", None, "needs the columns `id` and `split`"),
         ("id,split\n", None, "pins no row"),
     ],
 )
@@ -162,7 +193,7 @@ def test_a_dataset_from_several_has_each_row_once_with_its_class_split_and_pixel
     [
         ({"size": 32}, {}, "a has 28 pixels and light ink, and b has 32"),
         ({"folds": 2}, {}, "a has no folds, b has 2 folds"),
-        ({}, {"split": {"stable": True}}, "its `stable` would do nothing"),
+        ({}, {"split": {"stable": True}}, "it cannot be `stable`"),
         ({}, {"from": ["a", "a"]}, "lists `a` twice"),
     ],
 )

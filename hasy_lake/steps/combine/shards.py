@@ -102,7 +102,12 @@ class _Work:
 
 def _packed(cells: Mapping[str, object]) -> str:
     """Store carried values as a normalized table does: as texts, in one JSON object."""
-    return json.dumps({name: str(value) for name, value in cells.items() if value is not None}, ensure_ascii=False)
+    texts = {
+        name: json.dumps(value) if isinstance(value, bool) else str(value)
+        for name, value in cells.items()
+        if value is not None
+    }
+    return json.dumps(texts, ensure_ascii=False)
 
 
 def _carried_columns(parents: Mapping[str, DatasetRows]) -> dict[str, str]:

@@ -29,7 +29,7 @@ class Curate(Split):
         return (
             super().settings()
             | dataset.curation.model_dump()
-            | {"redrawn": dataset.is_redrawn, "ink": dataset.spec.ink}
+            | {"redrawn": dataset.is_redrawn, "ink": dataset.spec.ink, "groups": dataset.grouped_by}
         )
 
     def reads(self, lake: Lake) -> Mapping[str, Input]:

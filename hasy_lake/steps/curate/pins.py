@@ -14,7 +14,7 @@ from pyspark.sql import functions as F
 from hasy_lake.engine import tasks
 from hasy_lake.errors import LakeError, blame
 from hasy_lake.labels import naming, text
-from hasy_lake.lake.manifest import Shard
+from hasy_lake.lake.manifest import Contents, Shard
 from hasy_lake.lake.snapshot import Snapshot
 from hasy_lake.lake.summaries import SplitSummary
 from hasy_lake.steps.curate.selection import Selection
@@ -30,7 +30,8 @@ def apply(selection: Selection, grouped: DataFrame, file: Location, folds: int |
         pins = read(file, folds)
     # Executors may not see the user's file, so they read a copy in the lake, which no manifest will list.
     copy = selection.table.write(pins, "pins.draft", "")
-    pinned = tasks.spread(selection.spark, [copy], partial(_read_copy, selection.stored.splits), _PINS)
+    holder = selection.table.uncommitted(Contents(SplitSummary(sources={}), [copy]))
+    pinned = tasks.spread(selection.spark, [copy], partial(_read_copy, holder), _PINS)
     rows = grouped.join(pinned, "id", "left")
 
     matched = rows.where(F.col("_pinned").isNotNull()).count()
@@ -65,8 +66,11 @@ def read(file: Location, folds: int | None) -> pa.Table:
 
 
 def _from_text(file: Location) -> pa.Table:
-    with file.open() as stream:
-        lines = [cells for _, cells in text.rows(stream, {"id": ["id"], "split": ["split", "fold"]})]
+    try:
+        with file.open() as stream:
+            lines = [cells for _, cells in text.rows(stream, {"id": ["id"], "split": ["split", "fold"]})]
+    except LakeError as error:
+        raise LakeError(error.cause, f"It needs the columns `id` and `split`. {_EXPORT}") from None
     return pa.table({name: pa.array([cells[n] for cells in lines], "string") for n, name in enumerate(["id", "split"])})
 
 

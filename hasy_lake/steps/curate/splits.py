@@ -32,7 +32,10 @@ def redraw(selection: Selection, dataset: Dataset, inputs: Inputs) -> Selection:
         selection = _with_validation(selection, dataset, inputs)
     if dataset.pin:
         file = inputs.get("pin", Files).location
-        selection = pins.apply(selection, _with_kept_groups(selection, dataset, inputs), file, dataset.spec.folds)
+        selection = pins.apply(selection, _with_kept_groups(selection, dataset), file, dataset.spec.folds)
+        if dataset.split.validation_share and "validation" not in selection.assignments:
+            cause = "`split.pin` holds every row that `validation_share` has drawn, so there is no validation set"
+            raise LakeError(cause, "Pin only the test rows, or remove `validation_share`.")
     return selection
 
 
@@ -87,10 +90,10 @@ def _with_validation(selection: Selection, dataset: Dataset, inputs: Inputs) -> 
     return selection
 
 
-def _with_kept_groups(selection: Selection, dataset: Dataset, inputs: Inputs) -> DataFrame:
+def _with_kept_groups(selection: Selection, dataset: Dataset) -> DataFrame:
     """Add `_group` for the rows that must stay together: by `split.by`, or by writer where their source is split so."""
-    if dataset.split.by:
-        return _with_groups(selection.as_table, dataset, inputs)
+    if dataset.grouped_by in selection.columns:
+        return selection.as_table.withColumn("_group", F.col(dataset.grouped_by or "").cast("string"))
     by_writer = [source for source, method in selection.methods.items() if method == "by writer"]
     is_grouped = F.col("source").isin(by_writer) if by_writer else F.lit(False)
     return selection.as_table.withColumn("_group", F.when(is_grouped, F.col("writer")))
@@ -99,11 +102,17 @@ def _with_kept_groups(selection: Selection, dataset: Dataset, inputs: Inputs) ->
 def _with_groups(rows: DataFrame, dataset: Dataset, inputs: Inputs) -> DataFrame:
     """Add `_group`, the text by which `split.by` tells which rows stay together."""
     if dataset.split.by != "writer":
-        return rows.withColumn("_group", F.col(dataset.split.by or "").cast("string"))
+        column = dataset.split.by or ""
+        group = F.col(column).cast("string")
+        if dataset.split.stable and dict(rows.dtypes)[column] == "double":
+            # One new value with a fraction makes a column of whole numbers one of floats, where 1 is spelt 1.0.
+            is_whole = F.col(column) == F.floor(column)
+            group = F.when(is_whole, F.floor(column).cast("string")).otherwise(group)
+        return rows.withColumn("_group", group)
     writers = [
         {"writer": number, "_group": f"{source.name}/{name}"}
         for source in dataset.sources
-        for number, name in writers_of(source, inputs, dataset.split.stable).items()
+        for number, name in writers_of(source, inputs, dataset.has_stable_writers).items()
     ]
     if not writers:
         raise LakeError("`split.by` is `writer`, and no writer is known", "Name the writers in the source's settings.")

@@ -7,7 +7,7 @@ from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame, Row, SparkSession
 from pyspark.sql import functions as F
 
 from hasy_lake.catalog.resolve import Dataset
@@ -22,7 +22,7 @@ from hasy_lake.storage import Location
 
 log = logging.getLogger(__name__)
 
-_PLACES = pa.schema([("id", pa.string()), ("split", pa.string()), ("file", pa.string())])
+_PLACES = pa.schema([("id", pa.string()), ("split", pa.string()), ("image", pa.string())])
 
 
 def warn_of_moves(
@@ -43,15 +43,7 @@ def warn_of_moves(
     gone, added = (_not_in(one, other) for one, other in ((old, new), (new, old)))
     if not (gone and added):
         return
-    before = _places(spark, old, gone).toDF("old_id", "old_split", "old_file")
-    after = _places(spark, new, added)
-    # A row is known by its id, or by its file: ids gain a folder when a second batch arrives beside the first.
-    by_id, by_file = (before.join(after, F.col(f"old_{key}") == F.col(key)) for key in ("id", "file"))
-    rows = by_id.union(by_file.where(F.col("old_id") != F.col("id")))
-    moved = rows.where(F.col("old_split") != F.col("split"))
-    count, into_test, renamed = moved.agg(
-        F.count("*"), F.count_if(F.col("split") == "test"), F.count_if(F.col("old_id") != F.col("id"))
-    ).collect()[0]
+    count, into_test, renamed = _count_moves(_places(spark, old, gone), _places(spark, new, added))
     if not count:
         return
 
@@ -60,7 +52,9 @@ def warn_of_moves(
         cause += f", {into_test:,} of them into test"
     advice = []
     if renamed:
-        advice.append("Their ids have changed, which `hasy-lake diff` shows, and the draw follows the ids.")
+        advice.append(
+            "Their ids have changed, and the draw follows the ids. Add samples without renaming or renumbering others."
+        )
     elif old.summary.spec.folds == dataset.spec.folds:
         file = folder / f"{dataset.name}-{old.manifest.digest[:8]}.parquet"
         places = (rows.select(["id", "split"]) for shard in old.manifest.part() for rows in _read(old, shard))
@@ -69,10 +63,26 @@ def warn_of_moves(
             f"To put them back, set `split: {{pin: {json.dumps(str(file))}}}` under `datasets.{dataset.name}`."
         )
     if not dataset.split.stable:
-        advice.append("With `stable: true` under `split`, new rows move no others.")
+        advice.append("With `split: {stable: true}` at the top of the params file, new rows move no others.")
     log.warning(
         "%s: %s, so an earlier model may have seen its new test rows. %s", dataset.name, cause, " ".join(advice)
     )
+
+
+def _count_moves(before: DataFrame, after: DataFrame) -> Row:
+    """Count the rows that have moved, those of them that are now in test, and those that have another id.
+
+    A row is known by its id, and also by its image, since an id that is a row's number may pass to another sample.
+    """
+    same_id = after.join(before.select("id", F.col("split").alias("earlier")), "id")
+    by_id = same_id.where(F.col("earlier") != F.col("split")).select("id", "split", F.lit(False).alias("is_renamed"))
+    left = before.join(after, ["id", "image"], "left_anti")
+    arrived = after.join(before, ["id", "image"], "left_anti").join(left, "image", "left_semi")
+    by_image = arrived.join(left, ["image", "split"], "left_anti").select(
+        "id", "split", F.lit(True).alias("is_renamed")
+    )
+    moved = by_id.union(by_image).groupBy("id", "split").agg(F.max("is_renamed").alias("is_renamed"))
+    return moved.agg(F.count("*"), F.count_if(F.col("split") == "test"), F.count_if("is_renamed")).collect()[0]
 
 
 def _not_in(one: Snapshot[PublishedSummary], other: Snapshot[PublishedSummary]) -> list[Shard]:
@@ -85,10 +95,10 @@ def _places(spark: SparkSession, version: Snapshot[PublishedSummary], shards: Se
 
 
 def _read(version: Snapshot[PublishedSummary], shard: Shard) -> Iterator[pa.Table]:
-    """Yield each row's id, split and file. A damaged shard gives none, since this build is what mends it."""
+    """Yield each row's id, split and image's hash. A damaged shard gives none, since this build is what mends it."""
     try:
-        rows = version.read(shard, ["id", "source", "origin"])
+        rows = version.read(shard, ["id", "source", "duplicate_group"])
     except LakeError:
         return
-    file = pc.binary_join_element_wise(rows["source"], rows["origin"], "/")
-    yield pa.table([rows["id"], pa.repeat(shard.assignment, len(rows)), file], _PLACES)
+    image = pc.binary_join_element_wise(rows["source"], rows["duplicate_group"], "/")
+    yield pa.table([rows["id"], pa.repeat(shard.assignment, len(rows)), image], _PLACES)
