@@ -8,7 +8,10 @@ from dataclasses import dataclass
 
 
 class LakeError(Exception):
-    """A failure that the user can fix. It is shown as a few lines, without a traceback."""
+    """A failure that the user can fix. It is shown as a few lines, without a traceback.
+
+    `cause` says what is wrong, and `fix` what to do. Both are shown below `source` and `file`, so "it" can mean those.
+    """
 
     def __init__(self, cause: str, fix: str, file: str | None = None, source: str | None = None) -> None:
         super().__init__(cause, fix)
@@ -76,7 +79,10 @@ def is_out_of_space(error: BaseException) -> bool:
 
 @contextmanager
 def blame_temporary_folder() -> Iterator[None]:
-    """Surround code that writes only temporary files, since the system does not say which disk is full."""
+    """Report a full disk as a full temporary folder. The system does not say which disk it is.
+
+    Use this only around code that writes nothing but temporary files.
+    """
     try:
         yield
     except OSError as error:

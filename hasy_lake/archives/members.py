@@ -27,6 +27,7 @@ _CONTAINERS = (*COMPRESSED, *_ZIP, _RAR)
 COMPRESSION_SUFFIX = re.compile(r"\.(gz|bz2|xz|zst)$", re.IGNORECASE)
 _ARCHIVE_SUFFIX = re.compile(r"\.(zip|rar|tar|tgz|tbz2?|txz)$", re.IGNORECASE)
 _ARCHIVE_NAMES = (".zip", ".rar", ".tar", ".tgz", ".tbz", ".tbz2", ".txz", ".npz", ".7z")
+"""The endings that promise an archive. Such a file is refused if its content is not one that can be read."""
 _DOCUMENT = re.compile(r"\.(xlsx|docx|pptx|od[tsp])$", re.IGNORECASE)
 _LITTER = re.compile(
     r"/(\.(git|hg|svn|dvc|cache|venv|ds_store|ipynb_checkpoints|thumbnails|appledouble|trash[^/]*|~lock[^/]*)"
@@ -34,6 +35,7 @@ _LITTER = re.compile(
     r"|(eh)?thumbs\.db|desktop\.ini|icon\r|~\$[^/]*|[^/]*:zone\.identifier)/"
 )
 _PLAIN_NAME = re.compile(r"(\w[\w .-]*/)*\w[\w .-]*", re.ASCII)
+"""A member's name that is plainly relative and ASCII, and so needs none of the work of `_relative_name`."""
 READ_ERRORS = (LakeError, EOFError, OSError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
 """The errors that reading a cut, corrupt or unreachable file can raise."""
 

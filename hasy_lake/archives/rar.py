@@ -26,7 +26,7 @@ def _unpack(header: unrarlib.RarHeader, content: IO[bytes]) -> None:
         except OSError as error:
             failures.append(error)
 
-    header.test(write)
+    header.test(write)  # The library's "test" unpacks a member to the callback, and writes no file.
     if failures:
         raise failures[0]
 

@@ -72,7 +72,8 @@ class _ReadAhead:
 
 def _open_bzip2(file: IO[bytes]) -> Any:
     """Open a bzip2 stream with the fastest decompressor that is safe for it."""
-    # indexed_bzip2 uses several cores. It may take damage for the end, which a tar notices and other files would not.
+    # indexed_bzip2 uses several cores, but needs a file on disk, and may mistake damaged data for the end of the file.
+    # So it is used only for a tar, whose reader notices an early end.
     if isinstance(getattr(file, "raw", None), io.FileIO) and isinstance(file.name, str):
         with bz2.open(file.name) as start:
             if is_tar(start.read(512)):

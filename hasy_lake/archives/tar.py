@@ -36,7 +36,8 @@ def members(stream: IO[bytes], encoding: str) -> Iterator[tuple[str, IO[bytes]]]
                     yield info.name, archive.extractfile(info) or io.BytesIO()
             elif not info.isdir():
                 yield info.name, io.BytesIO()  # A link has no bytes of its own. As an empty file it is still counted.
-            # Peeking copies the whole buffer, so it is done only where the headers are likely to be plain.
+            # The plain members that follow are read straight from the stream's buffer, and `tarfile` is moved past
+            # them. Peeking copies the whole buffer, so it is done only after a small member with a single header.
             may_be_plain = info.size <= _SMALL_BYTES and info.offset_data == info.offset + _BLOCK
             if may_be_plain and isinstance(stream, io.BufferedReader) and stream.seek(archive.offset) == archive.offset:
                 for name, data, length in _plain_members(stream.peek()):

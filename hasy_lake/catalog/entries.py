@@ -57,7 +57,7 @@ class Download(Settings):
 
 
 class TermsIf(Settings):
-    """The terms that hold in place of a source's own, once a setting brings in samples that those do not cover."""
+    """The terms that replace a source's own if `setting` has `value`, since that reads samples under other terms."""
 
     setting: str
     value: str
@@ -74,7 +74,10 @@ class SourceEntry(Settings):
     known_rejects: int = 0
     """The number of further samples in the release that cannot be read."""
     since: int = 1
-    """The format version in which the source joined the catalogue. An older source of a user's may have its name."""
+    """The lake's format version in which the source joined the catalogue.
+
+    If it is above 1, users may have had a source of this name before. So one that states its `format` is their own.
+    """
     downloads: tuple[Download, ...] = ()
     manual: str | None = None
     """How to get a source that has no address to download from."""
@@ -119,15 +122,15 @@ class DatasetEntry(Settings):
     languages: tuple[str, ...] = ()
     """The languages whose numbers are fixed, whether or not each is present."""
     further_languages: tuple[str, ...] = ()
-    """The languages of the catalogue's other sources.
+    """The languages of the catalogue's other sources, which are numbered after `languages` and only if needed.
 
-    They keep this order, and are numbered only once one is present.
+    A source in one of them also reserves the numbers of those before it here, so that they keep this order.
     """
     folds: int | None = None
     new_classes_only: tuple[str, ...] = ()
     """Sources whose rows are left out where an earlier source has their class."""
     only_with: str | None = None
-    """A source of the catalogue. A dataset of this name that lacks it is taken to be the user's own."""
+    """A source that the dataset must have for this entry to apply. Without it, the dataset is the user's own."""
     complete: tuple[str, ...] = ()
     """The sources of the dataset as it was first published."""
     departures: tuple[str, ...] = ()

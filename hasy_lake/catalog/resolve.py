@@ -84,7 +84,7 @@ class Dataset:
 
     @property
     def parent(self) -> "Dataset | None":
-        """The dataset whose pixels this one points at. One with several parents has a copy of its own."""
+        """The only parent, whose stored pixels this dataset uses. With none or several, it stores its own."""
         return self.parents[0] if len(self.parents) == 1 else None
 
     @property
@@ -138,6 +138,7 @@ def resolve_dataset(name: str, params: Params, sources: dict[str, Source], folde
     split = defaults.overridden(stated.split)
     sets_test_share = bool(parents and stated.split and "test_share" in stated.split.model_fields_set)
     spec = _spec(name, stated, parents, {source for source in stated.sources if sources[source].is_catalogued})
+    # Asking for a test set overrides folds that come only from the catalogue or from a parent.
     if not stated.folds and (split.test_where or sets_test_share):
         spec = spec.model_copy(update={"folds": None})
     if spec.folds and (split.test_where or split.validation_share):
@@ -190,7 +191,7 @@ def _inherited_spec(name: str, parents: Sequence[Dataset]) -> DatasetEntry:
             cause = f"datasets.{name} cannot mix its datasets: {', and '.join(shapes)}"
             raise LakeError(cause, "Give them one `size` and `ink`.")
     if others:
-        # Classes are joined by name, so a scheme that numbers them holds no longer.
+        # The parents' classes are joined by name, so the first one's way of numbering them cannot be kept.
         inherited |= {"labels": "natural", "languages": []}
         inherited["keep"] = [kept for kept in first.keep if all(kept in other.keep for other in others)]
         for key in ("folds", "citation"):
@@ -255,17 +256,17 @@ def _downloads(entry: SourceEntry, params: SourceParams) -> tuple[Download, ...]
     names = [file.name for file in files]
     if len(set(names)) < len(names):
         raise LakeError("two addresses under `url` end in the same file name", "Download them, and use `path`.")
-    pins = params.sha256
-    if isinstance(pins, list):
-        if len(pins) != len(files):
-            raise LakeError(f"{len(pins)} `sha256` for {len(files)} files", "Give one for each file, in order.")
-        pins = dict(zip(names, pins, strict=True))
-    if unknown := sorted(set(pins) - set(names)):
+    checksums = params.sha256
+    if isinstance(checksums, list):
+        if len(checksums) != len(files):
+            raise LakeError(f"{len(checksums)} `sha256` for {len(files)} files", "Give one for each file, in order.")
+        checksums = dict(zip(names, checksums, strict=True))
+    if unknown := sorted(set(checksums) - set(names)):
         raise LakeError(f"`sha256` names {unknown[0]}, which is not downloaded", f"Name one of {names}.")
     return tuple(
         Download(
             url=file.url,
-            sha256=pins.get(file.name, file.sha256),
+            sha256=checksums.get(file.name, file.sha256),
             mirrors=(*(f"{base.rstrip('/')}/{quote(file.name)}" for base in params.mirrors), *file.mirrors),
         )
         for file in files

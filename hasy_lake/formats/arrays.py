@@ -63,6 +63,7 @@ class ArraysReader(NumbersReader):
                     f"its variables are {', '.join(arrays)}, and it is not clear which are images and which labels",
                     "Name them: `variables: {all: {images: X, labels: y}}`.",
                 )
+            # The name `all` stands for a set whose name says nothing, so it is left out where there is another.
             set_name = file.name if name == "all" else f"{file.name}-{name}".removeprefix("all-")
             with_split = pair.model_copy(update={"split": pair.split or naming.split_named(name) or file.split})
             yield from self._samples(arrays[pair.images], Rows(set_name, with_split, f"{file.origin}/{pair.images}"))

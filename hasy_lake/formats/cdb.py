@@ -14,6 +14,7 @@ from hasy_lake.params import Ink
 from hasy_lake.records.record import Record
 
 _RUNS, _GRAY = 0, 1
+"""The values of the header's byte 522, which says whether images are stored as run lengths or as gray bytes."""
 _COPY_AGAIN = "Download or copy it again."
 
 
@@ -73,7 +74,7 @@ def _from_runs(payload: bytes, height: int, width: int) -> Pixels | None:
     runs = np.frombuffer(payload, np.uint8).astype(np.int32)
     if not width or runs.sum() != height * width:
         return None
-    row, column = np.divmod(runs.cumsum() - runs, width)
+    row, column = np.divmod(runs.cumsum() - runs, width)  # This is where each run starts.
     if (column + runs > width).any():
         return None
     place_in_row = np.arange(len(runs)) - row.searchsorted(row)

@@ -59,6 +59,7 @@ class DetexifyReader(DrawingsReader):
             yield record
 
     def _why_rejected(self, recording: dict[str, Any]) -> str | None:
+        """Return the reason to reject a recording for its review or its licence, or None if there is none."""
         id = recording.get("id")
         if not isinstance(id, str):
             return None
@@ -101,9 +102,10 @@ def _full_size(drawing: strokes.Drawing) -> float:
         return 1
     xy = drawing.points[:, :2]
     widths = np.arange(1, strokes.HASY_SIZE)
+    # Each row of `pixels` has the coordinates at one of `widths`. The least width that makes them all whole is taken.
     pixels = np.outer(widths, np.unique(xy - xy.min(axis=0)) / extent)
     width = min(widths[np.abs(pixels - pixels.round()).max(axis=1) < 1e-6], default=strokes.HASY_SIZE)
-    # Taps that are evenly spaced, as a colon's are, would fit any size.
+    # A width with no room for a gap between strokes is chance: a colon's two taps are whole at a width of 1.
     if width < 2 * len(drawing.lengths) - 1:
         return extent
     return extent * strokes.HASY_SIZE / int(width)

@@ -23,6 +23,7 @@ _FILE = re.compile(
     r"|verification-task/(?:(?P<verification_train>train)|test-(?P<pairs>v\d+))\.csv)$",
     re.IGNORECASE,
 )
+"""The path of any of HASY's files. Each kind of file has a named group of its own."""
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}
 
 

@@ -28,6 +28,7 @@ _LABEL_HEADINGS = ("label", "labels", "class", "digit", "target", "character", "
 _OTHER_HEADINGS = ("", "id", "index", "unnamed:0", "imageid", "split", "writer")
 _NUMBER = re.compile(r"\s*([-+]?(\d+[.,]?\d*|\.\d+)(e[-+]?\d+)?|nan)\s*", re.IGNORECASE)
 _SPACES = " "
+"""The separator that stands for any run of white space."""
 _FEWEST_PIXELS = 4
 _ADD_HEADER = "If the labels are one of its columns, head that column `label`."
 
@@ -74,6 +75,7 @@ class PixelTableReader(NumbersReader, CarriedColumns):
         return rows.settle_labels(records)
 
     def _read_samples(self, member: Member, rows: Rows) -> Iterator[Record]:
+        """Find the table's separator, header and columns near the top of the file, and then yield its records."""
         lines = text.lines(member.stream)
         # The lines above the first row of numbers are titles, a header or bad rows.
         above: list[tuple[int, str]] = []
@@ -115,6 +117,7 @@ class PixelTableReader(NumbersReader, CarriedColumns):
         return len(above), []
 
     def _read_labels(self, member: Member, rows: Rows) -> Iterator[Record]:
+        """Yield the labels of a label file: the column under a label's heading, or else one label for each line."""
         lines = text.lines(member.stream)
         top = list(islice(lines, text.TITLE_LINES))
         for index, (_, line) in enumerate(top):
@@ -135,7 +138,10 @@ class PixelTableReader(NumbersReader, CarriedColumns):
         return next((header.index(name) for name in names if name in header), None)
 
     def _is_header(self, cells: list[str]) -> bool:
-        """Return whether a line that is mostly numbers is a header, as pandas's 0, 1, 2 and so on are."""
+        """Return whether a line that is mostly numbers is a header.
+
+        It is if the numbers count up, as pandas's headings do, or if they all differ and a label's heading is there.
+        """
         numbers = [cell.strip() for cell in cells if _NUMBER.fullmatch(cell)]
         # A sample's label may be the word `digit`, but its pixels repeat, as headings do not.
         distinct = len(set(numbers)) == len(numbers)
@@ -164,7 +170,7 @@ class PixelTableReader(NumbersReader, CarriedColumns):
                 "If it has no labels, as a competition's test set, `unlabelled: ignore` leaves it out.",
             )
         pixels = _in_pixel_order(header, [place for place in free if place not in label])
-        self.flat_shape(len(pixels))
+        self.flat_shape(len(pixels))  # This refuses a number of pixels that makes no image.
         return _Columns(width, pixels, label, extras, carried)
 
     def _samples(
@@ -229,7 +235,7 @@ def _in_pixel_order(header: list[str], places: list[int]) -> list[int]:
 def _labels_without_header(top: list[tuple[int, str]], rest: text.Lines, rows: Rows) -> Iterator[Record]:
     """Read a label file that has no header, and one label or one one-hot row on each line."""
     has_numbers = [bool(_separator_of_numbers(line, fewest=2)) for _, line in top]
-    if top and has_numbers[-1]:
+    if top and has_numbers[-1]:  # The lines are rows of numbers, perhaps below a title, so they must be one-hot.
         start = has_numbers.index(True)
         first = re.findall(r"[\d.]+", top[start][1])
         if len(first) > 2 and _counts_up(first):  # pandas heads unnamed columns 0, 1, 2 and so on.
@@ -271,6 +277,7 @@ def _parse_line(cells: list[str], columns: _Columns, rows: Rows, spool: IO[bytes
 
 
 def _floats(cells: list[str]) -> NDArray[np.float32]:
+    """Parse cells as numbers, with a decimal point or comma. Raise ValueError unless all are finite numbers."""
     try:
         values = np.array(cells, np.float32)
     except ValueError:  # A decimal comma can only be here if the separator is something else.
@@ -292,7 +299,7 @@ def _trimmed(cells: list[str]) -> list[str]:
 
 
 def _separator_of_numbers(line: str, fewest: int = _FEWEST_PIXELS) -> str | None:
-    """Return the separator by which the line is mostly numbers, if there is one."""
+    """Return the separator that splits the line into mostly numbers, and at least `fewest`, if there is one."""
     for separator in (";", "\t", "|", ",", _SPACES):
         cells = _trimmed(_cells(line, separator))
         numbers = sum(_NUMBER.fullmatch(cell) is not None for cell in cells)

@@ -25,7 +25,7 @@ def in_original(light: Pixels) -> Iterator[WarningName]:
     mean = light.mean()
     if brightest - darkest < 64:
         yield "faint"
-    # A tight crop has ink on its edge too, but more of it inside.
+    # Paper that is bright means that `ink` is wrong. A tight crop has a bright edge too, but is brighter still inside.
     elif paper - darkest > 2 * (brightest - paper) and edge.mean() > mean:
         yield "inverted"
     elif mean > 0.8 * 255:

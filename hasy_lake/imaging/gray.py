@@ -41,7 +41,8 @@ def decode(
 ) -> Pixels:
     """Decode an image file to upright gray pixels. What is transparent becomes the colour opposite to `ink`.
 
-    `white` is the value of full brightness, if it is not the one that the file states.
+    `white` is the value of full brightness, if it is not the one that the file states. `on_damaged_exif` is called if
+    the file's EXIF data is damaged, which is no reason to reject the image.
     """
     if not data:
         raise BadSample("the file is empty")
@@ -69,7 +70,7 @@ def open_image(data: bytes) -> Image.Image:
     # Pillow's own limit is below a phone's photo. Callers check the size against ours before they decode.
     if Image.MAX_IMAGE_PIXELS:
         Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
-    if data[4:8] == b"ftyp" and b"avif" not in data[8:40]:
+    if data[4:8] == b"ftyp" and b"avif" not in data[8:40]:  # HEIC starts as AVIF does, but Pillow cannot read it.
         import pi_heif  # Few sources need it.
 
         return pi_heif.HeifImageFile(io.BytesIO(data))
@@ -151,7 +152,10 @@ def scaled(values: NDArray[Any], white: float) -> Pixels:
 
 
 def _from_deep(image: Image.Image, ink: Ink, white: float | None, tags: Mapping[int, Any]) -> Pixels:
-    """Scale gray of more than 8 bits, which Pillow's own conversion would clip."""
+    """Scale gray of more than 8 bits, which Pillow's own conversion would clip.
+
+    `tags` are a TIFF's tags. Unless `white` is given, it is the least of the type's usual scales that holds all values.
+    """
     values = np.asarray(image)
     [bits, *_] = tags.get(ExifTags.Base.BitsPerSample, [16])
     if image.mode == "F":

@@ -11,7 +11,9 @@ from hasy_lake.imaging.gray import Pixels
 Vectors = NDArray[np.float32]
 
 _JPEG_RIPPLE = 40
+"""The brightness, out of 255, up to which a pixel is taken as blank paper."""
 _WAVE_NUMBERS = np.arange(-3, 4)
+"""The Fourier terms in a signature, as cycles per image. Across the image, the negative ones would only repeat."""
 
 
 def signatures(images: Pixels) -> Vectors:
@@ -31,7 +33,7 @@ def signatures(images: Pixels) -> Vectors:
     x = (positions - centre_x[:, None])[..., None]
     down, across = np.exp(1j * y * frequencies), np.exp(1j * x * frequencies[_WAVE_NUMBERS >= 0])
     waves = (down.transpose(0, 2, 1) @ (ink @ across)).reshape(len(images), -1)
-    # The amount of ink is the largest term, and says the least about a shape.
+    # This is the term with both wave numbers 0: the amount of ink. It is the largest, and says least about a shape.
     waves[:, waves.shape[1] // 2 - 2] *= 0.5
     vectors = np.hstack([waves.real, waves.imag]).astype(np.float32)
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-6)
@@ -64,6 +66,7 @@ def differences(first: Pixels, second: Pixels) -> Vectors:
         return np.einsum("nij,nij->n", images, images)
 
     def window(down: int, right: int) -> tuple[slice, ...]:
+        """Return the part of each image that a copy of it covers when it is shifted `down` and `right`."""
         return np.s_[:, max(down, 0) : size + min(down, 0), max(right, 0) : size + min(right, 0)]
 
     ratios = []

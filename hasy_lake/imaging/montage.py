@@ -10,7 +10,9 @@ from PIL import Image, ImageDraw, ImageFont
 from hasy_lake.imaging.gray import Pixels
 
 GAP = 2
+"""The width of the line between two images, in pixels."""
 CELL = 56
+"""The side of the square in which an image of any size is shown, in pixels."""
 
 
 def tile(images: Sequence[Pixels], columns: int) -> Pixels:

@@ -10,6 +10,7 @@ _BATCH_PIXELS = 1 << 20
 # Before the pixel data come the signature, IHDR, and the IDAT chunk's length and type. After it come a CRC and IEND.
 _BYTES_BEFORE, _BYTES_AFTER = 8 + 25 + 8, 4 + 12
 _SUB_FILTER = 1
+"""The byte that starts a line of a PNG whose pixels are stored as differences from the pixel to their left."""
 
 
 def decode_all(files: Sequence[bytes], target: NDArray[np.uint8]) -> None:

@@ -74,7 +74,10 @@ def center(light: Pixels, size: int) -> Pixels:
 
 
 def _thickened(glyph: Pixels, pen_width: float, reduction: float) -> Pixels:
-    """Widen strokes that shrinking by the factor `reduction` would average to a faint gray line."""
+    """Widen strokes that shrinking by the factor `reduction` would average to a faint gray line.
+
+    A stroke that would end up under half a pixel wide is widened to end up one and a half pixels wide.
+    """
     if pen_width >= reduction / 2:
         return glyph
     reach = round((1.5 * reduction - pen_width) / 2)
@@ -96,7 +99,7 @@ def stroke_width(inked: NDArray[np.bool_]) -> float:
 
 def _without_paper(light: Pixels) -> Pixels:
     """Make off-white paper black, so that the crop does not show as a box on the canvas."""
-    # Pixels in the darker half are paper; a tight crop may have none.
+    # The paper is the median of the pixels under 128. If there are none, or one is pure black, nothing is taken off.
     dark = light[light < 128]
     paper = np.uint8(np.median(dark)) if dark.size and light.min() else np.uint8(0)
     return np.maximum(light, paper) - paper

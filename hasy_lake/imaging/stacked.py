@@ -12,6 +12,7 @@ import numpy as np
 from hasy_lake.imaging.gray import Pixels
 
 # A plain PNG is 8-bit gray or RGB, up to 128 pixels a side, with only one chunk of pixels between its header and end.
+# The groups are the signature with the header, and then that chunk's length, its type with its data, and its checksum.
 _PLAIN = re.compile(
     rb"(\x89PNG\r\n\x1a\n\0\0\0\rIHDR(?:\0\0\0[\x01-\x80]){2}\x08[\0\x02]\0\0\0.{4})(.{4})(IDAT.*)(.{4})\0{4}IEND.{4}",
     re.DOTALL,
@@ -21,7 +22,7 @@ _PLAIN = re.compile(
 def decode_plain(files: Sequence[bytes]) -> list[Pixels | None]:
     """Return the pixels of each file, or None for a file that is not a plain, gray and undamaged PNG.
 
-    `gray.decode` reads such a file, or says what is wrong with it.
+    A file that gives None is left to `gray.decode`, which reads it or says what is wrong with it.
     """
     images: list[Pixels | None] = [None] * len(files)
     streams_by_header: defaultdict[bytes, dict[int, bytes]] = defaultdict(dict)
@@ -41,6 +42,8 @@ def _decode_stacked(header: bytes, streams: list[bytes]) -> Sequence[Pixels | No
 
     An image in colour gives None. If any of the files is damaged, the result is empty.
     """
+    # `header` is 8 bytes of signature, and then the IHDR chunk. Its length and type take 8 bytes, the width and the
+    # height 4 each, and its checksum the last 4. A side of up to 128 lies wholly in the last of its bytes.
     width, height = header[19], header[23]
     channels = 1 + header[25]  # The colour type is 0 for gray, and 2 for RGB.
     line_bytes = 1 + width * channels
@@ -53,7 +56,8 @@ def _decode_stacked(header: bytes, streams: list[bytes]) -> Sequence[Pixels | No
     except zlib.error:
         return []
     is_whole = all(inflater.eof for inflater in inflaters) and set(map(len, inflated)) == {height * line_bytes}
-    if not is_whole or _chunk(header[12:-4]) != header[8:]:
+    is_header_sound = _chunk(header[12:-4]) == header[8:]  # Rebuilding the chunk tests its checksum.
+    if not (is_whole and is_header_sound):
         return []
     # A line may be coded against the one above, which for an image's first line is taken as black.
     # So a black line is put above each image, and cut off again after decoding.

@@ -20,6 +20,7 @@ Points = NDArray[np.float64]
 MAX_POINTS = 100_000
 MAX_COORDINATE = 1e9
 HASY_SIZE = 32
+"""The side of HASY's images, in pixels."""
 TOO_MANY = f"the strokes are past the limit of {MAX_POINTS:,} points"
 _START_OF_COLUMN_JSON = b'{"lengths":'
 
@@ -86,6 +87,7 @@ def parse(data: bytes) -> Drawing:
 
 
 def _from_columns(fields: dict[str, Any]) -> Drawing:
+    """Return the drawing from the fields that `Drawing.as_json` wrote."""
     points = np.empty((len(fields["x"]), 3))
     lengths = list(map(int, fields["lengths"]))
     points[:, 0], points[:, 1], points[:, 2] = fields["x"], fields["y"], fields["t"]
@@ -117,7 +119,7 @@ def render(drawing: Drawing, size: int, enlarge: bool = False, full_size: float 
     """Draw the strokes in black on white. At 32 pixels this is HASY's image, and other sizes are that picture scaled.
 
     A drawing under `full_size` units across stays smaller than its image, unless `enlarge` is set. HASY does not
-    enlarge such a drawing, whatever its paper says.
+    enlarge such a drawing, although the article on HASY says so. A drawing's own `full_size` overrides the argument.
     """
     image = Image.new("L", (size, size), 255)
     if not drawing.lengths:

@@ -17,14 +17,17 @@ Mask = NDArray[np.bool_]
 Features = Iterator[tuple[str, float]]
 
 SIDE = 40
+"""The side of the square into which every glyph is fitted. Lengths and areas here are in its pixels."""
 _MARGIN = 2
 _SMALLEST_LOOP, _SMALLEST_ARC = 5, 10
 _CUSP_COSINE = np.cos(np.radians(65))
+"""A stroke has a cusp where its two arms meet at under 65 degrees."""
 _AXIS = np.linspace(-1, 1, SIDE, dtype=np.float32)
 _ZONES = [f"{row}_{column}" for row in ("top", "middle", "bottom") for column in ("left", "centre", "right")]
 # Zones overlap, so that a stroke does not jump from one feature to another when it moves by a pixel.
 _BANDS = np.exp(-(((_AXIS - np.array([[-0.6], [0], [0.6]], np.float32)) / 0.4) ** 2))
 _DIRECTIONS = {"vertical": 0, "rising": 45, "horizontal": 90, "falling": 135}
+"""The angle of the gradient across a stroke that runs in each direction, in degrees."""
 
 
 def binarize(light: Pixels) -> Mask:
@@ -94,8 +97,8 @@ def _holes(ink: Mask) -> Mask:
 def _region_features(name: str, mask: Mask, smallest: int, spread: bool = False) -> Features:
     """Yield the number of regions of at least `smallest` pixels in a mask, and where they lie.
 
-    Where they lie is their common centre or, with `spread`, the amount in each zone. If `smallest` is above 1, their
-    size is a feature too.
+    Where they lie is their common centre or, with `spread`, the amount in each zone. Loops and arcs, whose `smallest`
+    is above 1, have their size as a feature too. Ends, junctions and cusps are only points, and have none.
     """
     _, _, stats, centres = cv2.connectedComponentsWithStats(mask.view(np.uint8))
     areas = stats[1:, cv2.CC_STAT_AREA]
@@ -125,6 +128,7 @@ def _arc_features(ink: Mask, holes: Mask) -> Features:
     The paper within an arc meets ink in three directions, and is open in the fourth. The paper within a corner meets
     ink in two.
     """
+    # Each of `walls` is a mask of the pixels from which a straight walk in that direction meets ink.
     reach = np.logical_or.accumulate
     walls = {
         "up": reach(ink, 0),
@@ -165,6 +169,7 @@ def _cusps(skeleton: Mask, ends_and_junctions: Mask) -> Mask:
     for outline in cv2.findContours(skeleton.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         corners: Any = cv2.approxPolyDP(outline, 2, closed=True)[:, 0]
         if len(corners) > 2:
+            # With points as complex numbers, the angle of each of `turns` is the one between a corner's two arms.
             points = corners @ [1, 1j]
             turns = (np.roll(points, 1) - points) * np.conj(np.roll(points, -1) - points)
             x, y = corners[turns.real > _CUSP_COSINE * np.abs(turns)].T

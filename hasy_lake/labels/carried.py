@@ -22,6 +22,7 @@ _RESERVED_NAMES = """
     suggested_by given_label original strokes split label_name side row shard copies pixels columns content_hash png
     released official_split official_fold draw before first count unicode package full_size
 """
+"""The names of the lake's own columns, which a carried column must not take."""
 _KINDS = {
     "int64": re.compile(r"0|-?[1-9]\d{0,17}", re.ASCII),
     "double": re.compile(r"-?(0|[1-9]\d*)\.\d+(e[+-]?\d+)?|-?\de[+-]\d\d", re.ASCII | re.IGNORECASE),
@@ -62,7 +63,8 @@ class CarriedColumns(Settings):
     def find(self, headings: Iterable[str], used: Collection[str | None], required: bool = True) -> dict[str, str]:
         """Return the heading of each column to carry, as the table spells it, by the column's new name.
 
-        `used` are the headings that are read already, as the file, the label, the writer and so on.
+        `used` are the headings that are read already, as the file, the label, the writer and so on. A column that the
+        table lacks is an error if `required`, and is otherwise left out, as it may be on one line of JSON.
         """
         headings = list(headings)
         matched = {name: text.key_among(headings, [heading]) for name, heading in self.columns.items()}
@@ -76,12 +78,12 @@ class CarriedColumns(Settings):
 
 
 def delimited() -> Record:
-    """Observe that the values come from a table without types, where a number may have a decimal comma."""
+    """Return the observation that a file is delimited text, such as CSV, in which `0,5` may be a number."""
     return observation("delimited text", "")
 
 
 def left_out(headings: Iterable[str], *used: Collection[str | None]) -> Iterator[Record]:
-    """Yield an observation for each heading that is in none of the `used` collections."""
+    """Yield an observation for each heading that is in none of `used`, to tell the user what `columns` could add."""
     others = (heading for heading in headings if heading and not any(heading in collection for collection in used))
     return (observation("other columns", heading) for heading in others if is_text(heading))
 
@@ -97,7 +99,7 @@ def pack_values(values: Mapping[str, object]) -> str | None:
 
 
 def kinds_in(packs: Iterable[str]) -> tuple[Counter[str], dict[str, str]]:
-    """Return the number of values of each kind in each column, and the first of them in sorted order.
+    """Return the number of values of each kind in each column, and as an example the value that sorts first.
 
     `packs` are results of `pack_values`. The keys of both results are a column's name and a kind, such as `age int64`.
     """
@@ -137,7 +139,9 @@ class ColumnType(NamedTuple):
 def column_type(name: str, counts: Counter[str], examples: Mapping[str, str], decimal_comma: bool | None) -> ColumnType:
     """Choose the type of the carried column `name`, with a warning if what look like numbers must stay text.
 
-    `counts` and `examples` are what `kinds_in` gave for the whole source.
+    `counts` and `examples` are what `kinds_in` gave for the whole source. A column is numbers only if all its values
+    are. Commas count as decimal if `decimal_comma` is True, or if it is None and one cannot separate thousands. A text
+    column gets the warning if over half of its values look like numbers, and none is a code such as `007`.
     """
     kind_counts = Counter({key.split()[1]: count for key, count in counts.items() if key.split()[0] == name})
     with_comma = {kind for kind in kind_counts if kind.startswith(("comma-", "unsure-"))}

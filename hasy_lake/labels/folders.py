@@ -45,17 +45,25 @@ class Folders:
         return [deepest] if other_splits_above else []
 
     def _depths_of_levels(self, levels: Sequence[int], folder_count: int, splits: dict[int, str]) -> list[int]:
-        """Return the depth of the folder at each level, or no depth if the path is too short for any of them."""
+        """Return the depth of the folder at each level. If the path lacks even one of the levels, return no depth."""
         candidates = [depth for depth in range(self.packaging, folder_count) if depth not in splits]
         if not all(-folder_count <= level <= len(candidates) for level in levels):
             return []
         return [candidates[level - 1] if level > 0 else folder_count + level for level in levels]
 
     def warnings(self, folders: Collection[str]) -> Iterator[DataWarning]:
-        """Warn if the images' own folders may not be their labels, because the folders above those differ too."""
+        """Warn if the images' own folders may not be their labels, because the folders above those differ too.
+
+        The warning stops the build if the own folders are probably not the classes. The first rule that fits decides:
+
+        1. It stops if the outermost folders that differ all have names of one character, as in `a/writer1`.
+        2. It does not stop if the own folders all have such names, as in `writer1/a`.
+        3. It stops if two folders would share a label, as `Greek/01` and `Latin/01` would, or if images lie directly
+           in one of those outermost folders too.
+        """
         paths = set(map(self._without_packaging_and_splits, folders))
-        shared = len(naming.shared_folders(paths)[0])
-        if shared == max(path.count("/") for path in paths):
+        shared_count = len(naming.shared_folders(paths)[0])
+        if shared_count == max(path.count("/") for path in paths):  # Only the images' own folders differ.
             return
 
         by_label = defaultdict(list)
@@ -67,15 +75,16 @@ class Folders:
         cause = f"the images lie in folders within folders, such as {'/'.join(example)}, and any may be the class"
         if merged:
             cause = f"different folders fall into the one label `{example[-1]}`, such as {merged[0]} and {merged[1]}"
-        levels = list(range(shared + 1, len(example) + 1))
+        levels = list(range(shared_count + 1, len(example) + 1))
         fix = (
-            f"Say which folders make the label: `labels: {{folders: {shared + 1}}}` gives `{example[shared]}`, "
-            f"`{{folders: {levels}}}` gives `{'/'.join(example[shared:])}`, "
+            f"Say which folders make the label: `labels: {{folders: {shared_count + 1}}}` "
+            f"gives `{example[shared_count]}`, "
+            f"`{{folders: {levels}}}` gives `{'/'.join(example[shared_count:])}`, "
             f"and `{{folders: -1}}` gives `{example[-1]}`."
         )
 
         # A folder named by one character is hardly anything but a class.
-        top_folders = {path.split("/")[shared] for path in paths}
+        top_folders = {path.split("/")[shared_count] for path in paths}
         if all(len(name) == 1 for name in top_folders):
             is_likely_wrong = True
         elif all(len(label) == 1 for label in by_label):

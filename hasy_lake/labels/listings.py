@@ -50,7 +50,10 @@ class LabelTable(Settings):
     """Whether every column but those of the file, the split and the writer is a class, with 0 or 1 in each row."""
 
     def lines(self, member: Member, carrier: CarriedColumns) -> Iterator[Line | Record]:
-        """Return the lines of the table `member`, and observations on the columns that are left out."""
+        """Return the lines of the table `member`, and observations on the columns that are left out.
+
+        `carrier` has the setting `columns`, which names the further columns whose values each line takes along.
+        """
         numbered = text.lines(member.stream)
         if member.path.lower().endswith((".jsonl", ".ndjson", ".json")):
             return self._from_json(numbered, carrier)
@@ -81,6 +84,7 @@ class LabelTable(Settings):
             raise LakeError(f"it has no column `{self.writer_column[0]}`", "Correct `labels.writer_column`.")
         used = [table.header[position] for position in positions.values() if position >= 0]
         carried = carrier.find(table.header, used)
+        # Each row is read as the carried cells, the file, the split, the writer, and then the label or the classes.
         picked = [*map(table.header.index, carried.values()), *positions.values()]
         yield delimited()
         if self.one_hot:
@@ -121,6 +125,7 @@ class LabelTable(Settings):
 
 
 def _is_zero(cell: str) -> bool:
+    """Return whether a cell of a one-hot row is unmarked: 0, `false` or empty."""
     return re.fullmatch(r"0?(\.0*)?|false", cell, re.IGNORECASE) is not None
 
 

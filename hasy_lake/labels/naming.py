@@ -1,4 +1,4 @@
-"""What the names of files and folders say about splits and packaging."""
+"""The split that the name of a file or folder stands for, and the folders that all of a source's files share."""
 
 import re
 from collections.abc import Iterable

@@ -30,6 +30,7 @@ def lines(stream: IO[bytes]) -> Lines:
             if len(line) > MAX_LINE:
                 raise LakeError(f"line {number} is past the limit of {MAX_LINE >> 20} MiB", "Check the file.")
             # Separators alone are a spreadsheet's empty row, but one bar is a label that nothing quotes.
+            # The test of the first character only saves time.
             if line[0] not in " ,;|\t\n" or line.strip(" ,;|\t\n") or line.strip() == "|":
                 yield number, line.rstrip("\n")
                 continue
@@ -143,8 +144,10 @@ def _line_of_open_quote(line: str, number: int, separator: str, open_since: int)
     if not line.count('"') % 2:
         return open_since if number - open_since < TITLE_LINES else 0
     border = re.escape(separator)
+    # The line closes the open cell if its first lone quote ends a cell, and is not all of that cell or escaped.
     if open_since and re.match(f'([^"]|"")*(?<![{border}\\\\])"({border}|$)', line):
         raise _multiline_cell_error(open_since)
+    # The line opens a cell if one starts with a quote and some text, and no lone quote follows.
     return number if re.search(f'(^|{border}) *"[^"{border}]([^"]|"")*$', line) else 0
 
 
@@ -173,7 +176,10 @@ def key_among(keys: Iterable[str], names: Sequence[str]) -> str | None:
 
 
 def fit(row: list[str], width: int, number: int, separator: str) -> list[str]:
-    """Return `row` padded to the header's `width`. Refuse a row that holds something beyond that width."""
+    """Return `row` padded to the header's `width`. Refuse a row that holds something beyond that width.
+
+    `number`, which is the row's line, and `separator` are for the message.
+    """
     if len(row) <= width:
         return row + [""] * (width - len(row))
     # Empty cells at the end are padding, unless they are the rest of an unquoted label such as `\,`.

@@ -31,7 +31,7 @@ class Encoded(NamedTuple):
 
     @classmethod
     def in_table(cls, rows: pa.Table) -> list[Self]:
-        """Return the sample of each row of a raw table. One of format version 1 has no column `pixels`."""
+        """Return the sample of each row of a raw table. A table of format version 1 has no column `pixels`."""
         return list(map(cls, *(rows[name].to_pylist() for name in cls._fields if name in rows.column_names)))
 
     def gray(self, ink: Ink) -> Pixels:
@@ -57,7 +57,10 @@ class Encoded(NamedTuple):
         return recipe.apply(np.ascontiguousarray(pixels.T) if transposed else pixels, ink)
 
     def examined(self, ink: Ink, transposed: bool, recipe: Recipe, full_size: float) -> tuple[Pixels, list[str]]:
-        """Return the normalized image, and the names of its defects. The first name is `seen`, to count the image."""
+        """Return the normalized image, and the names of its defects.
+
+        The list always starts with `seen`, so that a count of the names also says how many images were examined.
+        """
         sample = self
         light = None
         if self.encoding != "strokes":

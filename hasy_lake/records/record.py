@@ -29,7 +29,7 @@ class Kind(IntEnum):
     OBSERVATION = 5
     """An observation that a reader made about a file. Its `name` is a `Topic`, and its `reason` is the text."""
     WRITER = 6
-    """A sample's writer, from another release that may have more rows. Its label has to agree with the sample's."""
+    """A sample's writer, from a second collection, as QMNIST names MNIST's. Its label must agree with the sample's."""
 
 
 Topic = Literal["labels", "values", "class names", "other columns", "delimited text"]
@@ -53,11 +53,12 @@ class Record:
     fold: int | None = None
     writer: str | None = None
     encoding: str | None = None
+    """What a sample's `data` is: `image`, `pixels` or `strokes`, as in `Encoded`."""
     data: bytes | None = None
     height: int | None = None
     width: int | None = None
     pixels: bytes | None = None
-    """A small image as it was decoded to be checked, so that it need not be decoded again."""
+    """The gray bytes of a small image file, kept from when it was checked, so that it need not be decoded again."""
     columns: str | None = None
     """The further columns of its table that are carried along, as JSON."""
     reason: str | None = None

@@ -1,4 +1,4 @@
-"""Records that met in one task become labelled samples, rejects and side tables."""
+"""Turning the records that one task has gathered into labelled samples, rejects and side tables."""
 
 import hashlib
 from collections import Counter, defaultdict
@@ -104,6 +104,7 @@ def _decoded(samples: list[Record]) -> Iterator[tuple[Record, Pixels | None]]:
 
 
 def _refuse_repeats(records: list[Record]) -> None:
+    """Fail the source if two of these records have the same name."""
     records.sort(key=attrgetter("name", "origin"))
     for earlier, later in pairwise(records):
         if later.name == earlier.name:
@@ -112,7 +113,10 @@ def _refuse_repeats(records: list[Record]) -> None:
 
 
 def _settle_label(sample: Record, reader: Reader, result: Assembly) -> bool:
-    """Give a sample its final label and split. Return False if a setting leaves the sample out."""
+    """Give a sample its final label and split. Return False if `rename` or `unlabelled: ignore` leaves it out.
+
+    Any other sample without a label gets a `reason`, and so becomes a reject.
+    """
     sample.split = (sample.split or reader.default_split) if reader.official_split else None
     if sample.label is None:
         if reader.pairs_by_row and not sample.reason:
@@ -159,8 +163,9 @@ def _check(sample: Record, image: Pixels | None, reader: Reader, result: Assembl
 
 
 def _former_id(name: str, data: bytes) -> str:
-    """Return the id by which older corrections files know a private sample.
+    """Return a hash of a private sample's name and data, by which older corrections files know the sample.
 
-    It must never be published: whoever can rebuild the file from its image can test a guess at the name.
+    Ingest replaces it by a hash of the content alone. This one must never be published: whoever can rebuild the file
+    from its image could test a guess at the name.
     """
     return hashlib.sha256(name.encode() + b"\0" + data).hexdigest()[:20]

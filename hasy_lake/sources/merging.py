@@ -27,14 +27,18 @@ def merge_annotations(annotations: Iterable[Record], samples: Mapping[str, list[
 
 
 def merge_writers(writers: Iterable[Record], samples: Mapping[str, list[Record]]) -> None:
-    """Give each sample the writer that another release names for it. A row that has no sample is passed over."""
+    """Give each sample the writer that a second collection, such as QMNIST, names. Its further rows are passed over."""
     for annotation in sorted(writers, key=attrgetter("key")):
         for sample in samples.get(annotation.key, ()):
             _name_writer(annotation, sample)
 
 
 class _Namesakes:
-    """The samples that share a key. There may be as many as the source has, as with `s1/image.png`, `s2/image.png`."""
+    """The samples that share a key, indexed by their paths.
+
+    An image's key may be only its file's stem. So with `s1/image.png`, `s2/image.png` and so on, all the samples of a
+    source share one, and are too many to search one by one.
+    """
 
     def __init__(self, samples: list[Record]) -> None:
         self._samples = samples
@@ -94,6 +98,7 @@ class _Endings:
                     self._ends[ending].append(place)
 
     def find(self, listed: str) -> list[Record]:
+        """Return the samples whose path ends in the path `listed`, and those whose path is an end of `listed`."""
         listed = self._spell(listed)
         places = set(self._ends.get(listed, ()))
         for ending in _endings(listed):
@@ -109,6 +114,7 @@ def _endings(path: str) -> Iterator[str]:
 
 
 def _name_writer(annotation: Record, sample: Record) -> None:
+    """Give a sample its writer. The two rows are paired by position, so their labels must agree."""
     if sample.label is not None and annotation.label != sample.label:
         cause = (
             f"its label is `{annotation.label}`, and that of {sample.origin} is `{sample.label}`, "

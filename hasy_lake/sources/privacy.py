@@ -42,6 +42,7 @@ def writer_in_path(sample: Record) -> Literal["surely", "perhaps"] | None:
     if not (writer := _words(sample.writer or "")):
         return None
     path = list(_words(re.sub(r"(\.\w{1,8})?(#\d+)?$", "", sample.origin)))
+    # The label and the split are in the path for their own sake, so a writer of the same name is no match.
     for word in _words(sample.label or ""):
         if word in path:
             path.remove(word)

@@ -1,4 +1,4 @@
-"""The operators and functions of numbers in a condition. Most take terms and return a term."""
+"""The operators and functions of numbers in a condition. Most take and return a `Term`, a compiled part of one."""
 
 import math
 import operator
@@ -25,6 +25,7 @@ from hasy_lake.sql.values import (
 )
 
 _LEAST_SCALE = 6
+"""The digits after the point that a quotient has at least, and that Spark keeps when a result has too many digits."""
 
 
 def _remainder(left: Any, right: Any) -> Any:
@@ -35,6 +36,7 @@ def _remainder(left: Any, right: Any) -> Any:
 
 
 def _positive_remainder(left: Any, right: Any) -> Any:
+    """Return SQL's `pmod`, which is not negative if the right side is positive: `pmod(-1, 3)` is 2."""
     rest = _remainder(left, right)
     return _remainder(rest + right, right) if rest < 0 else rest
 
@@ -74,6 +76,7 @@ def calculate(sign: str, left: Term, right: Term) -> Term:
 
 
 def _as_decimal(term: Term) -> Term:
+    """Cast a whole or decimal term to the decimal type that Spark gives it in arithmetic."""
     if term.is_literal and term.type.bits:  # A literal counts with the digits that it has, not those of its type.
         return cast(term, Type("decimal", len(str(abs(term.value(()) or 0)))))
     return cast(term, term.type.as_decimal)
@@ -153,9 +156,13 @@ def to_places(term: Term, places: Term | None = None) -> Term:
 
 
 def to_whole(direction: Callable[[Any], int], term: Term, places: Term | None = None) -> Term:
-    """Return the term for SQL's `floor` or `ceil`, whichever `direction` is."""
+    """Return the term for SQL's `floor` or `ceil`, whichever `direction` is.
+
+    With `places`, the result keeps that many digits after the point: `floor(1.27, 1)` is 1.2.
+    """
     term = as_number(term)
     if places:
+        # Spark first makes a decimal of the number, and this is the decimal type that it gives a double.
         kind = Type("decimal", 30, 15) if term.type.is_floating else term.type.as_decimal
         exact = cast(term, kind)
         result = to_places(exact, places).type

@@ -60,6 +60,7 @@ _OTHER_NODES = (
     exp.In, exp.Tuple, exp.Between, exp.Like, exp.ILike, exp.Escape, exp.Any, exp.All, exp.Case, exp.If, exp.Cast,
     exp.DataType, exp.DataTypeParam, exp.Trim, exp.Substring, exp.Concat, exp.Bracket,
 )  # fmt: skip
+"""The nodes that a condition may have besides `_OPERATORS` and calls of functions."""
 
 
 class ConditionError(ValueError):
@@ -119,6 +120,7 @@ class Condition:
         """Return the term of a node. Its errors name the node, whether they arise in compiling or for a row."""
 
         def naming_node(work: Callable[[Any], Any], given: Any) -> Any:
+            """Return `work(given)`. An error gets this node's SQL, unless it names a node further in already."""
             try:
                 return work(given)
             except ConditionError:
@@ -227,6 +229,7 @@ class Condition:
         return functions.any_of(terms) if isinstance(node.expression, exp.Any) else functions.all_of(terms)
 
     def _case(self, node: exp.Case) -> Term:
+        """Return the term for `case when TEST then ...`, or for `case VALUE when OTHER then ...`."""
         tests = [self._compile(branch.this) for branch in node.args["ifs"]]
         if node.this:
             tests = [functions.compare(operator.eq, self._compile(node.this), test) for test in tests]

@@ -1,4 +1,4 @@
-"""Every function that a condition may call. Each takes terms and gives a term."""
+"""Every function that a condition may call. Each takes and returns a `Term`, a compiled part of a condition."""
 
 import hashlib
 import inspect
@@ -92,7 +92,11 @@ def all_of(terms: Sequence[Term]) -> Term:
 
 
 def _connect(deciding: bool, terms: Sequence[Term]) -> Term:
-    """Return a term that has the value `deciding` as soon as one of the terms has, and evaluates no later term."""
+    """Return the term for `or` if `deciding` is True, and for `and` if it is False.
+
+    The first term whose value is `deciding` settles the result, and no later one is evaluated. If none does, the result
+    is null if any term was null, and otherwise the opposite of `deciding`.
+    """
     terms = list(map(as_truth, terms))
 
     def value(row: Row) -> bool | None:
@@ -216,6 +220,7 @@ def _concat(*terms: Term) -> Term:
 
 
 def _concat_ws(separator: Term, *terms: Term) -> Term:
+    """Return the term for `concat_ws`, which joins texts and arrays of texts by a separator, passing over nulls."""
     separator = cast(separator, STRING)
     arrays = [cast(term if term.type.element else _array(term), Type("array", element=STRING)) for term in terms]
 
@@ -239,7 +244,10 @@ def _trim(strip: Callable[[str, str], str], first: Term, second: Term | None = N
 
 
 def _digest(result: Type, function: Callable[..., Any], term: Term, *sizes: Term) -> Term:
-    """Return the term for a checksum of a value's bytes. A value that is not binary is cast to a string first."""
+    """Return the term for a checksum of a value's bytes. A value that is not binary is cast to a string first.
+
+    `sizes` is the number of bits that `sha2` takes as its second argument, and is empty for the others.
+    """
     return _typed(result, [BINARY, INT], function)(term if term.type == BINARY else cast(term, STRING), *sizes)
 
 

@@ -11,6 +11,7 @@ from hasy_lake.sql.arithmetic import wrapped
 from hasy_lake.sql.values import BIGINT, DATE, EXACT, FLOAT, INT, STRING, TIMESTAMP, Row, Term, Type
 
 _SEED = 42
+"""The seed with which Spark starts both hashes."""
 _MASK = 0xFFFFFFFF
 
 
@@ -46,6 +47,7 @@ def _as_bytes(value: Any, kind: Type) -> Iterator[bytes]:
         plain = float("nan") if value != value else value + 0.0  # All NaNs hash alike, and so do 0.0 and -0.0.
         yield struct.pack("<f" if kind == FLOAT else "<d", plain)
     elif kind.is_decimal:
+        # Spark hashes the digits without the point: as a long if 18 fit, and otherwise in as few bytes as hold them.
         digits = int(value.scaleb(kind.scale, EXACT))
         size = max(digits, ~digits).bit_length() // 8 + 1
         yield struct.pack("<q", digits) if kind.precision <= 18 else digits.to_bytes(size, signed=True)

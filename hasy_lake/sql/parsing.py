@@ -10,6 +10,7 @@ from sqlglot.parsers.spark import SparkParser
 from sqlglot.tokenizer_core import Token, TokenType
 
 _LOST_BACKSLASH = re.compile(r"(?<!\\)(?:\\\\)*(\\[A-Za-z]+)")
+"""A word after a backslash that is not itself escaped by another."""
 
 # sqlglot reserves these words. No query or condition needs them, and Spark lets a column have such a name.
 _FREE_WORDS = (

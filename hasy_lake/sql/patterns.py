@@ -12,6 +12,7 @@ from fontTools.unicodedata import script, script_code
 _ANY = r"[\s\S]"
 _LINE_END = r"[\n\r\x85\u2028\u2029]"
 _AT_END = r"(?=(?:\r\n|(?<!\r)\n|[\r\x85\u2028\u2029])?\Z)"
+# `_CHARACTERS`, `_SPACES` and `_PLACES` give the meaning of the letter after a backslash in Java.
 _CHARACTERS = {"t": "\t", "n": "\n", "r": "\r", "f": "\f", "a": "\a", "e": "\x1b"}
 _SPACES = {"h": r"[ \t\xa0\u1680\u180e\u2000-\u200a\u202f\u205f\u3000]", "v": r"[\n-\r\x85\u2028\u2029]"}
 # In Java 17 a word's boundary goes by the letters of all scripts, although `\w` does not.
@@ -28,7 +29,8 @@ _CATEGORIES |= {"Digit": ("Nd",), "Punctuation": ("P",)}
 @lru_cache(256)
 def like(pattern: str, escape: str) -> re.Pattern[str]:
     """Compile a pattern of SQL's `like`, in which `%` is any text and `_` is any character."""
-    pieces, characters = [""], iter(pattern)
+    pieces = [""]  # These are the regular expressions for what lies between one `%` and the next.
+    characters = iter(pattern)
     for character in characters:
         if character == escape:
             if (escaped := next(characters, None)) not in ("%", "_", escape):
@@ -66,6 +68,7 @@ def substitute(text: str, pattern: str, replacement: str, position: int = 1) -> 
             if reference["plain"]:
                 return reference["plain"]
             digits = reference["digits"] or ""
+            # Java reads as many digits as name a group. With one group, `$12` is that group and then a 2.
             while len(digits) > 1 and int(digits) > match.re.groups:
                 digits = digits[:-1]
             if reference["name"] in match.re.groupindex:
@@ -105,11 +108,13 @@ class _Translation:
         flags = self._flags[-1]
         if "x" in flags and self._take(r"\s+|#[^\n]*"):
             return ""
+        # Flags are set for a new group, as in `(?i:...)`, or for the rest of the current one, as in `(?i-s)`.
         if match := self._take(r"\(\?([imsux]*)(?:-([imsux]*))?([:)])"):
             if match[3] == ":":
                 self._flags.append(set())
             self._flags[-1] = (flags | set(match[1])) - set(match[2] or "")
             return "(?:" if match[3] == ":" else ""
+        # Any other group is named, a look-around, atomic or plain. Only a name is written differently in Python.
         if match := self._take(r"\((?:\?<([a-zA-Z]\w*)>|\?<?[=!]|\?>|(?!\?))"):
             self._flags.append(flags)
             return f"(?P<{match[1]}>" if match[1] else match[0]
@@ -162,6 +167,7 @@ class _Translation:
 
         Python has no nested sets and no `&&`, so they become choices and look-aheads.
         """
+        # Each side of an `&&` is a list of alternatives. A `]` that comes first is a member, and not the end.
         sides: list[list[str]] = [[]]
         while not (sides[0] and self._take(r"\]")):
             if self._take("&&"):
@@ -205,7 +211,7 @@ def _property(name: str) -> str:
         return f"[{_POSIX[name]}]"
     bare = re.sub("^(Is|sc=|script=|gc=|general_category=)", "", name)
     categories = _CATEGORIES.get(bare, (bare,) if re.fullmatch("[A-Z][a-z]?", bare) else ())
-    code = script_code(bare, default=None) if bare != name else None
+    code = script_code(bare, default=None) if bare != name else None  # A script needs a prefix, as in `IsGreek`.
 
     def is_member(point: int) -> bool:
         if categories:

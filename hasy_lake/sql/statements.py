@@ -1,7 +1,10 @@
-"""What `hasy-lake sql` may run: a query, or a look at a query or a table. Anything else raises ValueError.
+"""Checking that a user's SQL only reads, and rewriting it for the engine.
 
-An engine never gets the user's own text. It gets the checked tokens without comments, and a query in brackets, where
-no grammar allows a statement that writes. So a flaw in the parser cannot let one through.
+`hasy-lake sql` may run a query, or an `explain`, `describe` or `show` statement. Anything else raises ValueError.
+
+An engine never gets the user's own text, but one that is rebuilt from the checked tokens, without comments. A query is
+also put in brackets. No engine accepts a statement that writes inside brackets, so one that the parser took for a
+query would still fail.
 """
 
 import re
@@ -23,7 +26,7 @@ _TABLE_FUNCTIONS = re.compile(r"range|stack|json_tuple|(pos)?explode(_outer)?|in
 _UNSAFE_FUNCTIONS = ("reflect", "try_reflect", "java_method", "identifier")
 # Any other word before a path would have the engine load the data source of that name, which may do anything.
 _FILE_FORMATS = ("arrow", "avro", "binaryfile", "csv", "delta", "iceberg", "json", "orc", "parquet", "text", "xml")
-_MATCHING = (exp.RegexpLike, exp.RegexpExtract, exp.RegexpReplace, exp.RegexpSplit)
+_REGEX_FUNCTIONS = (exp.RegexpLike, exp.RegexpExtract, exp.RegexpReplace, exp.RegexpSplit)
 _WRITING = (exp.DML, exp.DDL, exp.Into, exp.Command, exp.QueryTransform)
 
 
@@ -36,20 +39,27 @@ class TableList:
 
 @dataclass(frozen=True)
 class Lookup:
-    """A `show` or `describe` statement about anything but a query. It is the text before and after a table's name."""
+    """A `show` or `describe` statement that asks about tables, columns or functions, and reads no rows.
+
+    The statement is kept in three parts, so that the table's name can be replaced by the name of its view. For
+    `describe hasy label`, they are `describe table`, `hasy` and `label`.
+    """
 
     start: str
+    """The SQL before the table's name, or the whole statement if it has no name to replace, as `show functions`."""
     table: str | None = None
+    """The table as it was typed, if it is named by a single word and so may be one of the lake's."""
     end: str = ""
+    """The SQL after the table's name, which is the column to describe, if there is one."""
     session_tables: tuple[str, ...] = ()
-    """The table that is named with a database, if there is one. It is already a part of `start`."""
+    """The table's name if it has a database, as in `db.t`. Such a name needs no view, and is a part of `start`."""
 
     @property
     def tables(self) -> list[str]:
         return [self.table] if self.table else []
 
     def for_engine(self, views: Mapping[str, str]) -> str:
-        """Return the SQL to run. `views` has the name by which the engine knows each of `tables`."""
+        """Return the statement with the table's name replaced by its view. `views` has the view of each of `tables`."""
         return " ".join([self.start, *(views[table] for table in self.tables), self.end]).strip()
 
 
@@ -58,7 +68,7 @@ class Query:
     """A query that has been checked. `text` is its SQL without comments, and `tree` is that text parsed."""
 
     start: str
-    """The words `explain` or `describe query`, if the query is only to be looked at, and otherwise ""."""
+    """The words before the query, such as `explain` or `describe query`. It is empty if the query is to be run."""
     text: str
     tree: exp.Expr
 
@@ -74,13 +84,16 @@ class Query:
         return tuple(".".join(map(as_name, parts)) for parts in names if not _is_file(parts))
 
     def for_engine(self, views: Mapping[str, str]) -> str:
-        """Return the SQL to run. `views` has the name by which the engine knows each of `tables`."""
+        """Return the query in brackets, after a `with` that defines each of `tables` as its view in `views`.
+
+        So `select id from HASY` becomes ``with `hasy` as (select * from VIEW) (select id from `hasy`)``.
+        """
         # Sail finds a name only in the case that defined it, so all names are put in lower case.
         names = [table.this for table in self._references]
         names += [cte.args["alias"].this for cte in self.tree.find_all(exp.CTE)]
         places = {(name.meta["start"], name.meta["end"] + 1, name.name) for name in names if "start" in name.meta}
         text = self.text
-        for start, end, name in sorted(places, reverse=True):
+        for start, end, name in sorted(places, reverse=True):  # Going backwards leaves the earlier places valid.
             if text[start:end] in (name, as_name(name)):  # sqlglot adds names of its own for `|>`.
                 text = text[:start] + as_name(name.lower()) + text[end:]
         by_name = {as_name(table.lower()): views[table] for table in self.tables}
@@ -156,7 +169,10 @@ def _is_file(parts: list[str]) -> bool:
 
 
 def _query(start: str, tokens: list[Token], text: str) -> Query:
-    """Parse the tokens as a query, and refuse one that could write or run code."""
+    """Parse the tokens as a query, and refuse one that could write or run code.
+
+    `start` becomes `Query.start`, and `text` is the SQL that the tokens came from.
+    """
     if not tokens or as_typed(tokens[0], text).lower() not in _QUERY_STARTS:
         raise ValueError(_ONLY_READ)
     plain = _joined(tokens, text)
@@ -168,7 +184,9 @@ def _query(start: str, tokens: list[Token], text: str) -> Query:
             raise ValueError(f"{_ONLY_READ}, and `{token.text}` could do more than that")
     for table in tree.find_all(exp.Table):
         is_name = all(isinstance(part, exp.Identifier) for part in table.parts) and bool(table.parts)
-        function = quoted(table.this)[1:].partition("(")[0]
+        # What is not a name may be a call such as `range(10)`. `quoted` gives its SQL after an opening backtick.
+        call = quoted(table.this).removeprefix("`")
+        function, _, _ = call.partition("(")
         if not is_name and (table.db or not _TABLE_FUNCTIONS.fullmatch(function)):
             raise ValueError(f"{quoted(table)} is not one of the lake's tables")
     return Query(start, plain, tree)
@@ -225,6 +243,6 @@ def _gap_in_sail(node: exp.Expr, text: str) -> str | None:
             return f"{quoted(node)}: write one comparison for each column"
         case exp.In() if node.args.get("query") and not node.find_ancestor(exp.Where, exp.Having):
             return f"{quoted(node)} outside `where`: write a join"
-        case exp.Literal() if isinstance(node.parent, _MATCHING) and re.search(r"\(\?<?[=!]", node.name):
+        case exp.Literal() if isinstance(node.parent, _REGEX_FUNCTIONS) and re.search(r"\(\?<?[=!]", node.name):
             return f"{quoted(node)}: write it without a look-ahead or look-behind"
     return None

@@ -81,7 +81,10 @@ def extract(text: str, pattern: str, group: int = 1) -> str:
 
 
 def rebased(text: str, source: int, target: int) -> str | None:
-    """Write a number of 64 bits in another base, as SQL's `conv` does. It has a sign only if `target` is negative."""
+    """Rewrite a number of 64 bits from the base `source` to the base `target`, as SQL's `conv` does.
+
+    The result has a sign only if `target` is negative. Otherwise a negative number becomes its two's complement.
+    """
     if not (text := text.strip(" ")) or not (2 <= source <= 36 and 2 <= abs(target) <= 36):
         return None
     match = re.match(f"-?([{_DIGITS[:source]}]*)", text, re.IGNORECASE | re.ASCII)

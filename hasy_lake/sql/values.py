@@ -18,11 +18,14 @@ Row = Sequence[Any]
 """The values of the columns that a condition uses, for one row."""
 
 MOST_DIGITS = 38
+"""The most digits that a decimal type of Spark has."""
 EXACT = Context(prec=1000, rounding=ROUND_HALF_UP)
 """A context with so many digits that a decimal is only rounded where its type says so."""
 _BITS = {"tinyint": 8, "smallint": 16, "int": 32, "bigint": 64}
 _DIGITS = {"tinyint": 3, "smallint": 5, "int": 10, "bigint": 20}
+"""The digits of the decimal type to which Spark casts each type of whole numbers."""
 _BLANKS = "".join(map(chr, range(33)))
+"""The space and the control characters, which Spark strips from a text before it casts the text."""
 _TRUTHS = dict.fromkeys(["t", "true", "y", "yes", "1"], True) | dict.fromkeys(["f", "false", "n", "no", "0"], False)
 _WHOLE = re.compile(r"[+-]?[0-9]+")
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?", re.IGNORECASE)
@@ -77,6 +80,7 @@ class Term:
     type: Type
     value: Callable[[Row], Any]
     is_literal: bool = False
+    """Whether the value is written out in the condition, so that `value(())` gives it without a row."""
 
 
 def literal(kind: Type, value: Any) -> Term:
@@ -229,6 +233,7 @@ def _converter(source: Type, target: Type) -> Callable[[Any], Any]:
 
 
 def _from_number(value: Any, kind: Type) -> Any:
+    """Convert a number to another type of number. As a decimal, NaN and the infinities become null."""
     return None if kind.is_decimal and not math.isfinite(value) else fitted(value, kind)
 
 

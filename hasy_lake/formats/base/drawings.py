@@ -124,6 +124,7 @@ class DrawingsReader(SetReader, CarriedColumns):
         """Return the strokes as JSON with a list of points for each stroke.
 
         Two points and two lists of two numbers look alike, so the settings and the column's name decide which is meant.
+        Strokes that cannot be converted become `null`, which is rejected when the drawing is parsed.
         """
         if self.points == "pairs" or (self.points is None and text.heading(column) != "drawing"):
             return strokes

@@ -123,7 +123,11 @@ def _likely_white(highest: float, images: NDArray[Any]) -> int:
 
 
 def _usual_range(lows: NDArray[Any], highs: NDArray[Any]) -> tuple[float, float]:
-    """Return the lowest and the highest value, leaving out a few images whose values are of another magnitude."""
+    """Return the lowest and the highest value, leaving out a few images whose values are of another magnitude.
+
+    `lows` and `highs` are each image's extremes. If all but a hundredth of the images (or all but one) stay within 1 or
+    255, the higher values of the others are left out. So are negative values, if as few images have them.
+    """
     is_finite = np.isfinite(lows) & np.isfinite(highs)
     if not is_finite.any():
         return 0, 0
@@ -131,9 +135,9 @@ def _usual_range(lows: NDArray[Any], highs: NDArray[Any]) -> tuple[float, float]
     highs = np.sort(highs[is_finite])
     # No image counts as an outlier among a handful, or where the usual image is blank.
     middle = len(lows) // 2
-    spared = max(1, len(lows) // 100) if len(lows) >= 5 and highs[middle] > lows[middle] else 0
-    floor = 0 if lows[spared] >= 0 else -math.inf
-    ceiling = next(limit for limit in (1, 255, math.inf) if highs[-1 - spared] <= limit)
+    most_outliers = max(1, len(lows) // 100) if len(lows) >= 5 and highs[middle] > lows[middle] else 0
+    floor = 0 if lows[most_outliers] >= 0 else -math.inf
+    ceiling = next(limit for limit in (1, 255, math.inf) if highs[-1 - most_outliers] <= limit)
     return lows[lows >= floor][0], highs[highs <= ceiling][-1]
 
 

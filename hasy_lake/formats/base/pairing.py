@@ -10,9 +10,11 @@ from hasy_lake.params import Settings, Split
 NAME_THEM = "Say which belong together: `{key}: {{train: {{images: NAME, labels: NAME}}}}`."
 _LABEL_WORDS = {"label", "labels", "y", "target", "targets", "idx1"}
 _ROLE_WORDS = _LABEL_WORDS | {"image", "images", "img", "imgs", "x", "data", "pixels", "idx3", "idx", "ubyte"}
+"""The words that say what a file holds, and so are no part of its set's name."""
 # Sizes, as in `60k x 784`, differ between the two files of a pair.
 _SIZES = r"\b\d+k? x \d+\b"
 _ALL_SIZES = r"\b\d+k? ?x ?\d+\b|\bidx\d\b|\b(int|short)\b"
+"""A wider pattern than `_SIZES`, which also finds `60kx784` and the dimensions and type in an IDX file's name."""
 
 
 class FileSet(Settings):
@@ -32,21 +34,22 @@ class FileSet(Settings):
 def pair_by_name(paths: list[str], key: str, labels_apart: bool = True) -> dict[str, FileSet]:
     """Pair files whose names differ only in words such as `images` and `labels`, or `X` and `y`.
 
-    `key` is the setting with which the user can do it instead.
+    `key` is the setting with which the user can pair them instead. Unless `labels_apart`, the format has no label
+    files, and each file is a set of its own.
     """
     fix = NAME_THEM.format(key=key)
     try:
         return _pair(paths, fix, labels_apart, _SIZES)
-    except LakeError:  # A set's name is part of its ids, so more is taken out of it only where that is needed.
+    except LakeError:  # A set's name is part of its ids, so the wider pattern is used only if the first one fails.
         return _pair(paths, fix, labels_apart, _ALL_SIZES)
 
 
 def one_set_per_file(paths: list[str]) -> dict[str, FileSet]:
     """Make a set of each file, for files that are named after their class. Only folders can then give a split."""
-    shared = len(naming.shared_folders([re.sub(r"\.npz/.*", "", path) for path in paths])[0])
+    shared_count = len(naming.shared_folders([re.sub(r"\.npz/.*", "", path) for path in paths])[0])
     sets: dict[str, FileSet] = {}
     for path in paths:
-        steps = re.sub(r"\.npz/.*|\.\w+$", "", path, flags=re.IGNORECASE).split("/")[shared:]
+        steps = re.sub(r"\.npz/.*|\.\w+$", "", path, flags=re.IGNORECASE).split("/")[shared_count:]
         if (name := "/".join(steps)) in sets:
             raise LakeError(f"it and {sets[name].images} have one name", "Name the right ones in `sets`.", path)
         split = next(filter(None, map(naming.split_of_folder, reversed(steps[:-1]))), None)
@@ -55,22 +58,26 @@ def one_set_per_file(paths: list[str]) -> dict[str, FileSet]:
 
 
 def _pair(paths: list[str], fix: str, labels_apart: bool, sizes: str) -> dict[str, FileSet]:
-    """Group files into sets by their names, without the words that the regular expression `sizes` finds."""
-    shared = len(naming.shared_folders(paths)[0])
-    roles: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    """Group files into sets by their names, without the words that the regular expression `sizes` finds.
+
+    A file's role is `images` or `labels`. `fix` is the advice to give if the files do not pair.
+    """
+    shared_count = len(naming.shared_folders(paths)[0])
+    roles: defaultdict[str, dict[str, str]] = defaultdict(dict)  # For each set, this has the path in each role.
     splits = {}
     for path in paths:
         *folders, file = re.sub(r"\.npz/", ".npz/", path, flags=re.IGNORECASE).split("/")
-        name, role = _set_and_role(folders[shared:], file, labels_apart, sizes)
+        name, role = _set_and_role(folders[shared_count:], file, labels_apart, sizes)
         if roles[name].get(role) == path:
             raise LakeError("it is there twice, packed and unpacked", "Keep one copy.", path)
         if role in roles[name]:
             raise LakeError(f"it and {roles[name][role]} both look like the {role} of one set", fix, path)
         roles[name][role] = path
-        hints = [naming.split_named(file), *map(naming.split_of_folder, reversed(folders[shared:]))]
+        # The split comes from the file's name, or else from the nearest folder, or else from the name of its npz.
+        hints = [naming.split_named(file), *map(naming.split_of_folder, reversed(folders[shared_count:]))]
         hints += [naming.split_named(folder) for folder in folders[-1:] if folder.endswith(".npz")]
         splits[name] = next(filter(None, hints), None)
-    # Two files alone are a pair whatever else their names say, as are `digits.csv` and `labels.csv`.
+    # The only two files, such as `digits.csv` and `labels.csv`, are a pair unless they name different splits.
     is_lone_pair = sorted(map(list, roles.values())) == [["images"], ["labels"]]
     if is_lone_pair and len(set(splits.values()) - {None}) < 2:
         name = next(name for name in roles if "images" in roles[name])

@@ -71,7 +71,10 @@ class Rows:
         return record
 
     def settle_labels(self, records: Iterator[Record]) -> Iterator[Record]:
-        """Pass on the file's records, with labels such as `1.0` as `1`, or saying that its name is their label."""
+        """Return the file's records, with a label such as `1.0` spelt `1`.
+
+        If the file's name is the label, it stays as it is, and an observation that says so comes first.
+        """
         if self.label_of_all:
             return chain([observation("labels", "the files' names")], records)
         return with_whole_labels(records)
@@ -102,7 +105,7 @@ class SetReader(Reader):
     _paired: dict[str, str] = {}
     """The set of each path, where the sets were found by name and so hold paths in place of globs."""
     _shared_stems: dict[str, str] = {}
-    """For each file that a glob finds under the same name as another, its path from the folder where they part."""
+    """The longer name that a file has in ids if another has its stem, as `a/x.csv` and `b/x.csv` do, by its path."""
 
     label_fix: ClassVar[str] = "Check `sets`, and which column or array holds the labels."
     pairs_by_row: ClassVar[bool] = True
@@ -158,6 +161,7 @@ class SetReader(Reader):
         return self._survey_given_sets(paths) if self.sets else self._find_sets(paths)
 
     def _survey_given_sets(self, paths: Iterable[str]) -> Self:
+        """Check that the files under `sets` exist, and return a reader that can tell apart those of one stem."""
         surveyed = self.model_copy()
         if globs := [files.images for files in self.sets.values() if _may_be_many(files)]:
             paths = list(paths)
@@ -181,7 +185,10 @@ class SetReader(Reader):
         return surveyed
 
     def _require_files(self, paths: Iterable[str]) -> None:
-        """Refuse a glob that fits no file. A misspelt one would otherwise leave its set out of the dataset."""
+        """Refuse a glob that fits no file. A misspelt one would otherwise leave its set out of the dataset.
+
+        With `optional_sets`, a whole set may be absent, but not just its images or just its labels.
+        """
         globs_by_set = [files.names for files in self.sets.values() if len(files.names) > 1 or not self.optional_sets]
         missing = {glob for globs in globs_by_set for glob in globs}
         if not missing:

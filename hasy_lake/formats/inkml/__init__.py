@@ -48,7 +48,7 @@ class InkmlReader(Reader):
         return self.full_size
 
     def conceals(self, sample: Record) -> bool:
-        """Unless `private` settles it, conceal a file that is named after its writer, as `90_carlos.inkml` is."""
+        """Return `private` if it is set, and otherwise whether the origin contains the writer, as `90_carlos` does."""
         is_named = sample.writer is not None and sample.writer.casefold() in sample.origin.casefold()
         return is_named if self.private is None else self.private
 
@@ -97,6 +97,7 @@ class InkmlReader(Reader):
             _, split = Folders(self.top_folders, False).read("/".join(steps[:-1]), ())
             return "/".join(steps[self.top_folders :]), split
         splits = {folder.casefold(): split for folder, split in self.folders.items()}
+        # The path starts at the innermost folder that `folders` lists.
         start = next((n for n in reversed(range(len(steps) - 1)) if steps[n].casefold() in splits), None)
         return None if start is None else ("/".join(steps[start:]), splits[steps[start].casefold()])
 

@@ -49,6 +49,7 @@ class Document:
         self.is_rescaled = False
         """Whether some points were brought to the unit of X, so that whole numbers may have become fractions."""
         self._first_step_of_unit: dict[str, float] = {}
+        """For each unit, the step of X in the first trace that was read in it. Later traces are scaled to that."""
         self._has_mapping = False
         self._by_id: dict[str, list[Element]] = {}
         self._channels: dict[Element, Channels] = {}
@@ -163,7 +164,7 @@ class Document:
         x, y, time = (channels.steps.get(name, Step()) for name in "XYT")
         if x.unit and y.unit and x.unit != y.unit:
             raise BadSample(f"X is in `{x.unit[:20]}` and Y in `{y.unit[:20]}`, so the shape of its ink is not known")
-        if bool(x.unit) == bool(y.unit):
+        if bool(x.unit) == bool(y.unit):  # If only one of them has a unit, both are taken as they are written.
             common_step = self._first_step_of_unit.setdefault(x.unit, x.size)
             if x.size != common_step or y.size != common_step:
                 points[:, :2] *= x.size / common_step, y.size / common_step

@@ -1,4 +1,4 @@
-"""A `mapping` is never applied, so a file may have only those that leave X and Y as they are."""
+"""The check that no `mapping` of an InkML file changes X or Y. None is applied, so its ink would be drawn wrongly."""
 
 from collections.abc import Callable, Iterator
 from xml.etree.ElementTree import Element
@@ -50,6 +50,7 @@ def _may_change_axes(mapping: Element, root: Element) -> bool:
         sources = targets = {"X": 0, "Y": 1}
     try:
         rows = [list(map(float, row.split())) for row in mapping.findtext("affine", "").split(",")]
+        # An axis is copied unchanged if its row of the matrix has a 1 in that axis's column, and nothing else.
         return not all(
             rows[targets[axis]][sources[axis]] == 1 and sum(map(abs, rows[targets[axis]])) == 1
             for axis in _AXES

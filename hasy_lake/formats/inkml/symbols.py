@@ -86,13 +86,17 @@ def _set_full_sizes(symbols: list[Symbol], is_rescaled: bool) -> None:
 
 
 def _usual_extent(drawings: list[Drawing], extents: list[float], is_rescaled: bool) -> float:
-    """Return the extent of an ordinary symbol in a file, or 0 if the file does not tell."""
+    """Return the extent of an ordinary symbol in a file, or 0 if the file does not tell.
+
+    It is a median without the dots and other marks that are far smaller than the large symbols. `is_rescaled` says that
+    the document converted some coordinates, and then only X is looked at for fractions.
+    """
     if len(extents) > 4:
         upper_quartile = sorted(extents)[(len(extents) - 1) * 3 // 4]
         return median(extent for extent in extents if extent >= upper_quartile / 4)
     if len(extents) > 1:  # Among so few, the median may be a root's or a fraction bar's size.
         return median_low(extent for extent in extents if extent >= max(extents) / 10)
-    # A lone symbol has only its coordinates to go by. If they are whole numbers, they are pixels or finer.
+    # A lone symbol has only its coordinates to go by. Whole numbers are pixels or finer, so HASY's size serves.
     axes_as_written = slice(1 if is_rescaled else 2)
     has_fractions = any(np.any(drawing.points[:, axes_as_written] % 1) for drawing in drawings)
     return 0 if has_fractions else HASY_SIZE

@@ -13,6 +13,7 @@ from hasy_lake.imaging.strokes import MAX_POINTS, TOO_MANY, Points
 # No space is needed between two values if the second starts with a sign or a prefix, as in `'23'-4`.
 _VALUE = re.compile(r"""\s*([!'"]?)\s*(-?\s*#[0-9A-Fa-f]+|[-+]?\s*(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|[TF*?])""")
 _ORDERS = {"!": 0, "'": 1, '"': 2}
+"""The order of difference that each prefix starts: plain values, first differences or second differences."""
 _MOST_CHANNELS = 64
 _UNCHANGED = ("", "*")
 """The token that stands for a value which a point leaves out."""
@@ -56,6 +57,7 @@ class Channels:
     def _values(self, points: list[str]) -> Points:
         """Parse the text of each point into a row with a value for each channel."""
         # Files declare channels that they lack, and have some that they do not declare. Only X and Y have to be there.
+        # `least` and `most` bound the values in a point. A lone point with many is a trace that lacks its commas.
         least = max(map(self.names.index, "XY")) + 1
         most = _MOST_CHANNELS if len(points) > 1 else len(self.names) + 1
         with suppress(ValueError):  # Most traces are plain numbers, which NumPy reads at once.
@@ -64,6 +66,7 @@ class Channels:
                 return values
         rows = list(map(_tokens, points))
         has_intermittent = len(self.names) > self.regular
+        # All points must have equally many values, apart from those of intermittent channels.
         counted = self.regular if has_intermittent else most + 1
         widths = {min(len(row), counted) for row in rows}
         if len(widths) > 1 or not least <= min(widths) <= most:

@@ -39,6 +39,7 @@ def with_resolutions(steps: dict[str, Step], source: Element) -> dict[str, Step]
         if value == 0:  # Microsoft Office writes 0 for a resolution that it does not know.
             continue
         unit = entry.get("units", "").replace(" ", "")
+        # A resolution is steps per unit (`1/mm`), the size of a step (`mm`), or steps per the channel's own unit.
         if unit.startswith("1/"):
             stated[name] = Step.of(1 / value, unit.removeprefix("1/"))
         elif unit:

@@ -43,8 +43,9 @@ class SheetsReader(Reader, Layout):
         """Fill in each of `layouts` from the source's own settings, and refuse one that cannot be used."""
         self.layouts[:] = [layout.over(self) for layout in self.layouts]
         for layout in self.layouts:
-            layout.cell_labels()
+            layout.cell_labels()  # This raises an error if the labels do not fit the grid.
         for earlier, later in combinations(self.layouts, 2):
+            # There is no page 0, so only an entry for all pages covers it. It stands here for "every page".
             if all(_covers_page(earlier, name, page) for name in later.files for page in later.pages or [0]):
                 raise ValueError(f"the layout of `{later.files[0]}` is never used: put it before `{earlier.files[0]}`")
         if not self.layouts:
@@ -95,6 +96,7 @@ class SheetsReader(Reader, Layout):
             if len(data) > MAX_FILE_BYTES:
                 raise BadSample(f"the file is past the limit of {MAX_FILE_BYTES >> 30} GiB")
             pages = documents.pages(data, self.ink)
+        # A page that does not exist is an error only for a file that is named in full. A glob may fit shorter files.
         for entry in self._entries:
             is_named = any(matches(glob.escape(name), member.path) for name in entry.files)
             if is_named and entry.pages and min(entry.pages) > len(pages):
@@ -153,6 +155,7 @@ class SheetsReader(Reader, Layout):
 
 
 def _why_no_sample(place: Place, labelled: Container[Place], wanted: Container[Place]) -> str:
+    """Return why a cell is ignored. `labelled` are the cells not skipped, and `wanted` those of them not excluded."""
     if place in wanted:
         return "empty cell"
     return "excluded" if place in labelled else "skipped"

@@ -11,6 +11,7 @@ from hasy_lake.params import AnyCase, Settings, Texts
 Place = tuple[int, int]
 """The row and the column of a cell."""
 MAX_LINES = 100
+"""The most rows, and the most columns, that a grid may have."""
 
 
 def _numbers(value: Any) -> Any:
@@ -50,12 +51,15 @@ class CellLabels(Settings):
     @field_validator("cycle")
     @classmethod
     def _refuse_range_as_label(cls, cycle: list[str | None]) -> list[str | None]:
+        """Refuse a lone label such as `0-9`, `a..z` or `a b c`, which was surely meant as several."""
         if len(cycle) == 1 and re.fullmatch(r"\w ?(-|\N{EN DASH}|\.\.+) ?\w|\d+-\d+|\S+([ ;,]+\S){2,}", cycle[0] or ""):
             raise ValueError(f"{cycle[0]!r} would be one label: list each, with commas between them")
         return cycle
 
     def along(self, count: int, written: list[int]) -> dict[int, str | None]:
-        """Return the label of each row, column or cell in `written`, which are those of `count` that are not skipped.
+        """Return the label of each row (or column, or cell) that is not skipped, by its index.
+
+        `count` is the number of rows in all, and `written` has the indices of those that are not skipped.
 
         A skipped heading uses up no label, but a spoilt row does. The cycle's length tells which is meant: ten labels
         on eleven rows pass over the skipped row, and ten labels on ten rows count it.

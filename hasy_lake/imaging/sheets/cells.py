@@ -45,8 +45,10 @@ def cut(page: Page, grid: Grid, pen: Pen | None) -> list[Cell]:
     if pen:
         marks = marks & view.warp(page.written_with(pen).view(np.uint8))
     level = page.ink_level(darkness[(marks > 0) & (grid.ruled == 0)])
+    # A mark includes its faint edges, but counts as writing only if some of it is nearly half as dark as a stroke.
     owners = _owners(grid, marks & (darkness > 0.25 * level), darkness > 0.45 * level)
     if grid.is_freehand:
+        # The view's shear follows the drift of a hand and would slant the glyphs, so they are cut from one without it.
         upright = _rotation_only(view)
         to_upright = View(upright.matrix @ np.linalg.inv(view.matrix), upright.size)
         owners = to_upright.warp(owners.astype(np.float32)).astype(np.int32)
@@ -55,12 +57,12 @@ def cut(page: Page, grid: Grid, pen: Pen | None) -> list[Cell]:
 
     regions = {number: region for number, region in enumerate(find_objects(owners)) if region}
     sides = {number: max(part.stop - part.start for part in region) for number, region in regions.items()}
-    typical = np.median(list(sides.values())) if sides else 0
+    typical_side = np.median(list(sides.values())) if sides else 0
     cells = []
     for number, region in regions.items():
         mask = (owners[region] == number + 1).view(np.uint8)
         # A dot stays a dot: a small glyph is not enlarged to fill its square.
-        side = round(_MARGIN * max(sides[number], 0.7 * typical)) + 2
+        side = round(_MARGIN * max(sides[number], 0.7 * typical_side)) + 2
         ink = np.minimum(darkness[region] * (255 / level), 255).astype(np.uint8) * mask
         spare = side - np.array(mask.shape)
         image = np.pad(ink, np.stack([spare // 2, spare - spare // 2], axis=1))
@@ -76,7 +78,8 @@ def cut(page: Page, grid: Grid, pen: Pen | None) -> list[Cell]:
 def _owners(grid: Grid, marks: Array, is_dark: Array) -> Array:
     """Return an image that has the number of its cell, from 1, at each pixel of writing, and 0 elsewhere.
 
-    A piece is a connected mark. It goes to the cell that holds most of it, unless it is glyphs that touch.
+    A piece is a connected mark, and its home is the cell that holds most of it. A piece goes whole to its home, unless
+    it is glyphs of several cells that touch. A piece with no pixel in the mask `is_dark` is a smudge, and is dropped.
     """
     cells, inner, cores = _numbered_cells(grid, marks.shape)
     piece_count, pieces = cv2.connectedComponents(marks)
@@ -88,6 +91,7 @@ def _owners(grid: Grid, marks: Array, is_dark: Array) -> Array:
     home, area_at_home = _home_cells(piece_of_pixel, cell_of_pixel, piece_count, cell_limit)
 
     def share_within(mask: Array) -> Array:
+        """Return the share of each piece's pixels that lie where `mask` is not 0."""
         return np.bincount(piece_of_pixel, mask[inked] > 0, piece_count) / areas.clip(1)
 
     ink_per_cell = np.bincount(cell_of_pixel, minlength=2)[1:]
@@ -96,7 +100,7 @@ def _owners(grid: Grid, marks: Array, is_dark: Array) -> Array:
     # What is left of a line lies along it, and dust is small. A dot in the middle of a cell is writing.
     is_writing = (share_within(is_dark) > 0) & (share_within(grid.ruled) < 0.6)
     is_writing &= areas >= np.maximum(6, typical_ink * np.where(reaches_core, 0.012, 0.04))
-    if not grid.is_freehand:
+    if not grid.is_freehand:  # In a drawn or marked grid, what keeps to a cell's rim is a remnant of its bounds.
         is_writing &= share_within(inner) > 0
     is_shared = is_writing & (area_at_home < _OWNING_SHARE * areas) & reaches_core
 
@@ -144,6 +148,7 @@ def _rotation_only(view: View) -> View:
     """Return a view of the same area that is only rotated, by the mean of the angles of the rows and the columns."""
     middle = np.array(view.size) / 2
     origin, right, down = view.to_page(middle + np.array([(0, 0), (1, 0), (0, 1)]))
+    # The step down is turned by a right angle to point rightwards too, so that the sum has the mean angle.
     direction = (right - origin) + (down - origin)[::-1] * (1, -1)
     cosine, sine = direction / np.linalg.norm(direction)
     outline = view.to_page(np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * view.size)

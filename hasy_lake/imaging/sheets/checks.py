@@ -9,6 +9,11 @@ from hasy_lake.imaging.sheets.cells import Cell
 from hasy_lake.imaging.sheets.page import Array, Refusal
 
 _FEWEST_PEERS = 4
+"""The number of cells that a label needs before they are compared with each other, and not with the whole page."""
+_FEWEST_PAIRS = 20
+"""The number of ordered pairs of cells that it takes for their mean likeness to be trusted."""
+_LIKENESS_MARGIN = 0.15
+"""By how much, as a cosine, the cells of a line must be more alike than those of a label for a page to be refused."""
 
 
 def flaws(cells: Sequence[Cell], labels: Sequence[str]) -> list[str | None]:
@@ -28,8 +33,10 @@ def flaws(cells: Sequence[Cell], labels: Sequence[str]) -> list[str | None]:
 
     def flaw(cell: Cell, label: str) -> str | None:
         depth, ink, side = usual.get(label, overall)
+        # A blot is over twice as thick as the usual stroke, is thick for a glyph's size too, and adds ink.
         if cell.depth > max(2.1 * depth, 0.14 * overall_side) and cell.ink > ink:
             return "it is blotted"
+        # Symbols differ in their ink, so a cell that is compared with the whole page is allowed more.
         tolerance = 2.3 if label in usual else 4
         if cell.ink > tolerance * max(ink, 0.7 * overall_ink):
             return "it has far more ink than the others: it is struck out, or holds two"
@@ -48,7 +55,7 @@ def require_direction(cells: Sequence[Cell], labels: Sequence[str]) -> None:
     names = np.array(labels)
     same_label = (names[:, None] == names) & ~np.eye(len(names), dtype=bool)
     other_label = names[:, None] != names
-    if same_label.sum() < 20 or not other_label.any():
+    if same_label.sum() < _FEWEST_PAIRS or not other_label.any():
         return
     thumbnails = np.array([_thumbnail(cell) for cell in cells])
     thumbnails -= thumbnails.mean(axis=0)
@@ -57,7 +64,9 @@ def require_direction(cells: Sequence[Cell], labels: Sequence[str]) -> None:
     for direction in ("row", "column"):
         lines = np.array([getattr(cell, direction) for cell in cells])
         in_line = (lines[:, None] == lines) & other_label
-        if in_line.sum() >= 20 and likeness[in_line].mean() > max(likeness[same_label].mean(), 0) + 0.15:
+        if in_line.sum() < _FEWEST_PAIRS:
+            continue
+        if likeness[in_line].mean() > max(likeness[same_label].mean(), 0) + _LIKENESS_MARGIN:
             raise Refusal(f"each {direction} seems to hold one symbol, which is not what `labels` says")
 
 

@@ -14,6 +14,7 @@ from hasy_lake.params import Ink
 MAX_PAGES = 2000
 PDF_DPI = 300
 _LONGEST_RENDERING = 7000
+"""The most pixels along a side of a PDF's page. A larger page is rendered at less than `PDF_DPI`."""
 
 
 def pages(data: bytes, ink: Ink) -> list[Callable[[], Pixels]]:

@@ -21,9 +21,10 @@ _PRINTED_SIZE = np.array([186, 254])
 _MARKER_SIDE = 16
 _UNIT_SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 _MARKER_CORNERS = (_UNIT_SQUARE * (_PRINTED_SIZE - _MARKER_SIDE))[:, None] + _UNIT_SQUARE * _MARKER_SIDE
+"""The four corners of each of the four markers, all clockwise from the top left."""
 _GRID_CORNERS = _UNIT_SQUARE * (170, 208) + (14, 26)
-# A marker's number says which corner it is, and the grid's rows (at the top) or columns (at the bottom).
 _NUMBERS_PER_CORNER = 50
+"""A marker's number is this times its corner (0 to 3), plus the grid's rows at the top or its columns at the bottom."""
 _DICTIONARY = cv2.aruco.DICT_5X5_250
 
 
@@ -39,6 +40,7 @@ def draw(labels: Sequence[str], columns: int, title: str, paper: str, font: Path
         return int(left), int(top)
 
     def write(text: str, x: float, y: float, height: float, width: float, anchor: str) -> None:
+        """Write text at `x` and `y`, with letters of `height`, or smaller if it would be wider than `width`."""
         face = ImageFont.truetype(font) if font else ImageFont.load_default(10)
         assert isinstance(face, ImageFont.FreeTypeFont)
         fitted = min(height, width * face.size / max(face.getlength(text), 1))
@@ -101,7 +103,7 @@ def locate(page: Page, shape: tuple[int, int]) -> tuple[Array, float] | None:
         rows, columns = counts[corners.argmin()], counts[corners.argmax()]
         raise Refusal(f"its markers are those of a form with {rows} rows and {columns} columns")
     on_form = _MARKER_CORNERS[corners].reshape(-1, 2).astype(float)
-    on_page = 2 * np.reshape(outlines, (-1, 2)) + 0.5
+    on_page = 2 * np.reshape(outlines, (-1, 2)) + 0.5  # The markers were found at half the size.
     matrix = cv2.findHomography(on_form, on_page)[0]
     width, height = _GRID_CORNERS[2] - _GRID_CORNERS[0]
     return cv2.perspectiveTransform(_GRID_CORNERS[None].astype(float), matrix)[0], width / height

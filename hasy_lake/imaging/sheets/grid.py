@@ -12,6 +12,7 @@ from hasy_lake.imaging.sheets.view import View, leveling, squaring
 Shape = tuple[int, int]
 
 _MOST_STRAY_SHARE = 0.12
+"""The share of an unruled page's glyphs that may sit on or near the bound between two cells."""
 _CORNER_SLACK = 0.35
 """The share of a cell by which given corners may be off."""
 
@@ -45,6 +46,7 @@ def find_grid(page: Page, shape: Shape, corners: Array | None = None, needs_mark
     """Find a grid of `shape` on the page, or raise a `Refusal`.
 
     The ruling is tried first, then equal cells between the given or marked corners, and last the writing alone.
+    With `needs_markers`, a page is refused if it has neither `corners` nor the markers of the printed form.
     """
     located = form.locate(page, shape) if corners is None else None
     aspect = None
@@ -57,7 +59,7 @@ def find_grid(page: Page, shape: Shape, corners: Array | None = None, needs_mark
     if corners is not None:
         matrix = squaring(corners, aspect)
         marks = marks * _mask_around(corners, matrix, shape, marks)
-    points = np.argwhere(marks[::2, ::2])[:, ::-1] * 2.0
+    points = np.argwhere(marks[::2, ::2])[:, ::-1] * 2.0  # These are the x and y of a quarter of the marked pixels.
     if len(points) < 50:
         raise Refusal("it is blank")
 
@@ -67,12 +69,14 @@ def find_grid(page: Page, shape: Shape, corners: Array | None = None, needs_mark
     lattice = ruling.find_lattice(levelled)
     if lattice and lattice.shape == shape and lattice.seen >= 0.5:
         return _ruled_grid(view, levelled, lattice)
+    # A clear ruling around most of the marks is the page's grid, so a wrong shape is a fault. A faint one is ignored.
     if lattice and lattice.seen >= 0.7 and min(lattice.shape) > 1 and _share_within(levelled, lattice) > 0.7:
         raise Refusal(f"its ruling has {_in_words(*lattice.shape)}", view.lines(lattice.ys, lattice.xs))
 
     within_frame = _mask_within_frame(levelled)
     _erase_long_lines(levelled)
     levelled *= within_frame
+    # What is left is the writing. It is warped back onto the page, since each grid below makes a view of its own.
     flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
     glyphs = writing.Glyphs.of(cv2.warpPerspective(levelled, view.matrix, marks.shape[::-1], flags=flags))
     if not len(glyphs.centres):
@@ -125,6 +129,7 @@ def _even_grid(glyphs: writing.Glyphs, shape: Shape, corners: Array, matrix: Arr
 def _freehand_grid(glyphs: writing.Glyphs, shape: Shape, matrix: Array) -> Grid:
     """Return the grid in which the glyphs stand, or raise a `Refusal` if it is unclear or not of `shape`."""
     size, weights = glyphs.size, glyphs.weights
+    # Dots and other small marks lie off the middles of their rows, so only the larger glyphs level the page.
     large_centres = View(matrix, (0, 0)).from_page(glyphs.centres[weights >= np.median(weights) * 0.6])
     view = View.around(glyphs.centres, leveling(large_centres, 0.25 * size, shape) @ matrix, margin=2 * size)
     x, y = view.from_page(glyphs.centres).T
@@ -144,7 +149,7 @@ def _freehand_grid(glyphs: writing.Glyphs, shape: Shape, matrix: Array) -> Grid:
     has_columns = len(columns) == shape[1] and writing.is_even(columns)
     most_stray_in_row = 2 * _MOST_STRAY_SHARE if shape[1] > 15 else _MOST_STRAY_SHARE
     levelled = view.warp(glyphs.marks)
-    vertical = []
+    vertical = []  # This gets the x of each vertical bound, for each row.
     for row in range(shape[0]):
         in_row = (y > ys[row]) & (y <= ys[row + 1])
         middles = writing.cluster_middles(x[in_row], weights[in_row], size)
@@ -163,7 +168,10 @@ def _freehand_grid(glyphs: writing.Glyphs, shape: Shape, matrix: Array) -> Grid:
 
 
 def _mask_around(corners: Array, matrix: Array, shape: Shape, like: Array) -> Array:
-    """Return a mask, shaped as `like`, that is 1 within the corners and a little way around them."""
+    """Return a mask, shaped as `like`, that is 1 within the corners and for `_CORNER_SLACK` of a cell around them.
+
+    `matrix` makes a rectangle of the corners, and `shape` is the grid's rows and columns.
+    """
     view = View(matrix, (0, 0))
     square = view.from_page(corners)
     wider = square + (square - square.mean(axis=0)) * 2 * _CORNER_SLACK / np.array(shape[::-1]).clip(3)

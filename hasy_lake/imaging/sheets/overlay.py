@@ -27,6 +27,7 @@ def draw_cells(page: Page, grid: Grid, labels: Mapping[tuple[int, int], str], sp
     cv2.polylines(picture, list(outlines.reshape(-1, 4, 2)), True, _BLUE, 2)
     cv2.polylines(picture, [outlines[place] for place in labels], True, _GREEN, 2)
     cv2.polylines(picture, [outlines[place] for place in spoilt], True, _RED, 6)
+    # The labels' font grows with the height of a cell, up to a limit.
     scale = min(float(np.median(boxes[..., 3] - boxes[..., 1])) / 110, 1.2)
     for place, label in labels.items():
         x, y = outlines[place][0].tolist()
@@ -38,8 +39,10 @@ def draw_cells(page: Page, grid: Grid, labels: Mapping[tuple[int, int], str], sp
 
 
 def _faded(page: Page) -> Array:
+    """Return the page in lighter grays and with colour channels, so that what is drawn on it stands out."""
     return cv2.cvtColor(page.gray // 4 * 3 + 63, cv2.COLOR_GRAY2BGR)
 
 
 def _png(picture: Array) -> bytes:
+    """Encode a picture as a PNG, at two thirds of its size."""
     return cv2.imencode(".png", cv2.resize(picture, None, fx=2 / 3, fy=2 / 3))[1].tobytes()

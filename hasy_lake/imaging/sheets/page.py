@@ -1,4 +1,4 @@
-"""A page as the amount of ink on it, whatever the light and the paper."""
+"""`Page`, which measures how much ink lies at each pixel of a scan or photo, whatever the light and the paper."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +16,7 @@ Pen = Literal["black", "red", "green", "blue"]
 SIDE = 2400
 """Every page is resized to this many pixels along its longer side. Lengths in this package are in those pixels."""
 _LEAST_NOISE = 24
+"""The darkness, out of 255, under which nothing counts as ink, however clean the paper is."""
 _COLOURS = ("red", "green", "blue")
 
 
@@ -49,13 +50,14 @@ class Page:
 
     @cached_property
     def darkness(self) -> Array:
-        """How much of the light that falls on each pixel is absorbed, from 0 to 255."""
+        """How much more light each pixel absorbs than the median one, from 0 to 255. Off the sheet it is 0."""
         darkness = _absorbed(cv2.GaussianBlur(self.gray, (0, 0), 0.6)) * self._sheet_mask()
         return cv2.subtract(darkness, np.full_like(darkness, np.median(darkness[::4, ::4])))
 
     @cached_property
     def noise(self) -> float:
-        """The darkness that the grain of the paper stays under."""
+        """The darkness that the grain of the paper stays under, which is five standard deviations of that grain."""
+        # Most pixels are paper, and a normal distribution's 65th percentile lies 0.39 deviations above its median.
         return max(_LEAST_NOISE, 5 * float(np.percentile(self.darkness[::4, ::4], 65)) / 0.39)
 
     def ink_level(self, darkness: Array) -> float:
@@ -77,13 +79,14 @@ class Page:
         absorbed = cv2.GaussianBlur(_absorbed(self.rgb), (0, 0), 2).astype(np.int16)
         red, green, blue = np.moveaxis(absorbed, 2, 0)
         most, least = np.maximum(np.maximum(red, green), blue), np.minimum(np.minimum(red, green), blue)
-        is_coloured = 5 * (most - least) > most
+        is_coloured = 5 * (most - least) > most  # The channels differ by over a fifth.
         if pen == "black":
             return ~is_coloured
         return is_coloured & (absorbed[..., _COLOURS.index(pen)] == least)
 
     def _sheet_mask(self) -> Array:
         """Return a mask that is 1 on the sheet of paper, and 0 on a darker table around it."""
+        # The sheet is looked for at an eighth of the size, with its writing closed over.
         small = cv2.morphologyEx(self.rgb[::8, ::8].min(axis=2), cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
         bright = cv2.threshold(small, 0, 1, cv2.THRESH_OTSU)[1]
         if outlines := cv2.findContours(bright, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
@@ -93,7 +96,7 @@ class Page:
             edges_touched = sum(edge.any() for edge in (inside[0], inside[-1], inside[:, 0], inside[:, -1]))
             if edges_touched <= 1 and inside.mean() > 0.15 and small[~inside].mean() < 0.7 * small[inside].mean():
                 sheet = cv2.fillConvexPoly(np.zeros_like(self.gray), hull * 8, (1,))
-                return cv2.erode(sheet, np.ones((25, 25), np.uint8))
+                return cv2.erode(sheet, np.ones((25, 25), np.uint8))  # The sheet's own edge must not pass for ink.
         return np.ones_like(self.gray)
 
 

@@ -37,7 +37,8 @@ def read_page(
 ) -> Reading:
     """Cut out the cells of a page that are written in and have a label.
 
-    The page is first turned clockwise by `turn` degrees. `corners` and the cells' boxes are in `rgb`, before that turn.
+    `shape` is the grid's rows and columns, and the last four arguments are the settings of the same names. The page is
+    first turned clockwise by `turn` degrees. `corners` and the cells' boxes are in `rgb`, before that turn.
     """
     page = Page.of(np.ascontiguousarray(np.rot90(rgb, -turn // 90)))
     try:

@@ -18,6 +18,7 @@ _THICKEST = 17
 _WANDER = 4
 """The number of pixels by which a line may stray from level."""
 _STRIPS = 8
+"""The number of upright strips in which a line is looked for, since a line that wanders is level only within one."""
 _PITCH_TOLERANCE = 0.27
 """The share of a cell by which a line may be off its evenly spaced position."""
 _MOST_MISSING = 3
@@ -45,6 +46,7 @@ def line_candidates(marks: Array, span: Array | None = None) -> tuple[Array, Arr
     left, right = (0, marks.shape[1]) if span is None else span[[0, -1]]
     thin = _thin_ink(marks, np.linspace(left, right, _STRIPS + 1))
     cover = maximum_filter1d(thin, 2 * _WANDER + 1, axis=0).mean(axis=1)
+    # `cover` is flat around a line, so a little of `thin` marks its middle. The zeros let a peak lie at the very edge.
     peaks = find_peaks(np.r_[0, cover + 0.05 * thin.mean(axis=1), 0], height=0.1, distance=_THICKEST)[0] - 1
     return peaks, cover[peaks]
 
@@ -76,7 +78,8 @@ def _share_seen(marks: Array, ys: Array, xs: Array) -> float:
 def follow(marks: Array, ys: Array, xs: Array, reach: float) -> Array:
     """Return the y at which each line runs between each two of `xs`.
 
-    Paper curls, so a line may run up to `reach` pixels from its value in `ys`.
+    The result has a row for each line and a column for each strip between two of `xs`. Paper curls, so a line may run
+    up to `reach` pixels from its value in `ys`.
     """
     pad = int(reach) + 1
     thin = np.pad(_thin_ink(marks, xs), ((pad, pad), (0, 0)))
@@ -84,12 +87,14 @@ def follow(marks: Array, ys: Array, xs: Array, reach: float) -> Array:
     paths = []
     for y in np.rint(ys).astype(int).clip(0, len(marks) - 1):
         near = thin[y + pad + offsets]
+        # In each strip, the line is the row with the most thin ink, less a penalty for lying far from `y`.
         strongest = (near - 0.4 * abs(offsets[:, None]) / pad).argmax(axis=0)
         # A weighted mean finds the middle of a thick line, and not its nearer edge.
         weights = near**2 * (abs(offsets[:, None] - offsets[strongest]) < _THICKEST / 2)
         seen_strips = np.flatnonzero(near[strongest, np.arange(near.shape[1])] > 0.35)
         if len(seen_strips):
             middles = offsets @ weights[:, seen_strips] / weights[:, seen_strips].sum(axis=0)
+            # A strip that is 2 pixels off its neighbours has followed a stroke, and takes their median instead.
             steady = median_filter(middles, 5, mode="nearest")
             middles = np.where(abs(middles - steady) < 2, middles, steady)
             deviations = np.interp(np.arange(len(xs) - 1), seen_strips, middles)
@@ -102,7 +107,7 @@ def follow(marks: Array, ys: Array, xs: Array, reach: float) -> Array:
 def erase(marks: Array, paths: Array, xs: Array) -> Array:
     """Rub the lines on `paths` out of `marks`, in place, and return a mask of where they ran.
 
-    Where a stroke meets a line, its ink stays.
+    `paths` is what `follow` returned for `xs`. Where a stroke meets a line, its ink stays.
     """
     height, width = marks.shape
     offsets = np.arange(-_THICKEST, _THICKEST + 1)[:, None]
@@ -114,13 +119,14 @@ def erase(marks: Array, paths: Array, xs: Array) -> Array:
         strip = marks[rows, columns]
         cover = strip[:, within].mean(axis=1)
         line_cover = cover[_THICKEST - 2 : _THICKEST + 3].max()
-        if line_cover < 0.15:
+        if line_cover < 0.15:  # This line is not on the page.
             continue
         background = np.median(cover)
         thickness = np.count_nonzero(cover > (line_cover + background) / 2) if background < line_cover else _THICKEST
         band = abs(offsets) <= thickness / 2 + 2
+        # Only ink that is taller than the line survives this opening, whose height has to be odd.
         crossing_strokes = cv2.morphologyEx(strip, cv2.MORPH_OPEN, np.ones(((thickness + 3) | 1, 1), np.uint8))
-        # What a stroke kept of a thick frame would be a stub wider than itself.
+        # A thick outer line is erased whole, or a stroke that touches it would keep a piece of it as a blob.
         is_frame = thickness > 6 and number in (0, len(paths) - 1)
         marks[rows, columns] = np.where(band, 0 if is_frame else crossing_strokes, strip)
         ruled[rows[band[:, 0]], columns] = 1
@@ -148,15 +154,18 @@ def _cover_at(marks: Array, ys: Array, xs: Array) -> Array:
 def _evenly_spaced(peaks: Array, cover: Array, least_cover: float) -> Array:
     """Return the best run of evenly spaced peaks, with the missing ones filled in.
 
-    Each likely pitch is tried. A run gains by the cover of its peaks, and loses for each line that is missing.
+    `peaks` and `cover` are what `line_candidates` returned, and a peak under `least_cover` is left out. Each likely
+    pitch, or distance between lines, is tried. A run gains by the cover of its peaks, and loses for each missing line.
     """
     if not len(peaks):
         return np.array([])
     is_strong = cover >= max(least_cover, 0.5 * np.percentile(cover, 85))
     peaks, cover = peaks[is_strong], cover[is_strong] ** 2
+    # The pitch may be the gap to the next peak, to the one after it, or from first to last. Each is rounded to 6%.
     gaps = np.r_[np.diff(peaks), peaks[2:] - peaks[:-2], peaks[-1:] - peaks[:1]]
     best: tuple[list[float], float] = ([], 0)
     for pitch in 1.06 ** np.unique(np.rint(np.log(gaps[gaps > 0]) / np.log(1.06))):
+        # `gains[end, start]` is what a run gains by going from the peak `start` straight on to the peak `end`.
         cells = (peaks[:, None] - peaks) / pitch
         steps = np.rint(cells).astype(int)
         error = abs(cells - np.rint(cells))
@@ -177,7 +186,8 @@ def _evenly_spaced(peaks: Array, cover: Array, least_cover: float) -> Array:
 def _as_far_as_crossed(transposed: Array, ys: Array, xs: Array) -> Array:
     """Extend or trim the lines `ys` to the rows that the vertical lines run through.
 
-    So a lost outer line counts, and the rule under a title does not.
+    So a lost outer line counts, and the rule under a title does not. `transposed` is the transposed mask of marks, and
+    `xs` are the vertical lines.
     """
     pitch = np.median(np.diff(ys))
     beyond = np.arange(1, _MOST_MISSING + 1)
@@ -186,5 +196,6 @@ def _as_far_as_crossed(transposed: Array, ys: Array, xs: Array) -> Array:
     wider = np.r_[before[before > -0.4 * pitch], ys, after[after < transposed.shape[1] + 0.4 * pitch]]
     crossed = _cover_at(transposed, xs, wider).mean(axis=0)
     is_within_ys = (wider[:-1] >= ys[0]) & (wider[1:] <= ys[-1])
+    # A row counts if it is crossed about half as well as the usual one. A row beyond `ys` needs a little more.
     rows = np.flatnonzero(crossed > np.median(crossed[is_within_ys]) * np.where(is_within_ys, 0.45, 0.6))
     return wider[rows[0] : rows[-1] + 2] if len(rows) else wider[:0]

@@ -36,8 +36,9 @@ class Glyphs:
         boxes = stats[:, 2:4]  # These are each mark's width and height.
         areas = stats[:, cv2.CC_STAT_AREA].astype(float)
         sides = boxes.max(axis=1)
+        # Specks, marks that span a third of the page, and thin lines say nothing of a glyph's size.
         usable = (areas >= 12) & (sides < max(marks.shape) / 3) & (sides < 25 * boxes.min(axis=1))
-        usable[0] = False
+        usable[0] = False  # Piece 0 is the paper.
         if not usable.any():
             return cls(np.empty((0, 2)), np.empty(0), 1, np.zeros_like(marks))
         # The medians are weighted by ink, so that dust has no say.
@@ -45,14 +46,13 @@ class Glyphs:
         is_one_glyph = usable & (areas > 0.04 * typical_area) & (sides < 2 * size)
         # Glyphs that touch make a long mark too, but one that is no thinner than a glyph.
         shorter_sides = boxes.min(axis=1)
-        usable = (areas > 0.01 * typical_area) & (
+        is_writing = (areas > 0.01 * typical_area) & (
             (sides < 4 * size) | ((shorter_sides > 0.6 * size) & (shorter_sides < 6 * size))
         )
-        usable[0] = False
+        is_writing[0] = False
         centres = stats[is_one_glyph, :2] + boxes[is_one_glyph] / 2
-        return cls(
-            centres, (areas[is_one_glyph] / typical_area).clip(0.1, 1) ** 0.5, size, usable[pieces].view(np.uint8)
-        )
+        weights = (areas[is_one_glyph] / typical_area).clip(0.1, 1) ** 0.5
+        return cls(centres, weights, size, is_writing[pieces].view(np.uint8))
 
 
 def cluster_middles(positions: Array, weights: Array, size: float) -> Array:
@@ -66,6 +66,7 @@ def cluster_middles(positions: Array, weights: Array, size: float) -> Array:
     density = np.bincount((positions - start).astype(int), weights, int(positions.max() - start + 2 * size))
     density = gaussian_filter1d(density, 0.24 * size)
     peaks, properties = find_peaks(density, prominence=0)
+    # A cluster has to stand clear of its neighbours, and to hold a fair part of the usual cluster's glyphs.
     peaks = peaks[properties["prominences"] > 0.3 * density[peaks]]
     masses = np.array([weights[abs(positions - start - peak) < 0.6 * size].sum() for peak in peaks])
     return peaks[masses > 0.3 * _weighted_median(masses, masses)] + start
@@ -81,7 +82,10 @@ def is_even(middles: Array) -> bool:
 
 
 def bounds_around(middles: Array, size: float) -> Array:
-    """Return the bounds of the rows or columns with these middles: one between each two, and one at either end."""
+    """Return the bounds of the rows or columns with these middles: one between each two, and one at either end.
+
+    `size` is the side of a typical glyph, which stands in for half the spacing if there is only one middle.
+    """
     half = np.median(np.diff(middles)) / 2 if len(middles) > 1 else size
     return np.r_[middles[0] - 1.2 * half, (middles[1:] + middles[:-1]) / 2, middles[-1] + 1.2 * half]
 
@@ -103,7 +107,11 @@ def fits_evenly(positions: Array, weights: Array, bounds: Array) -> bool:
 
 
 def through_gaps(marks: Array, ys: Array, xs: Array) -> Array:
-    """Move each horizontal bound, between each two of `xs`, to where it cuts the least ink."""
+    """Move each horizontal bound in `ys`, between each two of `xs`, to where it cuts the least ink.
+
+    The result has a row for each bound and a column for each strip between two of `xs`. A bound moves by at most 30% of
+    the least height of a cell, and among equally clear places it takes the nearest.
+    """
     reach = max(1, int(0.3 * np.diff(ys).min()))
     offsets = np.arange(-reach, reach + 1)
     rows = (np.rint(ys).astype(int)[:, None] + offsets).clip(0, len(marks) - 1)
