@@ -15,11 +15,13 @@ log = logging.getLogger(__name__)
 UNEVEN_FOLDS = 3
 """Folds are uneven when the largest has more than this many times the rows of the smallest."""
 _IN_GROUPS = {"by writer", "by group"}
+"""The split methods that keep groups of rows together, and so cannot balance the classes."""
 _SHOWN = 5
+"""The most classes that a warning names."""
 
 
 def missing_classes(sizes: Mapping[tuple[str, int], int]) -> dict[str, list[int]]:
-    """Find the labels that train, test or a fold lacks, given the rows of each assignment and label.
+    """Find the labels that train, test or a fold lacks. `sizes` counts the rows of each assignment and label.
 
     A class is not counted where its even share would be less than one row, as with three rows in ten folds. No split
     could mend that.
@@ -30,6 +32,7 @@ def missing_classes(sizes: Mapping[tuple[str, int], int]) -> dict[str, list[int]
         classes[label] += rows
     missing = {}
     for assignment in in_order(set(assignments) - {"validation"}):
+        # The assignment is one part in `parts` of the dataset, so a class of that many rows should have one there.
         parts = len(assignments) if _is_fold(assignment) else assignments.total() / assignments[assignment]
         expected = [label for label in sorted(classes) if classes[label] >= parts]
         if labels := [label for label in expected if not sizes.get((assignment, label))]:

@@ -64,11 +64,13 @@ def _cells(listed: CorrectionsFile) -> Iterator[tuple[int, list[str]]]:
 
     The file must have a column of suggestions, a column of actions, or both.
     """
+    # The error for a missing column names only the first few headings, so the two usual ones go first.
     verdicts = sorted(_COLUMNS["suggestion"] + _COLUMNS["action"], key=lambda name: name not in ("suggested", "action"))
     with listed.path.open() as stream:
         table = text.Table(text.lines(stream), {"id": _COLUMNS["id"], "verdict": verdicts})
         places = {role: table.position(role, names) for role, names in _COLUMNS.items()}
         for number, cells in table.pick(list(places.values())):
+            # A place of -1 means that the file lacks the column. The last cell is the action.
             if places["suggestion"] < 0 and cells[-1].lower() in ("", "relabel"):
                 cause = f"line {number} says neither `keep` nor `drop`, and no column is headed `suggested`"
                 raise LakeError(cause, "Write one of those actions, or add that column with the right label.")
@@ -90,6 +92,8 @@ def warn_of_undecided(listed: CorrectionsFile, dataset: str) -> None:
 
 
 class _Line(NamedTuple):
+    """One line of a file of corrections, without its id."""
+
     number: int
     given: str
     """The name of the label that the line says the row has. It is empty if the line does not say."""
@@ -106,7 +110,7 @@ class Corrections:
     """The lines, by the id that each gives, as it was typed."""
     names: Sequence[str]
     former_ids: dict[str, str] = field(default_factory=dict)
-    """The former id of each private row that a line names by it. A former id is made from the file's name."""
+    """For each private row that a line names by its former id, that former id, by the row's id today."""
 
     @classmethod
     def read(cls, listed: CorrectionsFile, names: Sequence[str]) -> Self:
@@ -140,7 +144,10 @@ class Corrections:
         return cls(str(listed.path), lines, names)
 
     def with_former_ids(self, sources: Iterable[Snapshot[RawSummary]]) -> Self:
-        """Let the lines name a private source's rows by the ids that earlier releases made from their names."""
+        """Return these corrections, able to find a private source's rows by their former ids as well.
+
+        A former id is the one that earlier releases made from the name of the row's file.
+        """
         by_bare_name = self._keys_by_bare_name
         former_ids: dict[str, str] = {}
         for raw in sources:
@@ -151,6 +158,7 @@ class Corrections:
 
     @property
     def _keys_by_bare_name(self) -> dict[str, str]:
+        """The id that each line gives, by its `bare_name`. A line's id, as it was typed, is called its key."""
         return {bare_name(key): key for key in self.lines}
 
     def _matching_keys(self, id: str, by_bare_name: dict[str, str]) -> list[str]:

@@ -41,7 +41,7 @@ def duplicates(rows: DataFrame) -> DataFrame:
 def near_duplicates(rows: DataFrame, pairs: DataFrame) -> DataFrame:
     """Add the id, label, split and source of both images to each pair of hashes, and flags for what differs.
 
-    An image that has exact copies stands under the first of their ids.
+    An image that has exact copies is represented by the copy with the lowest id.
     """
     firsts = rows.groupBy("duplicate_group").agg(F.min(F.struct("id", "label", "side", "source")).alias("row"))
     for end in ("1", "2"):
@@ -86,4 +86,5 @@ def counts(part: str, findings: pa.Table) -> dict[str, int]:
 
 
 def _varies(column: str) -> Column:
+    """Return an aggregate that is true where a group's rows have more than one value in `column`."""
     return F.min(column) != F.max(column)

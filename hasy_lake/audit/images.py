@@ -14,6 +14,8 @@ from hasy_lake.params import Ink
 
 @dataclass(frozen=True)
 class Images:
+    """A reader of a dataset's images that always gives light ink on dark paper, whichever ink is stored."""
+
     rows: DatasetRows
     ink: Ink
     """The ink of the stored pixels."""
@@ -25,8 +27,9 @@ class Images:
     def read(self, number: int, columns: Sequence[str] = ()) -> tuple[pa.Table, Pixels]:
         """Return the `columns` of the shard with this number, and its images with light ink."""
         rows = self.rows.read(number, [*columns, "pixels"])
-        images = images_in(rows["pixels"], self.size)
-        return rows.select(columns), images if self.ink == "light" else ~images
+        stored = images_in(rows["pixels"], self.size)
+        light = stored if self.ink == "light" else ~stored  # On bytes, `~` gives 255 minus the value.
+        return rows.select(columns), light
 
 
 def shrunk(images: Pixels, largest: int) -> Pixels:
@@ -37,5 +40,5 @@ def shrunk(images: Pixels, largest: int) -> Pixels:
 
 
 def is_blank(light: Pixels) -> np.typing.NDArray[np.bool_]:
-    """Return, for each image, whether nothing in it stands out by more than JPEG's noise."""
+    """Return, for each image, whether its lightest and darkest pixels differ by no more than JPEG's noise."""
     return np.ptp(light, axis=(1, 2)) < 32

@@ -28,7 +28,9 @@ MOST_DIFFERENCE = 0.1
 LARGEST_SIDE = 64
 """Larger images are shrunk to this, so that a block fits in memory."""
 _BLOCK_ROWS = 2000
+"""The tree is made deep enough for a block to hold about this many images, or fewer."""
 _SAMPLE_PER_BLOCK = 40
+"""The tree is grown on a sample with about this many images for each block."""
 _CUT_MARGIN = 0.015
 """A signature that is closer than this to a cut goes to both of its sides."""
 _REACH = 0.3
@@ -36,13 +38,16 @@ _REACH = 0.3
 _CANDIDATES = 2
 """The number of nearest signatures that each image is compared with."""
 _AT_ONCE = 4096
+"""The number of images that a task works on at a time, which bounds its memory."""
 _TASK_BYTES = 32 << 20
+"""About how many bytes of pixels one task compares."""
 
 ROUTED = pa.schema([("block", pa.int32()), ("hash", pa.string()), ("signature", pa.binary()), ("pixels", pa.binary())])
 """The schema of an image on its way to a block."""
 _PAIRS = pa.schema([("hash1", pa.string()), ("hash2", pa.string()), ("difference", pa.float64())])
 
 Rows = NDArray[np.intp]
+"""Row numbers."""
 
 
 def pairs(spark: SparkSession, images: Images, spill: Spill) -> DataFrame:
@@ -52,6 +57,7 @@ def pairs(spark: SparkSession, images: Images, spill: Spill) -> DataFrame:
     depth = max(0, math.ceil(math.log2(rows / _BLOCK_ROWS)))
     tree = None
     if depth:
+        # A tree of this depth has 2 ** depth blocks.
         stride = max(1, rows // (_SAMPLE_PER_BLOCK << depth))
         sample = tasks.arrays(spark, images.rows.shards, partial(_sample, images, stride))
         tree = _grow_tree(np.unique(np.concatenate(sample), axis=0), depth)
@@ -89,6 +95,7 @@ def _grow_tree(sample: Vectors, depth: int) -> _Cut | None:
     """
     if not depth or len(sample) < 4:
         return None
+    # The last eigenvector has the largest eigenvalue, so it is the direction of the widest spread.
     direction = np.linalg.eigh(np.cov(sample.T))[1][:, -1].astype(np.float32)
     along = sample @ direction
     middle = float(np.median(along))
@@ -100,7 +107,10 @@ def _grow_tree(sample: Vectors, depth: int) -> _Cut | None:
 
 
 def _blocks(cut: _Cut | None, signatures: Vectors, rows: Rows, number: int = 1) -> Iterator[tuple[int, Rows]]:
-    """Yield the number of each block under a cut, with those of `rows` that fall into it."""
+    """Yield the number of each block under a cut, with those of `rows` that fall into it.
+
+    `number` is the cut's own. The root is 1, and the halves of the cut n are 2n and 2n + 1.
+    """
     if cut is None or not len(rows):
         yield number, rows
         return
@@ -135,6 +145,7 @@ def _compare(size: int, block: pa.Table) -> pa.Table:
     """Return the pairs of near-duplicates within one block."""
     block = block.take(_distinct_rows(block["hash"]))
     signatures = np.frombuffer(b"".join(block["signature"].to_pylist()), np.float32).reshape(len(block), -1)
+    # Each pair is put in ascending order, so that one which both of its images found is compared once.
     candidates = np.unique(np.sort(np.concatenate(list(_candidates(signatures))), axis=1), axis=0)
     light = images_in(block["pixels"], size)
     parts = np.array_split(candidates, 1 + len(candidates) // 256)
@@ -159,8 +170,9 @@ def _candidates(signatures: Vectors) -> Iterator[Rows]:
         cosines[places, places + min(start, _AT_ONCE)] = -1  # An image is not its own candidate.
         for _ in range(_CANDIDATES):
             nearest = cosines.argmax(axis=1)
+            # Two unit vectors at the distance d have the cosine 1 - d**2 / 2.
             yield np.stack([window, around[nearest]], axis=1)[cosines[places, nearest] > 1 - _REACH**2 / 2]
-            cosines[places, nearest] = -1
+            cosines[places, nearest] = -1  # The next round then finds the next nearest.
 
 
 def _distinct_rows(hashes: pa.ChunkedArray) -> Rows:

@@ -13,6 +13,7 @@ LARGEST_SIDE = 32
 """Larger images are shrunk to this for the covariance, which grows with the fourth power of the side."""
 VARIANCE_SHARES = (90, 95, 99)
 _BLOCK = 8192
+"""The number of images that are held as floats at a time."""
 
 Sums = NDArray[np.float64]
 
@@ -27,10 +28,11 @@ class Moments:
     def __init__(self, sums: Sums, classes: int) -> None:
         # The array starts with the rows of each label, then the area of each, and then the ink of each.
         self.rows, area, ink = sums[: 3 * classes].reshape(3, -1)
+        # For each label, this is the sum over its images of the share of the image that ink covers.
         self.ink = ink / (255 * area.sum() / self.rows.sum())
         # The rest is the sum of each pixel, and then the sum of each pixel's product with each other pixel.
         rest = sums[3 * classes :]
-        count = math.isqrt(len(rest))
+        count = math.isqrt(len(rest))  # With n pixels the rest has n + n**2 values, whose root rounds down to n.
         self.pixels = rest[:count]
         self.products = rest[count:].reshape(count, count)
 
@@ -52,7 +54,7 @@ class Moments:
     def components(self) -> dict[int, int]:
         """Return how many principal components it takes to explain each percentage in `VARIANCE_SHARES`."""
         explained = np.linalg.eigvalsh(self.covariance)[::-1].clip(0).cumsum()
-        if explained[-1] < 1e-6:
+        if explained[-1] < 1e-6:  # All the images are the same, so there is no variance to explain.
             return dict.fromkeys(VARIANCE_SHARES, 0)
         return {share: int(explained.searchsorted(explained[-1] * share / 100)) + 1 for share in VARIANCE_SHARES}
 
@@ -64,4 +66,5 @@ class Moments:
         covariance = self.covariance
         deviations = np.sqrt(covariance.diagonal().clip(1e-6))
         correlation = (covariance / np.outer(deviations, deviations)).round(2)
+        # The colour map gives RGBA, and the slice `2::-1` takes B, G and R from it.
         return np.ascontiguousarray(colormaps["bwr"]((correlation + 1) / 2, bytes=True)[..., 2::-1])

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 LEAST_ODDS = 2
 """A row is a suspect when the model finds another class at least this many times as likely as its label."""
 MOST_SHARE = 0.015
-"""The list of suspects ends at this share of the rows. Further down, next to no planted error was found."""
+"""The list of suspects ends at this share of the rows. Benchmarks that plant wrong labels find hardly any beyond it."""
 ALWAYS_LISTED = 200
 """The list may have this many suspects, however few the rows are."""
 _BATCH_ROWS = 4096
@@ -43,7 +43,7 @@ class Opinion:
         """
         run, _ = SavedModel(trained.location).first()
         look_alikes = run.summary.look_alikes or []
-        if not run.manifest.files:
+        if not run.manifest.files:  # A baseline from scikit-learn saves no network.
             return cls(read_parquet(trained.predictions), look_alikes)
         try:
             from hasy_lake.models.classifier import Classifier
@@ -60,6 +60,7 @@ class Opinion:
             is_known = np.isin(rows["label"], run.summary.classes)
             if is_known.any():
                 tables.append(rows.filter(is_known))
+                # The network takes the images with the dataset's own ink.
                 pixels = light[is_known] if images.ink == "light" else ~light[is_known]
                 for start in range(0, len(pixels), _BATCH_ROWS):
                     features.append(narrowed(classifier.features(pixels[start : start + _BATCH_ROWS])))
@@ -74,7 +75,8 @@ class Opinion:
         )
         odds = self.guesses["probability"].to_numpy() / self.guesses["label_probability"].to_numpy().clip(1e-30)
         suspect_rows = np.flatnonzero((given != guessed) & (odds >= LEAST_ODDS))
-        # Where much of a class is taken for one other, the two are more likely alike than mislabelled.
+        # Where much of a class is taken for one other, the two are more likely alike than mislabelled. So a row's odds
+        # are divided by the share of its class that gets the same guess.
         _, pair, pair_rows = np.unique([given, guessed], axis=1, return_inverse=True, return_counts=True)
         surprise = odds * np.bincount(given)[given] / pair_rows[pair.ravel()]
         ranked = suspect_rows[np.argsort(-surprise[suspect_rows], kind="stable")]

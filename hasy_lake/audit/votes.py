@@ -14,9 +14,13 @@ VOTERS = 50_000
 No class has more than its share of them.
 """
 WIDEST = 512
+"""The most features that are held for each row."""
 DIMENSIONS = 96
+"""The number of principal components of the features in which rows are compared."""
 TEMPERATURE = 0.05
+"""A vote weighs exp(cosine / TEMPERATURE), so a lower value gives the nearest voters more of the say."""
 _CELLS = 1 << 23
+"""About how many weights, one for each row and voter, are held at a time."""
 
 
 def narrowed(features: NDArray[np.float32]) -> NDArray[np.float16]:
@@ -46,7 +50,8 @@ def vote(features: NDArray[np.float16], labels: Indices) -> pa.Table:
         weights = np.exp(normalize(pca.transform(features[rows].astype(np.float32))) @ voter_vectors)
         is_voter = voter_number[rows] >= 0
         label_column = np.searchsorted(classes, labels[rows])
-        weights[is_voter, voter_number[rows][is_voter]] = 0
+        weights[is_voter, voter_number[rows][is_voter]] = 0  # A row does not vote on itself.
+        # The voters are in the order of their labels, so this adds up the weights of each class.
         votes = np.add.reduceat(weights, starts, axis=1)
         shares = votes / votes.sum(axis=1, keepdims=True)
         # A class's only row has nobody to speak for it, which says nothing against it.
@@ -64,6 +69,8 @@ def _voters(labels: Indices) -> Indices:
     """Draw the rows that vote, up to the same number from each class, and return them in the order of their labels."""
     shuffled = np.random.default_rng(0).permutation(len(labels))
     rows = shuffled[np.argsort(labels[shuffled], kind="stable")]
+    # This is each row's place within its class, from 0.
     places = np.arange(len(rows)) - np.searchsorted(labels[rows], labels[rows])
+    # The quota is the most rows of a class that keep the total within `VOTERS`, and at least two.
     quota = max(int(np.searchsorted(np.bincount(places).cumsum(), VOTERS, side="right")), 2)
     return rows[places < quota]

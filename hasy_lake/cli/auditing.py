@@ -20,7 +20,8 @@ Folders = list[str] | None
 def audit(
     datasets: Names = None,
     model: Annotated[
-        str | None, typer.Option(metavar="DIR", help="Whose predictions. By default, the lake's best.")
+        str | None,
+        typer.Option(metavar="DIR", help="The training that judges the labels. By default, the lake's best."),
     ] = None,
     master: Master = None,
     params: ParamsFile = PARAMS,
@@ -48,9 +49,13 @@ def audit(
 @commands.command()
 def report(
     datasets: Names = None,
-    file: Annotated[str | None, typer.Option("--out", metavar="FILE", help="By default, in the lake.")] = None,
-    models: Annotated[Folders, typer.Option("--model", metavar="DIR", help="A training outside the lake.")] = None,
-    maps: Annotated[Folders, typer.Option("--map", metavar="DIR", help="A map outside the lake.")] = None,
+    file: Annotated[
+        str | None, typer.Option("--out", metavar="FILE", help="The page to write. By default, it goes in the lake.")
+    ] = None,
+    models: Annotated[
+        Folders, typer.Option("--model", metavar="DIR", help="Also show the training in this folder.")
+    ] = None,
+    maps: Annotated[Folders, typer.Option("--map", metavar="DIR", help="Also show the map in this folder.")] = None,
     params: ParamsFile = PARAMS,
     lake: LakeUri = None,
 ) -> None:
@@ -73,7 +78,7 @@ def report(
     graph = open_graph(params, lake)
     project = graph.project
     target = Location.parse(file) if file else project.lake.report
-    if datasets or file or models or maps:  # This is not the page that the report step stands for.
+    if datasets or file or models or maps:  # The report step makes only the whole lake's page, in its usual place.
         chosen = project.pick_datasets(datasets)
         sources = [source.name for dataset in chosen for source in dataset.sources] if datasets else project.sources
         allowed = {name: project.sources[name].params.allow for name in sources}
@@ -87,7 +92,9 @@ def report(
 @commands.command()
 def review(
     dataset: str,
-    file: Annotated[str | None, typer.Option("--out", metavar="FILE", help="By default, in the lake.")] = None,
+    file: Annotated[
+        str | None, typer.Option("--out", metavar="FILE", help="The page to write. By default, it goes in the lake.")
+    ] = None,
     most: Annotated[int, typer.Option("--limit", min=1, help="The most findings to show.")] = 2000,
     params: ParamsFile = PARAMS,
     lake: LakeUri = None,
@@ -116,7 +123,7 @@ def review(
 
 @commands.command()
 def explain(
-    id: Annotated[str, typer.Argument(help="Whole, or its end if that fits one row.")],
+    id: Annotated[str, typer.Argument(help="The row's id, or just its end if only one row's id ends so.")],
     params: ParamsFile = PARAMS,
     lake: LakeUri = None,
 ) -> None:
@@ -139,6 +146,8 @@ def _as_text(image: "Pixels") -> str:
 
     scale = min(1, 32 / max(image.shape))
     small = cv2.resize(image, [max(1, round(side * scale)) for side in image.shape[::-1]], interpolation=cv2.INTER_AREA)
+    # The paper's gray is taken from the image's border.
     paper = np.median(np.r_[small[0], small[-1], small[:, 0], small[:, -1]])
     shades = np.rint(abs(small - paper) / 255 * 4).astype(int)
+    # A pixel is two characters, since a character is about twice as high as it is wide.
     return "\n".join("".join(" .+*#"[shade] * 2 for shade in row).rstrip() for row in shades)

@@ -14,11 +14,14 @@ commands = typer.Typer()
 
 @commands.command()
 def form(
-    file: Annotated[Path, typer.Option("--out", metavar="FILE")] = Path("form.pdf"),
-    labels: Annotated[str, typer.Option(help="Parted by commas. Each gets a row.")] = "0,1,2,3,4,5,6,7,8,9",
+    file: Annotated[Path, typer.Option("--out", metavar="FILE", help="The PDF to write.")] = Path("form.pdf"),
+    labels: Annotated[str, typer.Option(help="The rows' labels, parted by commas.")] = "0,1,2,3,4,5,6,7,8,9",
     prompts: Annotated[str | None, typer.Option(help="What to print beside the rows, if not the labels.")] = None,
-    rows: Annotated[int | None, typer.Option(min=1, help="The labels repeat. By default, once each.")] = None,
-    columns: Annotated[int, typer.Option(min=1)] = 10,
+    rows: Annotated[
+        int | None,
+        typer.Option(min=1, help="The number of rows, over which the labels repeat. By default, one for each."),
+    ] = None,
+    columns: Annotated[int, typer.Option(min=1, help="The number of cells in a row.")] = 10,
     title: str = "Handwriting samples",
     paper: Annotated[Literal["a4", "letter"], typer.Option(case_sensitive=False)] = "a4",
     font: Annotated[Path | None, typer.Option(help="A TrueType file, for text that is not ASCII.")] = None,

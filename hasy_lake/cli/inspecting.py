@@ -14,7 +14,7 @@ commands = typer.Typer()
 
 @commands.command()
 def sources(
-    name: Annotated[str | None, typer.Argument(help="Show all that is known of this one.")] = None,
+    name: Annotated[str | None, typer.Argument(help="A source of the catalogue to describe in full.")] = None,
     params: ParamsFile = PARAMS,
     lake: LakeUri = None,
 ) -> None:
@@ -26,6 +26,7 @@ def sources(
         for heading, text in details(name):
             print(f"{heading + ':':<13}{text}")
         return
+    # The default params file may be absent, and then only the catalogue is listed. One that was named must exist.
     project = Project.load(params, lake) if params != PARAMS or params.exists() else None
     columns([("source", "language", "samples", "licence", "redistribution", "status"), *listing(project)])
     print("\n`hasy-lake sources NAME` gives the full terms, the addresses and what is unconfirmed.")
@@ -34,7 +35,10 @@ def sources(
 @commands.command()
 def preview(
     source: str,
-    folder: Annotated[Path | None, typer.Option("--out", metavar="DIR", help="By default, in the lake.")] = None,
+    folder: Annotated[
+        Path | None,
+        typer.Option("--out", metavar="DIR", help="The folder for the sheets. By default, they go in the lake."),
+    ] = None,
     params: ParamsFile = PARAMS,
     lake: LakeUri = None,
 ) -> None:

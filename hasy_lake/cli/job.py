@@ -13,7 +13,7 @@ from hasy_lake.engine.daemon import prefer_installed_pyspark
 
 def run(step: str) -> None:
     """Run one step on the names, `--params` and `--lake` of the command line."""
-    # As in the command, searching the libraries' objects for cycles would take a good part of a small job's time.
+    # As in `cli.main`, searching the libraries' objects for cycles would take a good part of a small job's time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     prefer_installed_pyspark()

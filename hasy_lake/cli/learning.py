@@ -30,12 +30,20 @@ _UNKNOWN_CLASSES_SHOWN = 40
 @commands.command()
 def train(
     dataset: Annotated[str, typer.Argument(help=VERSION_FORMS)],
-    model: Annotated[str, typer.Option(metavar="NAME", help="See docs/training.md.")] = "default",
-    fold: Annotated[list[int] | None, typer.Option(metavar="N", help="May be repeated. By default, all.")] = None,
-    folder: Annotated[str | None, typer.Option("--out", metavar="DIR", help="By default, in the lake.")] = None,
-    config: Annotated[str | None, typer.Option(help="One language or source.")] = None,
+    model: Annotated[
+        str, typer.Option(metavar="NAME", help="The model to train. docs/training.md lists them.")
+    ] = "default",
+    fold: Annotated[
+        list[int] | None,
+        typer.Option(metavar="N", help="A fold to test on. It may be repeated. By default, every fold."),
+    ] = None,
+    folder: Annotated[
+        str | None,
+        typer.Option("--out", metavar="DIR", help="The folder for the results. By default, they go in the lake."),
+    ] = None,
+    config: Annotated[str | None, typer.Option(help="The one language or source to train and test on.")] = None,
     task: Literal["classification", "verification"] = "classification",
-    epochs: Annotated[int | None, typer.Option(help="By default, the model's own.")] = None,
+    epochs: Annotated[int | None, typer.Option(help="The number of epochs. By default, the model's own.")] = None,
     seed: int = 0,
     base: Annotated[str | None, typer.Option(metavar="DIR", help="The saved model that `frozen` builds on.")] = None,
     params: ParamsFile = PARAMS,
@@ -52,6 +60,7 @@ def train(
     settings = validate(TrainParams, {"dataset": dataset, **chosen})
     version = published(dataset, params, lake)
     unusual_task = None if task == "classification" else task
+    # The name leaves out the parts that are not set, as in `hasy-default` or `mnist-mix-urdu-lenet`.
     name = "-".join(filter(None, [version.open().summary.name, config, settings.model, unusual_task]))
     target = Location.parse(folder) if folder else open_lake(params, lake).models(name)
     graph = graph_around(version, params, lake)
@@ -71,8 +80,8 @@ def predict(
     top: Annotated[int, typer.Option(min=1, help="How many labels to show.")] = 3,
     ink: InkFlag = None,
     table: Annotated[str | None, typer.Option("--out", metavar="FILE", help="A .csv or .parquet to write.")] = None,
-    dataset: Annotated[str | None, typer.Option(help="Score it on this dataset's test rows.")] = None,
-    config: Annotated[str | None, typer.Option(help="That dataset's fold, language or source.")] = None,
+    dataset: Annotated[str | None, typer.Option(help="Score the model on this dataset's test rows.")] = None,
+    config: Annotated[str | None, typer.Option(help="The fold, language or source of --dataset.")] = None,
     params: ParamsFile = PARAMS,
     lake: LakeUri = None,
 ) -> None:
@@ -115,6 +124,7 @@ def predict(
 
 
 def _show_evaluation(metrics: dict[str, Any]) -> None:
+    """Print the scores of `predict --dataset`, and how many of the dataset's rows and classes they cover."""
     _show_scores(metrics)
     print(
         f"\nScored {metrics['rows']:,} of {metrics['test_rows']:,} test rows, in {metrics['shared_classes']} classes."

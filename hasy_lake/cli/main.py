@@ -44,10 +44,10 @@ def _version(is_asked: bool) -> None:
 @app.callback()
 def _options(
     version: Annotated[
-        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show it, and exit.")
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version, and exit.")
     ] = False,
 ) -> None:
-    pass
+    pass  # This function only declares the options that come before a command. `_version` does their work.
 
 
 for module in (building, asking, inspecting, collecting, releasing, learning, mapping, auditing):

@@ -27,17 +27,22 @@ Texts = list[str] | None
 @commands.command()
 def embed(
     dataset: Annotated[str, typer.Argument(help=VERSION_FORMS)],
-    source: Annotated[str | None, typer.Option(metavar="NAME")] = None,
-    classes: Annotated[Texts, typer.Option("--class", metavar="NAME", help="May be repeated.")] = None,
+    source: Annotated[str | None, typer.Option(metavar="NAME", help="Map only this source.")] = None,
+    classes: Annotated[
+        Texts, typer.Option("--class", metavar="NAME", help="Map only this class. It may be repeated.")
+    ] = None,
     distance: Literal["pixels", "concat", "sum", "product", "pca", "autoencoder"] = "sum",
-    folder: Annotated[str | None, typer.Option("--out", metavar="DIR", help="By default, in the lake.")] = None,
-    alpha: Annotated[float, typer.Option(help="The weight of the pixels.")] = 0.5,
-    models: Annotated[Texts, typer.Option("--model", metavar="DIR", help="Fuse its features too.")] = None,
+    folder: Annotated[
+        str | None,
+        typer.Option("--out", metavar="DIR", help="The folder for the map. By default, it goes in the lake."),
+    ] = None,
+    alpha: Annotated[float, typer.Option(help="The weight of the pixels in the fused distance.")] = 0.5,
+    models: Annotated[Texts, typer.Option("--model", metavar="DIR", help="Also fuse this model's features.")] = None,
     perplexity: float = 70,
-    dimensions: Annotated[int, typer.Option(help="2 or 3.")] = 2,
+    dimensions: Annotated[int, typer.Option(help="The number of the map's dimensions, 2 or 3.")] = 2,
     preset: Annotated[Literal["default", "paper"], typer.Option(help="The optimizer's settings.")] = "default",
     sample: Annotated[int, typer.Option(help="The most images to take.")] = 5000,
-    everything: Annotated[bool, typer.Option("--all", help="Take every row.")] = False,
+    everything: Annotated[bool, typer.Option("--all", help="Map every row, and not a sample.")] = False,
     compare: Annotated[bool, typer.Option("--compare", help="Also map by every other method.")] = False,
     sweep: Annotated[bool, typer.Option("--sweep", help="Also map at the paper's four perplexities.")] = False,
     seed: int = 0,
@@ -69,6 +74,7 @@ def embed(
             seed=seed,
         )
     version = published(dataset, params, lake)
+    # The name has the source only if one is set, as in `hasy-sum` or `mnist-mix-urdu-sum`.
     name = "-".join(filter(None, [version.open().summary.name, source, distance]))
     target = Location.parse(folder) if folder else open_lake(params, lake).maps(name)
     graph = graph_around(version, params, lake)
@@ -88,7 +94,9 @@ def embed(
 @commands.command()
 def place(
     folder: Annotated[str, typer.Argument(metavar="MAP_DIR", help="The --out of `embed`.")],
-    files: Annotated[list[Path], typer.Argument(help="Images, or strokes as .json or .jsonl.")],
+    files: Annotated[
+        list[Path], typer.Argument(help="Images, strokes as .json, .jsonl or .inkml, or folders of them.")
+    ],
     ink: InkFlag = None,
     params: ParamsFile = PARAMS,
     lake: LakeUri = None,

@@ -13,9 +13,9 @@ if TYPE_CHECKING:
 
 PARAMS = Path("params.yaml")
 
-ParamsFile = Annotated[Path, typer.Option("--params", metavar="FILE", help="The settings to use.")]
+ParamsFile = Annotated[Path, typer.Option("--params", metavar="FILE", help="The file of settings to use.")]
 LakeUri = Annotated[
-    str | None, typer.Option("--lake", metavar="URI", help="A folder or s3:// URI, in place of the settings' lake.")
+    str | None, typer.Option("--lake", metavar="URI", help="The lake's folder or s3:// URI, in place of the settings'.")
 ]
 Master = Annotated[
     str | None,
@@ -25,9 +25,11 @@ Master = Annotated[
 ]
 InkFlag = Annotated[
     Literal["dark", "light"] | None,
-    typer.Option("--ink", case_sensitive=False, help="Of the image files. By default, that of the dataset's sources."),
+    typer.Option("--ink", case_sensitive=False, help="The ink of the image files. By default, the sources' ink."),
 ]
-Names = Annotated[list[str] | None, typer.Argument(help="By default, all.")]
+Names = Annotated[
+    list[str] | None, typer.Argument(help="The names to work on, as in params.yaml. By default, all of them.")
+]
 VERSION_FORMS = "DATASET, DATASET@GIT-REVISION, a published folder, or USER/NAME[@REVISION] on the Hub."
 
 
@@ -47,7 +49,7 @@ def open_lake(params: Path, lake: str | None) -> "Lake":
 
 
 def is_bare(params: Path, lake: str | None) -> bool:
-    """Whether there is a lake, and no params for it. The commands that only read still work then."""
+    """Return whether there is a lake and no params file for it. The commands that only read still work then."""
     return params == PARAMS and not params.exists() and bool(lake or Path("lake").is_dir())
 
 
@@ -67,9 +69,11 @@ def published(text: str, params: Path, lake: str | None) -> "Published":
 
 
 def graph_around(dataset: "Published", params: Path, lake: str | None) -> "Graph":
-    """Return the graph for a command that works on any published dataset, and warn if that dataset is stale.
+    """Return the graph in which the runner runs a `train` or an `embed` of `dataset`, and warn if it is stale.
 
-    The graph is empty if there is no params file, or if the dataset has no folder of its own.
+    For a dataset that is given by its name in the lake, this is the graph of the params file, which knows whether the
+    dataset is current. A folder, a Git revision or a Hub repository has no steps here, so it gets an empty graph. So
+    does any dataset if there is no params file.
     """
     from hasy_lake.pipeline.project import Project
     from hasy_lake.steps import graph_of
@@ -77,6 +81,7 @@ def graph_around(dataset: "Published", params: Path, lake: str | None) -> "Graph
     if not (dataset.location and params.exists()):
         return graph_of(Project.empty(lake))
     graph = open_graph(params, lake)
-    if cause := graph.staleness(filter(None, [graph.writer(dataset)])):
+    publishing_step = graph.writer(dataset)  # This is None if the params do not list the dataset.
+    if publishing_step and (cause := graph.staleness([publishing_step])):
         logging.getLogger(__name__).warning("%s is used as it is, although %s.", dataset.text, cause)
     return graph

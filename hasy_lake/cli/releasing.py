@@ -19,8 +19,8 @@ _EXAMPLES = 10
 _NOT_SENT = "This was a dry run: nothing was sent."
 
 Repository = Annotated[str, typer.Argument(metavar="USER/NAME")]
-Tag = Annotated[str | None, typer.Option(help="Name this version. A tag is never moved.")]
-Private = Annotated[bool, typer.Option("--private", help="Create it private, and refuse a public one.")]
+Tag = Annotated[str | None, typer.Option(help="A tag to put on this version. A tag is never moved.")]
+Private = Annotated[bool, typer.Option("--private", help="Create a private repository, and refuse a public one.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would change, and send nothing.")]
 
 
@@ -67,7 +67,7 @@ def push_model(
     private: Private = False,
     dry_run: DryRun = False,
     permitted_only: Annotated[
-        bool, typer.Option("--permitted-only", help="Accepted as for `push`, but a model cannot leave a source out.")
+        bool, typer.Option("--permitted-only", help="This has no effect, since a model cannot leave a source out.")
     ] = False,
     params: ParamsFile = PARAMS,
     lake: LakeUri = None,
@@ -78,6 +78,7 @@ def push_model(
     from hasy_lake.releases import push
     from hasy_lake.storage import Location
 
+    # A model may come from another workspace. So the params speak for a source only if its files are the same too.
     stated = {}
     if params != PARAMS or params.exists():
         project = open_graph(params, lake).project
@@ -94,8 +95,8 @@ def push_model(
 
 @commands.command()
 def diff(
-    old: Annotated[str, typer.Argument(help=VERSION_FORMS)],
-    new: Annotated[str, typer.Argument(help="As OLD.")],
+    old: Annotated[str, typer.Argument(help=f"The earlier version: {VERSION_FORMS}")],
+    new: Annotated[str, typer.Argument(help="The later version, in any of the same forms.")],
     everything: Annotated[bool, typer.Option("--all", help=f"List every change, not the first {_EXAMPLES}.")] = False,
     params: ParamsFile = PARAMS,
     lake: LakeUri = None,
@@ -131,10 +132,10 @@ def verify(
 def export(
     dataset: Annotated[str, typer.Argument(help=VERSION_FORMS)],
     format: Annotated[Literal["idx", "npz"], typer.Option(case_sensitive=False)],
-    folder: Annotated[Path, typer.Option("--out", metavar="DIR")],
-    config: Annotated[str | None, typer.Option(help="A fold, language or source.")] = None,
-    compress: Annotated[bool, typer.Option("--gzip/--no-gzip", help="For IDX.")] = True,
-    force: Annotated[bool, typer.Option("--force", help="Replace other files of these kinds in DIR.")] = False,
+    folder: Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder to write the files into.")],
+    config: Annotated[str | None, typer.Option(help="The fold, language or source to export.")] = None,
+    compress: Annotated[bool, typer.Option("--gzip/--no-gzip", help="Whether to compress IDX files.")] = True,
+    force: Annotated[bool, typer.Option("--force", help="Replace a different export that is in DIR.")] = False,
     params: ParamsFile = PARAMS,
     lake: LakeUri = None,
 ) -> None:
@@ -151,6 +152,7 @@ def export(
 
 
 def _show_changes(outcome: "Outcome", repository: str) -> None:
+    """Print each path that a push changes, after the word `add`, `replace` or `delete`."""
     for action, paths in vars(outcome.changes).items():
         for path in paths:
             print(f"{action:<8}{path}")

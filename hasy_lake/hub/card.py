@@ -14,6 +14,7 @@ from hasy_lake.lake.manifest import Shard, digest
 from hasy_lake.lake.summaries import PublishedSummary
 
 _ISO_NAMES = {"bangla": "bengali", "devanagari": "hindi", "farsi": "persian", "greek": "modern greek (1453-)"}
+"""The name under which ISO 639 lists a language, where a source calls it otherwise."""
 _SIZES = ["n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M", "10M<n<100M", "100M<n<1B", "1B<n<10B"]
 
 
@@ -34,6 +35,7 @@ def render(summary: PublishedSummary, shards: Sequence[Shard], pictures: Sequenc
         assignments=schemas.in_order(name for source in summary.sources.values() for name in source.split.rows),
         columns={column.name: column.meaning for column in columns_of(summary)},
         pictures={picture_source(path): path for path in pictures},
+        # `complete` lists the sources of the dataset as its paper has it. The card names any difference.
         absent=[name for name in summary.spec.complete if name not in (*summary.sources, *summary.withheld)],
         added=[name for name in summary.sources if summary.spec.complete and name not in summary.spec.complete],
         digest=digest(shards),

@@ -32,6 +32,7 @@ _CONTEXT = {
 _TYPES = {"string": "sc:Text", "int32": "sc:Integer", "int64": "sc:Integer", "bool": "sc:Boolean", "double": "sc:Float"}
 
 Node = dict[str, Any]
+"""One object of the JSON-LD document."""
 
 
 def render(summary: PublishedSummary, shards: Sequence[Shard]) -> str:
@@ -121,6 +122,7 @@ def _image_record_set(summary: PublishedSummary) -> Node:
     # Croissant 1.0 has no type for a list of lists.
     flat = [column for column in columns_of(summary) if column.feature != "List"]
     fields = {c.name: _column_field("rows", c.name, str(c.type)) | {"description": c.meaning} for c in flat}
+    # No column holds the split, so it is read from a file's name, such as `train-00000-DIGEST.parquet`.
     from_name = {"extract": {"fileProperty": "filename"}, "transform": {"regex": r"^(.+)-\d+-[0-9a-f]+\.parquet$"}}
     split = _node(
         "Field",

@@ -54,6 +54,7 @@ def _as_text(value: object) -> str:
     """Return one line of Markdown that shows `value` as it is, with no markup, no HTML and no break in a table."""
     line = " ".join(str(value).split())
     line = line.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    # A backslash goes before each character of Markdown, and before what would open a list, as `-` or `1.` would.
     return re.sub(r"[\\`*_\[\]|#~$]|^[-+=]|(?<=^\d)[.)]", r"\\\g<0>", line)
 
 

@@ -29,6 +29,7 @@ def choose(version: Version, settings: EmbedParams) -> Samples:
     if len(rows) and not settings.everything:
         rows = rows.drop_duplicates("duplicate_group")
         # Each class gives its first image, then its second, and so on, so a small class leaves its share to the others.
+        # The chosen rows are then put back in their stored order, which `load_some` needs.
         rows = rows.iloc[np.sort(np.argsort(ranks(rows, settings.seed), kind="stable")[: settings.sample])]
     return Samples(load_some(version, shards, rows.index.to_numpy()), rows.reset_index(drop=True))
 

@@ -19,6 +19,7 @@ Neighbours = tuple[NDArray[np.int32], Vectors]
 
 BLOCK_ROWS = 256
 _BLOCK_CELLS = 32 << 20
+"""The most distances in one block. On a large map, a block therefore has fewer rows than `BLOCK_ROWS`."""
 _MOST_THREADS = 8
 # This is added to each factor of a product, or a space that cannot tell two images apart would silence the others.
 _FLOOR = 0.01
@@ -45,7 +46,10 @@ class Fusion:
 
     @cached_property
     def scales(self) -> list[float]:
-        """The root mean square of each space's distances, by which they are divided. It follows from the variance."""
+        """The root mean square of the distances in each space. Dividing by it brings the spaces to one scale.
+
+        The mean squared distance between two vectors is twice their total variance, so no pair has to be measured.
+        """
         means = (space.mean(axis=0, dtype=np.float64) for space in self.spaces)
         spreads = (
             squares.mean(dtype=np.float64) - mean @ mean
@@ -63,6 +67,7 @@ class Fusion:
         for space, query_vectors, squares, scale, weight in zip(
             self.spaces, queries, self._squared_lengths, self.scales, self.weights, strict=True
         ):
+            # The squared distance from q to x is -2 q.x + x.x + q.q, which takes one product of matrices.
             distances = (-2 * query_vectors) @ space.T
             distances += squares
             distances += np.einsum("ij,ij->i", query_vectors, query_vectors)[:, None]
@@ -92,7 +97,7 @@ class Fusion:
     def in_blocks(self, rows: NDArray[np.intp], work: Callable[[NDArray[np.intp]], Result]) -> list[Result]:
         """Call `work` in threads on blocks of `rows` whose distances fit in memory, and return the results in order."""
         step = max(16, min(BLOCK_ROWS, _BLOCK_CELLS // len(self)))
-        # BLAS's threads would share out only the products. These also share out the square roots and the selection.
+        # BLAS's threads would share out only the matrix products. A pool also shares out the roots and the selection.
         with threadpool_limits(1), ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1)) as pool:
             return list(pool.map(work, (rows[start : start + step] for start in range(0, len(rows), step))))
 

@@ -25,7 +25,9 @@ from hasy_lake.storage import Location
 log = logging.getLogger(__name__)
 
 METHODS = ("pca", "autoencoder", "pixels", "concat", "sum", "product")
+"""The distances that `--compare` draws side by side."""
 SWEEP = (30, 50, 70, 100)
+"""The paper's perplexities, which `--sweep` draws side by side."""
 
 
 def embed(version: Version, settings: EmbedParams, out: Location, saved: Sequence[SavedModel]) -> Contents:
@@ -44,6 +46,7 @@ def embed(version: Version, settings: EmbedParams, out: Location, saved: Sequenc
     # Identical images would be each other's only neighbours. One is mapped, and the others share its place.
     mapped = choosing.distinct(rows)
     uses_tsne = settings.compare or settings.distance not in ("pca", "autoencoder")
+    # PCA and the autoencoder have no perplexity, so they are held only to the fewest points that any map needs.
     perplexity = settings.perplexity if uses_tsne else 1
     embedding.require_points(len(mapped), max(perplexity, *SWEEP) if settings.sweep else perplexity)
     log.debug("measuring %d images", len(mapped))
@@ -81,14 +84,14 @@ def embed(version: Version, settings: EmbedParams, out: Location, saved: Sequenc
 
 
 class _MapMaker:
-    """Makes maps of one set of images, and keeps them so that none is made twice."""
+    """A maker of maps of one set of images. It keeps each map, so that a comparison does not make it twice."""
 
     def __init__(self, vectors: list[spaces.Vectors], labels: Indices, settings: EmbedParams) -> None:
         self.vectors, self.labels, self.settings = vectors, labels, settings
         self.made: dict[tuple[str, float], tuple[embedding.Points, dict[str, Any]]] = {}
 
     def make(self, **changes: Any) -> tuple[embedding.Points, dict[str, Any]]:
-        """Return the points and the scores of the map whose settings differ from the usual ones by `changes`."""
+        """Return the points and the scores of the map with these `changes` to the settings, such as a distance."""
         settings = self.settings.model_copy(update=changes)
         key = settings.distance, settings.perplexity
         if key not in self.made:

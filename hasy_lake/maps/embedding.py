@@ -16,6 +16,7 @@ Points = NDArray[np.float64]
 
 _EXAGGERATED_ITERATIONS = 250
 _FEWEST_POINTS_FOR_FFT = 10_000
+"""From this many points on, openTSNE's FFT method is used in place of Barnes-Hut (`bh`)."""
 _PLACING_PERPLEXITY = 5
 
 
@@ -35,13 +36,14 @@ def tsne(fusion: Fusion, settings: EmbedParams) -> Points:
     distances *= 10 / max(float(distances.mean()), 1e-6)
     graph = PrecomputedNeighbors(indices, distances)
     affinities = affinity.PerplexityBasedNN(perplexity=settings.perplexity, knn_index=graph, n_jobs=-1)
-    del graph, indices, distances
+    del graph, indices, distances  # This frees their memory before the long optimization.
     method = "fft" if len(fusion) >= _FEWEST_POINTS_FOR_FFT and settings.dimensions == 2 else "bh"
     random = np.random.default_rng(settings.seed)
     if settings.preset == "paper":
         start = random.normal(0, 1e-2, (len(fusion), settings.dimensions))
         rate, momentum, iterations = 100, 0.5, 1000
     else:
+        # The points start from the PCA of the last space, with a little noise so that no two coincide.
         start = initialization.rescale(pca(fusion.spaces[-1], settings))
         start += random.normal(0, 1e-6, start.shape)
         rate, momentum, iterations = "auto", 0.8, 750  # type: ignore[assignment]
@@ -57,6 +59,7 @@ def place(fusion: Fusion, points: Points, queries: list[Vectors]) -> tuple[Point
     Return their coordinates, and for each the row number of the map's nearest image.
     """
     indices, distances = fusion.neighbours(min(3 * _PLACING_PERPLEXITY, len(points)), queries)
+    # As in `tsne`, the distances are scaled to suit openTSNE's search for a bandwidth.
     distances *= 10 / distances.mean(axis=1, keepdims=True).clip(1e-6)
     weights = affinity.joint_probabilities_nn(
         indices,
@@ -67,6 +70,7 @@ def place(fusion: Fusion, points: Points, queries: list[Vectors]) -> tuple[Point
         n_reference_samples=len(points),
     )
     fixed = TSNEEmbedding(points, _NoAffinities(len(points)), negative_gradient_method="bh")
+    # Each new point starts just beside its nearest image.
     new = PartialTSNEEmbedding(points[indices[:, 0]] + 1e-3, fixed, weights, negative_gradient_method="bh")
     new.optimize(100, learning_rate=0.1, exaggeration=1.5, momentum=0.8, max_grad_norm=0.25, inplace=True)
     return np.array(new), indices[:, 0]

@@ -19,7 +19,9 @@ from hasy_lake.maps.embedding import Points
 from hasy_lake.models.samples import Indices
 
 MOSAIC_PIXELS = 2400
+"""The side that a mosaic stays within, unless eight of its images already take more."""
 _FEW_CLASSES = 30
+"""A map of more classes than this is drawn larger, with smaller names."""
 
 
 def colours(labels: Indices) -> NDArray[np.float64]:
@@ -60,13 +62,15 @@ def mosaic(points: Points, labels: Indices, light: Pixels) -> bytes:
     gap = light.shape[1] // 10  # Without a gap, strokes that reach an edge would run into the next image.
     size = light.shape[1] + 2 * gap
     cells = max(8, min(MOSAIC_PIXELS // size, round(1.2 * math.sqrt(len(points)))))
-    # The second axis is flipped, because a picture's rows run downwards.
+    # `* -1 % 1` turns y into 1 - y, because a picture's rows run downwards.
     places = _in_unit_square(points) * [1, -1] % 1 * cells
     corners = places.astype(int)
+    # The images are ordered by their distance from the middle of their cell, and the first in each cell is shown.
     order = np.argsort(np.linalg.norm(places - corners - 0.5, axis=1))
     shown = order[np.unique(corners[order] @ [1, cells], return_index=True)[1]]
     page = np.full((cells, size, cells, size, 3), 255, np.uint8)
     spaced = np.pad(light[shown], ((0, 0), (gap, gap), (gap, gap)))
+    # Paper becomes white, and ink a slightly darkened colour of its class.
     tinted = 255 - spaced[..., None] * (1 - colours(labels)[shown, None, None] * 0.85)
     page[corners[shown, 1], :, corners[shown, 0]] = tinted.astype(np.uint8)
     file = io.BytesIO()
@@ -81,6 +85,7 @@ def _in_unit_square(points: Points) -> Points:
 
 
 def _draw(axes: Axes, points: Points, labels: Indices, names: Sequence[str], title: str, inches: float) -> None:
+    """Draw one map on `axes`, which are `inches` wide. The more points there are, the smaller their dots."""
     unit = _in_unit_square(points)
     tints = colours(labels)
     # The points are drawn in a shuffled order, or the last class would cover the others.
@@ -94,19 +99,20 @@ def _draw(axes: Axes, points: Points, labels: Indices, names: Sequence[str], tit
 
 def _write_class_names(axes: Axes, points: Points, labels: Indices, names: Sequence[str], inches: float) -> None:
     """Write each class's name on its points, the largest class first. A name that finds no free room is left out."""
-
     classes, counts = np.unique(labels, return_counts=True)
     font = 11 if len(classes) <= _FEW_CLASSES else 7
-    height = font / 72 / inches
+    height = font / 72 / inches  # This is a line's height as a share of the picture, at 72 points to the inch.
     written = np.empty((0, 3))  # Each name that has been written has a row: its x, its y and its width.
     for label in classes[np.argsort(-counts, kind="stable")]:
         members = points[labels == label]
         name = names[label][:24]
         # The name goes where the class is densest, since its mean may lie between two of its clusters.
-        reach = KDTree(members).query(members, [min(len(members), 2 + min(len(members) // 4, 100))])[0]
+        # That is at the member whose k-th nearest member is closest, where k is about a quarter of the class.
+        k = min(len(members), 2 + min(len(members) // 4, 100))
+        reach = KDTree(members).query(members, [k])[0]
         x, y = members[reach.argmin()]
-        width = 0.62 * height * len(name)
-        for shift in (0, 1.2 * height, -1.2 * height):
+        width = 0.62 * height * len(name)  # A letter is about 0.62 times as wide as it is high.
+        for shift in (0, 1.2 * height, -1.2 * height):  # The name is tried there, a line above, and a line below.
             overlaps_in_x = abs(written[:, 0] - x) < (written[:, 2] + width) / 2
             overlaps_in_y = abs(written[:, 1] - y - shift) < 1.1 * height
             if not np.any(overlaps_in_x & overlaps_in_y):

@@ -19,10 +19,11 @@ def score(points: Points, labels: Indices, fusion: Fusion) -> dict[str, float | 
 
     The last two compare every pair of points, so on a map of more than `SAMPLE` points they are taken on a sample.
     """
+    # Trustworthiness is defined only for fewer neighbours than half of the points.
     count = min(NEIGHBOURS, (len(points) - 1) // 2)
     near = NearestNeighbors(n_neighbors=count).fit(points).kneighbors(return_distance=False)
     sample = np.random.default_rng(0).permutation(len(points))[:SAMPLE]
-    has_clusters = 1 < len(np.unique(labels[sample])) < len(sample)
+    has_clusters = 1 < len(np.unique(labels[sample])) < len(sample)  # Otherwise there is no silhouette.
     return {
         "neighbour_accuracy": float(np.mean(mode(labels[near], axis=1).mode == labels)),
         "silhouette": float(silhouette_score(points[sample], labels[sample])) if has_clusters else None,
@@ -38,6 +39,7 @@ def _trustworthiness(near: Indices, sample: NDArray[np.intp], fusion: Fusion) ->
     total, count = near.shape
 
     def intrusion(rows: NDArray[np.intp]) -> int:
+        """Add up how far each neighbour on the map ranks beyond the `count` nearest by the fused distance."""
         distances = fusion.from_map_rows(rows)
         to_neighbours = np.take_along_axis(distances, near[rows], axis=1)
         ranks = 1 + np.array([np.count_nonzero(distances < column[:, None], axis=1) for column in to_neighbours.T])

@@ -16,6 +16,7 @@ from hasy_lake.storage import Location
 Vectors = NDArray[np.float32]
 
 _CHUNK = 10_000
+"""The number of images that one worker process describes at a time."""
 _MOST_DEVIATIONS = 3
 
 
@@ -34,7 +35,8 @@ class Scaler(BaseModel):
     def apply(self, features: Vectors) -> Vectors:
         # The values are clipped, or a rare feature would outweigh all the others wherever it occurs.
         scaled = ((features - self.means) / self.deviations).clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
-        # A count jumps when one pixel closes a loop, and a line's direction does not, so lines weigh double.
+        # The features of lines weigh double because they are steadier: one pixel can close a loop and change a count.
+        # Any image gives the features' names, so an empty one is described.
         feature_names = structure.describe(np.zeros((1, 1), np.uint8))
         weights = np.array([2 if name.startswith("lines") else 1 for name in feature_names])
         return (scaled * weights / np.sqrt(np.mean(weights**2))).astype(np.float32)

@@ -22,6 +22,8 @@ AXES = ("x", "y", "z")
 
 
 class MapSummary(Summary):
+    """What the manifest of a map's reference table says: how the map was made, and from which kind of images."""
+
     settings: EmbedParams
     inputs: ImageForm
     names: list[str]

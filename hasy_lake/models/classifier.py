@@ -28,6 +28,8 @@ _BATCH_ROWS = 512
 
 @dataclass(frozen=True)
 class Classifier:
+    """A trained network, with the summary that says which images it takes and what its outputs stand for."""
+
     model: keras.Model
     summary: RunSummary
     seen: NDArray[np.bytes_]
@@ -71,6 +73,7 @@ class Classifier:
         return pa.array(np.isin(content_hashes(samples), self.seen))
 
     def probabilities(self, images: NDArray[np.uint8]) -> NDArray[np.float32]:
+        """Return a row for each image, with the probability of each label in `summary.classes`."""
         return softmax(outputs(self.model, images), axis=1)
 
     def predictions(self, test: Samples) -> pa.Table:

@@ -16,6 +16,7 @@ log = logging.getLogger(__name__)
 
 Command = Literal["train", "embed"]
 _REQUIRED_METRICS = {"train": {"dataset", "task"}, "embed": {"dataset", "points"}}
+"""The keys by which a metrics.json shows which command wrote it."""
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ class Model:
         """Return the `top` likeliest labels of each sample, with their probabilities.
 
         A sample is a file's path, a Pillow image, a uint8 array, or strokes: a list of lists of points. A folder stands
-        for its files, in the order of their paths, and a file with several drawings for each of them.
+        for its files, in the order of their paths. A file with several drawings gets an answer for each.
         Set `ink` to `dark` or `light` if the ink of these images differs from that of the dataset's sources.
         """
         return [guesses for _, guesses in predict(self._classifier, samples, ink, top)]
@@ -101,6 +101,7 @@ def evaluate(classifier: Classifier, version: Version, config: str | None) -> sc
     probabilities = classifier.probabilities(shared.images)
 
     def score(allowed: np.typing.NDArray[np.bool_]) -> scores.Scores:
+        """Score the model when it may guess only the outputs that `allowed` marks."""
         rows = scores.predictions(shared, probabilities[:, allowed], classes[allowed], summary.look_alikes)
         return scores.classification(rows.to_pandas())
 

@@ -45,6 +45,7 @@ class Preprocessor:
         if self.ink not in (None, "dark", "light"):
             raise LakeError(f"`{self.ink}` is not an ink", "Use dark or light.")
         size = self.recipe.size
+        # An array of shape (n, 784) may be one wide image, or n flattened images of 28 x 28.
         if isinstance(given, np.ndarray) and given.shape[1:] == (size**2,):
             fix = f"Reshape flattened images to (-1, {size}, {size}). If it is one image, put it in a list."
             raise LakeError(f"an array of shape {given.shape} may be one image or many", fix)
@@ -60,6 +61,7 @@ class Preprocessor:
             log.warning("%s%s: %s", names[0], others, warning)
 
     def _normalized(self, name: str, sample: Sample) -> Pixels:
+        """Return one sample's pixels as the dataset's recipe makes them, and note any warning about it."""
         if isinstance(sample, Encoded) and sample.encoding == "strokes":
             return self._in_dataset_units(name, sample).normalized("dark", False, self.recipe, self.full_size)
         if isinstance(sample, Encoded):
@@ -71,6 +73,7 @@ class Preprocessor:
                 lowest, highest = np.min(values), np.max(values)
             ink = self.recipe.ink if self._is_as_published(sample) else self._ink()
             pixels = gray.from_image(gray.upright(sample), ink)
+            # An image that has contrast and still comes out almost black is on another scale, such as 0 to 1.
             if lowest < highest and pixels.max() <= FAINTEST_INK:
                 cause = f"the image's values reach only {highest}, in the mode {sample.mode}"
                 raise LakeError(cause, SCALE_ADVICE, name)
@@ -105,6 +108,7 @@ class Preprocessor:
             raise BadSample("the strokes have no points")
         if drawing.full_size and self.full_size != strokes.HASY_SIZE:  # The dataset's scale comes before a file's.
             return sample._replace(data=replace(drawing, full_size=None).as_json())
+        # The scale is fine if the recipe crops to the ink, the file states a size, or the drawing is not small.
         if self.recipe.crops or drawing.full_size or not 0 < drawing.extent < self.full_size / 4:
             return sample
         if np.abs(drawing.points[:, :2]).max() <= 1 and self.full_size > 4:

@@ -25,6 +25,8 @@ from hasy_lake.storage import Location
 
 
 class Epoch(BaseModel):
+    """The record of one epoch of training. `images` counts the rows that it was fed, with their repeats."""
+
     loss: float
     validation_accuracy: float
     images: int
@@ -38,8 +40,10 @@ class ImageForm(BaseModel):
     ink: Ink
     recipe: RecipeName
     source_inks: list[Ink]
+    """The inks of the dataset's sources as released, which a user's images are assumed to have too."""
     fit_ink: bool = False
     full_size: float = HASY_SIZE
+    """The extent of a drawing that fills the image, in the units of its strokes."""
 
     @classmethod
     def of(cls, version: Version, config: str | None = None) -> Self:

@@ -24,6 +24,7 @@ class Samples:
 
     @classmethod
     def load(cls, version: Version, config: str | None, split: str) -> Self:
+        """Load a split of a config, or several splits joined as in `train+test`."""
         languages = ["language"] if "language" in schema_of(version.summary).names else []
         loaded = arrays.load(version, config, split, ["id", "source", "duplicate_group", "leaked", *languages])
         return cls(loaded.images, loaded.columns.to_pandas())

@@ -29,6 +29,7 @@ def predictions(
         "probability": probabilities.max(axis=1),
         "label_probability": (probabilities * is_label).sum(axis=1),
     }
+    # `right_group` says whether the guess is the label or one of its look-alikes.
     if look_alikes is not None:
         columns["right_group"] = merge_look_alikes(top[:, 0], look_alikes) == merge_look_alikes(
             test.labels, look_alikes

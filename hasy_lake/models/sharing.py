@@ -30,9 +30,9 @@ def release(model: SavedModel, stated: Mapping[tuple[str, str], About], reposito
     summary = run.summary
     if not summary.trained_on or not run.manifest.shards:
         raise LakeError("it was saved without its sources' terms or its scores", "Train it again.", run.name)
-    for path, fault in run.damaged().items():
+    for path, fault in run.damaged().items():  # The first damaged file stops the release.
         raise LakeError(f"it differs from the manifest: {fault}", "Train it again.", f"{run.name}/{path}")
-    restated = []
+    restated = []  # These are the entries of `trained_on`, with the terms that params.yaml states today.
     sources: dict[str, About] = {}
     name_suffix = ""  # This sets a base model's source apart from a source of the same name in the model's own dataset.
     for dataset in summary.trained_on:
@@ -61,6 +61,7 @@ def release(model: SavedModel, stated: Mapping[tuple[str, str], About], reposito
 
 
 def _card(run: Snapshot[RunSummary], sources: Mapping[str, About], repository: str) -> str:
+    """Return the text of a model's README.md, with its scores on the test rows."""
     summary, rows = run.summary, run.read(run.manifest.shards[0]).to_pandas()
     metadata = {
         "library_name": "keras",

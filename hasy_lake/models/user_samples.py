@@ -28,6 +28,7 @@ _READABLE_SUFFIX = re.compile(rf"\.({IMAGE_EXTENSIONS}|jsonl?|inkml)", re.IGNORE
 FORMS_ADVICE = "Give an image, or strokes: lists of points, or a .json, .jsonl or .inkml file."
 SCALE_ADVICE = "Give uint8 values on a scale of 0 to 255. From 0 to 1, that is `(x * 255).round().astype('uint8')`."
 _CHANNELS = (1, 3, 4)
+"""The numbers of channels that an image may have: gray, RGB and RGBA."""
 
 Sample = Encoded | Image.Image
 
@@ -63,10 +64,12 @@ def _as_list(value: Any) -> Any:
 
 
 def _is_image(array: np.typing.NDArray[Any]) -> bool:
+    """Return whether an array is shaped as one image, and not as a batch of them."""
     return array.ndim == 2 or (array.ndim == 3 and array.shape[2] in _CHANNELS)
 
 
 def _as_image(name: str, array: np.typing.NDArray[Any]) -> Image.Image:
+    # An array that is four or fewer high or wide is more likely strokes than an image: (50, 2) is a list of points.
     if not _is_image(array) or min(array.shape[:2]) <= max(_CHANNELS):
         fix = "Give height x width, with 1, 3 or 4 channels last. Give strokes as a list, with one entry for each."
         raise LakeError(f"an array of shape {array.shape} is not an image", fix, name)
@@ -84,6 +87,7 @@ def _files_at(path: Path) -> list[Path]:
     inside = {entry.relative_to(path).as_posix(): entry for entry in path.rglob("*")}
     visible = [inside[name] for name in sorted(inside) if not is_hidden(name) and not is_litter(name)]
     files = [entry for entry in visible if entry.is_file() and _READABLE_SUFFIX.fullmatch(entry.suffix)]
+    # The warning covers other kinds of file, and links to folders, which are not followed.
     if others := sorted({entry for entry in visible if entry.is_symlink() or not entry.is_dir()} - {*files}):
         log.warning("Left out, as neither an image nor strokes: %s (%d in all).", others[0], len(others))
     if not files:
@@ -124,6 +128,8 @@ def _inkml_samples(name: str, stream: IO[bytes]) -> Iterator[tuple[str, Encoded]
 
 def _strokes(data: bytes) -> Encoded:
     """Return JSON as a sample of strokes. Their list may be bare, or under the key `strokes` as in a source."""
+    # The lookup fails for a bare list and for broken JSON alike. Both are passed on unchanged, and the parser of
+    # strokes then reads the one and explains what is wrong with the other.
     with suppress(ValueError, TypeError, KeyError, RecursionError):
         data = json.dumps(json.loads(data)["strokes"]).encode()
     return Encoded("strokes", data, None, None)

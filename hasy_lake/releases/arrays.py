@@ -47,6 +47,7 @@ def load(version: Version, config: str | None, split: str, columns: Sequence[str
     shards = version.shards(config, split)
     size = version.summary.spec.size
     images = np.empty((sum(shard.rows for shard in shards), size, size), np.uint8)
+    # Each target is a view of the part of `images` that one shard fills.
     targets = np.split(images, np.cumsum([shard.rows for shard in shards])[:-1])
     wanted = list(dict.fromkeys(["label", *columns]))
 
@@ -96,11 +97,13 @@ def _fill_from_lake(
     except LakeError:
         return False
     known = pa.concat_tables(file.read(["content_hash"], use_threads=False) for file in files)
+    # For each image, this is the number of a row with its pixels, counted through all the table's files.
     places = pc.index_in(hashes, known["content_hash"])
     if places.null_count:
         return False
     flat = images.reshape(len(images), -1)
     wanted = _as_int64(places)
+    # In sorted order, the rows that one batch holds are a slice, and `order` says where each of them belongs.
     order = np.argsort(wanted)
     wanted = wanted[order]
 
@@ -108,6 +111,7 @@ def _fill_from_lake(
         """Copy the wanted images of one file to their places. `start` is the number of the file's first row."""
         # In small batches the pixels stay in the processor's cache on their way.
         for batch in file.iter_batches(_BATCH_ROWS, columns=["pixels"], use_threads=False):
+            # The third buffer of a binary column holds its values end to end, so no copy is made.
             pixels = np.frombuffer(batch[0].buffers()[2], np.uint8, len(batch) * flat.shape[1]).reshape(len(batch), -1)
             low, high = np.searchsorted(wanted, [start, start + len(batch)])
             flat[order[low:high]] = pixels[wanted[low:high] - start]
@@ -124,7 +128,7 @@ def _as_int64(column: pa.ChunkedArray) -> NDArray[np.int64]:
 
 def _fill_from_shard(version: Version, shard: Shard, target: NDArray[np.uint8], columns: list[str]) -> pa.Table:
     """Fill `target` with a shard's images, from the cache or else from its PNGs, and return its `columns`."""
-    # A checksum follows the pixels, so a cache file that was cut or changed is decoded again.
+    # A cache file is the pixels and then their CRC-32 in four bytes. If it was cut or changed, the PNGs are decoded.
     cached = Location(str(_cache_folder() / f"{shard.sha256}.u8"))
     if cached.size() == target.nbytes + 4:
         with cached.open() as file:

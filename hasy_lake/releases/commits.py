@@ -55,6 +55,7 @@ def plan(changes: Changes, documents: Collection[str], has_version: bool) -> lis
     written = changes.add + changes.replace
     # Without a card, `datasets` would load whichever files had arrived. With it, a missing file is an error.
     early = [] if has_version else [path for path in written if path == CARD]
+    # The switch is the documents whose change takes readers from the old version to the new.
     switch = [path for path in [*written, *changes.delete] if path in documents and path not in early]
     # The paths of one group are never parted between commits.
     groups = [

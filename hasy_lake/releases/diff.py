@@ -9,9 +9,12 @@ from hasy_lake.lake.columns import COLUMNS, schema_of
 from hasy_lake.releases.version import Version
 
 KINDS = ("added", "removed", "relabelled", "pixels", "moved", "renamed")
+"""The kinds of change that `diff` always gives a count of."""
 RARE_KINDS = ("corrections", "columns")
+"""The kinds of change that are counted only where they occur."""
 _COLUMNS = ["id", "source", "origin", "label", "duplicate_group"]
 _DECLARED = {column.name for column in COLUMNS}
+"""The columns that hasy-lake defines, as opposed to those that a source's own table brings."""
 _SAME_IMAGE = ["source", "duplicate_group"]
 _COMPARED_COLUMNS = {
     "relabelled": "label",
@@ -41,6 +44,7 @@ class Difference:
 
 
 def diff(old: Version, new: Version) -> Difference:
+    """Pair the rows of two versions, and return every change from `old` to `new`."""
     pairs, removed, added = _pair(_comparable_rows(old, new), _comparable_rows(new, old))
     by_kind = [
         added.assign(kind="added", old="", new=added["label"]),
@@ -50,7 +54,7 @@ def diff(old: Version, new: Version) -> Difference:
         changed = pairs[pairs[f"{column}_old"] != pairs[column]]
         by_kind.append(changed.assign(kind=kind, old=changed[f"{column}_old"], new=changed[column]))
     changes = pd.concat(frame[["source", "kind", "id", "old", "new"]] for frame in by_kind)
-    # An id may hold a class folder, a split or a row's number. Then it changes with them, and that is no news.
+    # An id may hold a class folder, a split or a row's number. A new id that follows from those is not reported.
     explained = changes["id"].isin(changes["id"][changes["kind"].isin(["relabelled", "moved"])])
     explained |= changes["id"].isin(pairs["id"][pairs["is_numbered"].astype(bool)])
     changes = changes[(changes["kind"] != "renamed") | ~explained].sort_values(["source", "id"], kind="stable")

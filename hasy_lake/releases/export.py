@@ -25,7 +25,7 @@ Files = dict[str, bytes]
 def idx_files(version: Version, config: str | None, compress: bool) -> Files:
     """Return an IDX file of images and one of labels for each split, named as MNIST's are."""
     as_digits = _is_part_of_mix(version, config)
-    # With the usual name, a reader that skips the header would take each wide label for four. So the name differs too.
+    # Over 256 labels need 32 bits each. Their file gets another name, or code that expects bytes would misread it.
     kind, dtype = ("ubyte", ">u1") if as_digits or len(version.summary.names) <= 256 else ("int", ">i4")
     files = {}
     for split in version.config(config):

@@ -27,7 +27,7 @@ class Release(Generic[S]):
     """The message of the commit."""
     manifest: Manifest[S]
     stored: dict[str, Location]
-    """Where each file lies whose name holds a digest of its content, by its path in the repository."""
+    """The files that are uploaded as they are stored, such as shards, each by its path in the repository."""
     documents: dict[str, bytes]
     """The bytes of each file that is written for this release, such as the card and the manifest, by its path."""
 
@@ -46,7 +46,7 @@ def release(
     way_out = "Or push the others alone, with --permitted-only."
     permitted = admit({name: source.about for name, source in sources.items()}, stated, way_out, permitted_only)
     kept = {name: sources[name].model_copy(update={"about": about}) for name, about in permitted.items()}
-    for path, fault in version.damaged().items():
+    for path, fault in version.damaged().items():  # The first damaged file stops the release.
         raise LakeError(f"it differs from the manifest: {fault}", "Build it again.", str(version.folder / path))
 
     summary = version.summary.model_copy(
@@ -74,7 +74,7 @@ def admit(
     """Return the sources that may be shared, with their terms as they are `stated` today.
 
     Raise an error if none may be shared, or if only some may and `permitted_only` is not set. In the second case the
-    error also offers `way_out`.
+    error's advice ends with the sentence `way_out`.
     """
     permitted = permitted_among(sources, stated)
     sources = {name: _restated(about, stated.get(name)) for name, about in sources.items()}

@@ -19,7 +19,10 @@ _DATASET = re.compile(r"(?P<name>[\w-]+)(?:@(?P<revision>.+))?")
 
 @dataclass(frozen=True)
 class Published:
-    """A version as a user names it. `lake` is called only for a dataset's name, so the others need no params.yaml."""
+    """A published dataset as a user names it, which is not looked for until it is opened.
+
+    `lake` is called only for a dataset's name, so a folder or a Hub repository needs no params.yaml.
+    """
 
     text: str
     lake: Callable[[], Lake]

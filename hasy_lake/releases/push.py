@@ -86,6 +86,7 @@ def _changes(repo: Repository, commit: str | None, release: Release[Any], warn: 
         if commit and path in release.documents and path in present:
             if (remote := repo.read(path, commit)) != release.documents[path]:
                 changes.replace.append(path)
+                # hasy-lake wrote it if it has the hash in the manifest, is the manifest, or is in the journal.
                 is_ours = sha256(remote or b"") == listed[path] if path in listed else path in (MANIFEST, *unfinished)
                 if warn and not is_ours:
                     log.warning("The Hub's %s was not written by hasy-lake. It stays in commit %s.", path, commit[:7])
@@ -118,6 +119,7 @@ def _send(repo: Repository, parent: str | None, release: Release[Any], changes: 
     commits = plan(changes, [*release.documents, LICENSE], has_version)
     journal = "\n".join(sorted({*release.stored, *release.documents, *changes.delete} - {JOURNAL})).encode()
     for number, commit in enumerate(commits, 1):
+        # Once this commit is made, the repository differs from the release only in the later commits' paths.
         later_paths = {path for later_commit in commits[number:] for path in later_commit.paths}
         message = release.message if len(commits) == 1 else f"{release.message} (part {number} of {len(commits)})"
         part = replace(release, message=message, documents=release.documents | {JOURNAL: journal})
@@ -151,7 +153,7 @@ def _commit(
             raise moved
         return info.sha
     additions = [CommitOperationAdd(path, _content(path, release)) for path in changes.add + changes.replace]
-    # Otherwise the repository's .gitignore would drop files from the commit, without an error.
+    # The client is given an empty .gitignore, since the repository's own would silently drop files from the commit.
     repo.api.preupload_lfs_files(repo.name, additions, repo_type=repo.kind, free_memory=False, gitignore_content="#\n")
     try:
         return repo.api.create_commit(
@@ -186,6 +188,7 @@ def _is_tagged(repo: Repository, tag: str, release: Release[Any]) -> bool:
 
 
 def _tag(repo: Repository, tag: str, commit: str | None, release: Release[Any]) -> None:
+    """Put the tag on a commit. If it exists already (409) and is on this release, an earlier attempt succeeded."""
     try:
         repo.api.create_tag(repo.name, tag=tag, revision=commit, repo_type=repo.kind)
     except errors.HfHubHTTPError as error:

@@ -29,6 +29,8 @@ _AGAIN = "Run the command again later. A push goes on where it stopped, and read
 
 
 class Repository:
+    """A dataset's or a model's repository on the Hub. It need not exist yet."""
+
     def __init__(self, name: str, kind: Literal["dataset", "model"]) -> None:
         try:
             validate_repo_id(name)
@@ -142,6 +144,7 @@ def _asked_wait(error: BaseException) -> float | None:
 
 
 def _is_transient(error: BaseException) -> bool:
+    """Return whether a failure may pass, so that the request is worth another attempt."""
     error = _root_cause(error)
     if status_of(error) == 429:
         return (_asked_wait(error) or 0) <= LONGEST_WAIT

@@ -14,11 +14,14 @@ from hasy_lake.storage import Location
 
 @dataclass(frozen=True)
 class Version(Snapshot[PublishedSummary]):
+    """A published dataset as one manifest describes it, in a folder, in Git's history or on the Hub."""
+
     folder: Location | None = None
     """The folder that holds the version, or None if it is on the Hub or in Git's history."""
 
     @classmethod
     def open(cls, name: str, fetch: Fetch, folder: Location | None = None) -> Self:
+        """Open the version whose files `fetch` returns by their paths. Messages call it `name`."""
         if (text := fetch(MANIFEST)) is None:
             fix = "Name a dataset that hasy-lake published, or make it with `hasy-lake build`."
             raise LakeError(f"there is no {MANIFEST} here", fix, name)

@@ -12,6 +12,7 @@ from hasy_lake.maps.pictures import colours
 Figure = dict[str, Any]
 
 _LABELLED_CLASSES = 40
+"""The most class names that a chart writes out. With more, they would overlap."""
 _LAYOUT = {"margin": {"l": 55, "r": 15, "t": 25, "b": 45}, "showlegend": False, "hovermode": "closest"}
 
 

@@ -12,7 +12,9 @@ from hasy_lake.lake.snapshot import Snapshot
 from hasy_lake.lake.summaries import AuditSummary
 
 SHOWN = 24
+"""The most examples under a heading. Groups of duplicates get half as many, and suspects twice as many."""
 _PER_GROUP = 4
+"""The most images that are shown of one group of duplicates."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ def choose(table: Snapshot[AuditSummary], names: list[str]) -> dict[str, list[Ex
     """
 
     def read(part: str) -> pd.DataFrame:
+        """Return the first shard of one part of the audit, or no rows if nothing of that kind was found."""
         shards = table.manifest.part(part)
         return (table.read(shards[0]) if shards else pa.Table.from_batches([], schemas.FINDINGS[part])).to_pandas()
 
@@ -39,7 +42,9 @@ def choose(table: Snapshot[AuditSummary], names: list[str]) -> dict[str, list[Ex
         largest = rows.drop_duplicates("duplicate_group").nlargest(SHOWN // 2, "copies")["duplicate_group"]
         for group in largest:
             copies = rows[rows["duplicate_group"] == group]
-            shown = copies.iloc[copies.groupby(differing).cumcount().argsort(kind="stable")[:_PER_GROUP]]
+            # The first row of each value comes before the second of any, so labels 1, 1, 1, 7 are shown as 1, 7, 1, 1.
+            earlier_with_same_value = copies.groupby(differing).cumcount()
+            shown = copies.iloc[earlier_with_same_value.argsort(kind="stable")[:_PER_GROUP]]
             yield Example(
                 [(row.id, f"{names[row.label]}\n{row.side}") for row in shown.itertuples()],
                 f"{len(copies):,} copies",

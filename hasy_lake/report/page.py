@@ -23,6 +23,7 @@ from hasy_lake.storage import Location
 POINTS_PER_MAP = 5000
 POINTS_IN_ALL_MAPS = 10_000
 SHEET_IMAGES = 400
+"""The most images on a source's sheet of samples."""
 
 Section = dict[str, Any]
 """The values that the template shows about one source or one dataset."""
@@ -30,7 +31,7 @@ Section = dict[str, Any]
 
 @dataclass(frozen=True)
 class Built:
-    """A dataset that has been split."""
+    """A dataset that has been split, with what the report needs to know of its audit."""
 
     name: str
     rows: DatasetRows
@@ -51,7 +52,7 @@ def render(
 ) -> bytes:
     """Return the report's HTML.
 
-    `sources` has the warnings that each source allows, and `datasets` the reason why each is stale, if it is.
+    `sources` has the warnings that each source allows, and `datasets` the reason why each dataset is stale, if it is.
     `outdated` names the trainings and maps that are left out, because they are of an earlier version of their dataset.
     """
     source_sections = [section for name in sources if (section := _source_section(lake, name, sources[name], datasets))]
@@ -115,9 +116,11 @@ def _source_section(lake: Lake, name: str, allowed: Collection[str], datasets: I
 
 
 def _dataset_section(built: Built) -> Section:
+    """Return a dataset's splits and sheets of samples, and its findings if this build has an audit."""
     name, rows, audit = built.name, built.rows, built.audit
     section = {"name": name, "splits": rows.splits.summary, "sheets": _sheets(rows), "audit": None}
     if audit is None:
+        # An audit of an earlier build is not shown, and the page says that it is stale.
         return section | {"is_stale": built.was_audited}
     shown = examples.choose(audit, rows.names)
     pictured = {id for listed in shown.values() for example in listed for id, _ in example.rows}
@@ -148,13 +151,14 @@ def _sheets(rows: DatasetRows) -> dict[str, str]:
         per_class = max(1, min(9, SHEET_IMAGES // keys["label"].nunique()))
         chosen = shard["pixels"].take(keys.groupby("label").head(per_class).head(SHEET_IMAGES).index.to_numpy())
         images = [montage.fit(image) if size > montage.CELL else image for image in images_in(chosen, size)]
-        sheets[name] = rendering.data_url(encode_png(montage.tile(images, 30 // per_class * per_class)))
+        across = 30 // per_class * per_class  # A row of the sheet has room for whole classes, in up to 30 images.
+        sheets[name] = rendering.data_url(encode_png(montage.tile(images, across)))
     return sheets
 
 
 def _map_points(folder: Location, most: int) -> pd.DataFrame:
     """Return a sample of at most `most` rows of a map."""
     rows = read_parquet(folder / "map.parquet").to_pandas()
-    # A map may be a stranger's, and the page shows no picture that it does not hold.
+    # A stranger's map could give a web address as an image, which the page would then fetch.
     rows = rows[rows["image"].str.startswith("data:image/png;base64,")]
     return rows.sample(min(most, len(rows)), random_state=0)

@@ -75,8 +75,10 @@ def near_leaked(rows: DatasetRows, audit: Snapshot[AuditSummary]) -> set[str]:
         return set()
     pairs = pa.concat_tables(audit.read(shard, ["id1", "id2"]) for shard in shards).to_pandas()
     placed = pa.concat_tables(rows.read(n, ["id", "duplicate_group", "side"]) for n in rows.shards).to_pandas()
+    # Each pair of ids becomes a pair of duplicate groups, which is listed in both directions.
     first, second = (pairs[end].map(placed.set_index("id")["duplicate_group"]) for end in ("id1", "id2"))
     both_ways = pd.DataFrame({"duplicate_group": [*first, *second], "other": [*second, *first]})
     other_sides = placed[["duplicate_group", "side"]].drop_duplicates().set_axis(["other", "other_side"], axis=1)
+    # This has a line for each row and each split or fold that holds a near-duplicate of it.
     matches = placed.merge(both_ways.merge(other_sides))
     return set(matches["id"][matches["side"] != matches["other_side"]])

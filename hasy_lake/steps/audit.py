@@ -20,8 +20,10 @@ from hasy_lake.storage import Location
 
 @dataclass(frozen=True, eq=False)
 class Audit(DatasetStep[Table[AuditSummary]]):
+    """The audit of one dataset. With `enforces_limits`, the step fails if the dataset is past one of its limits."""
+
     model: Location | None = None
-    """The training whose opinion to take, in place of the lake's best."""
+    """The folder of the training that judges the labels. By default, the lake's best classifier does."""
     enforces_limits: bool = True
 
     kind = "audit"
@@ -30,7 +32,7 @@ class Audit(DatasetStep[Table[AuditSummary]]):
     def settings(self) -> dict[str, Any]:
         named = {"model": str(self.model)} if self.model else {}
         dataset = self.dataset
-        # These tell a split that is uneven by chance from one that was asked for.
+        # The warning of an uneven split is not given if these settings asked for one, so they bear on the result.
         asked = {"test_share": dataset.split.test_share, "per_class": dataset.curation.per_class}
         return dataset.limits.model_dump() | {"ink": dataset.spec.ink} | asked | named
 
@@ -60,9 +62,12 @@ class Audit(DatasetStep[Table[AuditSummary]]):
             limits.enforce(self.dataset.limits, output.open().summary, output.folder)
 
     def for_review(self, lake: Lake) -> Self:
-        """Keep the model that the last audit was given, while it fits. An audit past a limit is reviewed too."""
+        """Return the audit that `review` runs, which does not fail at a limit.
+
+        It keeps the model that the last `audit --model` named, as long as that model suits the dataset's rows.
+        """
         step = replace(self, enforces_limits=False)
-        with suppress(LakeError):
+        with suppress(LakeError):  # The named model may be gone, or of an earlier build. The lake's best then judges.
             if (last := self.writes(lake).made_from()) and (named := last.settings.get("model")):
                 return replace(step, model=results.named_classifier(lake, self.name, Location.parse(named)).location)
         return step

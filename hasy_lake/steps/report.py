@@ -39,15 +39,18 @@ class _WholeLake:
 
 
 class _Page(Documents):
-    """The report's own file. Its folder also holds audits and users' files, which the report does not make."""
+    """The report as a step's output."""
 
     @property
     def location(self) -> Location:
+        """The stamp alone, since the folder also holds audits and users' files that this step does not make."""
         return self.stamp
 
 
 @dataclass(frozen=True, eq=False)
 class Report(Step[Documents]):
+    """The step that writes the report. A project has one, which covers all of its sources and datasets."""
+
     sources: Mapping[str, Collection[str]]
     """The warnings that each source allows."""
     datasets: Sequence[str]
@@ -102,9 +105,15 @@ def page_of(
     outdated = []
 
     def current(parent: Location, named: Sequence[Location], command: Command) -> list[Finished]:
+        """Return the results under `parent` and in the `named` folders that are of a dataset's latest version.
+
+        The names of those that are of an earlier version are added to `outdated`.
+        """
         found = [*(finished.at(folder, command) for folder in named), *finished.under(parent, command)]
+        # A folder that is both named and under `parent` is taken once.
+        by_folder = {result.location: result for result in found if result.metrics["dataset"] in datasets}
         shown = []
-        for result in {each.location: each for each in found if each.metrics["dataset"] in datasets}.values():
+        for result in by_folder.values():
             if any(is_result_of(result, version) for version in versions):
                 shown.append(result)
             else:

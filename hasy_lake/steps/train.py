@@ -17,7 +17,7 @@ from hasy_lake.releases.version import Version
 from hasy_lake.storage import Location
 
 _ARITHMETIC = ("keras", "numpy", "scipy", "sklearn", "cv2")
-"""The libraries that compute a model. The others only read and write files, and are not worth hours of training."""
+"""The libraries whose upgrade makes a training stale. The others only read and write files, and change no model."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,8 @@ class Train(Step[Documents]):
     def run(self, job: Job, output: Documents) -> Contents:
         from hasy_lake.training import results, train
 
-        version, runs = self.dataset.open(), {}
+        version = self.dataset.open()
+        runs = {}
         for name, config in train.runs_of(version, self.params, self.base).items():
             table = run_at(output.folder / "runs" / name)
             job.make(_Fit(name, self.params, _Rows(version), config, self.base, table))
@@ -74,7 +75,7 @@ class _Rows:
 
 @dataclass(frozen=True, eq=False)
 class _Fit(Step[Table[RunSummary]]):
-    """One fold's model. It is kept when other folds are asked for."""
+    """The training of one fold's model. It is a step of its own, so that asking for more folds does not repeat it."""
 
     params: TrainParams
     rows: _Rows

@@ -18,6 +18,7 @@ from hasy_lake.models.samples import Samples
 from hasy_lake.params import Ink
 
 NEIGHBOURS_PER_CLASS = 50
+"""The most training rows of a class that the nearest-neighbour baselines keep."""
 TREES = 50
 # Every node holds a number for every class, so one tree on HASY is 400 MB. The forest is grown a few trees at a time.
 _TREES_AT_ONCE = 5

@@ -74,8 +74,9 @@ def train_on_frozen(base: Classifier, inputs: ImageForm, names: list[str], train
     mean = features.mean(axis=0)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         regression = LogisticRegression(C=0.3, max_iter=200).fit(features - mean, train.labels)
+    # The regression saw centred features. The bias takes that shift in, so that the layer can take them as they are.
     weights, bias = regression.coef_.T, regression.intercept_ - regression.coef_ @ mean
-    if len(regression.classes_) == 2:  # scikit-learn then keeps the second class's scores only.
+    if len(regression.classes_) == 2:  # scikit-learn then scores only the second class, so the first gets zeros.
         weights, bias = np.pad(weights, ((0, 0), (1, 0))), np.pad(bias, (1, 0))
 
     body, head = feature_part(base.model), networks.output_layer(len(bias))

@@ -14,6 +14,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Device:
+    """The hardware that a network is trained on, and the Keras backend that drives it."""
+
     name: str
     backend: str
     policy: str
@@ -52,6 +54,7 @@ def _ask_for_determinism(backend: str) -> None:
 
 
 def _gpu_name(backend: str) -> str | None:
+    """Return the name of the first GPU that the backend finds, or None if it finds none."""
     if backend == "tensorflow":
         import tensorflow as tf
 

@@ -12,6 +12,7 @@ DISTORTED_SHARE = 0.7
 RARE_SHARE = 0.25
 """A class is repeated when it has less than this share of the mean class's rows."""
 ACCURACY_TO_SPARE = 0.001
+"""The most accuracy that `balancing_bias` gives up for a better balanced accuracy."""
 
 
 def with_rare_classes_repeated(labels: Indices) -> Indices:
@@ -28,8 +29,10 @@ def distort(images: NDArray[np.uint8], paper: int, random: np.random.Generator) 
     """
     size = images.shape[1]
     chosen = np.flatnonzero(random.random(len(images)) < DISTORTED_SHARE)
+    # Each matrix is near the identity. Its diagonal scales an image, and the other two entries slant and rotate it.
     linear = np.eye(2) + random.uniform(-1, 1, (len(chosen), 2, 2)) * [[0.1, 0.15], [0.1, 0.1]]
     centre = np.full(2, (size - 1) / 2)
+    # The first two terms keep the image's centre in place, and the third moves it by up to 4% of the side.
     shifts = centre - linear @ centre + random.uniform(-0.04, 0.04, (len(chosen), 2)) * size
     for row, matrix in zip(chosen, np.concatenate([linear, shifts[..., None]], axis=2), strict=True):
         images[row] = cv2.warpAffine(images[row], matrix, (size, size), borderValue=(paper,))
@@ -46,6 +49,7 @@ def balancing_bias(
     biases = [power * np.log(real_sizes) - np.log(fed_sizes) for power in np.linspace(1, 0, 11)]
     hits = np.array([(logits + bias).argmax(axis=1) == labels for bias in biases])
     accuracy = hits.mean(axis=1)
+    # A hit counts for one over its class's size, so this is in proportion to the balanced accuracy.
     balanced = hits @ (1 / np.bincount(labels)[labels])
     is_affordable = accuracy >= accuracy.max() - ACCURACY_TO_SPARE
     return biases[np.where(is_affordable, balanced, -1).argmax()]

@@ -41,6 +41,7 @@ class Checkpoint:
     fingerprint: str
 
     def save(self, variables: list[Any], best: list[NDArray[Any]], history: list[Epoch]) -> None:
+        """Write the state after an epoch: the model's and optimizer's variables, the best weights and the history."""
         header = json.dumps([self.fingerprint, [epoch.model_dump() for epoch in history]])
         buffer = io.BytesIO()
         np.savez(buffer, header, *(np.asarray(variable) for variable in variables), *best)
@@ -57,7 +58,7 @@ class Checkpoint:
         fingerprint, history = json.loads(header.item())
         if fingerprint != self.fingerprint:
             return [], []
-        for variable, value in zip(variables, values, strict=False):
+        for variable, value in zip(variables, values, strict=False):  # The values that are left are the best weights.
             variable.assign(value)
         log.info("Resuming after epoch %d.", len(history))
         return values[len(variables) :], [Epoch(**epoch) for epoch in history]
@@ -85,6 +86,7 @@ def fit(
     best_weights, history = checkpoint.restore(variables)
 
     def examples(epoch: int) -> Examples:
+        """Return an epoch's rows, shuffled and perhaps distorted. They follow from the seed and the epoch alone."""
         random = np.random.default_rng([seed, epoch])
         order = random.permutation(rows)
         inputs = images[order]
@@ -101,6 +103,7 @@ def fit(
             fed = upcoming.result()
             if len(history) + 1 < epochs:
                 upcoming = pool.submit(examples, len(history) + 1)
+            # Half-way to stopping early, the network gets a chance at a lower learning rate.
             if not network.has_schedule and _epochs_since_best(history) == PATIENCE // 2:
                 model.optimizer.learning_rate = model.optimizer.learning_rate / 5
             fitted = model.fit(*fed, batch_size=network.batch_size, shuffle=False, verbose=int(sys.stdout.isatty()))
@@ -125,6 +128,7 @@ def fit(
 
 
 def _compile(model: keras.Model, network: Network, steps: int) -> None:
+    """Give the model its loss and its optimizer, with a schedule over `steps` batches if the network has one."""
     if network.optimizer:
         warmup = steps // 10
         rate = keras.optimizers.schedules.CosineDecay(
@@ -135,7 +139,7 @@ def _compile(model: keras.Model, network: Network, steps: int) -> None:
     else:
         optimizer = keras.optimizers.Adam(network.learning_rate)
     model.compile(optimizer, keras.losses.SparseCategoricalCrossentropy(from_logits=True))
-    model.optimizer.build(model.trainable_variables)
+    model.optimizer.build(model.trainable_variables)  # Its variables must exist for a checkpoint to restore them.
 
 
 def _epochs_since_best(history: list[Epoch]) -> int:

@@ -9,6 +9,7 @@ ops = keras.ops
 
 MOMENTUM = 0.9
 _NEWTON_SCHULZ = 3.4445, -4.7750, 2.0315
+"""The coefficients of the polynomial that `_orthogonalized` iterates, as Jordan et al. give them."""
 
 
 class Muon(keras.optimizers.AdamW):  # type: ignore[misc]
@@ -30,6 +31,7 @@ class Muon(keras.optimizers.AdamW):  # type: ignore[misc]
         gradient = ops.cast(gradient, variable.dtype)
         momentum = MOMENTUM * trail + gradient
         self.assign(trail, momentum)
+        # This is Nesterov's momentum, as a matrix with a column for each of the kernel's filters.
         matrix = ops.reshape(gradient + MOMENTUM * momentum, (-1, variable.shape[-1]))
         # At this scale a step is as large as AdamW's, so that both can have one rate.
         scale = 0.2 * math.sqrt(max(matrix.shape))

@@ -46,12 +46,14 @@ def _best() -> Layers:
 
 
 def _block(width: int, pools: bool = False) -> Layers:
+    """Return a 3 x 3 convolution with `width` filters, its pooling if it `pools`, batch normalization and ReLU."""
     # Pooling first leaves a quarter of the values to normalize, which on a processor is most of a layer's time.
     pooling = [layers.MaxPool2D(padding="same")] if pools else []
     return [layers.Conv2D(width, 3, padding="same", use_bias=False), *pooling, *_batch_norm_and_relu()]
 
 
 def _residual(width: int) -> keras.Model:
+    """Return two blocks whose output is added to their input."""
     given = keras.Input((None, None, width), dtype=keras.config.dtype_policy().compute_dtype)
     return keras.Model(given, layers.Add()([given, keras.Sequential([*_block(width), *_block(width)])(given)]))
 
@@ -98,6 +100,7 @@ class Network:
         """Return an untrained model for square images of `size`. `policy` is a Keras dtype policy."""
         keras.config.set_dtype_policy(policy)
         try:
+            # Whichever ink the dataset has, the network sees paper as 0 and ink as 1.
             ink_is_one = layers.Rescaling(1 / 255) if ink == "light" else layers.Rescaling(-1 / 255, offset=1)
             enlarged = [layers.UpSampling2D(math.ceil(self.least_size / size))] if size < self.least_size else []
             stack = [ink_is_one, layers.Reshape((size, size, 1)), *enlarged, *self.body()]

@@ -138,6 +138,7 @@ class Run:
         return classifier, rows
 
     def _fit(self, train: Samples, validation: Samples | None = None) -> "Classifier":
+        """Train the network that the settings name, or for `frozen` a new output layer on the base."""
         # These are imported here, so that the baselines from scikit-learn run without Keras.
         from hasy_lake.training.classifiers import train_classifier, train_on_frozen
         from hasy_lake.training.fitting import Checkpoint
@@ -149,7 +150,7 @@ class Run:
             )
         if self.base:
             return train_on_frozen(self.base, ImageForm.of(self.version, self.config), names, train)
-        if not validation:
+        if not validation:  # The dataset has no validation rows of its own.
             train, validation = hold_out(train, names, self.settings.seed)
         checkpoint = Checkpoint(self.table.folder / "checkpoint.npz", self.fingerprint)
         inputs = ImageForm.of(self.version, self.config)

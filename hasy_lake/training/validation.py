@@ -12,6 +12,7 @@ from hasy_lake.models.samples import Indices, Samples
 log = logging.getLogger(__name__)
 
 SMALLEST_VALIDATED_CLASS = 5
+"""A class with fewer training rows than this gives none to validation."""
 CONFUSED_SHARE = 1 / 3
 FEWEST_MISTAKES = 2
 _CLASSES_SHOWN = 20
@@ -35,7 +36,7 @@ def hold_out(train: Samples, names: list[str], seed: int, share: float | None = 
         log.warning("Too small to validate, and only trained on: %s", shown)
     groups = train.rows["duplicate_group"]
     is_drawn = groups.isin(groups[train.ranks(seed) < quotas[train.labels]]).to_numpy()
-    # Identical images stay together. Where that would leave a class nothing to train on, its groups are trained on.
+    # A drawn row takes its identical copies along. If that leaves a class nothing to train on, its rows all go back.
     is_emptied = np.bincount(train.labels[~is_drawn], minlength=len(counts)) == 0
     is_held_out = is_drawn & ~groups.isin(groups[is_emptied[train.labels]]).to_numpy()
     if not is_held_out.any():
@@ -51,6 +52,7 @@ def look_alike_groups(probabilities: NDArray[np.float32], labels: Indices, class
     """
     count = len(classes)
     true_columns = np.searchsorted(classes, labels)
+    # `members` marks the rows of each class, so `shares[a, b]` is the mean probability that rows of a give to b.
     members = sparse.csr_array(
         (np.ones(len(true_columns)), (true_columns, np.arange(len(true_columns)))), (count, len(true_columns))
     )

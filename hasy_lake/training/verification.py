@@ -25,7 +25,9 @@ from hasy_lake.releases.version import Version
 from hasy_lake.training.validation import hold_out
 
 PAIRS = 100_000
+"""The number of pairs that are drawn for a test that has no official ones, and for choosing the threshold."""
 STAND_IN_SHARE = 0.1
+"""The share of the known symbols that are kept out of training, to stand in for unseen ones."""
 FEWEST_ROWS, MOST_ROWS = 100, 400
 """The rows that a class should have in an epoch. An unseen symbol gains more from many classes than from many rows."""
 EXAMPLES_PER_CLASS = 50
@@ -55,13 +57,16 @@ class Task:
         if (v3 := tests["v3"]) is None:
             fix = "Use a dataset built from HASY's archive, with verification-task/test-v3.csv."
             raise LakeError("it has no verification pairs of unseen symbols", fix, version.name)
+        # The unseen symbols are those that occur in the pairs of v3.
         is_unseen = np.isin(everything.labels, everything.labels[[*v3["first"], *v3["second"]]])
 
+        # Without an official list of training rows, 5% of each known symbol is kept back to draw the pairs from.
         if shards := version.manifest.part("verification-train"):
             listed = row_of(pa.concat_tables(version.read(shard, ["id"]) for shard in shards)["id"].to_pylist())
         else:
             listed = row_of(hold_out(everything[~is_unseen], version.summary.names, seed, share=0.05)[0].rows["id"])
         may_train = np.isin(np.arange(len(everything)), listed) & ~is_unseen
+        # No image of an official pair is trained on.
         for official in tests.values():
             if official is not None:
                 may_train[[*official["first"], *official["second"]]] = False
@@ -80,6 +85,7 @@ class Task:
 
     def judge(self, features: Callable[[Pixels], Features], seed: int) -> tuple[float, pa.Table]:
         """Choose the threshold on the stand-ins, and return it with a table of the verdict on every pair."""
+        # `train` repeats the rows of small classes, and here each counts once.
         examples = self.train[~self.train.rows["id"].duplicated().to_numpy()]
         examples = examples[examples.ranks(seed) < EXAMPLES_PER_CLASS]
         project = discriminants(features(examples.images), examples.labels)
@@ -87,12 +93,14 @@ class Task:
         stand_in_pairs = draw_pairs(self.everything.labels, rows, rows, np.random.default_rng(seed))
 
         def similarity(pairs: pd.DataFrame) -> Features:
+            """Return the cosine of each pair. An image goes through the network once, however many pairs it is in."""
             paired_rows, places = np.unique(pairs[["first", "second"]].to_numpy(), return_inverse=True)
             units = project(features(self.everything.images[paired_rows]))
             parts = np.array_split(places.reshape(-1, 2), 30)
             return np.concatenate([np.einsum("ij,ij->i", units[part[:, 0]], units[part[:, 1]]) for part in parts])
 
         false_alarms, hits, thresholds = roc_curve(stand_in_pairs["is_same"], similarity(stand_in_pairs))
+        # The best threshold puts the hit rate furthest above the false alarm rate. The first one is infinite.
         threshold = float(thresholds[1:][np.argmax((hits - false_alarms)[1:])])
 
         first, second = (self.everything.rows.iloc[self.pairs[side]] for side in ("first", "second"))
@@ -122,9 +130,11 @@ def discriminants(features: Features, labels: Indices) -> Callable[[Features], F
     pca = PCA(min(512, *features.shape), random_state=0).fit(features)
     units = pd.DataFrame(normalize(pca.transform(features)))
     classes = units.groupby(labels)
+    # These are the directions in which rows vary about the mean of their own class, and how much.
     spread, axes = np.linalg.eigh(np.cov((units - classes.transform("mean")).T))
     # Full whitening would blow up directions that hold only noise.
     whitening = axes / np.sqrt(spread + 2 * spread.mean())
+    # These are the main directions of the classes' means, once the variation within a class is evened out.
     between = np.linalg.svd(classes.mean().to_numpy() @ whitening, full_matrices=False)[2][:DISCRIMINANTS]
     return lambda new: normalize(pca.transform(new) @ (whitening @ between.T).astype(np.float32))
 
@@ -145,6 +155,7 @@ def draw_pairs(labels: Indices, rows: Indices, others: Indices, random: np.rando
         return pool[random.integers(labels[pool].searchsorted(chosen), labels[pool].searchsorted(chosen + 1))]
 
     first_symbols, differing_symbols = random.choice(symbols, PAIRS), random.choice(other_symbols, PAIRS)
+    # A pair that is to show two symbols is drawn again if it got the same one twice.
     while (clash := first_symbols == differing_symbols).any():
         first_symbols[clash], differing_symbols[clash] = (
             random.choice(symbols, clash.sum()),

@@ -99,6 +99,7 @@ def _in_dataset(lake: Lake, dataset: str, row: dict[str, Any], names: list[str])
 
 
 def _split_lines(lake: Lake, dataset: str, row: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """Yield a row's split, whether it is leaked, and its exact copies."""
     if (splits := lake.splits(dataset).find()) is None:
         return
     for flags in splits.rows_with("id", [row["id"]], source=row["source"]):
@@ -112,6 +113,7 @@ def _split_lines(lake: Lake, dataset: str, row: dict[str, Any]) -> Iterator[tupl
 
 
 def _published_lines(lake: Lake, dataset: str, row: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """Yield a row's further published columns and its correction, if this build of the dataset is published."""
     if (published := results.published_of(lake, dataset)) is None:
         return
     for values in published.rows_with("id", [row["id"]], source=row["source"]):
@@ -123,6 +125,7 @@ def _published_lines(lake: Lake, dataset: str, row: dict[str, Any]) -> Iterator[
 
 
 def _audit_lines(lake: Lake, dataset: str, id: str, names: list[str]) -> Iterator[tuple[str, str]]:
+    """Yield what the dataset's audit found about a row."""
     if (audit := results.audit_of(lake, dataset)) is None:
         if lake.audit(dataset).find():
             yield "audit", "it is of an earlier build"

@@ -28,7 +28,9 @@ from hasy_lake.storage import Location
 PER_CLASS = 10
 CLASSES_PER_PAGE = 40
 HELD_BYTES = 256 << 20
+"""The memory that the records may take. Beyond it, only a share of them is kept."""
 SECONDS = 10
+"""The time after which a preview stops reading a source, if it can."""
 _PER_SAMPLE_KINDS = (Kind.SAMPLE, Kind.ANNOTATION, Kind.WRITER)
 _WHOLE_SOURCE_KINDS = (Kind.TABLE, Kind.OBSERVATION)
 _HASH_RANGE = 1 << 32
@@ -40,6 +42,8 @@ _ImagesByClass = dict[str, list[tuple[Pixels, Pixels]]]
 
 @dataclass(frozen=True)
 class Preview:
+    """What a preview has drawn, and what it has found out about the source."""
+
     pages: list[Location]
     """The pictures that were written: how each scanned page was cut, and then the contact sheets."""
     classes: int
@@ -58,6 +62,7 @@ def preview(project: Project, source: Source, folder: Location | None = None) ->
     problems: list[str] = []
 
     def saving_pages(records: Iterable[Record]) -> Iterator[Record]:
+        """Write out each picture of a scanned page as it comes, and pass the other records on."""
         for record in records:
             if record.kind != Kind.PICTURE:
                 yield record
@@ -140,7 +145,8 @@ def _hash(key: str) -> int:
 def _gather(records: Iterable[Record], may_stop: Callable[[], bool]) -> tuple[list[Record], bool, bool]:
     """Return an even share of the records that fits in memory, whether all were read, and whether any were dropped.
 
-    The share is chosen by a hash of the key, so a sample and its label are both in it or both out.
+    The share is chosen by a hash of the key, so a sample and its label are both in it or both out. It is halved each
+    time that the memory is full. After `SECONDS`, the reading ends as soon as `may_stop` allows it.
     """
     held: list[Record] = []
     size = 0
@@ -169,8 +175,10 @@ def _a_few_of_each_class(records: list[Record]) -> list[Record]:
     for record in records:
         if record.kind == Kind.WRITER:
             continue
+        # A sample whose label is in another record is chosen through that record.
         if record.label is not None or record.key not in labelled:
             folder = (record.path or "").rpartition("/")[0] if record.kind == Kind.SAMPLE else None
             keys[record.label, record.split, folder].add(record.key)
+    # Two more are kept than a row shows, so the row is still full if one or two are rejected.
     chosen = {key for alike in keys.values() for key in sorted(alike, key=_hash)[: PER_CLASS + 2]}
     return [record for record in records if record.kind not in _PER_SAMPLE_KINDS or record.key in chosen]

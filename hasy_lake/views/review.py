@@ -67,6 +67,7 @@ def _findings(audit: Snapshot[AuditSummary]) -> Iterator[Finding]:
     for group in groups.values():
         votes = Counter(row["label"] for row in group)
         for row in group:
+            # The suggestion is the commonest label among the copies, apart from the row's own.
             other, count = next(vote for vote in votes.most_common() if vote[0] != row["label"])
             why = f"Of {len(group):,} identical images, {count:,} {'has' if count == 1 else 'have'} the suggestion."
             yield Finding(row["id"], row["label"], other, why, count / len(group))
@@ -83,5 +84,6 @@ def _examples(rows: DatasetRows, labels: set[int | None], with_findings: set[str
         for group, id, label in zip(*columns.values(), strict=True):
             if label in labels and id not in with_findings:
                 candidates[label].append((group, id))
+        # The lists are cut after each shard, so that they never hold the whole dataset.
         candidates.update({label: sorted(pairs)[:EXAMPLES] for label, pairs in candidates.items()})
     return {label: [id for _, id in pairs] for label, pairs in candidates.items()}

@@ -63,6 +63,6 @@ def _verdict(table: Table[Any]) -> Verdict | None:
             return Verdict(str(table.folder), 0, {MANIFEST: "missing"})
     except LakeError as error:
         return Verdict(str(table.folder), 0, {MANIFEST: error.cause})
-    return (
-        Verdict(snapshot.name, len(snapshot.manifest.hashes), snapshot.damaged()) if snapshot.manifest.hashes else None
-    )
+    if not snapshot.manifest.hashes:
+        return None
+    return Verdict(snapshot.name, len(snapshot.manifest.hashes), snapshot.damaged())

@@ -67,6 +67,7 @@ def require_inside(lake: Location, workspace: Path) -> None:
 
 def ignore_rules(lake: Location, workspace: Path) -> str:
     """Return the lines of .gitignore that leave the lake to DVC, and its pins to Git so that a fresh clone has them."""
+    # A character that .gitignore would read as a pattern gets a backslash.
     folder = re.sub(r"[][*?\\]", r"\\\g<0>", Path(lake.path).relative_to(workspace).as_posix())
     return f"/{folder}/*\n!/{folder}/pins/\n"
 
@@ -95,6 +96,7 @@ def _with_lake(settings: str, lake: str | None) -> str:
     line = re.compile(r"^lake:.*$", re.MULTILINE)
     if not line.search(settings):
         settings = f"{settings.rstrip()}\nlake: lake\n"
+    # The replacement is a function, so that a backslash in the path is not read as an escape.
     return line.sub(lambda _: f"lake: {json.dumps(lake)}", settings) if lake else settings
 
 
@@ -104,9 +106,11 @@ def _prepare_git(folder: Path) -> list[str]:
         return ["--no-scm"]
 
     def git(*arguments: str) -> int:
+        """Run Git in the folder, and return its exit status, which is 0 for success."""
         return subprocess.run(["git", *arguments], cwd=folder, capture_output=True).returncode
 
-    # DVC refuses a folder that Git ignores, so such a folder gets a repository of its own.
+    # `rev-parse` fails outside any repository. DVC also refuses a folder that an outer repository ignores, so in both
+    # cases the folder gets a repository of its own.
     if not (folder / ".git").exists() and (git("rev-parse") or git("check-ignore", "dvc.yaml") == 0):
         git("init")
     return [] if (folder / ".git").exists() else ["--subdir"]

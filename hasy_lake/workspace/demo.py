@@ -16,6 +16,7 @@ from hasy_lake.workspace.create import create, dvc
 log = logging.getLogger(__name__)
 
 _MARKER = ".hasy-lake-demo"
+"""An empty file that marks a folder as a demo's, which a later demo may overwrite."""
 
 
 def run_demo(folder: Path, params: Path | None = None, lake: str | None = None) -> Project:

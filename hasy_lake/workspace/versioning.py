@@ -21,7 +21,10 @@ log = logging.getLogger(__name__)
 
 
 def with_earlier_stages(graph: Graph, steps: Iterable[AnyStep]) -> list[AnyStep]:
-    """List these steps and all before them. In dvc.yaml, even a source with a `path` has a `fetch` stage."""
+    """List these steps and all the DVC stages before them.
+
+    That includes the `fetch` of a source with a `path`. No step reads what it writes, but dvc.yaml has it as a stage.
+    """
     upstream = graph.with_upstream(steps)
     sources = {step.name for step in upstream if step.section == "sources"}
     return graph.with_upstream([*(step for step in graph.select("fetch") if step.name in sources), *upstream])
@@ -37,7 +40,7 @@ def record_stages(graph: Graph, steps: Sequence[AnyStep], made: Sequence[AnyStep
     unjoined = [earlier for step in steps for earlier in unjoined_inputs(graph, step).values()]
     if not unjoined:
         return
-    # DVC has recorded these itself, and lets no other process touch the ones that the running stage depends on.
+    # DVC records the stages that dvc.yaml does join, and locks them while a stage that depends on them runs.
     joined = with_earlier_stages(
         graph, (earlier for step in steps for earlier in graph.before(step) if earlier not in unjoined)
     )
@@ -77,4 +80,5 @@ def warn_of_ignored_pins(lake: Lake, workspace: Path) -> None:
 
 
 def _stage(step: AnyStep) -> str:
+    """Return the name of a step's stage in dvc.yaml, such as `ingest@hasy`."""
     return f"{step.kind}@{step.name}"

@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 
 
 class Curate(Split):
+    """The step that takes the place of `Split` for a dataset whose params cut, relabel or redraw its rows."""
+
     @classmethod
     def over(cls, project: Project) -> Iterable[Self]:
         return [cls(name, dataset) for name, dataset in project.datasets.items() if dataset.is_curated]
@@ -33,7 +35,8 @@ class Curate(Split):
         )
 
     def reads(self, lake: Lake) -> Mapping[str, Input]:
-        dataset, inputs = self.dataset, {**super().reads(lake), **pixel_tables(lake, self.dataset)}
+        dataset = self.dataset
+        inputs = {**super().reads(lake), **pixel_tables(lake, dataset)}
         inputs |= {f"from/{parent.name}": lake.splits(parent.name) for parent in dataset.parents}
         if dataset.pin:
             inputs["pin"] = Files(dataset.pin, "Correct `split.pin`; it starts at the params file.")
@@ -51,6 +54,7 @@ class Curate(Split):
             return curate(job.spark, self.dataset, job.inputs, output)
 
     def check(self, output: Table[SplitSummary]) -> None:
+        """Log how many rows each key removed, and the warnings. Nothing is refused here."""
         curated = output.open().summary.curated
         assert curated
         removed = [f"`{key}` removed {count:,}" for key, count in curated.removed.items() if count]

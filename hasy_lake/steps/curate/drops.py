@@ -1,4 +1,4 @@
-"""The keys that thin a dataset out: `drop` and `per_class`."""
+"""The settings of a dataset that thin its rows out: `drop` and `per_class`."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -32,6 +32,7 @@ def drop(selection: Selection, flaw: Flaw, ink: Ink) -> Selection:
             key, rows.join(findings.blank(selection.spark, Images(selection.stored, ink)), "id", "left_anti")
         )
     copies = Window.partitionBy("duplicate_group")
+    # For each flaw, this is the condition under which a row stays.
     kept = {
         "conflicting": F.min("label").over(copies) == F.max("label").over(copies),
         "leaked": _precedence() == F.min(_precedence()).over(copies),
@@ -41,7 +42,10 @@ def drop(selection: Selection, flaw: Flaw, ink: Ink) -> Selection:
 
 
 def _precedence() -> Column:
-    """Number the assignments so that the copy to keep has the lowest: test, validation, train, or the earlier fold."""
+    """Rank a row's split or fold. Of several copies, the one with the lowest rank is kept.
+
+    Test comes first, then validation, then train. Among folds, the earlier one comes first.
+    """
     side = F.col("side")
     return F.when(side == "test", 0).when(side == "validation", 1).when(side == "train", 2).otherwise(fold_number(side))
 
@@ -55,17 +59,19 @@ def _without_near_leaks(selection: Selection, key: str, ink: Ink) -> Selection:
         both = F.array(F.array("hash1", "hash2"), F.array("hash2", "hash1"))
         pairs = near.pairs(selection.spark, Images(selection.stored, ink), spill).select(F.explode(both).alias("pair"))
         pairs = pairs.select(F.col("pair")[0].alias("duplicate_group"), F.col("pair")[1].alias("other"))
+        # For each image, `_theirs` becomes the lowest rank among its near-duplicates, or null if it has none.
         others = selection.rows.select(F.col("duplicate_group").alias("other"), _precedence().alias("theirs"))
-        nearest = pairs.join(others, "other").groupBy("duplicate_group").agg(F.min("theirs").alias("_theirs"))
-        rows = rows.join(nearest, "duplicate_group", "left")
+        lowest = pairs.join(others, "other").groupBy("duplicate_group").agg(F.min("theirs").alias("_theirs"))
+        rows = rows.join(lowest, "duplicate_group", "left")
         return selection.after(key, rows.where(F.col("_theirs").isNull() | (_precedence() <= F.col("_theirs"))))
 
 
 def per_class(selection: Selection, most: int | Mapping[Split, int], seed: int) -> Selection:
-    """Keep at most so many rows of each class, in all or in each split that `most` names.
+    """Keep at most `most` rows of each class. A mapping gives a limit for each split that it names.
 
     The rows with the lowest seeded hashes stay, so a smaller selection lies inside a larger one.
     """
+    # A limit applies to a part of the rows, which is either one split or "all".
     limits: Mapping[str, int] = {"all": most} if isinstance(most, int) else dict(most.items())
     sizes: Counter[tuple[int, str]] = Counter()
     for (label, assignment), count in selection.sizes.items():
@@ -75,7 +81,7 @@ def per_class(selection: Selection, most: int | Mapping[Split, int], seed: int) 
         raise LakeError(f"`per_class` names {absent[0]}, and the dataset has no such split", fix)
 
     rows = selection.rows.withColumn("_part", F.lit("all") if "all" in limits else F.col("side"))
-    # The hash has a seed of its own. With the one that drew the split, a class's first rows would be its test rows.
+    # The hash has a seed of its own. With the split's seed, the lowest hashes of a class would be its test rows.
     rows = with_rank(rows, seeded_hash(f"per_class:{seed}", F.col("id")), ["label", "_part"])
     for part, limit in limits.items():
         rows = rows.where((F.col("_part") != part) | (F.col("_rank") < limit))

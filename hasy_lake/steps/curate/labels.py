@@ -1,4 +1,4 @@
-"""The keys that change a dataset's labels: `corrections`, `label`, `merge` and `classes`."""
+"""The settings of a dataset in params.yaml that change its labels: `corrections`, `label`, `merge` and `classes`."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -19,13 +19,16 @@ from hasy_lake.params import TopClasses, did_you_mean
 from hasy_lake.steps.curate.selection import Selection, by_label
 
 MAX_CLASSES = 10_000
+"""The most classes that the setting `label` may make from a column's values."""
 
 
-class _Matches(BaseModel):
-    """The new label of each corrected row in a shard, and the ids of the lines that those rows matched."""
+class _ShardCorrections(BaseModel):
+    """What a task finds when it looks up one shard's rows in the corrections file."""
 
     labels: dict[str, int]
+    """The new label, or `DROP`, of each row that the file changes, by the row's id."""
     lines: list[str]
+    """The id of each line that names one of the rows, as the file spells it. It occurs once for each such row."""
 
 
 def correct(selection: Selection, file: CorrectionsFile, raw: Sequence[Snapshot[RawSummary]]) -> Selection:
@@ -33,17 +36,17 @@ def correct(selection: Selection, file: CorrectionsFile, raw: Sequence[Snapshot[
     corrections = Corrections.read(file, selection.curated.names).with_former_ids(raw)
     stored = selection.stored
 
-    def match(number: int) -> _Matches:
+    def match(number: int) -> _ShardCorrections:
         ids, labels = (column.to_pylist() for column in stored.read(number, ["id", "label"]).columns)
         suggested, lines = corrections.apply(ids, labels)
-        return _Matches(
+        return _ShardCorrections(
             labels={id: new for id, new in zip(ids, suggested, strict=True) if new is not None}, lines=lines
         )
 
-    by_shard = tasks.for_each(selection.spark, stored.shards, match, _Matches)
-    corrections.require_one_row_each(Counter(line for matches in by_shard for line in matches.lines))
-    # No row has the empty id, which keeps the table from being empty.
-    new = {"": DROP} | {id: label for matches in by_shard for id, label in matches.labels.items()}
+    by_shard = tasks.for_each(selection.spark, stored.shards, match, _ShardCorrections)
+    corrections.require_one_row_each(Counter(line for shard in by_shard for line in shard.lines))
+    # The empty id is a placeholder that matches no row. It keeps the table from being empty if no row changes.
+    new = {"": DROP} | {id: label for shard in by_shard for id, label in shard.labels.items()}
     listed = selection.spark.createDataFrame(pa.table({"id": list(new), "_new": pa.array(new.values(), pa.int32())}))
 
     rows = selection.rows.join(F.broadcast(listed), "id", "left").where(~F.col("_new").eqNullSafe(DROP))
@@ -64,24 +67,27 @@ def by_column(selection: Selection, column: str) -> Selection:
     values = [row[0] for row in rows.select("_value").distinct().limit(MAX_CLASSES + 1).collect()]
     if not 0 < len(values) <= MAX_CLASSES:
         raise LakeError(f"`{column}` has no values, or over {MAX_CLASSES:,}", "Name another column under `label`.")
+    # Natural order ties `1` with `01`. Sorting as text first settles such ties, whatever order Spark gave the values.
     values = natsorted(sorted(values))
     rows = rows.withColumn("_label", F.array_position(F.array(*map(F.lit, values)), F.col("_value")) - 1)
-    if (
-        "given_label" in selection.curated.columns
-    ):  # What a corrected row's old label would be among these is not known.
+    if "given_label" in selection.curated.columns:
+        # A row that no correction changed gets its new class in `given_label` too. A relabelled row gets null there,
+        # because it is not known which of the new classes its old label would be.
         rows = rows.withColumn("given_label", F.when(F.col("given_label") == F.col("label"), F.col("_label")))
-    names = (
-        list(map(without_zero_fraction, values))
-        if all("." not in without_zero_fraction(value) for value in values)
-        else values
-    )
+    # A column of whole floats gives the classes `1` and `2`, not `1.0` and `2.0`. Beside `1.5`, the name `1.0` stays.
+    shortened = list(map(without_zero_fraction, values))
+    names = values if any("." in name for name in shortened) else shortened
     return selection.after("label", rows.withColumn("label", F.col("_label")), names=names, renumbered=True)
 
 
 def merge(selection: Selection, merges: Mapping[str, Sequence[str]]) -> Selection:
-    """Fold classes into others. A merged class keeps its place, and a new one takes that of its first member."""
+    """Fold classes together. `merges` maps the name of each target class to the members that are folded into it.
+
+    A target that is a class already keeps its place in the order of the labels. A target with a new name takes the
+    place of its earliest member. So with the classes a, b and c, `{c: [a]}` gives b, c, and `{x: [c, a]}` gives x, b.
+    """
     old = selection.curated.names
-    targets: dict[str, str] = {}
+    targets: dict[str, str] = {}  # This maps each member to its target.
     for typed, members in merges.items():
         target = spelt_as(typed, old)
         for member in (_known("merge", name, old) for name in members):
@@ -104,9 +110,8 @@ def choose(selection: Selection, classes: Sequence[str] | TopClasses) -> Selecti
     if isinstance(classes, TopClasses):
         if classes.top > len(sizes):
             raise LakeError(f"`classes` asks for the {classes.top} largest of {len(sizes)}", "Lower `top`.")
-        return _renumber(
-            selection, "classes", [old[label] for label in sorted(dict(sizes.most_common(classes.top)))], {}
-        )
+        largest = [label for label, _ in sizes.most_common(classes.top)]
+        return _renumber(selection, "classes", [old[label] for label in sorted(largest)], {})
     names = list(dict.fromkeys(_known("classes", name, old) for name in classes))
     if empty := [name for name in names if not sizes[old.index(name)]]:
         raise LakeError(f"`classes` names `{empty[0]}`, which has no rows here", "Take it out.")
@@ -123,9 +128,14 @@ def _known(key: str, typed: str, names: Sequence[str]) -> str:
 
 
 def _renumber(selection: Selection, key: str, names: list[str], targets: Mapping[str, str]) -> Selection:
-    """Make `names` the classes. `targets` maps old classes to new ones, and the rows of any other class go."""
+    """Make `names` the classes, numbered in that order, on behalf of the setting `key`.
+
+    An old class becomes the one that `targets` maps it to, or else keeps its name. If that name is not in `names`, the
+    class's rows are removed.
+    """
     places = {name: place for place, name in enumerate(names)}
+    # For each old label this holds the new one, or -1 if the class is removed.
     numbers = [places.get(targets.get(name, name), -1) for name in selection.curated.names]
-    columns = [column for column in ("label", "given_label") if column in ("label", *selection.curated.columns)]
+    columns = ["label", "given_label"] if "given_label" in selection.curated.columns else ["label"]
     rows = selection.rows.withColumns({column: F.nullif(by_label(numbers, column), F.lit(-1)) for column in columns})
     return selection.after(key, rows.where(F.col("label").isNotNull()), names=names, renumbered=True)

@@ -1,4 +1,4 @@
-"""`split.pin`: a file of ids and splits, whose rows keep the place that it gives them."""
+"""`split.pin`: a file of ids and splits, which holds each row that it names in that split or fold."""
 
 import re
 from collections.abc import Iterator
@@ -25,7 +25,11 @@ _EXPORT = 'Write it with `hasy-lake sql "select id, split from DATASET" --out FI
 
 
 def apply(selection: Selection, grouped: DataFrame, file: Location, folds: int | None) -> Selection:
-    """Give each row that the file names its place there. A new row of a pinned row's `_group` goes along with it."""
+    """Put each row that `file` names into the split or fold that the file gives it.
+
+    `grouped` is the selection's rows with the column `_group`. A row that the file does not name follows the pinned
+    rows of its group, so that a writer's new samples join their earlier ones. Any other row stays where it was drawn.
+    """
     with blame(file=str(file)):
         pins = read(file, folds)
     # Executors may not see the user's file, so they read a copy in the lake, which no manifest will list.
@@ -55,13 +59,15 @@ def read(file: Location, folds: int | None) -> pa.Table:
         raise LakeError("it pins no row", _EXPORT)
     if listed["id"].null_count or pc.any(pc.equal(listed["id"], "")).as_py():
         raise LakeError("a line has a split and no id", "Correct or remove that line.")
+    # Each distinct spelling of a split is looked up once, and not once for every row.
     typed = listed["split"].fill_null("").combine_chunks().dictionary_encode()
     assignments = pa.array([_assignment(cell, folds) for cell in typed.dictionary.to_pylist()]).take(typed.indices)
 
+    # An id may be listed twice. Its lines disagree if its lowest and its highest assignment differ.
     by_id = pa.table([listed["id"], assignments], _PINS).group_by("id").aggregate([("_pinned", "min_max")])
     lowest, highest = by_id["_pinned_min_max"].flatten()
-    if len(torn := by_id["id"].filter(pc.not_equal(lowest, highest))):
-        raise LakeError(f"it puts `{pc.min(torn)}` in two splits", "Remove one of those lines.")
+    if len(disputed := by_id["id"].filter(pc.not_equal(lowest, highest))):
+        raise LakeError(f"it puts `{pc.min(disputed)}` in two splits", "Remove one of those lines.")
     return pa.table([by_id["id"], lowest], _PINS).sort_by("id")
 
 
@@ -75,7 +81,7 @@ def _from_text(file: Location) -> pa.Table:
 
 
 def _from_parquet(file: Location) -> pa.Table:
-    with suppress(pa.ArrowException, KeyError):
+    with suppress(pa.ArrowException, KeyError):  # Another kind of file, or a missing column, gets the error below.
         rows = pq.read_table(pa.BufferReader(file.read()))
         rows = rows.rename_columns([name.lower() for name in rows.column_names])
         return pa.table({name: rows[name].cast(pa.string()) for name in ("id", "split")})
@@ -83,7 +89,7 @@ def _from_parquet(file: Location) -> pa.Table:
 
 
 def _assignment(cell: str, folds: int | None) -> str:
-    """Return the split or the fold that a cell names, if the dataset has it."""
+    """Return the split or the fold that a cell names, as the lake spells it. Refuse one that the dataset lacks."""
     if folds is None:
         if (split := naming.split_named(cell)) is None:
             raise LakeError(

@@ -1,4 +1,4 @@
-"""The work of curate: the keys that cut a dataset, applied in their order."""
+"""The work of curate: applying the settings that cut a dataset, such as `where` and `drop`, in a fixed order."""
 
 from dataclasses import replace
 
@@ -48,11 +48,12 @@ def _start(spark: SparkSession, dataset: Dataset, inputs: Inputs, table: Table[S
     if dataset.parent:
         return Selection.of(spark, open_rows(inputs, splits=f"from/{dataset.parent.name}"), table)
     normalized = inputs.table("normalized", NormalizedSummary)
-    if not dataset.parents:
+    if not dataset.parents:  # The dataset is made from sources, so it starts from the split that it would have uncut.
         return Selection.of(
             spark, DatasetRows(normalized, table.uncommitted(split(spark, dataset, inputs, table))), table
         )
 
+    # The dataset combines several others. A source keeps the name of its split method if they all agree on it.
     parents = [inputs.table(f"from/{parent.name}", SplitSummary).summary for parent in dataset.parents]
     methods: dict[str, str] = {}
     for parent in parents:
@@ -60,6 +61,7 @@ def _start(spark: SparkSession, dataset: Dataset, inputs: Inputs, table: Table[S
             methods[name] = source.method if methods.get(name, source.method) == source.method else "as in the parents"
     start = DatasetRows(normalized, table.uncommitted(keep_split(spark, inputs, methods, table)))
     selection = Selection.of(spark, start, table)
+    # Rows of the parents that did not come into the combined table are counted as removed by `from`.
     listed = sum(parent.total_rows for parent in parents)
     changes = {"rows_before": listed, "renumbered": True, "removed": {"from": listed - start.total}}
     return replace(selection, curated=selection.curated.model_copy(update=changes))

@@ -1,7 +1,8 @@
 """The rows that a curated dataset has left, between one key of its params and the next.
 
-Each key's result is written to the lake as unlisted shards. The next key starts from those, so it neither repeats the
-earlier work nor holds it in memory.
+A key is one of the dataset's settings, such as `where`, `classes` or `drop`. Each key's result is written to the lake
+as shards that no manifest lists. The next key starts from those, so it neither repeats the earlier work nor holds it in
+memory.
 """
 
 from collections import Counter
@@ -30,9 +31,12 @@ _SHOWN = ["source", "origin", "writer"]
 """The columns that a user may also name. They are read from the normalized table when they are needed."""
 _SHARD = pa.field("shard", pa.int32())
 _DERIVED = pa.schema([("split", pa.string()), ("label_name", pa.string()), ("fold", pa.int32())])
+"""The columns that a user may name and that no table stores. They follow from `side` and `label`."""
 
 
 class _Written(BaseModel):
+    """A shard of selected rows that a task has written."""
+
     shard: Shard
     sizes: list[tuple[int, str, int]]
     """Each label and assignment in the shard, with its number of rows."""
@@ -40,10 +44,15 @@ class _Written(BaseModel):
 
 @dataclass(frozen=True)
 class Selection:
+    """The rows that are left at one point of curation. `after` returns the selection that the next key leaves."""
+
     spark: SparkSession
     table: Table[SplitSummary]
+    """The split table that is being made. Every selection is written into its folder."""
     stored: DatasetRows
+    """The selected rows, as they were last written."""
     curated: Curated
+    """The classes and columns at this point, and what each key has removed so far."""
     methods: dict[str, str]
     """How each source's split was made."""
     counted: Counter[tuple[int, str]] | None = None
@@ -71,7 +80,7 @@ class Selection:
 
     @property
     def sizes(self) -> Counter[tuple[int, str]]:
-        """The rows of each label in each assignment."""
+        """The number of rows of each label in each split or fold."""
         if self.counted is None:
             return Counter(
                 {(label, side): n for label, side, n in self.rows.groupBy("label", "side").count().collect()}
@@ -80,6 +89,7 @@ class Selection:
 
     @property
     def assignments(self) -> set[str]:
+        """The splits or folds that still have rows."""
         return {assignment for _, assignment in self.sizes}
 
     def class_sizes(self, without: str | None = None) -> Counter[int]:
@@ -136,6 +146,7 @@ class Selection:
 
     @property
     def columns_fix(self) -> str:
+        """The advice for an error about a column that does not exist."""
         return f"The columns are {', '.join(self.columns)}."
 
     def require(self, key: str, column: str) -> None:
@@ -198,6 +209,7 @@ def _read(stored: DatasetRows, columns: list[str], number: int) -> Iterator[pa.T
 
 
 def _read_shown(stored: DatasetRows, columns: list[str], names: list[str], number: int) -> Iterator[pa.Table]:
+    """Yield one shard's `columns`, with the `_DERIVED` ones added. `names` are the labels' names."""
     for rows in _read(stored, columns, number):
         sides = rows["side"].to_pylist()
         folds = [int(side.removeprefix("fold-")) if side.startswith("fold-") else None for side in sides]

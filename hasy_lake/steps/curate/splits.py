@@ -65,10 +65,11 @@ def _with_validation(selection: Selection, dataset: Dataset, inputs: Inputs) -> 
     if wanted >= sizes.total():
         raise LakeError(f"`validation_share` asks for {wanted:,} of {sizes.total():,} training rows", "Lower it.")
 
+    # A draw knows only train and test. Here it runs over the training rows, and its "test" rows become validation.
     is_test = F.col("side") == "test"
     is_drawn: Column = F.col("_drawn") == "test"
     if asked.stable:
-        # The share must not follow from today's rows, so the test set is taken to have the share that was asked for.
+        # A stable draw must not depend on the number of rows, so the test set is assumed to be exactly `test_share`.
         share = Fraction(str(asked.validation_share)) / (1 - Fraction(str(asked.test_share)))
         if share >= 1:
             raise LakeError("`validation_share` and `test_share` leave no training rows", "Lower one of them.")
@@ -79,9 +80,11 @@ def _with_validation(selection: Selection, dataset: Dataset, inputs: Inputs) -> 
         draw = Draw(f"validation:{asked.seed}", Fraction(wanted, sizes.total()))
         is_drawn = F.max(is_drawn).over(Window.partitionBy("duplicate_group"))  # Identical images stay together.
     if asked.by:
+        # The test rows get no group, which keeps them out of the draw.
         rows = _with_groups(selection.as_table, dataset, inputs).withColumn("_group", F.when(~is_test, F.col("_group")))
         rows = draw.by_group(rows, weighing="rows")
     else:
+        # The rows form the pools "test" and "train", and only the second is drawn from.
         rows = draw.by_class(selection.rows, test_if(is_test), {"train": sizes})
     side = F.when(is_test, "test").when(is_drawn, "validation").otherwise("train")
     selection = selection.after("split", rows.withColumn("side", side))

@@ -29,7 +29,10 @@ class Fetch(SourceStep[Table[FetchSummary]]):
     """
 
     pin_of: Callable[[str], Location]
-    """The function that names the file with an address's checksum. A pin only checks a download, so it is no input."""
+    """A function that returns an address's pin: the file that keeps the checksum of its first download.
+
+    A pin only checks a download, so it is not among the step's inputs.
+    """
 
     kind = "fetch"
     needs_spark = False
@@ -90,7 +93,7 @@ def _earlier_checksum(file: Download, output: Table[FetchSummary]) -> str | None
 
     A download that came by `dvc pull` may lack its pin, but its manifest still says what the address served.
     """
-    with suppress(DamagedManifest):
+    with suppress(DamagedManifest):  # A damaged manifest gives no checksum.
         provenance = output.made_from()
         is_same_address = provenance and provenance.settings.get(file.name, {}).get("url") == file.url
         if is_same_address and (output.folder / file.name).exists():

@@ -25,6 +25,7 @@ ATTEMPTS = 5
 FIRST_PAUSE = 1.0
 """The seconds to wait after the first attempt that brings no new byte. The pause doubles with each further one."""
 LONGEST_PAUSE = 300
+"""An address is given up if its server asks for a pause of more seconds than this."""
 TIMEOUT = (10, 60)
 """The seconds to wait for a connection, and then for each piece of the answer."""
 
@@ -66,9 +67,11 @@ def download(file: Download, scratch: Path, source: str) -> Iterator[Path]:
 
 def _transfer(url: str, name: str, part: Path) -> None:
     """Download `url` into the file `part`, trying again for as long as the attempts get further."""
+    # These are the largest size that `part` has reached, and the attempts in a row that have not passed it.
     furthest = stalled = 0
 
     def pause(state: RetryCallState) -> float:
+        """Count the attempt that has just failed, and return the seconds to wait before the next."""
         nonlocal furthest, stalled
         stalled = 0 if _size(part) > furthest else stalled + 1
         furthest = max(furthest, _size(part))
@@ -89,7 +92,7 @@ def _verify(part: Path, file: Download) -> None:
     """Discard and refuse a download that is empty or has the wrong checksum. With no checksum, refuse a web page."""
     expected = file.sha256
     with part.open("rb") as content:
-        # A page may open with any tag or a comment, and no format that is read here opens with one.
+        # A web page may open with any tag or a comment. A bare XML file does too, so it passes only with a checksum.
         is_page = re.match(rb"(\xef\xbb\xbf)?\s*<(!|\?xml|[a-z]+\d?[\s>])", content.read(4096), re.IGNORECASE)
         content.seek(0)
         actual = hashlib.file_digest(content, "sha256").hexdigest()
@@ -114,7 +117,7 @@ def _attempt(url: str, name: str, part: Path) -> None:
     try:
         with requests.get(url, headers=headers, stream=True, timeout=TIMEOUT) as response:
             _check_status(response, part)
-            if response.status_code == 200:
+            if response.status_code == 200:  # The server sends the whole file, and not the rest of it.
                 _discard(part)
                 tag = response.headers.get("ETag")
                 if tag and not tag.startswith("W/"):  # A weak tag cannot vouch for a range of bytes.
@@ -137,13 +140,13 @@ def _check_status(response: requests.Response, part: Path) -> None:
     resumed = status == 206 and response.headers.get("Content-Range", "").startswith(f"bytes {_size(part)}-")
     if status == 200 or resumed:
         return
-    if status in (206, 416):
+    if status in (206, 416):  # The server sent another range, or refused this one, so the next attempt starts afresh.
         _discard(part)
     cause = f"expected HTTP 200, got {status} {response.reason}"
     if status not in (206, 408, 416, 429) and status < 500:
         raise _Refused(cause)
     asked = 0.0
-    with suppress(InvalidHeader):
+    with suppress(InvalidHeader):  # A `Retry-After` that cannot be read asks for no pause.
         asked = Retry().parse_retry_after(response.headers.get("Retry-After", "0"))
     if asked > 0:
         cause += f", and was asked to wait {asked:.0f} s"
