@@ -6,7 +6,7 @@ Within a block, each image is then compared pixel by pixel with those whose sign
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -20,6 +20,7 @@ from hasy_lake.audit.images import Images, is_blank, shrunk
 from hasy_lake.engine import tasks
 from hasy_lake.engine.spill import Spill
 from hasy_lake.imaging import likeness
+from hasy_lake.imaging.gray import Pixels
 from hasy_lake.imaging.likeness import Vectors
 from hasy_lake.lake.rows import images_in
 
@@ -148,11 +149,18 @@ def _compare(size: int, block: pa.Table) -> pa.Table:
     # Each pair is put in ascending order, so that one which both of its images found is compared once.
     candidates = np.unique(np.sort(np.concatenate(list(_candidates(signatures))), axis=1), axis=0)
     light = images_in(block["pixels"], size)
-    parts = np.array_split(candidates, 1 + len(candidates) // 256)
-    differences = np.concatenate([likeness.differences(light[part[:, 0]], light[part[:, 1]]) for part in parts])
+    # Most candidates are far apart, which a quick bound shows.
+    candidates = candidates[_measure(likeness.least_differences, light, candidates) < MOST_DIFFERENCE]
+    differences = _measure(likeness.differences, light, candidates)
     is_near = differences < MOST_DIFFERENCE
     first, second = candidates[is_near].T
     return pa.table([block["hash"].take(first), block["hash"].take(second), differences[is_near].astype(float)], _PAIRS)
+
+
+def _measure(measure: Callable[[Pixels, Pixels], Vectors], light: Pixels, pairs: Rows) -> Vectors:
+    """Apply a measure to pairs of row numbers, so few at a time that their images stay in the processor's cache."""
+    parts = np.array_split(pairs, 1 + len(pairs) // 256)
+    return np.concatenate([measure(light[part[:, 0]], light[part[:, 1]]) for part in parts])
 
 
 def _candidates(signatures: Vectors) -> Iterator[Rows]:

@@ -12,7 +12,8 @@ from hasy_lake.imaging.gray import Pixels
 LARGEST_SIDE = 32
 """Larger images are shrunk to this for the covariance, which grows with the fourth power of the side."""
 VARIANCE_SHARES = (90, 95, 99)
-_BLOCK = 8192
+_BLOCK = 1024
+"""So many products of values from -128 to 127 add up to at most 2**24, which float32 holds exactly."""
 """The number of images that are held as floats at a time."""
 
 Sums = NDArray[np.float64]
@@ -43,8 +44,7 @@ class Moments:
         measures = np.ones(len(light)), np.full(len(light), images.size**2), light.sum(axis=(1, 2))
         by_label = [np.bincount(rows["label"].to_numpy(), measure, classes) for measure in measures]
         flat = shrunk(light, LARGEST_SIDE).reshape(len(light), -1)
-        blocks = (flat[start : start + _BLOCK].astype(np.float64) for start in range(0, len(flat), _BLOCK))
-        return np.concatenate([*by_label, flat.sum(axis=0), np.ravel(sum(block.T @ block for block in blocks))])
+        return np.concatenate([*by_label, flat.sum(axis=0), _products(flat).ravel()])
 
     @property
     def covariance(self) -> Sums:
@@ -68,3 +68,16 @@ class Moments:
         correlation = (covariance / np.outer(deviations, deviations)).round(2)
         # The colour map gives RGBA, and the slice `2::-1` takes B, G and R from it.
         return np.ascontiguousarray(colormaps["bwr"]((correlation + 1) / 2, bytes=True)[..., 2::-1])
+
+
+def _products(flat: Pixels) -> Sums:
+    """Return the exact sum, over the images, of each pixel's product with each other pixel.
+
+    float32 is twice as fast as float64, and stays exact for a block of values that are centred on 0.
+    """
+    total = np.zeros((flat.shape[1], flat.shape[1]))
+    for start in range(0, len(flat), _BLOCK):
+        centred = flat[start : start + _BLOCK].astype(np.float32) - 128
+        total += centred.T @ centred
+    sums = flat.sum(axis=0).astype(np.float64)
+    return total + 128 * (sums[:, None] + sums) - 128**2 * len(flat)

@@ -55,7 +55,8 @@ def _as_text(value: object) -> str:
     line = " ".join(str(value).split())
     line = line.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     # A backslash goes before each character of Markdown, and before what would open a list, as `-` or `1.` would.
-    return re.sub(r"[\\`*_\[\]|#~$]|^[-+=]|(?<=^\d)[.)]", r"\\\g<0>", line)
+    line = re.sub(r"[\\`*_\[\]|#~$]|^[-+=]", r"\\\g<0>", line)
+    return re.sub(r"^(\d+)([.)])", r"\1\\\2", line)
 
 
 def _as_block(value: str) -> str:

@@ -10,6 +10,7 @@ from hasy_lake.imaging.gray import Pixels
 
 Vectors = NDArray[np.float32]
 
+_ROUNDING_MARGIN = 0.99
 _JPEG_RIPPLE = 40
 """The brightness, out of 255, up to which a pixel is taken as blank paper."""
 _WAVE_NUMBERS = np.arange(-3, 4)
@@ -59,12 +60,6 @@ def differences(first: Pixels, second: Pixels) -> Vectors:
     """
     size = first.shape[1]
 
-    def blurred(images: Pixels) -> Vectors:
-        return gaussian_filter(images, (0, 0.7, 0.7), radius=1, output=np.float32)
-
-    def energy(images: Vectors) -> Vectors:
-        return np.einsum("nij,nij->n", images, images)
-
     def window(down: int, right: int) -> tuple[slice, ...]:
         """Return the part of each image that a copy of it covers when it is shifted `down` and `right`."""
         return np.s_[:, max(down, 0) : size + min(down, 0), max(right, 0) : size + min(right, 0)]
@@ -72,8 +67,33 @@ def differences(first: Pixels, second: Pixels) -> Vectors:
     ratios = []
     for down, right in product((-1, 0, 1), repeat=2):
         # The overlap is cut out before blurring, or a line that only one image has would bleed into it.
-        one = blurred(first[window(down, right)])
-        other = blurred(second[window(-down, -right)])
+        one = _blurred(first[window(down, right)])
+        other = _blurred(second[window(-down, -right)])
         # Both sides of the fraction gain 1, so that two overlaps with no ink in them are no match.
-        ratios.append((energy(one - other) + 1) / ((energy(one) + energy(other)) / 2 + 1))
+        ratios.append((_energy(one - other) + 1) / ((_energy(one) + _energy(other)) / 2 + 1))
     return np.sqrt(np.min(ratios, axis=0))
+
+
+def least_differences(first: Pixels, second: Pixels) -> Vectors:
+    """Return a number for each pair that `differences` cannot be below, in a fraction of the time.
+
+    Each image is blurred once, and only its middle is compared, where the blur does not depend on the shift. The ink
+    is measured before blurring, which gives more of it.
+    """
+    size = first.shape[1]
+    middle, other = _blurred(first)[:, 2:-2, 2:-2], _blurred(second)
+    shifted = (
+        other[:, down : size - 4 + down, right : size - 4 + right] for down, right in product((1, 2, 3), repeat=2)
+    )
+    least = np.min([_energy(middle - each) for each in shifted], axis=0)
+    ink = (_energy(first.astype(np.float32)) + _energy(second.astype(np.float32))) / 2
+    return _ROUNDING_MARGIN * np.sqrt(least / (ink + 1))
+
+
+def _blurred(images: Pixels) -> Vectors:
+    return gaussian_filter(images, (0, 0.7, 0.7), radius=1, output=np.float32)
+
+
+def _energy(images: Vectors) -> Vectors:
+    """Return the sum of each image's squared values."""
+    return np.einsum("nij,nij->n", images, images)

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 from sklearn.decomposition import PCA
 
-from hasy_lake.audit import near, suspects
+from hasy_lake.audit import near, statistics, suspects
 from hasy_lake.audit.corrections import Corrections
 from hasy_lake.audit.votes import vote
 from hasy_lake.errors import LakeError
@@ -178,3 +178,18 @@ def test_explain_tells_a_rows_story(flawed):
     assert "origin 001.png" in story and "split train leaked yes" in story and "same image a/leak.png (test)" in story
     assert "near-duplicate a/002.png" in " ".join(flawed.run("explain", "jpeg").split())
     assert "no row has the id" in flawed.refusal("explain", "a/nothing.png")
+
+
+@pytest.mark.parametrize("size", [4, 9, 32])
+def test_the_quick_bound_is_never_above_the_difference(size):
+    random = np.random.default_rng(size)
+    first = (random.random((600, size, size)) < random.random((600, 1, 1))).astype(np.uint8) * 255
+    shifted = np.concatenate([np.roll(first[:300], 1, axis=2), first[300:]])
+    second = np.where(random.random(first.shape) < random.random((600, 1, 1)) ** 4, ~shifted, shifted)
+    bound, exact = likeness.least_differences(first, second), likeness.differences(first, second)
+    assert (bound <= exact).all() and (size == 4 or (bound > 0.1).any())
+
+
+def test_the_sums_of_products_are_exact_for_the_extreme_values_too():
+    flat = np.random.default_rng(0).choice(np.array([0, 1, 254, 255], np.uint8), (3000, 5), p=[0.9, 0.02, 0.02, 0.06])
+    assert (statistics._products(flat) == flat.astype(np.int64).T @ flat.astype(np.int64)).all()

@@ -8,6 +8,7 @@ import pytest
 from datasets import get_dataset_config_names
 from huggingface_hub import DatasetCard
 
+from hasy_lake.hub import markup
 from tests.support.lakes import DATASETS, SOURCES, TITLE
 
 
@@ -94,3 +95,7 @@ def test_a_push_gives_croissant_its_address_and_names_the_settings_for_the_rest(
 def test_a_mix_takes_neither_its_home_nor_its_date_from_some_of_its_sources(copy):
     copy.configure(SOURCES, {"mine": {"sources": ["mnist", "thai"]}}).build()
     assert not {"url", "datePublished"} & set(json.loads((copy.published() / "croissant.json").read_text()))
+
+
+def test_a_text_that_starts_with_a_number_of_any_length_opens_no_list():
+    assert [markup._as_text(text) for text in ("1. a", "2019) b", "a 1. c")] == [r"1\. a", r"2019\) b", "a 1. c"]
