@@ -90,13 +90,18 @@ class OpenLake:
 
     @cached_property
     def _engine(self) -> Engine:
-        return Engine(self._lake, self._master, self._spark)
+        return Engine(self._lake, self._master, self._spark, writes=False)
 
     def _session(self) -> "SparkSession":
-        with self._engine.explaining():
-            if not self._engine.is_embedded:  # A later build then shares this session, and does not stop it.
-                self._spark = self._engine.spark
-            return self._engine.spark
+        try:
+            with self._engine.explaining():
+                spark = self._engine.spark
+        except BaseException:
+            del self._engine  # It would raise the same error again, even after the user has mended the cause.
+            raise
+        if not self._engine.is_embedded:  # A later build then shares this session, and does not stop it.
+            self._spark = spark
+        return spark
 
     def __repr__(self) -> str:
         return f"<lake at {self._lake.root}>"

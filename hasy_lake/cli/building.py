@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
+from urllib.parse import parse_qsl, urlsplit
 
 import typer
 
@@ -13,6 +14,7 @@ from hasy_lake.errors import Failures, LakeError
 
 if TYPE_CHECKING:
     from hasy_lake.pipeline.project import Project
+    from hasy_lake.storage import Location
 
 commands = typer.Typer()
 
@@ -108,4 +110,25 @@ def _print_datasets(project: "Project", names: list[str]) -> None:
         typer.secho(
             f"\n{name}: {rows:,} images, {len(summary.names)} labels, from {', '.join(summary.sources)}", bold=True
         )
-        print(f"  from datasets import load_dataset; data = load_dataset({str(table.folder)!r})")
+        print(f"  {_loading_code(table.folder)}")
+
+
+def _loading_code(folder: "Location") -> str:
+    """Return a line of Python that loads the dataset in this folder."""
+    if not folder.bucket:
+        return f"from datasets import load_dataset; data = load_dataset({str(folder)!r})"
+    from hasy_lake.storage import s3
+
+    # `load_dataset` follows a card only on a disk or on the Hub. A pattern for the shards on S3 would also match those
+    # that an unfinished build has written. So the line copies the folder first.
+    bucket = s3.bucket_at(folder.bucket)
+    client = {"region_name": bucket.client.meta.region_name}
+    if not bucket.client.meta.endpoint_url.endswith(".amazonaws.com"):
+        client["endpoint_url"] = bucket.client.meta.endpoint_url
+    if authority := dict(parse_qsl(urlsplit(folder.bucket).query)).get("tls_ca_file_path"):
+        client["verify"] = authority
+    store = f"s3fs.S3FileSystem(anon={bucket.credentials is None}, use_listings_cache=False, client_kwargs={client!r})"
+    return (
+        "import s3fs, tempfile; from datasets import load_dataset; folder = tempfile.mkdtemp(); "
+        f"{store}.get({f'{folder}/'!r}, folder, recursive=True); data = load_dataset(folder)"
+    )

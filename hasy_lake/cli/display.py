@@ -4,6 +4,7 @@ import logging
 import os
 import re
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -14,6 +15,9 @@ from hasy_lake.errors import LakeError
 
 if TYPE_CHECKING:
     from rich.status import Status
+
+QUIET_SECONDS = 30.0
+"""Where the output is no terminal, a step's progress is printed only after this long without any other line."""
 
 
 def columns(rows: Sequence[Sequence[str]]) -> None:
@@ -32,25 +36,41 @@ def one_line(text: str) -> str:
 class _Progress(logging.Handler):
     """The handler that prints log records. A debug record names the work under way, which a spinner shows meanwhile."""
 
-    spinner: "Status | None" = None
+    def __init__(self) -> None:
+        super().__init__()
+        self._spinner: Status | None = None
+        self._last_line = time.monotonic()
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.stop()
         message = one_line(record.getMessage())
         if record.levelno >= logging.WARNING:
-            typer.secho(f"warning: {message}", fg="yellow", err=True)
+            self._print(typer.style(f"warning: {message}", fg="yellow"))
         elif record.levelno > logging.DEBUG:
-            typer.echo(message, err=True)
+            self._print(message)
         elif sys.stderr.isatty():
-            from rich.console import Console
-            from rich.text import Text
+            self._spin(message)
+        elif hasattr(record, "is_progress") and time.monotonic() - self._last_line >= QUIET_SECONDS:
+            self._print(f"... {message}")
 
-            self.spinner = Console(stderr=True).status(Text(message))
-            self.spinner.start()
+    def _print(self, line: str) -> None:
+        self.stop()
+        typer.echo(line, err=True)
+        self._last_line = time.monotonic()
+
+    def _spin(self, message: str) -> None:
+        from rich.console import Console
+        from rich.text import Text
+
+        if self._spinner:
+            self._spinner.update(Text(message))
+        else:
+            self._spinner = Console(stderr=True).status(Text(message))
+            self._spinner.start()
 
     def stop(self) -> None:
-        if self.spinner:
-            self.spinner.stop()
+        if self._spinner:
+            self._spinner.stop()
+            self._spinner = None
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Starting Apache Spark, and keeping it off the terminal. Only this module goes beyond what Spark Connect offers."""
+"""Starting Apache Spark, and keeping it off the terminal."""
 
 import logging
 import os
@@ -10,18 +10,14 @@ from pyspark import SparkConf, SparkContext
 from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 
-from hasy_lake.engine import cluster
 from hasy_lake.engine.java import require_java
-from hasy_lake.lake.paths import Lake
+from hasy_lake.engine.settings import NO_BLIND_BROADCAST
 
 _DEFAULTS = {
     "spark.ui.enabled": "false",
     "spark.sql.artifact.isolation.enabled": "false",
     "spark.python.sql.dataFrameDebugging.enabled": "false",
-    # Our tables come out of a range of shard numbers, so Spark takes each for a few bytes and would broadcast it
-    # through the driver. It may still do so once it has seen that a table is small.
-    "spark.sql.autoBroadcastJoinThreshold": "-1",
-    "spark.sql.adaptive.autoBroadcastJoinThreshold": "2m",
+    **NO_BLIND_BROADCAST,
 }
 _LOG_SETTINGS = """\
 rootLogger.level = warn
@@ -34,7 +30,7 @@ appender.file.layout.pattern = %d %p %c{1}: %m%n%ex
 """
 
 
-def start(master: str | None, lake: Lake, log: Path) -> SparkSession:
+def start(master: str | None, log: Path) -> SparkSession:
     """Start Apache Spark on `master`, or on the one that its own settings name. Its messages go to the file `log`."""
     if "PYSPARK_GATEWAY_PORT" not in os.environ:  # Under spark-submit the JVM is already up.
         require_java()
@@ -57,10 +53,7 @@ def start(master: str | None, lake: Lake, log: Path) -> SparkSession:
         conf.setIfMissing("spark.python.daemon.module", "hasy_lake.engine.daemon")
         conf.setIfMissing("spark.driver.host", "127.0.0.1")
         conf.setIfMissing("spark.sql.shuffle.partitions", str(os.cpu_count()))
-    spark = SparkSession.builder.config(conf=conf).getOrCreate()
-    if not is_local:
-        cluster.prepare(spark, lake, spark.sparkContext.addPyFile, spark.sparkContext.defaultParallelism)
-    return spark
+    return SparkSession.builder.config(conf=conf).getOrCreate()
 
 
 def _log_to(log: Path) -> None:

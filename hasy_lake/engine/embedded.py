@@ -54,9 +54,14 @@ def has_session() -> bool:
     return session.cache_info().currsize > 0
 
 
+def is_its_session(spark: "SparkSession") -> bool:
+    """Whether `spark` is the embedded engine's session."""
+    return has_session() and spark is session()
+
+
 def workers_of(spark: "SparkSession") -> Workers | None:
     """Return the workers if `spark` is the embedded session, or None for any other session in this process."""
-    return Workers.running if has_session() and spark is session() else None
+    return Workers.running if is_its_session(spark) else None
 
 
 def remote_session(url: str) -> "SparkSession":

@@ -2,17 +2,21 @@
 
 import os
 import re
+import shutil
 import sys
+import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from hasy_lake.engine import embedded
+from hasy_lake.engine import embedded, progress
+from hasy_lake.engine.settings import NO_BLIND_BROADCAST, overriding
 from hasy_lake.engine.workers import Workers
 from hasy_lake.errors import LakeError
 from hasy_lake.lake.paths import Lake
+from hasy_lake.storage import Location
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -28,18 +32,26 @@ class Engine:
     """The Spark session of one run, which is started at its first use.
 
     It is the embedded engine, unless a master is named, `spark-submit` started the program, or the program has a
-    session already. Leaving the `with` block stops an Apache Spark session that was started here.
+    session already. Leaving the `with` block stops an Apache Spark session that was started here, and gives a
+    caller's session its own settings back. Unless `writes`, the engine writes nothing to the lake.
     """
 
-    def __init__(self, lake: Lake, master: str | None = None, session: "SparkSession | None" = None) -> None:
+    def __init__(
+        self, lake: Lake, master: str | None = None, session: "SparkSession | None" = None, writes: bool = True
+    ) -> None:
         is_submitted = "PYSPARK_GATEWAY_PORT" in os.environ
         self._lake = lake
         self._master = master or (None if is_submitted else os.environ.get("MASTER"))
         self._session = session or (None if self._master else _callers_session())
         self.is_embedded = not (self._session or self._master or is_submitted)
         self._owns_session = not (self._session or self.is_embedded)
+        self._writes = writes
+        self._is_prepared = False
+        self._changes = ExitStack()
         self._starting = threading.Lock()
         self._failure: BaseException | None = None
+        self._log: Path | None = None
+        """Apache Spark's log, if it was started here."""
 
     @property
     def steps_at_once(self) -> int:
@@ -50,10 +62,14 @@ class Engine:
         self._connect_mode = os.environ.pop(_CONNECT_MODE, None) if self._owns_session else None
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        with suppress(Exception):  # The session may have died, which is then the error to show.
+            self._changes.close()
         if self._session and self._owns_session:
-            with suppress(Exception):  # The session may have died, which is then the error to show.
+            with suppress(Exception):
                 self._session.stop()
+        if self._log and not self._writes and error is None:
+            shutil.rmtree(self._log.parent, ignore_errors=True)
         if self._connect_mode:
             os.environ[_CONNECT_MODE] = self._connect_mode
 
@@ -71,6 +87,8 @@ class Engine:
                 raise self._failure
             try:
                 self._session = self._session or self._start()
+                if not self.is_embedded:
+                    self._prepare(self._session)
             except BaseException as error:
                 self._failure = error
                 raise
@@ -98,7 +116,7 @@ class Engine:
 
             if not failure_in(error) and re.search("No space left on device|Disk quota exceeded", root_cause(error)):
                 raise self._full_scratch_folder() from None
-            log = str(self._log) if self._owns_session and self._log.exists() else None
+            log = str(self._log) if self._log else None
             fix = "Run the command again: finished steps are kept. HASY_LAKE_TRACEBACK=1 shows more."
             raise failure_in(error) or LakeError(f"Spark failed: {root_cause(error)}", fix, log) from None
 
@@ -112,18 +130,48 @@ class Engine:
         fix = "Free some space there, or set SPARK_LOCAL_DIRS on each machine to a folder on a larger disk."
         return LakeError("Spark's folder for temporary files is full", fix, os.environ.get("SPARK_LOCAL_DIRS"))
 
-    @property
-    def _log(self) -> Path:
-        return self._lake.scratch / "spark.log"
-
     def _start(self) -> "SparkSession":
         if self.is_embedded:
             return embedded.session()
         from hasy_lake.engine import apache, cluster
 
         if self._master and self._master.startswith("sc://"):
-            return cluster.connect(self._master, self._lake)
-        return apache.start(self._master, self._lake, self._log)
+            return cluster.connect(self._master)
+        folder = self._lake.scratch if self._writes else Path(tempfile.mkdtemp(prefix="hasy-lake-log-"))
+        self._log = folder / "spark.log"
+        return apache.start(self._master, self._log)
+
+    def _prepare(self, spark: "SparkSession") -> None:
+        """Get a session other than the embedded one ready for the tasks of the step that asks for it."""
+        from pyspark.sql.utils import is_remote
+
+        from hasy_lake.engine import cluster
+
+        if not is_remote():
+            progress.follow_jobs(spark.sparkContext)
+        if self._is_prepared:
+            return
+        if self._writes and not self._owns_session:
+            self._changes.enter_context(overriding(spark, NO_BLIND_BROADCAST))
+        if self._writes and is_remote():
+            handler: Any = progress.note_stages  # pyspark documents a plain function here, but declares a class.
+            spark.registerProgressHandler(handler)
+            self._changes.callback(spark.removeProgressHandler, handler)
+        if cluster.has_executors(spark):
+            if self._writes:
+                cluster.prepare_to_write(spark, self._lake)
+            elif self._owns_session or not can_read(self._lake.root):
+                # A caller's session that reads the files by itself needs no Python on its executors.
+                cluster.prepare_to_read(spark, self._lake)
+        self._is_prepared = True
+
+
+def can_read(place: Location) -> bool:
+    """Whether an engine can read the files at this place by itself. Otherwise tasks read them.
+
+    An engine needs further setup for S3, and takes some characters of a path for a pattern.
+    """
+    return not (place.bucket or re.search(r"[][{}*?\\%#,]", place.path))
 
 
 def _callers_session() -> "SparkSession | None":

@@ -20,6 +20,7 @@ from pyspark.sql.utils import is_remote
 
 from hasy_lake.engine.embedded import workers_of
 from hasy_lake.engine.items import distribute
+from hasy_lake.engine.progress import Round
 from hasy_lake.engine.workers import Work, Workers
 from hasy_lake.errors import LakeError
 
@@ -42,14 +43,17 @@ def spread(
     """
     cells, pickled_item = distribute(spark, items)
     code = cloudpickle.dumps(produce)
+    progress = Round(len(items))
 
     def task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         with _sent_to_driver():
             for batch in batches:
                 for cell in batch.column(0).to_pylist():
+                    progress.advance(0)
                     for rows in _run_in_worker(partial(_call, code, pickled_item(cell))):
                         # Spark matches columns by position, and casts nothing.
                         yield from rows.select(schema.names).cast(schema).to_batches()
+                    progress.advance()
 
     return cells.mapInArrow(task, from_arrow_schema(schema))
 
@@ -64,13 +68,13 @@ def by_group(
             return work(group)
 
     if workers_of(rows.sparkSession):
-        return _by_group_on_workers(rows.groupBy(key), lambda group: [task(group)], schema)
+        return _by_group_on_workers(rows.groupBy(key), lambda group: [task(group)], schema, Round(max(tasks, 1)))
     if not is_remote():  # Apache Spark would hash the keys and merge small tasks, and so leave cores idle.
         rows = rows.repartitionById(max(tasks, 2), key)
     return rows.groupBy(key).applyInArrow(task, from_arrow_schema(schema))
 
 
-def _by_group_on_workers(groups: GroupedData, work: Work, schema: pa.Schema) -> DataFrame:
+def _by_group_on_workers(groups: GroupedData, work: Work, schema: pa.Schema, progress: Round) -> DataFrame:
     """Run `work` on each group in the worker processes, side by side.
 
     Sail takes the groups of one partition in turn. So a first function only starts each group's work, and a second one
@@ -79,7 +83,8 @@ def _by_group_on_workers(groups: GroupedData, work: Work, schema: pa.Schema) -> 
 
     def start(group: pa.Table) -> pa.Table:
         assert Workers.running
-        return pa.table({"ticket": [Workers.running.start(work, group)]})
+        progress.advance(0)
+        return pa.table({"ticket": [Workers.running.start(work, group, progress.advance)]})
 
     def finish(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         assert Workers.running

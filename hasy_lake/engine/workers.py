@@ -123,12 +123,13 @@ class Workers:
                 _kill_group(parent)
             return replacement
 
-    def start(self, work: Work, given: pa.Table) -> int:
+    def start(self, work: Work, given: pa.Table, when_done: Callable[[], None]) -> int:
         """Start `work` as soon as a worker is free, and return a ticket for `finish` without waiting for the result."""
         self._free.acquire()
         ticket = next(self._tickets)
         self._started[ticket] = self._threads.submit(lambda: list(self.run(work, given)))
         self._started[ticket].add_done_callback(lambda _: self._free.release())
+        self._started[ticket].add_done_callback(lambda _: when_done())
         return ticket
 
     def finish(self, ticket: int) -> list[pa.Table]:

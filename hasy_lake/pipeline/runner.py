@@ -3,13 +3,14 @@
 import logging
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Event, Thread
 from typing import TYPE_CHECKING
 
+from hasy_lake.engine import progress
 from hasy_lake.engine.session import Engine
 from hasy_lake.errors import Failures, LakeError, blame
 from hasy_lake.lake.lock import sole_writer
@@ -120,7 +121,8 @@ class _Runner:
         if step.needs_spark:
             self.engine.expect_tasks()
         provenance = provenance_of(step, {name: source.digest() for name, source in inputs.declared.items()})
-        contents = step.run(_Job(self, provenance, inputs), output)
+        with progress.reporting(str(step)) if step.needs_spark else nullcontext():
+            contents = step.run(_Job(self, provenance, inputs), output)
         for source in inputs.declared.values():
             if isinstance(source, Files):
                 source.require_unchanged()

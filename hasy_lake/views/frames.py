@@ -1,7 +1,6 @@
 """A lake's tables as Spark DataFrames. Nothing here takes the lock or writes to the lake."""
 
 import hashlib
-import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache, reduce
 from pathlib import Path
@@ -16,7 +15,8 @@ from pyspark.sql.pandas.types import from_arrow_schema, from_arrow_type
 from pyspark.sql.types import StructType
 from pyspark.sql.utils import is_remote
 
-from hasy_lake.engine import tasks
+from hasy_lake.engine import embedded, tasks
+from hasy_lake.engine.session import can_read
 from hasy_lake.lake.inventory import MISSING, REPLACED, TableVersion
 from hasy_lake.storage import Location
 
@@ -37,20 +37,16 @@ def table(spark: SparkSession, version: TableVersion) -> DataFrame:
         rows = reduce(lambda first, second: first.union(second), parts).withColumn("label_name", names)
     else:
         rows = _read(spark, version, by_split[None])
-    if _engine_can_read(version):
+    if can_read(version.marker):
         rows = _guarded(rows, version)
+    elif is_remote() and not embedded.is_its_session(spark):
+        # The server takes a table that tasks read for a few bytes, and would broadcast it in a join. No setting can
+        # prevent that in a caller's session, since the caller runs the query later.
+        rows = rows.hint("merge")
     if "id" in version.schema.names:
         return rows
     # A pair joins by its first image. A reject never got an id.
     return rows.withColumn("id", F.col("id1") if "id1" in version.schema.names else F.lit(None).cast("string"))
-
-
-def _engine_can_read(version: TableVersion) -> bool:
-    """Whether the engine can read the table's files by itself. Otherwise tasks read them.
-
-    An engine needs further setup for S3, and takes some characters of a path for a pattern.
-    """
-    return not (version.marker.bucket or re.search(r"[][{}*?\\%#,]", version.marker.path))
 
 
 def _guarded(rows: DataFrame, version: TableVersion) -> DataFrame:
@@ -83,7 +79,7 @@ def _without_rows(empty: DataFrame, schema: StructType) -> DataFrame:
 
 
 def _read(spark: SparkSession, version: TableVersion, files: list[Location]) -> DataFrame:
-    if not _engine_can_read(version):
+    if not can_read(version.marker):
         return _read_in_tasks(spark, version, files)
     reader = spark.read.schema(from_arrow_schema(version.schema))
     if not is_remote():  # A caller's session may have been told to pass over such files.

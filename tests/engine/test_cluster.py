@@ -1,13 +1,19 @@
-"""A standalone master with two workers, whose Python has the dependencies and not hasy-lake."""
+"""A standalone cluster with two executors, whose Python has the dependencies and not hasy-lake."""
 
+import multiprocessing
+import shutil
 import subprocess
 import sysconfig
 import venv
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
-from scripts.local_cluster import cluster
+from hasy_lake.engine import cluster
+from scripts import local_cluster
+from tests.support import notebook
 from tests.support.lakes import DATASETS, SOURCES
 from tests.support.running import shell, tree
 
@@ -15,32 +21,80 @@ JOBS = Path(__file__).parents[2] / "jobs"
 
 
 @pytest.fixture(scope="module")
-def submit(tmp_path_factory, java):
+def standalone(tmp_path_factory, java):
+    """The master's URL and the executors' Python. The worker has a core for a submitted job beside the notebook's."""
     folder = tmp_path_factory.mktemp("cluster")
     venv.create(folder / "python")
     # A folder named in a .pth file has its own .pth files, and so an editable install, left unread.
     next(folder.glob("python/lib/*/site-packages")).joinpath("deps.pth").write_text(sysconfig.get_path("purelib"))
     python = folder / "python/bin/python"
     assert subprocess.run([python, "-I", "-c", "import hasy_lake"], capture_output=True).returncode
-
-    with cluster(folder, workers=2, cores=1, memory="1g") as (url, _):
-
-        def run(step, *arguments, executors=2, status=0):
-            options = ["--master", url, "--total-executor-cores", executors]
-            pythons = {"PYSPARK_PYTHON": str(python), "PYSPARK_DRIVER_PYTHON": "python"}
-            return shell(folder, "spark-submit", *options, JOBS / f"{step}.py", *arguments, status=status, **pythons)
-
-        yield run
+    with local_cluster.cluster(folder, workers=1, cores=3, memory="3g") as (url, _):
+        yield url, python
 
 
-def test_a_job_on_the_cluster_writes_the_bytes_of_the_embedded_engine(submit, built, copy):
+@pytest.fixture(scope="module")
+def in_notebook(standalone):
+    """A function that runs a function of `notebook` in the one process that has its own session on the cluster."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        process.submit(notebook.start, *standalone).result()
+        yield lambda function, *arguments: process.submit(function, *arguments).result()
+
+
+@pytest.fixture
+def stale(copy):
     (copy.folder / "lake/raw/hasy/manifest.json").unlink()
-    assert "up to date" not in submit("ingest", "hasy", "--params", copy.folder / "params.yaml")
-    assert tree(copy.folder / "lake/raw") == tree(built.folder / "lake/raw")
+    return copy
 
 
-def test_a_lake_that_executors_cannot_see_is_refused_before_any_work(submit, copy):
+def test_a_submitted_job_refuses_a_lake_that_executors_cannot_see_before_any_work(standalone, copy, tmp_path):
+    url, python = standalone
     # Every process has a folder of its own at this path, as every machine has its own disk.
     copy.configure(SOURCES, DATASETS, lake="/proc/self/cwd/lake")
-    output = submit("ingest", "hasy", "--params", copy.folder / "params.yaml", executors=1, status=1)
+    job = [JOBS / "ingest.py", "hasy", "--params", copy.folder / "params.yaml"]
+    submit = ["spark-submit", "--master", url, "--total-executor-cores", 1, *job]
+    output = shell(tmp_path, *submit, status=1, PYSPARK_PYTHON=str(python), PYSPARK_DRIVER_PYTHON="python")
     assert "executors cannot see the lake" in output and "Traceback" not in output
+
+
+def test_a_notebook_queries_in_tasks_without_a_broadcast_or_a_write_to_the_lake(in_notebook, built, tmp_path):
+    # Tasks read a lake whose path the engine would take for a pattern.
+    lake = shutil.copytree(built.folder / "lake", tmp_path / "[lake]", ignore=shutil.ignore_patterns(".work"))
+    count, plan = in_notebook(notebook.query, lake, "select count(*) from raw_hasy a join raw_hasy b using (id)")
+    assert count == sum(shard["rows"] for shard in built.manifest("raw/hasy")["shards"] if shard["part"] == "rows")
+    assert "Join" in plan and "Broadcast" not in plan
+    assert not (lake / ".work").exists()
+
+
+def test_a_notebook_builds_the_bytes_of_the_embedded_engine_and_keeps_its_settings(in_notebook, built, stale):
+    assert in_notebook(notebook.build, stale.folder, "hasy") == ["-1", "2m"]
+    assert in_notebook(notebook.thresholds) == ["50m", None]
+    assert tree(stale.folder / "lake/raw") == tree(built.folder / "lake/raw")
+    assert not list(stale.folder.glob("lake/.work/probe*"))
+
+
+def test_executors_that_cannot_write_to_the_lake_are_refused(in_notebook, stale):
+    (stale.folder / "lake/.work/probe-answer").mkdir()  # Permissions would not stop root.
+    assert "the executors cannot write to the lake" in in_notebook(notebook.refusal, stale.folder)
+    assert in_notebook(notebook.thresholds) == ["50m", None]
+
+
+def test_executors_with_other_versions_of_the_libraries_are_refused(in_notebook, stale):
+    libraries = ["numpy", "scikit-image", "pypdfium2", "pi-heif"]
+    message = in_notebook(notebook.refusal, stale.folder, libraries)
+    assert all(f"{name} " in message for name in libraries) and "pyarrow" not in message
+
+
+def test_the_check_is_repeated_for_as_long_as_executors_register(monkeypatch):
+    monkeypatch.setattr(cluster, "SETTLING", 0)
+    monkeypatch.setattr(cluster, "is_remote", lambda: False)
+    registered, waiting = ["driver"], ["first", "second"]
+    tracker = SimpleNamespace(getExecutorInfos=lambda: registered)
+    context = SimpleNamespace(statusTracker=lambda: tracker, defaultParallelism=2)
+    rounds = []
+    for tasks in cluster._rounds(SimpleNamespace(sparkContext=context)):
+        rounds.append(tasks)
+        if waiting:  # An executor with four cores registers during this round.
+            registered.append(waiting.pop())
+            context.defaultParallelism = 4 * (len(registered) - 1)
+    assert rounds == [2, 4, 8]

@@ -69,3 +69,18 @@ def test_help_and_an_idle_build_import_no_engine(built):
     output = shell(built.folder, sys.executable, "-c", code % "'pyarrow', 'rich'", "push", "--help")
     assert output.endswith("[]\n") and "<bool>" not in output
     assert shell(built.folder, "hasy-lake", "--version") == f"hasy-lake {version('hasy-lake')}\n"
+
+
+def test_the_line_that_a_build_prints_for_s3_loads_the_dataset_when_pasted(bench, s3, monkeypatch):
+    put(bench.folder, {"a/images-idx3-ubyte": idx(noise(10)), "a/labels-idx1-ubyte": idx(np.arange(10) % 2)})
+    bench.configure({"a": {"path": "a", "format": "idx", "ink": "light"}})
+    line = bench.build("--lake", s3.uri("lake")).splitlines()[-1].strip()
+    assert f"http://127.0.0.1:{s3.port}" in line
+    # An unfinished build leaves shards beside those that count, and a deletion leaves a marker for their folder.
+    path, shard = next(file for file in s3.tree("lake/published/mine").items() if file[0].endswith(".parquet"))
+    s3.put(f"lake/published/mine/{path.rpartition('-')[0]}-{'0' * 16}.parquet", shard)
+    s3.put(f"lake/published/mine/{path.rpartition('/')[0]}/", b"")
+    s3.put("lake/published/mine/", b"")
+    monkeypatch.setattr("tempfile.tempdir", str(bench.folder))
+    exec(line, names := {})
+    assert sum(map(len, names["data"].values())) == 10

@@ -1,12 +1,17 @@
 """Small jobs for the tests of the engine. They are in a module of their own so that another process can import them."""
 
 import gc
+import time
+from unittest.mock import patch
 
 import pyarrow as pa
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
-from hasy_lake.engine import tasks
+from hasy_lake.engine import progress, tasks
+from hasy_lake.engine.session import Engine
+from hasy_lake.lake.paths import Lake
+from hasy_lake.storage import Location
 
 NUMBERS = pa.schema([("n", pa.int64())])
 
@@ -34,3 +39,24 @@ def items_unpickled(folder, spark=None):
 
 def partitions_of(items):
     return [row[0] for row in numbers(items).select(F.spark_partition_id()).collect()]
+
+
+def run_until_reported(folder, text, spark=None):
+    """Run three tasks as a step, the last of which waits until a report of progress holds `text`. Return the report."""
+    seen = folder / "seen"
+
+    def work(number):
+        deadline = time.monotonic() + 60
+        while number == 2 and not seen.exists() and time.monotonic() < deadline:
+            time.sleep(0.01)
+        return number
+
+    def note(template, line, **_):
+        if text in line:
+            seen.write_text(line)
+
+    with patch.object(progress, "INTERVAL", 0.05), patch.object(progress.log, "debug", note):
+        engine = Engine(Lake(Location(str(folder))), session=spark)
+        with engine, progress.reporting("publish mine"):
+            tasks.arrays(engine.spark, [0, 1, 2], work)
+    return seen.read_text()
