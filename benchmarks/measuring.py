@@ -37,6 +37,8 @@ class Measure:
     worker_mb: float
     """The largest of the Python processes that run tasks."""
     output: str
+    processor_seconds: float
+    """The processor time of the whole process tree, which is known only if memory was sampled."""
 
 
 def measure(folder: Path, *command: object, memory: bool = False, **variables: str) -> Measure:
@@ -45,6 +47,7 @@ def measure(folder: Path, *command: object, memory: bool = False, **variables: s
     Sampling memory takes processor time, so it is done only with `memory`.
     """
     peaks = {"all": 0, "driver": 0, "jvm": 0, "worker": 0}
+    processor_seconds = {}
     with tempfile.TemporaryFile("w+") as log:
         start = time.perf_counter()
         process = psutil.Popen(
@@ -52,10 +55,11 @@ def measure(folder: Path, *command: object, memory: bool = False, **variables: s
         )
         while True:
             with suppress(psutil.TimeoutExpired, subprocess.TimeoutExpired):
-                process.wait(0.25 if memory else None)
+                process.wait(0.5 if memory else None)
                 break
             with suppress(psutil.Error):
                 sizes = {child: child.memory_full_info().pss for child in [process, *process.children(recursive=True)]}
+                processor_seconds |= {child.pid: sum(child.cpu_times()[:2]) for child in sizes}
                 jvm = sum(size for child, size in sizes.items() if child.name() == "java")
                 now = {"all": sum(sizes.values()), "driver": sizes[process], "jvm": jvm}
                 workers = (size for child, size in sizes.items() if child != process and child.name() != "java")
@@ -66,4 +70,4 @@ def measure(folder: Path, *command: object, memory: bool = False, **variables: s
         output = log.read()
     if process.returncode:
         raise SystemExit(output)
-    return Measure(seconds, *(peak / 1e6 for peak in peaks.values()), output)
+    return Measure(seconds, *(peak / 1e6 for peak in peaks.values()), output, sum(processor_seconds.values()))

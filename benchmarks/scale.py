@@ -1,6 +1,7 @@
-"""Ten times HASY's rows (its archive as ten sources), on each engine. Then a skewed source, on Apache Spark.
+"""Many times HASY's rows (its archive as so many sources), built and audited. Or a skewed source, on Apache Spark.
 
-python -m benchmarks.scale HASYv2.tar.bz2 [embedded] [apache] [skew]
+python -m benchmarks.scale HASYv2.tar.bz2 embedded|apache [COPIES ...]    # by default 1 and 10
+python -m benchmarks.scale HASYv2.tar.bz2 skew
 """
 
 import json
@@ -11,24 +12,25 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measuring import ENGINES, Measure, measure
+from benchmarks.measuring import ENGINES, measure
 from tests.support.files import idx, noise, put
 from tests.support.running import Bench
 
 SKEWED_ROWS = 200_000
 
 
-def build(archive: Path, copies: int, engine: str) -> Measure:
-    """Measure the build of a dataset that has the HASY archive as each of `copies` sources."""
+def build(archive: Path, copies: int, engine: str) -> None:
+    """Measure the build and the audit of a dataset that has the HASY archive as each of `copies` sources."""
     sources = {f"hasy{number}": {"path": str(archive), "format": "hasy"} for number in range(copies)}
     dataset = {"sources": list(sources), "size": 32, "ink": "dark", "labels": "symbols", "folds": 10}
     with tempfile.TemporaryDirectory() as folder:
         Bench(Path(folder)).configure(sources, {"all": dataset})
-        taken = measure(Path(folder), "hasy-lake", "build", memory=True, MASTER=ENGINES[engine])
-    print(taken.output, file=sys.stderr)
-    memory = f"Python driver {taken.driver_mb:.0f} MB, JVM {taken.jvm_mb:.0f} MB, in all {taken.peak_mb:.0f} MB"
-    print(f"{copies:>2} x HASY {engine:<9}{taken.seconds:6.0f} s; {memory}", flush=True)
-    return taken
+        for command in ("build", "audit"):
+            taken = measure(Path(folder), "hasy-lake", command, memory=True, MASTER=ENGINES[engine])
+            print(taken.output, file=sys.stderr)
+            seconds = f"{taken.seconds:6.0f} s ({taken.processor_seconds:.0f} s of processor time)"
+            memory = f"Python driver {taken.driver_mb:.0f} MB, JVM {taken.jvm_mb:.0f} MB, in all {taken.peak_mb:.0f} MB"
+            print(f"{copies:>3} x HASY, {engine}, {command}: {seconds}; {memory}", flush=True)
 
 
 def skew(folder: Path) -> None:
@@ -59,10 +61,9 @@ def skew(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    for part in sys.argv[2:] or [*ENGINES, "skew"]:
-        if part == "skew":
-            with tempfile.TemporaryDirectory() as scratch:
-                skew(Path(scratch))
-        else:
-            for copies in (1, 10):
-                build(Path(sys.argv[1]).absolute(), copies, part)
+    if sys.argv[2] == "skew":
+        with tempfile.TemporaryDirectory() as scratch:
+            skew(Path(scratch))
+    else:
+        for count in map(int, sys.argv[3:] or [1, 10]):
+            build(Path(sys.argv[1]).absolute(), count, sys.argv[2])
