@@ -13,12 +13,16 @@ PART_FILES = 10_000
 
 
 def parts_of(folder: Location, listing: Listing, alone: bool) -> list[Part]:
-    """Divide a source's files among tasks.
+    """Divide a source's files among tasks, leaving out the compressed copies of other files."""
+    skipped = listing.skipped | dict(_compressed_copies(folder, listing.sizes))
+    return divide(folder, {name: size for name, size in listing.sizes.items() if name not in skipped}, skipped, alone)
+
+
+def divide(folder: Location, sizes: Mapping[str, int], skipped: Mapping[str, str], alone: bool) -> list[Part]:
+    """Divide the files in `sizes` among tasks, with one more part that accounts for the `skipped` files.
 
     Small files go together, a large zip is sliced, and any other large file is streamed by one task.
     """
-    skipped = listing.skipped | dict(_compressed_copies(folder, listing.sizes))
-    sizes = {name: size for name, size in listing.sizes.items() if name not in skipped}
     parts = [Part((), alone, skipped=tuple(skipped.items()))] if skipped else []
     batch: list[tuple[str, Location]] = []
     batch_bytes = 0

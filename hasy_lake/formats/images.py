@@ -100,6 +100,10 @@ class ImagesReader(Reader, CarriedColumns):
     def label_table(self) -> str | None:
         return self.labels.table
 
+    @property
+    def reads_files_apart(self) -> bool:
+        return self.labels.table is None
+
     def with_label_table(self, glob: str) -> Self:
         return self.model_copy(update={"labels": self.labels.model_copy(update={"table": glob})})
 

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pydantic import Field
 
 from hasy_lake.errors import LakeError
 from hasy_lake.lake.manifest import (
@@ -36,6 +37,8 @@ class Stamp(Stored):
     """The SHA-256 of each of the output's files, by path."""
     tables: dict[ListedPath, str] = {}
     """The digest of each table that lies inside the output, by path."""
+    task_results: dict[str, str] = Field({}, exclude_if=lambda value: not value)
+    """The result of each task that a later build may reuse, by the task's key."""
 
     @classmethod
     def read(cls, file: Location) -> Self | None:

@@ -65,6 +65,8 @@ class Shard(Stored):
     source: str
     assignment: str | None = Field(None, alias="side")
     """The split or fold of all the file's rows, in a table whose files are divided that way."""
+    batch: str | None = Field(None, exclude_if=lambda value: value is None)
+    """The batch of the source's files that the rows come from, if the source was read in batches."""
     rows: int
     bytes: int
     sha256: str
@@ -103,6 +105,8 @@ class Contents:
     """Files with fixed names, which the commit writes in this order."""
     tables: Mapping[str, str] = field(default_factory=dict)
     """The digest of each table that lies inside the output and is committed already, such as one fold's model."""
+    task_results: Mapping[str, str] = field(default_factory=dict)
+    """The result of each task that a later build may reuse, by the task's key."""
 
     @property
     def hashes(self) -> dict[str, str]:
@@ -120,6 +124,11 @@ class Manifest(Stored, Generic[S]):
     shards: list[Shard]
     files: dict[ListedPath, str] = {}
     """The SHA-256 of each file that is not a shard, by path."""
+    task_results: dict[str, str] = Field({}, exclude_if=lambda value: not value)
+    """The results that a later build may reuse. Like the provenance, they are no part of the digest.
+
+    A parsed manifest lacks them, so that no reader carries them about. `Table.task_results` reads them.
+    """
     digest: str = Field("", exclude=True)
     """The digest of the summary, shards and files as they are stored, so a release with more keys computes the same."""
 
@@ -144,7 +153,8 @@ def parse_manifest(text: bytes, summary: type[S], file: str) -> Manifest[S]:
             cause = f"it has format version {version}, and this hasy-lake reads up to {FORMAT_VERSION}"
             raise LakeError(cause, "Upgrade hasy-lake.", file)
         contents = digest([stored["facts"], stored["shards"], stored.get("files", {})])
-        return Manifest[summary].model_validate(stored | {"digest": contents})  # type: ignore[valid-type]
+        stored |= {"digest": contents, "task_results": {}}
+        return Manifest[summary].model_validate(stored)  # type: ignore[valid-type]
     except (ValueError, TypeError, KeyError, RecursionError):
         cause = "the manifest is damaged, or is not hasy-lake's"
         raise DamagedManifest(cause, "Build again, or restore it (`dvc pull`).", file) from None

@@ -88,13 +88,19 @@ class Lake:
     def previews(self) -> Location:
         return self.root / "reports" / "previews"
 
+    def remembered_hashes(self, source: str) -> Path:
+        """Return the file on this machine that keeps the hashes of a source's files between commands."""
+        return self._scratch / "hashes" / f"{source}.json"
+
     @property
     def scratch(self) -> Path:
         """A folder on this machine for the lock, Spark's log and unfinished downloads."""
+        self._scratch.mkdir(parents=True, exist_ok=True)
+        return self._scratch
+
+    @property
+    def _scratch(self) -> Path:
         if self.root.bucket:
             name = hashlib.sha256(self.root.path.encode()).hexdigest()[:12]
-            folder = Path(tempfile.gettempdir(), f"hasy-lake-{name}")
-        else:
-            folder = Path(self.root.path, ".work")
-        folder.mkdir(parents=True, exist_ok=True)
-        return folder
+            return Path(tempfile.gettempdir(), f"hasy-lake-{name}")
+        return Path(self.root.path, ".work")

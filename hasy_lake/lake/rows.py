@@ -3,7 +3,8 @@
 import json
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from hasy_lake.lake import schemas
 from hasy_lake.lake.manifest import Shard
-from hasy_lake.lake.snapshot import Snapshot
+from hasy_lake.lake.snapshot import Snapshot, TableFiles
 from hasy_lake.lake.summaries import NormalizedSummary, SplitSummary
 
 
@@ -34,6 +35,49 @@ def _unpack_column(packed: pa.ChunkedArray, name: str, kind: str) -> pa.Array:
     """Take one of a source's own columns out of `packed`, which holds them all as one JSON object for each row."""
     cells = (json.loads(row or "{}").get(name) for row in packed.to_pylist())
     return pa.array([None if cell is None else _READ_AS[kind](cell) for cell in cells], pa.type_for_alias(kind))
+
+
+class RowFiles(NamedTuple):
+    """The files of a dataset's normalized table and of its split table."""
+
+    normalized: TableFiles
+    splits: TableFiles
+
+
+@dataclass(frozen=True)
+class RowShard:
+    """A shard of the split table with its shard of the normalized table, and what it takes to read the two as one."""
+
+    normalized: Shard
+    split: Shard
+    source_types: dict[str, str]
+    """The Arrow type of each column that is carried over from the sources."""
+    by_label: dict[str, pa.Array]
+    """The columns that follow from a normalized row's label, each with its value for every label."""
+
+    def read(self, files: RowFiles, columns: Sequence[str]) -> pa.Table:
+        """Read these columns. A column comes from the split table if that has it."""
+        rows = files.splits.read(self.split)
+        values = dict(zip(rows.column_names, rows.columns, strict=True))
+        lacking = [name for name in columns if name not in values and name != "row"]
+
+        def stored_in(name: str) -> str:
+            if name in self.by_label:
+                return "label"
+            return "columns" if name in self.source_types else name
+
+        normalized = files.normalized.read(self.normalized, sorted(set(map(stored_in, lacking))))
+        if lacking and "row" in values:
+            normalized = normalized.take(values["row"])
+        for name in lacking:
+            if name in self.source_types:
+                values[name] = _unpack_column(normalized["columns"], name, self.source_types[name])
+            elif name in self.by_label:
+                values[name] = self.by_label[name].take(normalized["label"])
+            else:
+                values[name] = normalized[name]
+        values.setdefault("row", np.arange(len(rows), dtype=np.int32))
+        return pa.table({name: values[name] for name in columns})
 
 
 @dataclass(frozen=True)
@@ -70,7 +114,7 @@ class DatasetRows:
             return curated.columns
         return {name: str(values.type) for name, values in self.by_label.items()} | self.normalized.summary.columns
 
-    @property
+    @cached_property
     def by_label(self) -> dict[str, pa.Array]:
         """The columns that follow from a normalized row's label, each with its value for every label."""
         summary = self.normalized.summary
@@ -82,36 +126,26 @@ class DatasetRows:
             columns["language"] = pa.array([language for language in summary.languages for _ in range(10)])
         return columns
 
+    @property
+    def files(self) -> RowFiles:
+        return RowFiles(self.normalized.files, self.splits.files)
+
+    @cached_property
+    def _normalized_by_stem(self) -> dict[str, Shard]:
+        return {shard.stem: shard for shard in self.normalized.manifest.shards}
+
     def normalized_shard(self, number: int) -> Shard:
         """Return the shard of the normalized table that lines up with this shard of the split table."""
-        stem = self.splits.manifest.shards[number].stem.removesuffix(".draft")
-        return next(shard for shard in self.normalized.manifest.shards if shard.stem == stem)
+        return self._normalized_by_stem[self.splits.manifest.shards[number].stem.removesuffix(".draft")]
+
+    def shard(self, number: int) -> RowShard:
+        """Return one shard on its own. With `files`, it is all that a task needs to read it."""
+        split = self.splits.manifest.shards[number]
+        return RowShard(self.normalized_shard(number), split, self.normalized.summary.columns, self.by_label)
 
     def read(self, number: int, columns: Sequence[str]) -> pa.Table:
-        """Read these columns of one shard. A column comes from the split table if that has it."""
-        rows = self.splits.read(self.splits.manifest.shards[number])
-        values = dict(zip(rows.column_names, rows.columns, strict=True))
-        lacking = [name for name in columns if name not in values and name != "row"]
-        source_types = self.normalized.summary.columns
-        by_label = self.by_label
-
-        def stored_in(name: str) -> str:
-            if name in by_label:
-                return "label"
-            return "columns" if name in source_types else name
-
-        normalized = self.normalized.read(self.normalized_shard(number), sorted(set(map(stored_in, lacking))))
-        if lacking and "row" in values:
-            normalized = normalized.take(values["row"])
-        for name in lacking:
-            if name in source_types:
-                values[name] = _unpack_column(normalized["columns"], name, source_types[name])
-            elif name in by_label:
-                values[name] = by_label[name].take(normalized["label"])
-            else:
-                values[name] = normalized[name]
-        values.setdefault("row", np.arange(len(rows), dtype=np.int32))
-        return pa.table({name: values[name] for name in columns})
+        """Read these columns of one shard."""
+        return self.shard(number).read(self.files, columns)
 
     def schema(self, columns: Sequence[str]) -> pa.Schema:
         """Return the schema of what `read` gives for these columns."""

@@ -15,22 +15,45 @@ Fetch = Callable[[str], bytes | None]
 
 
 @dataclass(frozen=True)
-class Snapshot(Generic[S]):
-    """One version of a table. Every file that is read is checked against the manifest. `name` is for messages."""
+class TableFiles:
+    """The files of a table. Each that is read is checked against its SHA-256. `name` is for messages."""
 
     name: str
     fetch: Fetch
-    manifest: Manifest[S]
-
-    @property
-    def summary(self) -> S:
-        return self.manifest.summary
 
     def read(self, shard: Shard, columns: Sequence[str] | None = None) -> pa.Table:
         return self.parquet(shard).read(columns, use_threads=False)
 
     def parquet(self, shard: Shard) -> pq.ParquetFile:
         return pq.ParquetFile(pa.BufferReader(self._checked(shard.path, shard.sha256)))
+
+    def _checked(self, path: str, hashed: str) -> bytes:
+        """Return a file's bytes, or fail if they do not have the checksum `hashed`."""
+        data = self.fetch(path)
+        fault = _fault(data, hashed)
+        if not fault:
+            return data or b""
+        # A rebuild deletes the old shards once it has replaced the manifest.
+        if (manifest := self.fetch(MANIFEST)) and hashed.encode() not in manifest:
+            raise LakeError("a build replaced this table while it was being read", "Read it again.", self.name)
+        fix = "Build it again, or restore it (`dvc pull`)."
+        raise LakeError(f"the file is damaged: {fault}", fix, f"{self.name}/{path}")
+
+
+@dataclass(frozen=True)
+class Snapshot(TableFiles, Generic[S]):
+    """One version of a table, which is the files that one manifest lists."""
+
+    manifest: Manifest[S]
+
+    @property
+    def summary(self) -> S:
+        return self.manifest.summary
+
+    @property
+    def files(self) -> TableFiles:
+        """The table's files without its manifest, for a task that is given its own shards."""
+        return TableFiles(self.name, self.fetch)
 
     def attached(self, stem: str) -> bytes | None:
         """Return the file that `Table.attach` wrote under this stem, or None if the table has none."""
@@ -75,18 +98,6 @@ class Snapshot(Generic[S]):
         if not faults and self.summary.total_rows not in (None, total):
             faults[MANIFEST] = f"it counts {self.summary.total_rows:,} rows, and its shards have {total:,}"
         return faults
-
-    def _checked(self, path: str, hashed: str) -> bytes:
-        """Return a file's bytes, or fail if they do not have the checksum `hashed`."""
-        data = self.fetch(path)
-        fault = _fault(data, hashed)
-        if not fault:
-            return data or b""
-        # A rebuild deletes the old shards once it has replaced the manifest.
-        if (manifest := self.fetch(MANIFEST)) and hashed.encode() not in manifest:
-            raise LakeError("a build replaced this table while it was being read", "Read it again.", self.name)
-        fix = "Build it again, or restore it (`dvc pull`)."
-        raise LakeError(f"the file is damaged: {fault}", fix, f"{self.name}/{path}")
 
 
 def _fault(data: bytes | None, hashed: str) -> str | None:

@@ -1,8 +1,11 @@
 """A table: a folder of Parquet shards named by their content, and the manifest that says which count."""
 
 import re
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, Generic
 
 import pyarrow as pa
@@ -18,6 +21,7 @@ from hasy_lake.lake.manifest import (
     Provenance,
     S,
     Shard,
+    Stored,
     parse_manifest,
     sha256,
 )
@@ -28,6 +32,12 @@ CARD = "README.md"
 _LARGE = 1 << 20
 # Only temporary files and files named by their content are ours to delete. A user's notes, or a `.git` folder, stay.
 _OURS = re.compile(r"(-[0-9a-f]{16}\.(parquet|png|keras|npz)|(^|/)\.[0-9a-f]{32}\.tmp)$")
+
+
+class _TaskResults(Stored):
+    """The part of a manifest, or of a stamp, that holds the results of tasks."""
+
+    task_results: dict[str, str] = {}
 
 
 @dataclass(frozen=True)
@@ -82,12 +92,41 @@ class Table(Generic[S]):
         On S3, a large shard is judged by its size alone, since hashing it would take a download.
         """
         snapshot = self.open()
-        sizes = self.folder.files() if self.folder.bucket else {}
-        large = [shard for shard in snapshot.manifest.shards if shard.bytes > _LARGE]
-        return snapshot.damaged(skip=[shard.path for shard in large if sizes.get(shard.path) == shard.bytes])
+        return snapshot.damaged(skip=self._whole_by_size(snapshot.manifest.shards))
+
+    def whole_among(self, shards: Sequence[Shard], files: Mapping[str, str]) -> set[str]:
+        """Return the paths of those shards and files that are here and undamaged, by the same test as `damaged`."""
+        whole = self._whole_by_size(shards)
+        hashes = {shard.path: shard.sha256 for shard in shards if shard.path not in whole} | dict(files)
+
+        def is_whole(path: str) -> bool:
+            with suppress(FileNotFoundError, NotADirectoryError):
+                return (self.folder / path).sha256() == hashes[path]
+            return False
+
+        with ThreadPoolExecutor(8) as pool:
+            return whole | set(compress(hashes, pool.map(is_whole, hashes)))
+
+    def _whole_by_size(self, shards: Sequence[Shard]) -> set[str]:
+        sizes = self.folder.files() if self.folder.bucket and shards else {}
+        return {shard.path for shard in shards if shard.bytes > _LARGE and sizes.get(shard.path) == shard.bytes}
+
+    def task_results(self) -> dict[str, str]:
+        """Return the results of tasks that the last commit kept, by key. There are none if its record is damaged."""
+        try:
+            return _TaskResults.model_validate_json((self.stamp or self.folder / MANIFEST).read()).task_results
+        except (FileNotFoundError, NotADirectoryError, ValueError):
+            return {}
 
     def write(
-        self, rows: pa.Table, stem: str, source: str, part: str = "rows", assignment: str | None = None, **options: Any
+        self,
+        rows: pa.Table,
+        stem: str,
+        source: str,
+        part: str = "rows",
+        assignment: str | None = None,
+        batch: str | None = None,
+        **options: Any,
     ) -> Shard:
         """Write one shard. Nothing reads it before `commit`, and a retry writes the same file again."""
         sink = pa.BufferOutputStream()
@@ -96,7 +135,14 @@ class Table(Generic[S]):
         [(path, hashed)] = self.attach(sink.getvalue(), stem, ".parquet").items()
         size = (self.folder / path).size() or 0
         return Shard(
-            path=path, part=part, source=source, assignment=assignment, rows=len(rows), bytes=size, sha256=hashed
+            path=path,
+            part=part,
+            source=source,
+            assignment=assignment,
+            batch=batch,
+            rows=len(rows),
+            bytes=size,
+            sha256=hashed,
         )
 
     def attach(self, data: bytes, stem: str, suffix: str) -> dict[str, str]:
@@ -121,11 +167,14 @@ class Table(Generic[S]):
         )
         if provenance and not self.stamp:
             manifest.fingerprint, manifest.provenance = provenance.fingerprint, provenance
+            manifest.task_results = dict(contents.task_results)
         (self.folder / MANIFEST).write(manifest.serialized())
         for path in earlier - manifest.files.keys():
             (self.folder / path).delete()
         if provenance and self.stamp:
-            Stamp(fingerprint=provenance.fingerprint, digest=self.digest(), provenance=provenance).write(self.stamp)
+            stamp = Stamp(fingerprint=provenance.fingerprint, digest=self.digest(), provenance=provenance)
+            stamp.task_results = dict(contents.task_results)
+            stamp.write(self.stamp)
 
     def _documents(self) -> set[str]:
         """List the published files that have fixed names, which `sweep` cannot tell from a user's own files."""

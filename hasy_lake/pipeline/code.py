@@ -27,6 +27,7 @@ _PLUMBING = (
     "errors",
     "lake.paths",
     "pipeline.files",
+    "pipeline.hashing",
     "releases.locate",
     "steps.fetch.download",
 )

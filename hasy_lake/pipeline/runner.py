@@ -106,6 +106,8 @@ class _Runner:
         lake, outcome = self.graph.project.lake, "up to date"
         output, inputs = step.writes(lake), inputs_of(step, lake)
         with _swept(output):
+            if step.needs_spark:
+                self._hash_in_tasks(inputs)
             if step.always_runs or causes(step, lake, inputs):
                 for gate in filter(None, map(self.graph.writer, step.gates(lake))):
                     self.make(gate)
@@ -115,6 +117,14 @@ class _Runner:
         if not step.is_silent:
             log.info("%-9s %-20s %s", step.kind, step.name, outcome)
         step.check(output)
+
+    def _hash_in_tasks(self, inputs: Inputs) -> None:
+        """Take the hashing of a large source off the driver."""
+        for source in inputs.declared.values():
+            if isinstance(source, Files):
+                # What the tasks cannot read is left to the driver, which reports it as it does for a small source.
+                with suppress(LakeError, OSError):
+                    source.hash_in_tasks(lambda: self.engine.spark)
 
     def _remake(self, step: AnyStep, inputs: Inputs, output: Output) -> None:
         log.debug("%s", step)

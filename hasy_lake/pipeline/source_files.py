@@ -17,12 +17,13 @@ from hasy_lake.storage import Location
 
 def sample_files(source: Source, lake: Lake) -> Files:
     """Return the files under the source's `path`, or its downloads if it has no `path`."""
+    memory = lake.remembered_hashes(source.name)
     if source.path is None:
         names = tuple(file.name for file in source.downloads)
-        return Files(lake.downloads(source.name).folder, f"Run `hasy-lake fetch {source.name}`.", names)
+        return Files(lake.downloads(source.name).folder, f"Run `hasy-lake fetch {source.name}`.", names, memory)
     if f"{lake.root}/".startswith(f"{source.path}/"):
         raise LakeError("the lake lies inside this folder", "Move the data to a folder of its own.", str(source.path))
-    return Files(source.path, "Correct `path`; it starts at the params file.")
+    return Files(source.path, "Correct `path`; it starts at the params file.", memory=memory)
 
 
 def label_files(source: Source) -> Files | None:

@@ -25,6 +25,22 @@ BROKEN_LINK = "a link that leads nowhere"
 REPEATED_FOLDER = "a link to a folder that is read already, or that lies above the source"
 
 
+Marker = tuple[int, int, int, int]
+"""Numbers that differ after a write to a file, unless its clock has not ticked since the write before.
+
+The first is the time of that write in nanoseconds. On a disk it is the time of change, which a program cannot set back
+as it can the time of modification.
+"""
+
+
+def _marker_on_disk(status: os.stat_result) -> Marker:
+    return status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino
+
+
+def _marker_on_s3(info: pyarrow.fs.FileInfo) -> Marker:
+    return info.mtime_ns, info.mtime_ns, info.size, 0
+
+
 class Listing(NamedTuple):
     """What lies below a folder."""
 
@@ -32,6 +48,8 @@ class Listing(NamedTuple):
     """The size of every file, by relative path."""
     skipped: dict[str, str]
     """Links that were not followed, each with the reason."""
+    markers: dict[str, Marker]
+    """The change marker of every file, by relative path."""
 
 
 def _walk(top: str) -> Listing:
@@ -39,7 +57,7 @@ def _walk(top: str) -> Listing:
 
     Real folders are walked before linked ones, so a file that can be reached both ways is listed under its real path.
     """
-    listing = Listing({}, {})
+    listing = Listing({}, {}, {})
     root = Path(top).resolve()
     entered = set(root.parents)
     waiting = deque([("", root)] if root.is_dir() else [])
@@ -51,8 +69,7 @@ def _walk(top: str) -> Listing:
         entered.add(folder)
         for entry in sorted(os.scandir(folder), key=attrgetter("name")):
             name = prefix + entry.name
-            shown = os.fsencode(name).decode(errors="backslashreplace")
-            if name != shown:
+            if not name.isascii() and name != (shown := os.fsencode(name).decode(errors="backslashreplace")):
                 raise LakeError("the file's name is not UTF-8", "Rename it.", f"{top}/{shown}")
             try:
                 status = entry.stat()
@@ -68,7 +85,8 @@ def _walk(top: str) -> Listing:
                     waiting.appendleft(subfolder)
             elif S_ISREG(status.st_mode):
                 listing.sizes[name] = status.st_size
-    return Listing(dict(sorted(listing.sizes.items())), dict(sorted(listing.skipped.items())))
+                listing.markers[name] = _marker_on_disk(status)
+    return Listing(dict(sorted(listing.sizes.items())), dict(sorted(listing.skipped.items())), listing.markers)
 
 
 @dataclass(frozen=True)
@@ -130,8 +148,9 @@ class Location:
             return _walk(self.path)
         below = pyarrow.fs.FileSelector(self.path, allow_not_found=True, recursive=True)
         entries = self.with_filesystem(lambda fs: fs.get_file_info(below))
-        sizes = {entry.path[len(self.path) + 1 :]: entry.size for entry in entries if entry.is_file}
-        return Listing(dict(sorted(sizes.items())), {})
+        files = {entry.path[len(self.path) + 1 :]: entry for entry in entries if entry.is_file}
+        sizes = {name: files[name].size for name in sorted(files)}
+        return Listing(sizes, {}, {name: _marker_on_s3(entry) for name, entry in files.items()})
 
     def open(self) -> BinaryIO:
         if self.bucket:
@@ -153,12 +172,8 @@ class Location:
         except (FileNotFoundError, NotADirectoryError):
             return None
 
-    def change_marker(self) -> object:
-        """Return a value that differs after any write to the file.
-
-        On a disk it is the time of change, which a program cannot set back as it can the time of modification.
-        """
-        return self._info().mtime_ns if self.bucket else Path(self.path).stat().st_ctime_ns
+    def change_marker(self) -> Marker:
+        return _marker_on_s3(self._info()) if self.bucket else _marker_on_disk(Path(self.path).stat())
 
     def sha256(self) -> str:
         with self.open() as file:

@@ -11,19 +11,20 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.files import encoded, noise, put
+from tests.support.batches import in_batches, shards_in
+from tests.support.files import encoded, noise, put, zipped
 from tests.support.running import Bench, own, tree
 
 
 @dataclass
 class Workspace:
-    """One source of images, a dataset of it, and two datasets that are cut from that in a line."""
+    """One source of loose images and archives, a dataset of it, and two datasets that are cut from that in a line."""
 
     bench: Bench
     draw: random.Random
     name: str = "first"
-    source: dict = field(default_factory=lambda: own("images"))
-    split: dict = field(default_factory=dict)
+    source: dict = field(default_factory=lambda: own("images", labels={"folders": -1}))
+    split: dict = field(default_factory=lambda: {"stable": True})
     whole: dict = field(default_factory=lambda: {"size": 8})
     middle: dict = field(default_factory=lambda: {"from": "whole", "classes": ["a", "b", "c"]})
     last: dict = field(default_factory=lambda: {"from": "middle", "classes": ["a", "b"]})
@@ -43,6 +44,10 @@ class Workspace:
         path = path or f"images/train/{self.draw.choice('abcd')}/{self.draw.randrange(10**6)}.png"
         put(self.bench.folder, {path: self.pixels()})
 
+    def add_archive(self):
+        members = {f"train/{label}/0.png": self.pixels() for label in "abcd"} | {"notes.txt": "Scanned on Monday"}
+        put(self.bench.folder, {f"images/week-{self.draw.randrange(10**6)}.zip": zipped(members)})
+
     def remove_image(self):
         self.image(self.draw.choice("abcd")).unlink()
 
@@ -53,7 +58,8 @@ class Workspace:
         os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
 
     def copy_image_to_another_class(self):
-        shutil.copy(self.image("a"), self.image(self.draw.choice("bcd")))
+        """Make a duplicate in another batch and another split, which changes the flags of a row that is not edited."""
+        shutil.copy(self.image("a"), self.bench.folder / f"images/test/{self.draw.choice('bcd')}/3.png")
 
     def rename_source(self):
         self.name = self.draw.choice(["second", "third"])
@@ -69,7 +75,7 @@ class Workspace:
         self.source |= self.draw.choice(changes)
 
     def change_split(self):
-        self.split |= self.draw.choice([{"seed": 1}, {"seed": 2}, {"test_share": 0.4}])
+        self.split |= self.draw.choice([{"seed": 1}, {"seed": 2}, {"test_share": 0.4}, {"stable": False}])
 
     def change_whole(self):
         changes = [
@@ -100,11 +106,15 @@ class Workspace:
         self.draw.choice(sorted(files)).unlink()
 
 
-EDITS = [
+SMALL_EDITS = [
     Workspace.add_image,
-    Workspace.remove_image,
+    Workspace.add_archive,
     Workspace.redraw_image_and_keep_its_time,
     Workspace.copy_image_to_another_class,
+    Workspace.remove_image,
+]
+EDITS = [
+    *SMALL_EDITS,
     Workspace.rename_source,
     Workspace.change_source,
     Workspace.change_split,
@@ -116,17 +126,29 @@ EDITS = [
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("HASY_LAKE_SEEDS", 1))))
-def test_a_build_after_any_edits_equals_a_cold_build(bench, seed):
+def test_a_build_after_any_edits_equals_a_cold_build(bench, seed, monkeypatch):
+    in_batches(monkeypatch, batch_bytes=16_000)
     workspace = Workspace(bench, random.Random(seed))
     for label in "abcd":
         for name in ("train/{}/0", "train/{}/1", "train/{}/2", "train/{}/fixed-0", "train/{}/fixed-1", "test/{}/3"):
             workspace.add_image(f"images/{name.format(label)}.png")
+    workspace.add_archive()
+    workspace.add_archive()
     workspace.configure().build()
 
     for number, edit in enumerate(workspace.draw.sample(EDITS, len(EDITS))):
+        tables = [
+            bench.folder / "lake" / name for name in (f"raw/{workspace.name}", "normalized/whole", "published/whole")
+        ]
+        before = list(map(shards_in, tables))
         edit(workspace)
         workspace.configure().build()
+        # The exact draw may move rows of every batch.
+        if edit in SMALL_EDITS and workspace.split["stable"]:
+            for table, shards in zip(tables, before, strict=True):
+                assert shards & shards_in(table) and shards != shards_in(table), (edit.__name__, table)
         bench.build("--lake", cold := bench.folder / f"cold-{number}")
         # The lake keeps the tables of a source that has left the params, so only those of a cold build are compared.
         for table in filter(Path.is_dir, cold.glob("[!.]*/*")):
             assert tree(bench.folder / "lake" / table.relative_to(cold)) == tree(table), (edit.__name__, table)
+        assert tree(bench.folder / "lake/stamps") == tree(cold / "stamps"), edit.__name__

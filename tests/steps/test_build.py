@@ -183,7 +183,7 @@ def test_many_small_shards_give_the_same_rows_and_findings(bench, monkeypatch):
 
     *whole, few = outcome()
     monkeypatch.setattr("hasy_lake.steps.normalize.shards.SHARD_PIXELS", 8 * 28 * 28)
-    monkeypatch.setattr("hasy_lake.steps.publish.shards.SHARD_PIXELS", 10 * 28 * 28)
+    monkeypatch.setattr("hasy_lake.steps.publish.groups.SHARD_PIXELS", 10 * 28 * 28)
     monkeypatch.setattr("hasy_lake.audit.tables.SHARD_ROWS", 20)
     *parted, many = outcome()
     assert parted == whole and whole[1]["counts"]["groups"] == 20

@@ -121,6 +121,15 @@ class Reader(Settings):
         """Divide the work of `read` into pieces that different tasks can do. See `tasks_per_part`."""
         return [partial(self.read, member)]
 
+    @property
+    def reads_files_apart(self) -> bool:
+        """Whether a file's samples follow from that file and the reader's fields alone, once `survey` has set those.
+
+        Such a reader yields no annotation and no table, and gives each sample its name as its key. A build can then
+        read only the files that have changed.
+        """
+        return False
+
     # These say what a source has besides its samples, given its settings.
 
     @property

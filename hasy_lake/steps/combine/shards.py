@@ -85,7 +85,8 @@ class _Work:
         }
         copied = pa.table(columns, schemas.NORMALIZED)
         # The name starts as the parent's shard's does, since that is how `keep` finds a row's raw shard.
-        shard = self.table.write(copied, f"{original.stem}-from-{parent}", original.source, use_dictionary=False)
+        stem = f"{original.stem}-from-{parent}"
+        shard = self.table.write(copied, stem, original.source, batch=original.batch, use_dictionary=False)
         return _Written(
             shard=shard, labels=Counter(copied["label"].to_pylist()), assignments=Counter(rows["side"].to_pylist())
         )

@@ -14,6 +14,7 @@ from hasy_lake.lake.summaries import RawSummary
 from hasy_lake.lake.table import Table
 from hasy_lake.pipeline.files import Files
 from hasy_lake.pipeline.project import Project, readers
+from hasy_lake.pipeline.reuse import Reuse
 from hasy_lake.pipeline.source_files import label_files, sample_files
 from hasy_lake.pipeline.step import Input, Job, SourceStep
 from hasy_lake.pipeline.warnings import stop_for, warn_of
@@ -67,7 +68,7 @@ class Ingest(SourceStep[Table[RawSummary]]):
         files = job.inputs.get("files", Files)
         labels = job.inputs.optional("labels", Files)
         with blame(file=str(files.location)):
-            return ingest(job.spark, self.source, files, labels, output, self.previews)
+            return ingest(job.spark, self.source, files, labels, output, self.previews, Reuse(output, job.provenance))
 
     def check(self, output: Table[RawSummary]) -> None:
         summary = output.open().summary

@@ -1,17 +1,19 @@
 """The work of ingest.
 
 Tasks stream the files into records, Spark brings each sample together with the lines that label it, and a second
-round of tasks checks the samples and writes the shards.
+round of tasks checks the samples and writes the shards. A large source is cut into batches if its format allows, and
+only the batches that have changed go through those rounds.
 """
 
+import logging
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import fields
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
 from functools import partial
-from itertools import repeat
+from itertools import accumulate, repeat
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -20,9 +22,10 @@ from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
 from hasy_lake.archives.members import Part, is_hidden, is_litter
+from hasy_lake.archives.parts import divide
 from hasy_lake.catalog.resolve import Source
 from hasy_lake.engine import tasks
-from hasy_lake.engine.spill import spilling
+from hasy_lake.engine.spill import Spill, spilling
 from hasy_lake.errors import DataWarning
 from hasy_lake.formats.base.reader import Reader
 from hasy_lake.lake import schemas
@@ -30,21 +33,24 @@ from hasy_lake.lake.manifest import Contents, Shard, digest
 from hasy_lake.lake.summaries import RawSummary, RecordCounts, SourceCopy
 from hasy_lake.lake.table import Table
 from hasy_lake.pipeline.files import Files
+from hasy_lake.pipeline.reuse import Reuse, TaskResult
 from hasy_lake.pipeline.source_files import open_source
 from hasy_lake.pipeline.warnings import stop_for
-from hasy_lake.records.record import Record, open_side_table, save_page
+from hasy_lake.records.record import Kind, Record, open_side_table, save_page
 from hasy_lake.sources.assemble import Assembly, assemble
 from hasy_lake.sources.counts import SourceCounts
 from hasy_lake.sources.privacy import writer_in_path
 from hasy_lake.sources.scan import scan, share_out
 from hasy_lake.sources.warnings import source_warnings
-from hasy_lake.steps.ingest import checks, private
+from hasy_lake.steps.ingest import batches, checks, private
+from hasy_lake.steps.ingest.batches import Batch
 from hasy_lake.storage import Location
 
+log = logging.getLogger(__name__)
+
 LISTED_FILES = 12
-SHARD_INPUT_BYTES = 8 << 20
-BATCH_BYTES = 16 << 20
-BATCH_ROWS = 10_000
+CHUNK_BYTES = 16 << 20
+CHUNK_ROWS = 10_000
 
 _FIELD_TYPES = {
     **dict.fromkeys(("kind", "fold", "height", "width"), pa.int32()),
@@ -52,17 +58,56 @@ _FIELD_TYPES = {
 }
 _RECORDS = pa.schema((field.name, _FIELD_TYPES.get(field.name, pa.string())) for field in fields(Record))
 """The columns in which records travel between tasks: one for each field of `Record`, in the same order."""
+_ROUTED = pa.schema([*_RECORDS, ("first", pa.int32()), ("count", pa.int32())])
+"""A record goes to one of `count` shards, which are numbered from `first` on. Its key picks which."""
 
 
-class _WrittenShard(BaseModel):
-    """What one task of the second round wrote and counted."""
+class _Written(TaskResult):
+    """What was written and counted of one shard, or of all the shards of a batch."""
 
-    shards: list[Shard]
     counts: SourceCounts
     refused: list[tuple[str, str, str]]
     """The origin of each page that was refused, the cause, and the path of its picture."""
     writers_in_paths: Counter[str]
     """How many samples have a path that `surely` or `perhaps` holds their writer."""
+    key_range: tuple[str, str] | None
+    """The lowest and the highest key of the samples, whether or not they were kept."""
+
+    @classmethod
+    def total(cls, results: Sequence["_Written"]) -> "_Written":
+        keys = [key for result in results for key in result.key_range or ()]
+        return cls(
+            shards=sorted((shard for result in results for shard in result.shards), key=attrgetter("path")),
+            counts=SourceCounts.total(result.counts for result in results),
+            refused=[page for result in results for page in result.refused],
+            writers_in_paths=sum((result.writers_in_paths for result in results), Counter[str]()),
+            key_range=(min(keys), max(keys)) if keys else None,
+        )
+
+
+class _WrittenShard(BaseModel):
+    """The result of one task of the second round."""
+
+    batch: str | None
+    written: _Written
+
+
+@dataclass(frozen=True)
+class _Settings:
+    """All that decides what becomes of a source's files, apart from the files themselves."""
+
+    source: str
+    reader: Reader
+    seeks_names: bool
+    """Whether to count the samples whose path holds their writer."""
+
+
+class _Share(NamedTuple):
+    """Parts whose records are brought together in shards of their own: those of a batch, or of the whole source."""
+
+    batch: str | None
+    parts: Sequence[Part]
+    shard_count: int
 
 
 def ingest(
@@ -72,23 +117,30 @@ def ingest(
     labels: Files | None,
     table: Table[RawSummary],
     previews: Location,
+    reuse: Reuse,
 ) -> Contents:
     """Read a source's files into the shards of `table`, and return those with their summary, ready to be committed."""
     reader, parts = open_source(source, files, labels)
     # The input alone decides the number of shards, so that the bytes do not depend on the cluster.
-    shard_count = max(2, math.ceil(sum(files.sizes.values()) / SHARD_INPUT_BYTES))
+    shard_count = max(2, math.ceil(sum(files.sizes.values()) / batches.SHARD_INPUT_BYTES))
 
     # Unless the catalogue or the setting `private` settles it, a source's writers may be people's names.
     may_have_names = reader.private is None and not source.is_catalogued
-    seeks_names = may_have_names and not reader.hides_names
-    write = partial(_write_shard, source.name, reader, table, previews, seeks_names)
-    with spilling(spark, _RECORDS, "key") as spill:
-        task_parts = share_out(parts, reader)
-        records = tasks.spread(spark, task_parts, lambda part: spill.put(_scan_in_batches(reader, part)), spill.schema)
-        records = records.withColumn("shard", F.pmod(F.xxhash64("key"), F.lit(shard_count)).cast("int"))
-        written = tasks.for_each_shard(
-            records, shard_count, lambda number, rows: write(number, spill.take(rows)), _WrittenShard
-        )
+    settings = _Settings(source.name, reader, seeks_names=may_have_names and not reader.hides_names)
+    read = partial(_read, spark, settings, table, previews)
+
+    def read_batches(undone: list[tuple[_Settings, Batch]]) -> list[_Written]:
+        return read([_share_of(batch, files.folder) for _, batch in undone])
+
+    batch_tasks = [(settings, batch) for batch in batches.batches_of(source, reader, files, parts)]
+    written = reuse.results(batch_tasks, read_batches, _Written)
+    if not batches.are_apart(result.key_range for result in written):
+        # Only reading them together shows whether two samples have one name.
+        log.info("%9s %s: the names in its batches overlap, so it is read whole", "", source.name)
+        written = []
+    task_results = reuse.to_keep if written else {}
+    written = written or read([_Share(None, parts, shard_count)])
+
     counts = SourceCounts.total(result.counts for result in written)
     checks.refuse_pages([page for result in written for page in result.refused])
     checks.check(counts, source, reader)
@@ -103,11 +155,44 @@ def ingest(
         summary.copy_read = summary.copy_read.model_copy(update={"digest": hashed.digest, "files": [], "by_rows": True})
         if summary.hides_names:
             renamed, summary.first_ids = private.rename_rows(spark, hashed, source.name, shard_count)
-            shards = [*renamed, *(shard for shard in shards if shard.part != "rows")]
+            shards = sorted([*renamed, *(shard for shard in shards if shard.part != "rows")], key=attrgetter("path"))
+            task_results = {}
             summary.writers = {writer: summary.writers[writer] for writer in summary.first_ids}
             summary.full_size = counts.model_copy(update={"extents": hashed.extents}).full_size(reader)
             summary.renamed = _without_old_names(summary.renamed)
-    return Contents(summary, sorted(shards, key=attrgetter("path")))
+    return Contents(summary, shards, task_results=task_results)
+
+
+def _share_of(batch: Batch, folder: Location) -> _Share:
+    sizes = {name: size for name, size, _ in batch.files}
+    return _Share(batch.name, divide(folder, sizes, dict(batch.skipped), alone=False), batch.shard_count)
+
+
+def _read(
+    spark: SparkSession, settings: _Settings, table: Table[RawSummary], previews: Location, shares: Sequence[_Share]
+) -> list[_Written]:
+    """Run both rounds of tasks over all the shares at once, and return what was written of each share."""
+    outputs = [(share.batch, number) for share in shares for number in range(share.shard_count)]
+    firsts = accumulate((share.shard_count for share in shares), initial=0)
+    scans = [
+        (part, first, share.shard_count)
+        for share, first in zip(shares, firsts, strict=False)
+        for part in share_out(share.parts, settings.reader)
+    ]
+    with spilling(spark, _ROUTED, "key", "first", "count") as spill:
+
+        def write(output: int, rows: pa.Table) -> _WrittenShard:
+            batch, number = outputs[output]
+            written = _write_shard(settings, table, previews, batch, number, spill.take(rows).select(_RECORDS.names))
+            return _WrittenShard(batch=batch, written=written)
+
+        records = tasks.spread(spark, scans, partial(_scan, settings.reader, spill), spill.schema)
+        records = records.withColumn("shard", F.col("first") + F.pmod(F.xxhash64("key"), F.col("count")).cast("int"))
+        results = tasks.for_each_shard(records, len(outputs), write, _WrittenShard)
+    by_batch: dict[str | None, list[_Written]] = {share.batch: [] for share in shares}
+    for result in results:
+        by_batch[result.batch].append(result.written)
+    return list(map(_Written.total, by_batch.values()))
 
 
 def _without_old_names(renamed: Mapping[str, str | None]) -> dict[str, str | None]:
@@ -172,50 +257,56 @@ def _describe_copy(source: Source, files: Files) -> SourceCopy:
     )
 
 
-def _scan_in_batches(reader: Reader, part: Part) -> Iterator[pa.Table]:
-    """Yield the records of a part as Arrow tables of bounded size. This is a task of the first round."""
-    batch: list[Record] = []
-    batch_bytes = 0
-    for record in scan(part, reader):
-        batch.append(record)
-        batch_bytes += len(record.data or b"")
-        if batch_bytes >= BATCH_BYTES or len(batch) >= BATCH_ROWS:
-            yield _to_arrow(batch, _RECORDS)
-            batch = []
-            batch_bytes = 0
-    yield _to_arrow(batch, _RECORDS)
+def _scan(reader: Reader, spill: Spill, task: tuple[Part, int, int]) -> Iterator[pa.Table]:
+    """Yield the records of a part, each with the shards that it may go to. This is a task of the first round."""
+    part, first, count = task
+    for chunk in _in_chunks(scan(part, reader)):
+        route = {"first": [first] * len(chunk), "count": [count] * len(chunk)}
+        yield from spill.put([_to_arrow(chunk, _ROUTED, **route)])
+
+
+def _in_chunks(records: Iterable[Record]) -> Iterator[list[Record]]:
+    """Gather records into lists of bounded size."""
+    chunk: list[Record] = []
+    chunk_bytes = 0
+    for record in records:
+        chunk.append(record)
+        chunk_bytes += len(record.data or b"")
+        if chunk_bytes >= CHUNK_BYTES or len(chunk) >= CHUNK_ROWS:
+            yield chunk
+            chunk = []
+            chunk_bytes = 0
+    yield chunk
 
 
 def _write_shard(
-    source: str,
-    reader: Reader,
-    table: Table[RawSummary],
-    previews: Location,
-    seeks_names: bool,
-    number: int,
-    records: pa.Table,
-) -> _WrittenShard:
-    """Assemble the records of one shard, and write its rows and rejects. This is a task of the second round.
-
-    With `seeks_names`, it also counts the samples whose path holds their writer.
-    """
+    settings: _Settings, table: Table[RawSummary], previews: Location, batch: str | None, number: int, records: pa.Table
+) -> _Written:
+    """Assemble the records of one shard, and write its rows and rejects. This is a task of the second round."""
+    source, reader = settings.source, settings.reader
+    keys = pc.min_max(records["key"].filter(pc.equal(records["kind"], int(Kind.SAMPLE)))).as_py()
     assembly = assemble(map(Record, *map(_values, records.columns)), reader)
+    name = f"{batch}-{number:05d}" if batch else f"{number:05d}"
     shards = [_write_side_table(source, table, record) for record in assembly.tables if record.name != "classes"]
     if assembly.kept:
         ids = [f"{source}/{sample.name}" for sample in assembly.kept]
-        shards.append(table.write(_to_arrow(assembly.kept, schemas.RAW, id=ids), f"rows-{number:05d}", source))
+        shards.append(table.write(_to_arrow(assembly.kept, schemas.RAW, id=ids), f"rows-{name}", source, batch=batch))
     if assembly.rejected or assembly.ignored:
-        shards.append(table.write(_rejects(assembly), f"rejects-{number:05d}", source, "rejects"))
+        shards.append(table.write(_rejects(assembly), f"rejects-{name}", source, "rejects", batch=batch))
     refused = [
         (picture.origin, picture.reason, str(save_page(picture, previews, source)))
         for picture in assembly.pictures
         if picture.reason
     ]
     writers_in_paths: Counter[str] = Counter()
-    if seeks_names:
+    if settings.seeks_names:
         writers_in_paths.update(filter(None, map(writer_in_path, assembly.kept)))
-    return _WrittenShard(
-        shards=shards, counts=SourceCounts.of(assembly, reader), refused=refused, writers_in_paths=writers_in_paths
+    return _Written(
+        shards=shards,
+        counts=SourceCounts.of(assembly, reader),
+        refused=refused,
+        writers_in_paths=writers_in_paths,
+        key_range=None if keys["min"] is None else (keys["min"], keys["max"]),
     )
 
 
@@ -240,7 +331,7 @@ def _values(column: pa.ChunkedArray) -> Iterable[Any]:
     return repeat(None) if column.null_count == len(column) else column.to_pylist()
 
 
-def _to_arrow(records: list[Record], schema: pa.Schema, **given: list[str]) -> pa.Table:
+def _to_arrow(records: list[Record], schema: pa.Schema, **given: list[Any]) -> pa.Table:
     """Make a table of the records' fields that `schema` names. A column in `given` takes the place of a field."""
     columns = [given[name] if name in given else list(map(attrgetter(name), records)) for name in schema.names]
     return pa.table(columns, schema)

@@ -9,6 +9,7 @@ from hasy_lake.lake.paths import Lake
 from hasy_lake.lake.summaries import NormalizedSummary, RawSummary
 from hasy_lake.lake.table import Table
 from hasy_lake.pipeline.project import Project
+from hasy_lake.pipeline.reuse import Reuse
 from hasy_lake.pipeline.step import DatasetStep, Job
 from hasy_lake.pipeline.warnings import warn_of
 
@@ -42,7 +43,7 @@ class Normalize(DatasetStep[Table[NormalizedSummary]]):
         from hasy_lake.steps.normalize.shards import normalize
 
         raw = {source.name: job.inputs.table(source.name, RawSummary) for source in self.dataset.sources}
-        return normalize(job.spark, self.dataset, raw, output)
+        return normalize(job.spark, self.dataset, raw, output, Reuse(output, job.provenance))
 
     def check(self, output: Table[NormalizedSummary]) -> None:
         for source in self.dataset.sources:

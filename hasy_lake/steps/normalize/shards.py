@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pydantic import BaseModel
 from pyspark.sql import SparkSession
 
 from hasy_lake.catalog import symbols
@@ -20,9 +19,11 @@ from hasy_lake.labels.carried import common_type
 from hasy_lake.lake import schemas
 from hasy_lake.lake.columns import STATED
 from hasy_lake.lake.manifest import Contents, Shard
-from hasy_lake.lake.snapshot import Snapshot
+from hasy_lake.lake.snapshot import Snapshot, TableFiles
 from hasy_lake.lake.summaries import NormalizedSource, NormalizedSummary, RawSummary
 from hasy_lake.lake.table import Table
+from hasy_lake.params import Ink
+from hasy_lake.pipeline.reuse import Reuse, TaskResult
 from hasy_lake.records.encoded import Encoded
 from hasy_lake.sources.warnings import recipe_warnings
 from hasy_lake.steps.normalize.classes import classes_of
@@ -32,35 +33,64 @@ SHARD_PIXELS = 48 << 20
 """Every later task reads one normalized shard, so this bounds their memory too."""
 
 
-class _Written(BaseModel):
+class _Written(TaskResult):
     """What one task has written. It has no shard if the dataset leaves out all of its rows."""
 
-    source: str
-    shard: Shard | None = None
     defects: Counter[str] = Counter()
 
 
 def normalize(
-    spark: SparkSession, dataset: Dataset, raw: Mapping[str, Snapshot[RawSummary]], table: Table[NormalizedSummary]
+    spark: SparkSession,
+    dataset: Dataset,
+    raw: Mapping[str, Snapshot[RawSummary]],
+    table: Table[NormalizedSummary],
+    reuse: Reuse,
 ) -> Contents:
     """Write the normalized table of a dataset, from the raw table of each of its sources."""
     spec = dataset.spec
     classes = classes_of(dataset, {name: snapshot.summary for name, snapshot in raw.items()})
-    work = {}
-    for source in dataset.sources:
-        snapshot = raw[source.name]
-        recipe = Recipe(spec.recipe, spec.size, spec.ink, snapshot.summary.fit_ink)
-        writers = numbers_of(spark, source, snapshot, dataset.split.stable)
-        work[source.name] = _SourceWork(snapshot, table, recipe, classes.index[source.name], writers)
-
+    writers = {
+        source.name: numbers_of(spark, source, raw[source.name], dataset.split.stable, reuse)
+        for source in dataset.sources
+    }
     most_rows = SHARD_PIXELS // spec.size**2
-    raw_shards = [shard for snapshot in raw.values() for shard in snapshot.manifest.part()]
-    runs = [(shard, start) for shard in raw_shards for start in range(0, shard.rows, most_rows)]
-    written = tasks.for_each(spark, runs, lambda run: work[run[0].source].run(*run, most_rows), _Written)
+    runs = [
+        _Task(
+            shard=shard,
+            start=start,
+            count=most_rows,
+            recipe=Recipe(spec.recipe, spec.size, spec.ink, snapshot.summary.fit_ink),
+            ink=snapshot.summary.ink,
+            transposed=snapshot.summary.transposed,
+            full_size=snapshot.summary.full_size,
+            hides_names=snapshot.summary.hides_names,
+            labels=classes.index[name],
+            leaves_out_labels=len(classes.index[name]) < len(snapshot.summary.labels),
+            writers=writers[name].in_shard[shard.path],
+        )
+        for name, snapshot in raw.items()
+        for shard in snapshot.manifest.part()
+        for start in range(0, shard.rows, most_rows)
+    ]
+    files = {name: snapshot.files for name, snapshot in raw.items()}
 
-    found: dict[str, Counter[str]] = {name: Counter() for name in work}
-    for result in written:
-        found[result.source] += result.defects
+    def run(undone: list[_Task]) -> list[_Written]:
+        return tasks.for_each(spark, undone, lambda task: task.run(files[task.shard.source], table), _Written)
+
+    written = reuse.results(runs, run, _Written)
+
+    found: dict[str, Counter[str]] = {name: Counter() for name in raw}
+    for task, result in zip(runs, written, strict=True):
+        found[task.shard.source] += result.defects
+    sources = {
+        name: _describe(
+            snapshot.summary,
+            classes.index[name],
+            writers[name].in_source,
+            list(recipe_warnings(found[name], dataset.name)),
+        )
+        for name, snapshot in raw.items()
+    }
     facts = [symbols.facts_of(name) for name in classes.names] if spec.labels == "symbols" else []
     summary = NormalizedSummary(
         size=spec.size,
@@ -70,9 +100,9 @@ def normalize(
         unicode=[symbol.unicode for symbol in facts],
         packages=[symbol.package for symbol in facts],
         columns=_carried_columns([snapshot.summary for snapshot in raw.values()]),
-        sources={name: work[name].summary(list(recipe_warnings(found[name], dataset.name))) for name in work},
+        sources=sources,
     )
-    return Contents(summary, [result.shard for result in written if result.shard])
+    return Contents(summary, [shard for result in written for shard in result.shards], task_results=reuse.to_keep)
 
 
 def _carried_columns(sources: list[RawSummary]) -> dict[str, str]:
@@ -82,25 +112,38 @@ def _carried_columns(sources: list[RawSummary]) -> dict[str, str]:
 
 
 @dataclass(frozen=True)
-class _SourceWork:
-    """All that a task needs for one source's shards."""
+class _Task:
+    """The work on `count` rows of a raw shard, from row `start` on, with all that decides its result.
 
-    raw: Snapshot[RawSummary]
-    target: Table[NormalizedSummary]
+    A field that `RawSummary` has too is copied from there.
+    """
+
+    shard: Shard
+    start: int
+    count: int
     recipe: Recipe
+    ink: Ink
+    transposed: bool
+    full_size: float
+    hides_names: bool
     labels: dict[str, int]
+    """The class number of each label as released."""
+    leaves_out_labels: bool
+    """Whether the source has labels that `labels` lacks, whose rows are left out."""
     writers: dict[str, str]
+    """The published number of each writer, by name."""
 
-    def run(self, shard: Shard, start: int, count: int) -> _Written:
-        """Normalize `count` rows of a raw shard, from row `start` on, and write them as one shard."""
-        rows = self.raw.read(shard).slice(start, count)
-        if len(self.labels) < len(self.raw.summary.labels):
+    def run(self, raw: TableFiles, target: Table[NormalizedSummary]) -> _Written:
+        """Normalize the rows, and write them as one shard."""
+        shard, start = self.shard, self.start
+        rows = raw.read(shard).slice(start, self.count)
+        if self.leaves_out_labels:
             rows = rows.filter(pc.is_in(rows["label"], pa.array(self.labels)))
         if not len(rows):
-            return _Written(source=shard.source)
+            return _Written()
         pixels, found = self._pixels(Encoded.in_table(rows))
         origins = rows["origin"].to_pylist()
-        if self.raw.summary.hides_names:
+        if self.hides_names:
             origins = [id.partition("/")[2] for id in rows["id"].to_pylist()]
         columns = {
             **{column.name: rows[column.name] for column in STATED},
@@ -116,13 +159,13 @@ class _SourceWork:
             "columns": rows["columns"],
         }
         stem = f"{shard.source}/{shard.stem}-from-{start}" if start else f"{shard.source}/{shard.stem}"
-        written = self.target.write(pa.table(columns, schemas.NORMALIZED), stem, shard.source, use_dictionary=False)
-        return _Written(source=shard.source, shard=written, defects=found)
+        normalized = pa.table(columns, schemas.NORMALIZED)
+        written = target.write(normalized, stem, shard.source, batch=shard.batch, use_dictionary=False)
+        return _Written(shards=[written], defects=found)
 
     def _pixels(self, samples: list[Encoded]) -> tuple[list[bytes], Counter[str]]:
         """Apply the recipe to each sample, and count the defects of an evenly spaced few."""
-        source = self.raw.summary
-        settings = source.ink, source.transposed, self.recipe, source.full_size
+        settings = self.ink, self.transposed, self.recipe, self.full_size
         stride = len(samples) // defects.IMAGES_PER_SHARD + 1
         pixels: list[bytes] = []
         found: Counter[str] = Counter()
@@ -135,19 +178,22 @@ class _SourceWork:
             pixels.append(image.tobytes())
         return pixels, found
 
-    def summary(self, warnings: list[DataWarning]) -> NormalizedSource:
-        """Describe the source within the dataset. `warnings` are those about its normalized images."""
-        if any(warning.name == "faint" for warning in self.raw.summary.warnings):
-            # Faint images come out blank, and ingest has warned of them.
-            warnings = [warning for warning in warnings if warning.name != "blank"]
-        labels: Counter[int] = Counter()
-        for label, number in self.labels.items():
-            labels[number] += self.raw.summary.labels[label]
-        return NormalizedSource(
-            labels=dict(sorted(labels.items())),
-            writers={pseudonym: self.raw.summary.writers[writer] for writer, pseudonym in self.writers.items()},
-            splits=self.raw.summary.splits,
-            folds=self.raw.summary.folds,
-            left_out=self.raw.summary.total_rows - labels.total(),
-            warnings=warnings,
-        )
+
+def _describe(
+    raw: RawSummary, numbers: Mapping[str, int], writers: Mapping[str, str], warnings: list[DataWarning]
+) -> NormalizedSource:
+    """Describe a source within the dataset, given the numbers of its labels and the warnings about its images."""
+    if any(warning.name == "faint" for warning in raw.warnings):
+        # Faint images come out blank, and ingest has warned of them.
+        warnings = [warning for warning in warnings if warning.name != "blank"]
+    labels: Counter[int] = Counter()
+    for label, number in numbers.items():
+        labels[number] += raw.labels[label]
+    return NormalizedSource(
+        labels=dict(sorted(labels.items())),
+        writers={pseudonym: raw.writers[writer] for writer, pseudonym in writers.items()},
+        splits=raw.splits,
+        folds=raw.folds,
+        left_out=raw.total_rows - labels.total(),
+        warnings=warnings,
+    )

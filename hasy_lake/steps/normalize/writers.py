@@ -4,47 +4,72 @@ No number is made from a writer's name, because a hash of a name or a birth date
 """
 
 import hashlib
+from collections import defaultdict
+from functools import partial
+from typing import NamedTuple
 
 from natsort import natsort_keygen
-from pydantic import BaseModel
 from pyspark.sql import SparkSession
 
 from hasy_lake.catalog.resolve import Source
 from hasy_lake.engine import tasks
 from hasy_lake.lake.manifest import Shard
-from hasy_lake.lake.snapshot import Snapshot
+from hasy_lake.lake.snapshot import Snapshot, TableFiles
 from hasy_lake.lake.summaries import RawSummary
+from hasy_lake.pipeline.reuse import Reuse, TaskResult
 
 _STABLE_DIGITS = 12
 """With so many digits, two of ten thousand writers share a number in one collection of twenty thousand."""
 
 
-class _FirstRows(BaseModel):
+class _FirstRows(TaskResult):
     by_writer: dict[str, tuple[str, str]]
     """The origin and the id of each writer's first row in a shard."""
 
 
-def numbers_of(spark: SparkSession, source: Source, raw: Snapshot[RawSummary], stable: bool) -> dict[str, str]:
-    """Map each writer's name to their published number, such as `madbase/w12`.
+class WriterNumbers(NamedTuple):
+    """The published number of each of a source's writers, such as `madbase/w12`, by the writer's name."""
+
+    in_source: dict[str, str]
+    in_shard: dict[str, dict[str, str]]
+    """The numbers that each raw shard may need, by its path. A task that is given no others outlasts new writers."""
+
+
+def numbers_of(
+    spark: SparkSession, source: Source, raw: Snapshot[RawSummary], stable: bool, reuse: Reuse
+) -> WriterNumbers:
+    """Number a source's writers.
 
     Writers are counted from 0, so a new writer may change the numbers of others. A `stable` number is a hash of the id
     of the writer's first row instead. It stays while that row does, and while their later files sort after it.
     """
     people = [writer for writer in raw.summary.writers if writer not in source.entry.shared_writers]
+    shards = raw.manifest.part()
     if not (stable and people):
-        return {writer: f"{source.name}/w{number}" for number, writer in enumerate(people)}
+        counted = {writer: f"{source.name}/w{number}" for number, writer in enumerate(people)}
+        return WriterNumbers(counted, {shard.path: counted for shard in shards})
 
-    in_shards = tasks.for_each(spark, raw.manifest.part(), lambda shard: _first_rows(raw, shard), _FirstRows)
+    find = partial(tasks.for_each, spark, work=partial(_first_rows, raw.files), result=_FirstRows)
+    # The results hold names, so those of a private source, which has no batches, are not kept.
+    in_shards = reuse.results(shards, find, _FirstRows) if shards[0].batch else find(shards)
+    candidates: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
+    for found in in_shards:
+        for writer, row in found.by_writer.items():
+            candidates[writer].append(row)
     numbers: dict[str, str] = {}
     taken: set[int] = set()
     for writer in people:
-        _, id = min((found.by_writer[writer] for found in in_shards if writer in found.by_writer), key=_in_order)
+        _, id = min(candidates[writer], key=_in_order)
         number = int.from_bytes(hashlib.sha256(id.encode()).digest()) % 10**_STABLE_DIGITS
         while number in taken:
             number += 1
         taken.add(number)
         numbers[writer] = f"{source.name}/w{number}"
-    return numbers
+    in_shard = {
+        shard.path: {writer: numbers[writer] for writer in found.by_writer if writer in numbers}
+        for shard, found in zip(shards, in_shards, strict=True)
+    }
+    return WriterNumbers(numbers, in_shard)
 
 
 _natural = natsort_keygen()
@@ -55,7 +80,7 @@ def _in_order(row: tuple[str, str]) -> tuple[object, tuple[str, str]]:
     return _natural(row[0]), row
 
 
-def _first_rows(raw: Snapshot[RawSummary], shard: Shard) -> _FirstRows:
+def _first_rows(raw: TableFiles, shard: Shard) -> _FirstRows:
     rows: dict[str, list[tuple[str, str]]] = {}
     for writer, origin, id in zip(*raw.read(shard, ["writer", "origin", "id"]).to_pydict().values(), strict=True):
         if writer is not None:

@@ -12,6 +12,7 @@ from hasy_lake.lake.summaries import PublishedSummary, RawSummary
 from hasy_lake.lake.table import Table
 from hasy_lake.pipeline.files import Files
 from hasy_lake.pipeline.project import Project
+from hasy_lake.pipeline.reuse import Reuse
 from hasy_lake.pipeline.step import DatasetStep, Input, Job, Output
 from hasy_lake.steps.publish.summary import cut_settings, cuts_to, source_settings, summarize
 from hasy_lake.steps.rows import open_rows, row_tables
@@ -67,7 +68,8 @@ class Publish(DatasetStep[Table[PublishedSummary]]):
 
         rows = open_rows(job.inputs)
         raw = {source.name: job.inputs.table(f"raw/{source.name}", RawSummary) for source in self.dataset.sources}
-        contents = publish(job.spark, self.dataset, summarize(self.dataset, rows, raw, job.inputs), rows, raw, output)
+        summary = summarize(self.dataset, rows, raw, job.inputs)
+        contents = publish(job.spark, self.dataset, summary, rows, raw, output, Reuse(output, job.provenance))
         warn_of_moves(job.spark, self.dataset, output, contents, self.earlier_splits)
         return contents
 

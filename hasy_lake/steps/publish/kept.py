@@ -1,7 +1,7 @@
 """What `keep` takes from the raw table: each sample as it was released, and its pen strokes."""
 
 from collections.abc import Collection
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Any
 
@@ -12,32 +12,54 @@ import pyarrow.compute as pc
 from hasy_lake.imaging import strokes
 from hasy_lake.lake.columns import STROKES
 from hasy_lake.lake.manifest import Shard
-from hasy_lake.lake.snapshot import Snapshot
+from hasy_lake.lake.snapshot import Snapshot, TableFiles
 from hasy_lake.lake.summaries import RawSummary
+from hasy_lake.params import Ink
 from hasy_lake.records.encoded import Encoded
 
 FIELDS = [("released", pa.binary()), ("strokes", pa.binary()), ("full_size", pa.float64())]
 
 
-def read(
-    keep: Collection[str], raw: Snapshot[RawSummary] | None, normalized: Shard, ids: pa.ChunkedArray
-) -> dict[str, Any]:
-    """Return the columns `FIELDS` for the rows with these `ids`, which lie in one normalized shard."""
+@dataclass(frozen=True)
+class Released:
+    """The raw shard that a normalized shard was made from, with the fields of its `RawSummary` that bear on it."""
+
+    shard: Shard
+    ink: Ink
+    transposed: bool
+    has_strokes: bool
+    full_size: float
+
+
+def released_by_stem(keep: Collection[str], raw: Snapshot[RawSummary]) -> dict[str, Released]:
+    """Return each raw shard of a source by its stem, or none if `keep` takes nothing from that source."""
+    summary = raw.summary
+    if not ("original" in keep or (keep and summary.has_strokes)):
+        return {}
+    described = summary.ink, summary.transposed, summary.has_strokes, summary.full_size
+    return {shard.stem: Released(shard, *described) for shard in raw.manifest.part()}
+
+
+def raw_stem(normalized: Shard) -> str:
+    """Return the stem of the raw shard that a normalized shard was made from, and is named after."""
+    return normalized.stem.partition("/")[2].partition("-from-")[0]
+
+
+def read(keep: Collection[str], files: TableFiles, raw: Released | None, ids: pa.ChunkedArray) -> dict[str, Any]:
+    """Return the columns `FIELDS` for the rows with these `ids`, which lie in one raw shard."""
     values: dict[str, Any] = {name: pa.nulls(len(ids), kind) for name, kind in FIELDS}
-    if raw is None or not ("original" in keep or raw.summary.has_strokes):
+    if raw is None:
         return values
-    # A normalized shard is named after the raw shard that it was made from.
-    stem = normalized.stem.partition("/")[2].partition("-from-")[0]
-    rows = raw.read(next(shard for shard in raw.manifest.part() if shard.stem == stem))
+    rows = files.read(raw.shard)
     samples = Encoded.in_table(rows.take(pc.index_in(ids, rows["id"])))
     if "original" in keep:
-        values["released"] = [sample.as_file(raw.summary.ink, raw.summary.transposed) for sample in samples]
-    if "strokes" in keep and raw.summary.has_strokes:
+        values["released"] = [sample.as_file(raw.ink, raw.transposed) for sample in samples]
+    if "strokes" in keep and raw.has_strokes:
         values["strokes"], values["full_size"] = [], []
         for drawing in (strokes.parse(sample.data) for sample in samples):
-            upright = replace(drawing, points=drawing.points[:, [1, 0, 2]]) if raw.summary.transposed else drawing
+            upright = replace(drawing, points=drawing.points[:, [1, 0, 2]]) if raw.transposed else drawing
             values["strokes"].append(upright.as_json())
-            values["full_size"].append(drawing.full_size or raw.summary.full_size)
+            values["full_size"].append(drawing.full_size or raw.full_size)
     return values
 
 

@@ -1,13 +1,11 @@
 """The work of publish: tasks encode the PNGs, and Spark gathers them into shards for each source and assignment."""
 
 import logging
-import math
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import BaseModel
@@ -19,26 +17,52 @@ from hasy_lake.audit.corrections import DROP, Corrections
 from hasy_lake.catalog.resolve import Dataset
 from hasy_lake.engine import tasks
 from hasy_lake.engine.spill import spilling
+from hasy_lake.errors import blame
+from hasy_lake.hub.card import picture_source
 from hasy_lake.hub.repository import documents
-from hasy_lake.imaging import gray, montage
+from hasy_lake.imaging import gray
 from hasy_lake.lake import columns
 from hasy_lake.lake.manifest import Contents, Shard
-from hasy_lake.lake.rows import DatasetRows, images_in
-from hasy_lake.lake.snapshot import Snapshot
+from hasy_lake.lake.rows import DatasetRows, RowFiles, images_in
+from hasy_lake.lake.snapshot import Snapshot, TableFiles
 from hasy_lake.lake.summaries import PublishedSummary, RawSummary
 from hasy_lake.lake.table import Table
-from hasy_lake.steps.publish import kept
+from hasy_lake.pipeline.reuse import Reuse, TaskResult
+from hasy_lake.steps.publish import kept, pictures
+from hasy_lake.steps.publish.groups import Group, Input, groups_of
 
 log = logging.getLogger(__name__)
 
-SHARD_PIXELS = 128 << 20
-PICTURE_CLASSES = 120
 _REPEATED = ["source", "language", "unicode", "package"]
 # The Hub's viewer reads one row group at a time, and finds a row through the page index.
 _PARQUET: dict[str, Any] = {"row_group_size": 2000, "write_page_index": True, "use_dictionary": _REPEATED}
 _CARRIED = ["id", "label", "source", "origin", "duplicate_group", "leaked", *(c.name for c in columns.STATED)]
 _ADDED = [("png", pa.binary()), ("first", pa.int32()), ("count", pa.int32()), *kept.FIELDS]
 """A row goes to one of `count` shards, which are numbered from `first` on. Its id picks which."""
+
+
+class _Written(TaskResult):
+    """What was written of one shard, or of all the shards of a group."""
+
+    corrected: list[str] = []
+    """The lines of the corrections that matched a row."""
+    labels: dict[str, Counter[int]] = {}
+    """The number of rows with each label, by the shard's path."""
+
+
+@dataclass(frozen=True)
+class _Settings:
+    """All that decides what becomes of a group's rows, apart from the group itself."""
+
+    stored: pa.Schema
+    """The columns that are read from the normalized table and the split table."""
+    published: pa.Schema
+    size: int
+    keep: Sequence[str]
+    has_folds: bool
+    corrections: Corrections | None
+    credit: str | None
+    """Who made the corrections."""
 
 
 def publish(
@@ -48,6 +72,7 @@ def publish(
     stored: DatasetRows,
     raw: Mapping[str, Snapshot[RawSummary]],
     table: Table[PublishedSummary],
+    reuse: Reuse,
 ) -> Contents:
     """Write the shards and sample pictures of a dataset, complete its `summary`, and return the card to commit."""
     listed = dataset.corrections if summary.corrections else None
@@ -61,120 +86,150 @@ def publish(
                 dataset.name,
                 name,
             )
-    work = _Work(stored, table, summary, _outputs(summary, released), corrections, released)
-
-    with spilling(spark, pa.schema([*work.rows.schema(work.columns), *_ADDED]), "id", "first", "count") as spill:
-        rows = tasks.spread(spark, work.rows.shards, lambda number: spill.put(work.encode(number)), spill.schema)
-        rows = rows.withColumn("shard", F.col("first") + F.pmod(F.xxhash64("id"), F.col("count")).cast("int"))
-        written = tasks.for_each_shard(
-            rows, len(work.outputs), lambda number, group: work.write(number, spill.take(group)), _Written
-        )
+    settings = _Settings(
+        stored=stored.schema([*_CARRIED, *stored.carried]),
+        published=columns.schema_of(summary),
+        size=summary.spec.size,
+        keep=summary.spec.keep,
+        has_folds=bool(summary.spec.folds),
+        # The file's place is left out, so that a workspace can be moved and still reuse its shards.
+        corrections=corrections and replace(corrections, file=""),
+        credit=summary.corrections.credit if summary.corrections else None,
+    )
+    work = _Work(settings, stored.files, {name: snapshot.files for name, snapshot in raw.items()}, table)
+    work = replace(work, corrections_file=corrections.file) if corrections else work
+    groups = [(settings, group) for group in groups_of(summary, stored, raw)]
+    written = reuse.results(groups, lambda undone: work.run(spark, [group for _, group in undone]), _Written)
     if corrections:
         corrections.require_one_row_each(Counter(id for result in written for id in result.corrected))
 
-    for source in summary.sources:
-        sizes = sum((result.labels for result in written if result.shard.source == source), Counter[int]())
-        summary.class_rows = summary.class_rows | {source: dict(sorted(sizes.items()))}
-    placed = Counter[tuple[str, int]]()
-    for result in written:
-        placed.update({(result.shard.assignment or "", label): count for label, count in result.labels.items()})
-    summary.missing_classes = missing_classes(placed)
-    shards = [result.shard for result in written]
+    places = [(name, assignment) for name, source in summary.sources.items() for assignment in source.split.rows]
+    shards = [shard for result in written for shard in result.shards]
+    shards.sort(key=lambda shard: places.index((shard.source, shard.assignment or "")))
+    labels = {path: counts for result in written for path, counts in result.labels.items()}
+    _count_classes(summary, shards, labels)
+    drawn = {path: sha256 for result in written for path, sha256 in result.files.items()}
+    batched = {group.source for _, group in groups if group.name}
+    drawn |= pictures.draw_from_shards(spark, [s for s in shards if s.source in batched], labels, table, reuse)
     if not dataset.is_curated:  # The verification pairs name rows that a curated dataset may lack.
         shards += _verification(raw, table)
-    pictures = {path: sha256 for result in written for path, sha256 in result.pictures.items()}
-    return Contents(summary, shards, pictures, documents(summary, shards, list(pictures)))
+    drawn = dict(sorted(drawn.items(), key=lambda item: list(summary.sources).index(picture_source(item[0]))))
+    return Contents(summary, shards, drawn, documents(summary, shards, list(drawn)), task_results=reuse.to_keep)
 
 
-class _Written(BaseModel):
-    """What one task has written, with the lines of corrections that it matched and the rows of each label."""
+def _count_classes(summary: PublishedSummary, shards: Sequence[Shard], labels: Mapping[str, Counter[int]]) -> None:
+    """Add to the summary the size of each class, and the classes that a split or fold lacks."""
+    by_source: dict[str, Counter[int]] = {source: Counter() for source in summary.sources}
+    placed = Counter[tuple[str, int]]()
+    for shard in shards:
+        by_source[shard.source].update(labels[shard.path])
+        placed.update({(shard.assignment or "", label): count for label, count in labels[shard.path].items()})
+    summary.class_rows = {source: dict(sorted(sizes.items())) for source, sizes in by_source.items()}
+    summary.missing_classes = missing_classes(placed)
 
-    shard: Shard
-    pictures: dict[str, str]
-    corrected: list[str]
-    labels: Counter[int]
+
+class _Output(NamedTuple):
+    """One shard that is to be written, if any row goes to it."""
+
+    group: int
+    """The place of its group among those that are being written."""
+    source: str
+    assignment: str
+    stem: str
+    gives_picture: bool
 
 
-def _outputs(summary: PublishedSummary, raw: Mapping[str, Snapshot[RawSummary]]) -> list[tuple[str, str]]:
-    """List the source and assignment of each shard. A config is a choice of whole shards, so no row is stored twice."""
-    kept_bytes = {
-        name: sum(shard.bytes for shard in table.manifest.part()) / table.summary.total_rows
-        for name, table in raw.items()
-    }
-    return [
-        (name, assignment)
-        for name, source in summary.sources.items()
-        for assignment, rows in source.split.rows.items()
-        for _ in range(math.ceil(rows * (summary.spec.size**2 + kept_bytes.get(name, 0)) / SHARD_PIXELS))
-    ]
+class _WrittenShard(BaseModel):
+    """The result of one task of the second round."""
+
+    group: int
+    written: _Written
 
 
 @dataclass(frozen=True)
 class _Work:
-    """All that the tasks need for both rounds: encoding the images, and writing the shards."""
+    """The two rounds of tasks, which encode the images and write the shards, and the places that they use."""
 
-    rows: DatasetRows
+    settings: _Settings
+    stored: RowFiles
+    raw: Mapping[str, TableFiles]
     table: Table[PublishedSummary]
-    summary: PublishedSummary
-    outputs: list[tuple[str, str]]
-    corrections: Corrections | None
-    raw: Mapping[str, Snapshot[RawSummary]]
-    """The sources' raw tables, if the dataset has a `keep`."""
+    corrections_file: str | None = None
 
-    @property
-    def columns(self) -> list[str]:
-        return [*_CARRIED, *self.rows.carried]
+    def run(self, spark: SparkSession, groups: Sequence[Group]) -> list[_Written]:
+        """Run both rounds over all the groups at once, and return what was written of each group."""
+        outputs: list[_Output] = []
+        inputs: list[tuple[Input, dict[str, range]]] = []
+        for place, group in enumerate(groups):
+            numbers: dict[str, range] = {}
+            for assignment, count in group.shard_counts.items():
+                numbers[assignment] = range(len(outputs), len(outputs) + count)
+                for number in range(count):
+                    # A source that is one group takes its picture from its first shard.
+                    gives_picture = group.name is None and len(numbers) == 1 and number == 0
+                    stem = group.stem(assignment, number)
+                    outputs.append(_Output(place, group.source, assignment, stem, gives_picture))
+            inputs += [(input, numbers) for input in group.inputs]
 
-    def encode(self, number: int) -> Iterator[pa.Table]:
-        """Read one shard of the dataset's rows, and add each row's PNG and the shards that it may go to."""
-        rows = self.rows.read(number, [*self.columns, "side", "pixels"])
-        source, assignments = rows["source"][0].as_py(), rows["side"].combine_chunks().dictionary_encode()
-        keys = [(source, assignment) for assignment in assignments.dictionary.to_pylist()]
+        with spilling(spark, pa.schema([*self.settings.stored, *_ADDED]), "id", "first", "count") as spill:
+            rows = tasks.spread(spark, inputs, lambda task: spill.put(self._encode(*task)), spill.schema)
+            rows = rows.withColumn("shard", F.col("first") + F.pmod(F.xxhash64("id"), F.col("count")).cast("int"))
+            results = tasks.for_each_shard(
+                rows, len(outputs), lambda number, rows: self._write(outputs[number], spill.take(rows)), _WrittenShard
+            )
+        totals = [_Written() for _ in groups]
+        for result in results:
+            total = totals[result.group]
+            total.shards += result.written.shards
+            total.files |= result.written.files
+            total.corrected += result.written.corrected
+            total.labels |= result.written.labels
+        return totals
+
+    def _encode(self, input: Input, numbers: Mapping[str, range]) -> Iterator[pa.Table]:
+        """Read one shard of the dataset's rows, and add each row's PNG and the shards that it may go to.
+
+        `numbers` has the numbers of those shards for each assignment.
+        """
+        settings = self.settings
+        rows = input.rows.read(self.stored, [*settings.stored.names, "side", "pixels"])
+        assignments = rows["side"].combine_chunks().dictionary_encode()
+        ranges = [numbers[assignment] for assignment in assignments.dictionary.to_pylist()]
         yield pa.table(
-            {name: rows[name] for name in self.columns}
+            {name: rows[name] for name in settings.stored.names}
             | {
-                "png": [gray.encode_png(image) for image in images_in(rows["pixels"], self.summary.spec.size)],
-                "first": pa.array(map(self.outputs.index, keys)).take(assignments.indices),
-                "count": pa.array(map(self.outputs.count, keys)).take(assignments.indices),
+                "png": [gray.encode_png(image) for image in images_in(rows["pixels"], settings.size)],
+                "first": pa.array(shards.start for shards in ranges).take(assignments.indices),
+                "count": pa.array(map(len, ranges)).take(assignments.indices),
             }
-            | kept.read(self.summary.spec.keep, self.raw.get(source), self.rows.normalized_shard(number), rows["id"])
+            | kept.read(settings.keep, self.raw[input.rows.split.source], input.released, rows["id"])
         )
 
-    def write(self, number: int, rows: pa.Table) -> _Written:
-        """Write one published shard. A source's first shard also gives its sample picture."""
-        source, assignment = self.outputs[number]
+    def _write(self, output: _Output, rows: pa.Table) -> _WrittenShard:
+        """Write one published shard."""
+        settings = self.settings
         rows = _in_release_order(rows).combine_chunks()
         png, labels = rows["png"].chunk(0), rows["label"]
         values = {"symbol_id": pa.nulls(len(rows), pa.int32())} | {name: rows[name] for name in rows.column_names}
         for name, files in (("image", png), ("original", rows["released"].chunk(0))):
             values[name] = pa.StructArray.from_arrays([files, pa.nulls(len(rows), pa.string())], ["bytes", "path"])
-        if "strokes" in self.summary.spec.keep:
+        if "strokes" in settings.keep:
             values["strokes"] = kept.as_lists(rows["strokes"])
-        if self.summary.spec.folds:
-            values["fold"] = pa.repeat(int(assignment.removeprefix("fold-")), len(rows))
+        if settings.has_folds:
+            values["fold"] = pa.repeat(int(output.assignment.removeprefix("fold-")), len(rows))
         corrected: list[str] = []
-        if self.corrections and self.summary.corrections:
-            suggested, corrected = self.corrections.apply(rows["id"].to_pylist(), labels.to_pylist())
+        if settings.corrections:
+            with blame(file=self.corrections_file):
+                suggested, corrected = settings.corrections.apply(rows["id"].to_pylist(), labels.to_pylist())
             values["suggested_label"] = suggested = [None if label == DROP else label for label in suggested]
-            values["suggested_by"] = [None if label is None else self.summary.corrections.credit for label in suggested]
-        schema = columns.schema_of(self.summary)
-        published = pa.table({name: values[name] for name in schema.names}).cast(schema)
+            values["suggested_by"] = [None if label is None else settings.credit for label in suggested]
+        published = pa.table({name: values[name] for name in settings.published.names}).cast(settings.published)
 
-        stem = f"data/{source}/{assignment}-{number - self.outputs.index((source, assignment)):05d}"
-        is_first = number == 0 or self.outputs[number - 1][0] != source
-        return _Written(
-            shard=self.table.write(published, stem, source, assignment=assignment, **_PARQUET),
-            pictures=self._picture(source, labels.to_numpy(), png) if is_first else {},
-            corrected=corrected,
-            labels=Counter(labels.to_pylist()),
-        )
-
-    def _picture(self, source: str, labels: Any, png: pa.Array) -> dict[str, str]:
-        """Draw the first image of each class. Each source has its own picture, so that a release can leave it out."""
-        firsts = np.unique(labels, return_index=True)[1]
-        shown = firsts[:: math.ceil(len(firsts) / PICTURE_CLASSES)]
-        data = gray.encode_png(montage.tile([gray.decode(png[int(row)].as_py(), "dark") for row in shown], 20))
-        return self.table.attach(data, f"samples/{source}", ".png")
+        shard = self.table.write(published, output.stem, output.source, assignment=output.assignment, **_PARQUET)
+        written = _Written(shards=[shard], corrected=corrected, labels={shard.path: Counter(labels.to_pylist())})
+        if output.gives_picture:
+            written.files = pictures.draw_from_rows(self.table, output.source, labels, png)
+        return _WrittenShard(group=output.group, written=written)
 
 
 def _in_release_order(rows: pa.Table) -> pa.Table:
