@@ -67,8 +67,8 @@ Condition = Annotated[str, AfterValidator(_check_condition)]
 Distance = Literal["pixels", "concat", "sum", "product", "pca", "autoencoder"]
 """A way to measure the distance between two images on a map."""
 WarningName = Literal[
-    "ambiguous-folders", "blank", "broken-link", "class-names", "damaged-exif", "dots", "faint", "full",
-    "ignored-files", "inverted", "many-classes", "one-class", "private-names", "rejects", "split-folder",
+    "ambiguous-folders", "blank", "broken-link", "changing-ids", "class-names", "damaged-exif", "dots", "faint",
+    "full", "ignored-files", "inverted", "many-classes", "one-class", "private-names", "rejects", "split-folder",
     "text-column", "thin-strokes", "unlabelled-split", "unnamed-labels", "unseen-classes", "unused-setting",
 ]  # fmt: skip
 """A warning about a source, which that source's `allow` can turn off."""

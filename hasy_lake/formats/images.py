@@ -69,10 +69,18 @@ class ImagesReader(Reader, CarriedColumns):
     only: str | None = None
     """A regular expression. An image is ignored unless this is found in its path."""
     split: Split | None = None
-    top_folders: int = 0
-    """How many folders above every image are packaging. They are left out of ids, so they change no split."""
-    split_folders: bool = False
-    """Whether the folders just below those are splits, under longer names such as `digits_train`."""
+    top_folders: int | None = Field(default=None, ge=0)
+    """How many folders at the start of each path are packaging. They are left out of ids, so they change no split.
+
+    By default, those are the folders that lie above every image.
+    """
+    split_folders: bool | None = None
+    """Whether the folders just below those are splits, under longer names such as `digits_train`.
+
+    By default, they are if all their names say so.
+    """
+    _found_folders: list[str] = []
+    """The folders that `survey` took as packaging, where `top_folders` was not set."""
 
     label_fix: ClassVar[str] = "Say where the labels are with `labels.folders`, `labels.pattern` or `labels.table`."
 
@@ -117,12 +125,33 @@ class ImagesReader(Reader, CarriedColumns):
     def _is_by_folder(self) -> bool:
         return not (self.labels.table or "(?P<label>" in (self.labels.pattern or ""))
 
+    @property
+    def _folders(self) -> Folders:
+        return Folders(self.top_folders or 0, bool(self.split_folders))
+
+    def growth_warning(self) -> DataWarning | None:
+        if not self._found_folders:
+            return None
+        cause = (
+            f"its ids leave out `{'/'.join(self._found_folders)}`, since every image lies there. If images are added "
+            "beside that, every id will change, and the stable split with it"
+        )
+        fix = "Set `top_folders: 0`"
+        # Levels are counted below the packaging, so those that count from the top have to move down.
+        added = sum(not naming.split_of_folder(name) for name in self._found_folders)
+        if added and self.labels.folders and max(self.labels.folders) > 0:
+            fix += f" and `labels: {{folders: {[n + added if n > 0 else n for n in self.labels.folders]}}}`"
+        fix += " before you use the dataset."
+        if self.split_folders:
+            fix += " Then name the splits' folders `train` and `test`, since longer names count only at the top."
+        return DataWarning("changing-ids", cause, fix)
+
     def warnings(self, folders: Collection[str], splits: Collection[str]) -> Iterator[DataWarning]:
         if self._is_by_folder and not self.labels.folders:
-            yield from Folders(self.top_folders, self.split_folders).warnings(folders)
+            yield from self._folders.warnings(folders)
         if splits or not self.official_split:
             return
-        for top in min(folders).split("/")[: self.top_folders]:
+        for top in min(folders).split("/")[: self._folders.packaging]:
             if split := naming.split_of_folder(top):
                 cause = f"every image lies in the folder `{top}`, which is taken as packaging, so a split is drawn"
                 yield DataWarning("split-folder", cause, f"If they are all for {split}, set `split: {split}`.")
@@ -147,13 +176,26 @@ class ImagesReader(Reader, CarriedColumns):
             paths = self._requiring_table(paths)
         folders: set[str] = set()
         images = _collecting_folders((path for path in paths if self._is_image(path)), folders)
-        shared, deeper = naming.shared_folders(images)
-        split_folders = deeper and self._are_splits(folders, images, len(shared))
+        found: list[str] = []
+        if self.top_folders is None:
+            found, deeper = naming.shared_folders(images)
+            depth = len(found)
+            if not (deeper or self.labels.table or self.labels.pattern):
+                found = found[:-1]  # The innermost folder is the only class, and not packaging.
+        else:
+            depth = self.top_folders
+            # This lists paths until two differ below the packaging, which `_are_splits` needs to have seen.
+            below, deeper = naming.shared_folders(path.split("/", depth)[-1] for path in images)
+            deeper = deeper and not below
+        split_folders = self.split_folders
+        if split_folders is None:
+            split_folders = deeper and self._are_splits(folders, images, depth)
         if self.labels.table:
             _exhaust(paths)  # A missing table is noticed only at the end.
-        elif not deeper and not self.labels.pattern:
-            shared = shared[:-1]  # The innermost folder is the only class, and not packaging.
-        return self.model_copy(update={"top_folders": len(shared), "split_folders": split_folders})
+        top_folders = len(found) if self.top_folders is None else self.top_folders
+        surveyed = self.model_copy(update={"top_folders": top_folders, "split_folders": split_folders})
+        surveyed._found_folders = found
+        return surveyed
 
     def _are_splits(self, seen: set[str], rest: Iterator[str], depth: int) -> bool:
         """Return whether the folders at `depth` are splits.
@@ -202,7 +244,11 @@ class ImagesReader(Reader, CarriedColumns):
     def _sample(self, member: Member) -> Record:
         """Return an image file as a sample, with the label, split and writer that its path gives."""
         steps = _EXTENSION.sub(lambda extension: extension[0].lower(), member.path).split("/")
-        name = "/".join(steps[self.top_folders :])
+        packaging = self.top_folders or 0
+        if len(steps) <= packaging:
+            cause = f"it lies in fewer folders than the {packaging} that `top_folders` leaves out"
+            raise LakeError(cause, "Lower `top_folders`, or move the image.", member.origin)
+        name = "/".join(steps[packaging:])
         sample = image_file(_stem(name) if self.labels.table else name, name, member)
         sample.path = member.path
         stated: dict[str, str | None] = {}
@@ -213,7 +259,7 @@ class ImagesReader(Reader, CarriedColumns):
             else:
                 sample.reason = sample.reason or "its name does not fit `labels.pattern`"
         levels = self.labels.folders if self._is_by_folder else ()
-        label, split = _read_folder(Folders(self.top_folders, self.split_folders), "/".join(steps[:-1]), levels)
+        label, split = _read_folder(self._folders, "/".join(steps[:-1]), levels)
         sample.label = stated.get("label", label)
         sample.writer = stated.get("writer")
         sample.split = self.split or naming.split_named(stated.get("split") or "") or split

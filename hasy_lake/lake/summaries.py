@@ -82,6 +82,8 @@ class RawSummary(Summary):
     understood: list[str] = []
     """Phrases that tell the user how the files were read. The log and the report show them."""
     warnings: list[DataWarning] = Field([], alias="doubts")
+    growth_warning: DataWarning | None = Field(None, exclude_if=lambda value: value is None)
+    """A warning that a new batch may change the ids. It is shown only if a dataset with a stable split uses them."""
     columns: dict[str, str] = {}
     """The Arrow type of each of the source's own columns that is carried into datasets."""
     renamed: dict[str, str | None] = {}

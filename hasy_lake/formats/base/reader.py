@@ -184,6 +184,10 @@ class Reader(Settings):
         """Return warnings about the format's own guesses, given the folders and the splits of all the samples."""
         return ()
 
+    def growth_warning(self) -> DataWarning | None:
+        """Return a warning if files that are added to the source could change the ids of those that are there."""
+        return None
+
     def idle_settings(self) -> Iterable[tuple[str, str]]:
         """Return each setting that has no effect, with the setting that it would need."""
         return ()

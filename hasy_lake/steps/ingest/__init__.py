@@ -29,12 +29,16 @@ class Ingest(SourceStep[Table[RawSummary]]):
 
     previews: Location
     """The folder for pictures of the scanned pages that are refused."""
+    needs_lasting_ids: bool
+    """Whether a dataset with a stable split uses the source. That changes only which warnings are shown."""
 
     kind = "ingest"
 
     @classmethod
     def over(cls, project: Project) -> Iterable[Self]:
-        return [cls(name, source, project.lake.previews) for name, source in project.sources.items()]
+        stable = [dataset for dataset in project.datasets.values() if dataset.split.stable]
+        in_stable = {source.name for dataset in stable for source in dataset.sources}
+        return [cls(name, source, project.lake.previews, name in in_stable) for name, source in project.sources.items()]
 
     def settings(self) -> dict[str, Any]:
         layouts = [reader.model_dump(mode="json") for reader in readers(self.source)]
@@ -75,6 +79,8 @@ class Ingest(SourceStep[Table[RawSummary]]):
         log.info("%9s %s: %s", "", self.name, "; ".join([_sizes(summary), *summary.understood]))
         stop_for(self.source, summary.warnings)
         warn_of(self.source, summary.warnings)
+        if summary.growth_warning and self.needs_lasting_ids:
+            warn_of(self.source, [summary.growth_warning])
         if summary.counts.rejected > self.source.entry.known_rejects:
             cause = f"{summary.counts.rejected:,} rejected"
             warn_of(self.source, [DataWarning("rejects", cause, f"See {output.folder}/rejects-*.")])

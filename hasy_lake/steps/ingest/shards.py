@@ -218,13 +218,16 @@ def _summary(
     is_declared = reader.hides_names or counts.noticed["concealed"] > 0
     privacy_warnings = [] if is_declared else list(_privacy_warnings(counts, writers_in_paths))
     has_own_rename = "rename" in (source.params.model_extra or ())
+    hides_names = is_declared or bool(privacy_warnings)
+    # A private source's ids do not come from its paths.
+    ids_may_change = source.path and not (files.is_one or source.is_catalogued or hides_names)
     return RawSummary(
         format=reader.format,
         ink=reader.ink,
         transposed=reader.transposed,
         fit_ink=reader.fit_ink,
         has_strokes=reader.has_strokes,
-        hides_names=is_declared or bool(privacy_warnings),
+        hides_names=hides_names,
         copy_read=_describe_copy(source, files),
         counts=RecordCounts(
             read=counts.outcomes.total(),
@@ -240,6 +243,7 @@ def _summary(
         full_size=counts.full_size(reader),
         understood=counts.understood(reader),
         warnings=source_warnings(counts, reader, source) + privacy_warnings,
+        growth_warning=reader.growth_warning() if ids_may_change else None,
         columns={name: column.type for name, column in counts.columns(reader).items()},
         renamed={old: reader.rename[old] for old in sorted(counts.renamed)} if has_own_rename else {},
     )
