@@ -138,7 +138,8 @@ def test_a_build_after_any_edits_equals_a_cold_build(bench, seed, monkeypatch):
 
     for number, edit in enumerate(workspace.draw.sample(EDITS, len(EDITS))):
         tables = [
-            bench.folder / "lake" / name for name in (f"raw/{workspace.name}", "normalized/whole", "published/whole")
+            bench.folder / "lake" / name
+            for name in (f"raw/{workspace.name}", "normalized/whole", "splits/whole", "published/whole")
         ]
         before = list(map(shards_in, tables))
         edit(workspace)

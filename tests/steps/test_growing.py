@@ -13,7 +13,7 @@ from ruamel.yaml import YAML
 from hasy_lake.errors import LakeError
 from hasy_lake.steps.curate import pins
 from hasy_lake.storage import Location
-from tests.support.files import encoded, noise, npz, put
+from tests.support.files import encoded, noise, npz, put, zipped
 from tests.support.running import own
 
 PATTERN = {"pattern": r"(?P<writer>[a-z]+)_(?P<label>\d)"}
@@ -200,3 +200,25 @@ def test_a_dataset_from_several_has_each_row_once_with_its_class_split_and_pixel
 def test_datasets_that_cannot_be_mixed_are_refused_at_once(bench, second, mixed, message):
     datasets = {"a": {"sources": ["s"]}, "b": {"sources": ["s"]} | second, "both": {"from": ["a", "b"]} | mixed}
     assert message in bench.configure({"s": own("scans")}, datasets).refusal("status")
+
+
+def test_the_advice_against_changing_ids_keeps_ids_and_labels_when_a_second_batch_arrives(bench):
+    def add(week):
+        names = [f"{label}/scans/{number}.png" for label in "ab" for number in range(4)]
+        put(
+            bench.folder,
+            {f"batches/week-{week}.zip": zipped(dict(zip(names, map(encoded, noise(8, seed=week)), strict=True)))},
+        )
+
+    add(1)
+    source = own("batches", labels={"folders": 1})
+    assert "changing-ids" not in bench.configure({"a": source}).build()
+    output = bench.configure({"a": source}, split={"stable": True}).build()
+    warning = re.search(r"its ids leave out `week-1`.* Set `(.+?)` and `(.+?)`.*`allow: \[changing-ids\]`", output)
+    source |= YAML().load("\n".join(warning.groups()))
+    assert "changing-ids" not in bench.configure({"a": source}, split={"stable": True}).build()
+    before = splits(bench, "mine")
+    add(2)
+    assert "have moved" not in bench.build() and before.items() < splits(bench, "mine").items()
+    assert bench.manifest("published/mine")["facts"]["names"] == ["a", "b"] and "a/week-1/a/scans/0.png" in before
+    assert "fewer folders than the 4" in bench.configure({"a": source | {"top_folders": 4}}).refusal()

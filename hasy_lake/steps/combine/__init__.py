@@ -8,6 +8,7 @@ from hasy_lake.lake.paths import Lake
 from hasy_lake.lake.summaries import NormalizedSummary
 from hasy_lake.lake.table import Table
 from hasy_lake.pipeline.project import Project
+from hasy_lake.pipeline.reuse import Reuse
 from hasy_lake.pipeline.step import DatasetStep, Input, Job
 from hasy_lake.steps.rows import open_rows, row_tables
 
@@ -36,4 +37,4 @@ class Combine(DatasetStep[Table[NormalizedSummary]]):
         from hasy_lake.steps.combine.shards import combine
 
         parents = {parent.name: open_rows(job.inputs.under(parent.name)) for parent in self.dataset.parents}
-        return combine(job.spark, parents, output)
+        return combine(job.spark, parents, output, Reuse(output, job.provenance))

@@ -2,12 +2,11 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pydantic import BaseModel
 from pyspark.sql import SparkSession
 
 from hasy_lake.engine import tasks
@@ -16,36 +15,50 @@ from hasy_lake.labels.carried import common_type
 from hasy_lake.lake import schemas
 from hasy_lake.lake.columns import STATED
 from hasy_lake.lake.manifest import Contents, Shard
-from hasy_lake.lake.rows import DatasetRows
+from hasy_lake.lake.rows import DatasetRows, RowFiles, RowShard
 from hasy_lake.lake.summaries import NormalizedSource, NormalizedSummary
 from hasy_lake.lake.table import Table
+from hasy_lake.pipeline.reuse import Reuse, TaskResult
 
 _COPIED = ["id", "source", "origin", *(column.name for column in STATED), "content_hash", "pixels"]
 
 
-class _Written(BaseModel):
+class _Written(TaskResult):
     """What one task has written. It has no shard if earlier parents have all of its rows."""
 
-    shard: Shard | None = None
     labels: Counter[int] = Counter()
     assignments: Counter[str] = Counter()
 
 
-def combine(spark: SparkSession, parents: Mapping[str, DatasetRows], table: Table[NormalizedSummary]) -> Contents:
+def combine(
+    spark: SparkSession, parents: Mapping[str, DatasetRows], table: Table[NormalizedSummary], reuse: Reuse
+) -> Contents:
     """Write the rows of several datasets as one normalized table.
 
     Classes of one name become one class, and the first parent's keep their numbers. A row that is in two parents is
     taken from the first. Each row's assignment in its parent is stored as its `official_split`, even if it is a fold.
     """
     names = list(dict.fromkeys(name for rows in parents.values() for name in rows.names))
-    work = _Work(parents, {name: label for label, name in enumerate(names)}, table)
-    shards = [(parent, number) for parent, rows in parents.items() for number in rows.shards]
-    written = tasks.for_each(spark, shards, lambda shard: work.copy(*shard), _Written)
+    labels = {name: label for label, name in enumerate(names)}
+    copies: list[_Task] = []
+    earlier: defaultdict[str, list[tuple[str, Shard]]] = defaultdict(list)
+    for parent, rows in parents.items():
+        renumbered = [labels[name] for name in rows.names]
+        for shard in map(rows.shard, rows.shards):
+            copies.append(_Task(parent, shard, list(rows.carried), renumbered, list(earlier[shard.split.source])))
+        for split in rows.splits.manifest.shards:
+            earlier[split.source].append((parent, split))
+    files = {parent: rows.files for parent, rows in parents.items()}
+
+    def run(undone: list[_Task]) -> list[_Written]:
+        return tasks.for_each(spark, undone, lambda task: task.run(files, table), _Written)
+
+    written = reuse.results(copies, run, _Written)
 
     by_source: defaultdict[str, list[_Written]] = defaultdict(list)
     for result in written:
-        if result.shard:
-            by_source[result.shard.source].append(result)
+        for shard_written in result.shards:
+            by_source[shard_written.source].append(result)
     summary = NormalizedSummary(
         size=next(iter(parents.values())).normalized.summary.size,
         names=names,
@@ -54,27 +67,32 @@ def combine(spark: SparkSession, parents: Mapping[str, DatasetRows], table: Tabl
         columns=_carried_columns(parents),
         sources={source: _describe(source, results, parents) for source, results in by_source.items()},
     )
-    return Contents(summary, [result.shard for result in written if result.shard])
+    return Contents(summary, [shard for result in written for shard in result.shards], task_results=reuse.to_keep)
 
 
 @dataclass(frozen=True)
-class _Work:
-    parents: Mapping[str, DatasetRows]
-    labels: Mapping[str, int]
-    """The number of each class in the combined dataset, by its name."""
-    table: Table[NormalizedSummary]
+class _Task:
+    """The copying of one shard of one parent, with all that decides its result."""
 
-    def copy(self, parent: str, number: int) -> _Written:
-        stored = self.parents[parent]
-        original = stored.normalized_shard(number)
-        rows = stored.read(number, [*_COPIED, "label", "side", *stored.carried])
-        for ids in self._ids_before(parent, original.source):
-            rows = rows.filter(pc.invert(pc.is_in(rows["id"], ids)))
+    parent: str
+    shard: RowShard
+    carried: list[str]
+    """The parent's columns that not every dataset has."""
+    renumbered: list[int]
+    """The label in the combined dataset of each of the parent's labels."""
+    earlier: list[tuple[str, Shard]]
+    """The split shards of the same source in the parents before this one, each with its parent's name."""
+
+    def run(self, files: Mapping[str, RowFiles], table: Table[NormalizedSummary]) -> _Written:
+        original = self.shard.normalized
+        rows = self.shard.read(files[self.parent], [*_COPIED, "label", "side", *self.carried])
+        for parent, split in self.earlier:
+            rows = rows.filter(pc.invert(pc.is_in(rows["id"], files[parent].splits.read(split, ["id"])["id"])))
         if not len(rows):
             return _Written()
 
-        renumbered = pa.array([self.labels[name] for name in stored.names], pa.int32())
-        carried = {name: rows[name] for name in stored.carried}
+        renumbered = pa.array(self.renumbered, pa.int32())
+        carried = {name: rows[name] for name in self.carried}
         if "given_label" in carried:
             carried["given_label"] = renumbered.take(carried["given_label"])
         columns = {name: rows[name] for name in _COPIED} | {
@@ -85,20 +103,11 @@ class _Work:
         }
         copied = pa.table(columns, schemas.NORMALIZED)
         # The name starts as the parent's shard's does, since that is how `keep` finds a row's raw shard.
-        stem = f"{original.stem}-from-{parent}"
-        shard = self.table.write(copied, stem, original.source, batch=original.batch, use_dictionary=False)
+        stem = f"{original.stem}-from-{self.parent}"
+        shard = table.write(copied, stem, original.source, batch=original.batch, use_dictionary=False)
         return _Written(
-            shard=shard, labels=Counter(copied["label"].to_pylist()), assignments=Counter(rows["side"].to_pylist())
+            shards=[shard], labels=Counter(copied["label"].to_pylist()), assignments=Counter(rows["side"].to_pylist())
         )
-
-    def _ids_before(self, parent: str, source: str) -> Iterator[pa.ChunkedArray]:
-        """Yield the ids that the parents before this one have of a source, a shard at a time."""
-        for name, earlier in self.parents.items():
-            if name == parent:
-                return
-            for shard in earlier.splits.manifest.shards:
-                if shard.source == source:
-                    yield earlier.splits.read(shard, ["id"])["id"]
 
 
 def _packed(cells: Mapping[str, object]) -> str:

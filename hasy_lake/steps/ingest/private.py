@@ -21,9 +21,10 @@ from hasy_lake.engine.spill import spilling
 from hasy_lake.imaging import strokes
 from hasy_lake.lake import schemas
 from hasy_lake.lake.manifest import Contents, Shard, digest, sha256
-from hasy_lake.lake.snapshot import Snapshot
+from hasy_lake.lake.snapshot import TableFiles
 from hasy_lake.lake.summaries import RawSummary
 from hasy_lake.lake.table import Table
+from hasy_lake.params import Ink
 from hasy_lake.records.encoded import Encoded
 from hasy_lake.sources.privacy import content_hash
 
@@ -53,7 +54,7 @@ class HashedRows:
     """The rows that ingest has written under their files' names, each with the hash of its content."""
 
     table: Table[RawSummary]
-    written: Snapshot[RawSummary]
+    written: TableFiles
     parts: Sequence[_HashedShard]
 
     @property
@@ -78,8 +79,8 @@ class HashedRows:
 def hash_rows(spark: SparkSession, table: Table[RawSummary], contents: Contents) -> HashedRows:
     """Hash the content of every row that ingest has written, with one task for each shard."""
     written = table.uncommitted(contents)
-    parts = tasks.for_each(spark, written.manifest.part(), partial(_hash_shard, table, written), _HashedShard)
-    return HashedRows(table, written, parts)
+    work = partial(_hash_shard, table, written.files, written.summary.ink)
+    return HashedRows(table, written.files, tasks.for_each(spark, written.manifest.part(), work, _HashedShard))
 
 
 def rename_rows(spark: SparkSession, hashed: HashedRows, source: str, count: int) -> tuple[list[Shard], dict[str, str]]:
@@ -105,10 +106,10 @@ def rename_rows(spark: SparkSession, hashed: HashedRows, source: str, count: int
     return [shard for result in results for shard in result.shards], first_ids
 
 
-def _hash_shard(table: Table[RawSummary], written: Snapshot[RawSummary], shard: Shard) -> _HashedShard:
+def _hash_shard(table: Table[RawSummary], written: TableFiles, ink: Ink, shard: Shard) -> _HashedShard:
     rows = written.read(shard)
     samples = Encoded.in_table(rows)
-    hashes = [content_hash(sample, written.summary.ink) for sample in samples]
+    hashes = [content_hash(sample, ink) for sample in samples]
     sums: Counter[str] = Counter()
     for hashed, stated, writer in zip(hashes, _stated(rows), rows["writer"].to_pylist(), strict=True):
         sums[writer or ""] += int(sha256(f"{hashed}{stated}".encode())[:16], 16)
@@ -127,7 +128,7 @@ def _stated(rows: pa.Table) -> list[str]:
     return [json.dumps(row) for row in rows.select(_STATED).to_pylist()]
 
 
-def _read_with_hashes(written: Snapshot[RawSummary], rows: Shard, hashes: Shard) -> Iterator[pa.Table]:
+def _read_with_hashes(written: TableFiles, rows: Shard, hashes: Shard) -> Iterator[pa.Table]:
     yield written.read(rows).append_column("hash", written.read(hashes)["hash"])
 
 

@@ -15,7 +15,7 @@ from hasy_lake.engine import tasks
 from hasy_lake.errors import LakeError
 from hasy_lake.lake.documents import as_parquet
 from hasy_lake.lake.manifest import Contents, Shard
-from hasy_lake.lake.snapshot import Snapshot
+from hasy_lake.lake.snapshot import Snapshot, TableFiles
 from hasy_lake.lake.summaries import PublishedSummary
 from hasy_lake.lake.table import Table
 from hasy_lake.storage import Location
@@ -91,10 +91,10 @@ def _not_in(one: Snapshot[PublishedSummary], other: Snapshot[PublishedSummary]) 
 
 
 def _places(spark: SparkSession, version: Snapshot[PublishedSummary], shards: Sequence[Shard]) -> DataFrame:
-    return tasks.spread(spark, shards, partial(_read, version), _PLACES)
+    return tasks.spread(spark, shards, partial(_read, version.files), _PLACES)
 
 
-def _read(version: Snapshot[PublishedSummary], shard: Shard) -> Iterator[pa.Table]:
+def _read(version: TableFiles, shard: Shard) -> Iterator[pa.Table]:
     """Yield each row's id, split and image's hash. A damaged shard gives none, since this build is what mends it."""
     try:
         rows = version.read(shard, ["id", "source", "duplicate_group"])

@@ -8,6 +8,7 @@ from hasy_lake.lake.paths import Lake
 from hasy_lake.lake.summaries import SplitSummary
 from hasy_lake.lake.table import Table
 from hasy_lake.pipeline.project import Project
+from hasy_lake.pipeline.reuse import Reuse
 from hasy_lake.pipeline.step import DatasetStep, Input, Job
 
 
@@ -36,4 +37,4 @@ class Split(DatasetStep[Table[SplitSummary]]):
     def run(self, job: Job, output: Table[SplitSummary]) -> Contents:
         from hasy_lake.steps.split.assign import split
 
-        return split(job.spark, self.dataset, job.inputs, output)
+        return split(job.spark, self.dataset, job.inputs, output, Reuse(output, job.provenance))

@@ -1,10 +1,11 @@
 """The work of split: each source's rows keep their official split or fold, or are drawn into one."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial, reduce
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
@@ -14,26 +15,65 @@ from hasy_lake.errors import blame
 from hasy_lake.formats.base.reader import too_few_writers
 from hasy_lake.lake import schemas
 from hasy_lake.lake.manifest import Contents, Shard
-from hasy_lake.lake.snapshot import Snapshot
+from hasy_lake.lake.snapshot import TableFiles
 from hasy_lake.lake.summaries import NormalizedSummary, RawSummary, SplitSummary
 from hasy_lake.lake.table import Table
+from hasy_lake.pipeline.reuse import Reuse
 from hasy_lake.pipeline.step import Inputs
 from hasy_lake.steps.split.draw import Draw, fold, join_small, test_if
-from hasy_lake.steps.split.rules import Method, method_for
-from hasy_lake.steps.split.table import flag_duplicates, store
+from hasy_lake.steps.split.rules import BY_ROW_ALONE, Method, method_for
+from hasy_lake.steps.split.table import Written, flag_duplicates, store, total, write_shards
 
 _COLUMNS = [name for name in schemas.NORMALIZED.names if name not in ("origin", "pixels", "columns")]
 _ROWS = pa.schema([*map(schemas.NORMALIZED.field, _COLUMNS), ("shard", pa.int32())])
+_HASHES = pa.schema([("content_hash", pa.string()), ("shard", pa.int32())])
 
 
-def split(spark: SparkSession, dataset: Dataset, inputs: Inputs, table: Table[SplitSummary]) -> Contents:
-    """Write the split table of a dataset's normalized rows."""
+def split(
+    spark: SparkSession, dataset: Dataset, inputs: Inputs, table: Table[SplitSummary], reuse: Reuse | None = None
+) -> Contents:
+    """Write the split table of a dataset's normalized rows.
+
+    With `reuse`, a batch's shard is kept if no other shard bears on it: its rows are assigned each on its own, and none
+    of their images is in another shard.
+    """
     normalized = inputs.table("normalized", NormalizedSummary)
     shards = normalized.manifest.part()
     methods = {
         source.name: method_for(dataset, source, normalized.summary.sources[source.name]) for source in dataset.sources
     }
+    run = partial(_split_shards, spark, dataset, inputs, methods, table)
+    written: dict[str, Written] = {}
+    apart = [shard for shard in shards if shard.batch and methods[shard.source] in BY_ROW_ALONE]
+    if reuse and apart:
+        sharing = _sharing_images(spark, normalized.files, shards)
+        alone = [(shard, methods[shard.source], _draw_of(dataset)) for shard in apart if shard.path not in sharing]
+        results = reuse.results(alone, lambda undone: run([shard for shard, _, _ in undone]), Written)
+        written = {shard.path: result for (shard, _, _), result in zip(alone, results, strict=True)}
+    if others := [shard for shard in shards if shard.path not in written]:
+        written |= zip((shard.path for shard in others), run(others), strict=True)
+    stored, counts = total([written[shard.path] for shard in shards], methods)
+    return Contents(SplitSummary(sources=counts), stored, task_results=reuse.to_keep if reuse else {})
 
+
+def _sharing_images(spark: SparkSession, files: TableFiles, shards: Sequence[Shard]) -> set[str]:
+    """Return the paths of the shards that have an image which another shard has too."""
+    hashes = tasks.spread(spark, list(enumerate(shards)), partial(_read_hashes, files), _HASHES)
+    groups = hashes.groupBy("content_hash").agg(F.collect_list("shard").alias("shards"))
+    sharing = groups.where(F.size("shards") > 1).select(F.explode("shards").alias("shard")).distinct()
+    return {shards[row["shard"]].path for row in sharing.collect()}
+
+
+def _split_shards(
+    spark: SparkSession,
+    dataset: Dataset,
+    inputs: Inputs,
+    methods: Mapping[str, Method],
+    table: Table[SplitSummary],
+    shards: Sequence[Shard],
+) -> list[Written]:
+    """Write a split shard for each of these normalized shards. No shard outside them may bear on their rows."""
+    files = inputs.table("normalized", NormalizedSummary).files
     # Sources of one method share a pass over their rows, except that each source's writers are drawn on their own.
     passes: defaultdict[tuple[Method, str], list[Source]] = defaultdict(list)
     for source in dataset.sources:
@@ -44,18 +84,20 @@ def split(spark: SparkSession, dataset: Dataset, inputs: Inputs, table: Table[Sp
     for (method, _), sources in passes.items():
         names = {source.name for source in sources}
         numbered = [(number, shard) for number, shard in enumerate(shards) if shard.source in names]
-        rows = tasks.spread(spark, numbered, partial(_read, normalized), _ROWS)
-        assigned.append(_assign(rows, method, sources, dataset, inputs).select("id", "shard", "content_hash", "side"))
+        if numbered:
+            rows = _assign(
+                tasks.spread(spark, numbered, partial(_read, files), _ROWS), method, sources, dataset, inputs
+            )
+            assigned.append(rows.select("id", "shard", "content_hash", "side"))
     flagged = flag_duplicates(reduce(lambda first, second: first.union(second), assigned))
-    written, counts = store(flagged, table, shards, schemas.SPLITS, methods)
-    return Contents(SplitSummary(sources=counts), written)
+    return write_shards(flagged, table, shards, schemas.SPLITS)
 
 
 def keep_split(spark: SparkSession, inputs: Inputs, methods: Mapping[str, str], table: Table[SplitSummary]) -> Contents:
     """Write the split table of a dataset that combines others. Each row keeps the assignment that it came with."""
     normalized = inputs.table("normalized", NormalizedSummary)
     shards = normalized.manifest.part()
-    rows = tasks.spread(spark, list(enumerate(shards)), partial(_read, normalized), _ROWS)
+    rows = tasks.spread(spark, list(enumerate(shards)), partial(_read, normalized.files), _ROWS)
     flagged = flag_duplicates(rows.withColumnRenamed("official_split", "side"))
     written, counts = store(flagged, table, shards, schemas.SPLITS, methods)
     return Contents(SplitSummary(sources=counts), written)
@@ -87,7 +129,7 @@ def _assign(rows: DataFrame, method: Method, sources: list[Source], dataset: Dat
     if method == "first fold":
         return rows.withColumn("side", test_if(F.col("official_fold") == 1))
 
-    draw = Draw(dataset.split.seed, dataset.split.test_share, dataset.spec.folds, dataset.split.stable)
+    draw = _draw_of(dataset)
     if method == "by writer":
         [source] = sources
         writers = [
@@ -105,6 +147,16 @@ def _assign(rows: DataFrame, method: Method, sources: list[Source], dataset: Dat
     return rows.withColumnRenamed("_drawn", "side")
 
 
-def _read(normalized: Snapshot[NormalizedSummary], numbered: tuple[int, Shard]) -> Iterator[pa.Table]:
+def _draw_of(dataset: Dataset) -> Draw:
+    return Draw(dataset.split.seed, dataset.split.test_share, dataset.spec.folds, dataset.split.stable)
+
+
+def _read_hashes(normalized: TableFiles, numbered: tuple[int, Shard]) -> Iterator[pa.Table]:
+    number, shard = numbered
+    hashes = pc.unique(normalized.read(shard, ["content_hash"])["content_hash"])
+    yield pa.table([hashes, pa.repeat(number, len(hashes))], _HASHES)
+
+
+def _read(normalized: TableFiles, numbered: tuple[int, Shard]) -> Iterator[pa.Table]:
     number, shard = numbered
     yield normalized.read(shard, _COLUMNS).append_column("shard", pa.repeat(number, shard.rows))

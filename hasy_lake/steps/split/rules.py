@@ -11,6 +11,8 @@ Method = Literal["official", "official folds", "first fold", "stratified", "by i
 
 `by id` is the stable draw, and `stratified` the exact draw by class.
 """
+BY_ROW_ALONE: set[Method] = {"official", "official folds", "first fold", "by id"}
+"""The methods by which a row's assignment follows from that row and the settings, whatever other rows there are."""
 
 
 def method_for(dataset: Dataset, source: Source, summary: NormalizedSource) -> Method:

@@ -1,12 +1,11 @@
 """Writing a split table: each row's assignment, with what is known of the rows that have the same pixels."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import pyarrow as pa
-from pydantic import BaseModel
-from pyspark.sql import DataFrame, Window
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from hasy_lake.engine import tasks
@@ -14,12 +13,12 @@ from hasy_lake.lake import schemas
 from hasy_lake.lake.manifest import Shard
 from hasy_lake.lake.summaries import SplitSource, SplitSummary
 from hasy_lake.lake.table import Table
+from hasy_lake.pipeline.reuse import TaskResult
 
 
-class _Written(BaseModel):
-    """What one task has written. `rows` and `leaked` are counted by assignment."""
+class Written(TaskResult):
+    """The one shard that a task has written. `rows` and `leaked` are counted by assignment."""
 
-    shard: Shard
     rows: Counter[str]
     leaked: Counter[str]
     duplicated: int
@@ -31,11 +30,16 @@ def flag_duplicates(rows: DataFrame, *kept: str) -> DataFrame:
     The result has the split table's columns, `shard`, and the columns that `kept` names.
     """
     # A group is summed up within each shard first, and joined back by shard, so no task gets all of a huge one.
-    keys, group = ["content_hash", "shard"], Window.partitionBy("content_hash")
+    keys = ["content_hash", "shard"]
     parts = rows.groupBy(keys).agg(F.count("*").alias("rows"), F.min("side").alias("low"), F.max("side").alias("high"))
-    leaked = F.min("low").over(group) != F.max("high").over(group)
-    groups = parts.select(*keys, F.sum("rows").over(group).alias("copies"), leaked.alias("_leaked"))
-    return rows.join(groups.where(F.col("copies") > 1), keys, "left").select(
+    groups = parts.groupBy("content_hash").agg(
+        F.sum("rows").alias("copies"),
+        (F.min("low") != F.max("high")).alias("_leaked"),
+        F.collect_list("shard").alias("shards"),
+    )
+    duplicates = groups.where(F.col("copies") > 1)
+    by_shard = duplicates.select("content_hash", F.explode("shards").alias("shard"), "copies", "_leaked")
+    return rows.join(by_shard, keys, "left").select(
         "id",
         "side",
         F.col("content_hash").alias("duplicate_group"),
@@ -50,27 +54,39 @@ def store(
     rows: DataFrame, table: Table[SplitSummary], normalized: list[Shard], schema: pa.Schema, methods: Mapping[str, str]
 ) -> tuple[list[Shard], dict[str, SplitSource]]:
     """Write a shard for each normalized shard that has rows. Return those shards, and each source's counts."""
-    write = partial(_write, table, normalized, schema)
-    written = tasks.for_each_shard(rows.select(*schema.names, "shard"), len(normalized), write, _Written)
+    return total(write_shards(rows, table, normalized, schema), methods)
+
+
+def write_shards(
+    rows: DataFrame, table: Table[SplitSummary], normalized: Sequence[Shard], schema: pa.Schema
+) -> list[Written]:
+    """Write a shard for each normalized shard that has rows. The column `shard` holds its place in `normalized`."""
+    write = partial(_write, table, [(shard.stem, shard.source) for shard in normalized], schema)
+    return tasks.for_each_shard(rows.select(*schema.names, "shard"), len(normalized), write, Written)
+
+
+def total(written: Sequence[Written], methods: Mapping[str, str]) -> tuple[list[Shard], dict[str, SplitSource]]:
+    """Return the shards that were written, and the counts of each source that has rows."""
     counts = {name: _counts(name, method, written) for name, method in methods.items()}
-    return [result.shard for result in written], {name: source for name, source in counts.items() if source.rows}
+    return [result.shards[0] for result in written], {name: source for name, source in counts.items() if source.rows}
 
 
 def _write(
-    table: Table[SplitSummary], normalized: list[Shard], schema: pa.Schema, number: int, rows: pa.Table
-) -> _Written:
+    table: Table[SplitSummary], names: list[tuple[str, str]], schema: pa.Schema, number: int, rows: pa.Table
+) -> Written:
+    """Write one shard. `names` has the stem and the source of each."""
     rows = rows.cast(schema).sort_by("id")
-    return _Written(
-        shard=table.write(rows, normalized[number].stem, normalized[number].source),
+    return Written(
+        shards=[table.write(rows, *names[number])],
         rows=Counter(rows["side"].to_pylist()),
         leaked=Counter(rows.filter(rows["leaked"])["side"].to_pylist()),
         duplicated=int((rows["copies"].to_numpy() > 1).sum()),
     )
 
 
-def _counts(source: str, method: str, written: list[_Written]) -> SplitSource:
+def _counts(source: str, method: str, written: Sequence[Written]) -> SplitSource:
     """Add up what the tasks have counted of one source."""
-    results = [result for result in written if result.shard.source == source]
+    results = [result for result in written if result.shards[0].source == source]
     rows = sum((result.rows for result in results), Counter[str]())
     leaked = sum((result.leaked for result in results), Counter[str]())
     order = schemas.in_order(rows)
