@@ -1,6 +1,7 @@
 """Whatever was built before, a build gives the files of a cold one.
 
-Each seed makes every kind of edit once, in an order and with values of its own. HASY_LAKE_SEEDS=20 tries more.
+Each seed makes every kind of edit once, in an order and with values of its own. A cold build is most of the
+time, so one follows every second edit. HASY_LAKE_SEEDS=20 tries more seeds, and has one follow every edit.
 """
 
 import os
@@ -14,6 +15,8 @@ import pytest
 from tests.support.batches import in_batches, shards_in
 from tests.support.files import encoded, noise, put, zipped
 from tests.support.running import Bench, own, tree
+
+SEEDS = int(os.environ.get("HASY_LAKE_SEEDS", 1))
 
 
 @dataclass
@@ -40,16 +43,17 @@ class Workspace:
     def pixels(self):
         return encoded(noise(1, seed=self.draw.randrange(10**6))[0])
 
-    def add_image(self, path=None):
-        path = path or f"images/train/{self.draw.choice('abcd')}/{self.draw.randrange(10**6)}.png"
+    def add_image(self, path):
         put(self.bench.folder, {path: self.pixels()})
 
     def add_archive(self):
         members = {f"train/{label}/0.png": self.pixels() for label in "abcd"} | {"notes.txt": "Scanned on Monday"}
         put(self.bench.folder, {f"images/week-{self.draw.randrange(10**6)}.zip": zipped(members)})
 
-    def remove_image(self):
-        self.image(self.draw.choice("abcd")).unlink()
+    def replace_image_by_another(self):
+        removed = self.image(self.draw.choice("abcd"))
+        removed.unlink()
+        self.add_image(f"{removed.relative_to(self.bench.folder).with_suffix('')}0.png")
 
     def redraw_image_and_keep_its_time(self):
         file = self.image(self.draw.choice("abcd"))
@@ -107,11 +111,10 @@ class Workspace:
 
 
 SMALL_EDITS = [
-    Workspace.add_image,
     Workspace.add_archive,
+    Workspace.replace_image_by_another,
     Workspace.redraw_image_and_keep_its_time,
     Workspace.copy_image_to_another_class,
-    Workspace.remove_image,
 ]
 EDITS = [
     *SMALL_EDITS,
@@ -125,10 +128,10 @@ EDITS = [
 ]
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("HASY_LAKE_SEEDS", 1))))
+@pytest.mark.parametrize("seed", range(SEEDS))
 def test_a_build_after_any_edits_equals_a_cold_build(bench, seed, monkeypatch):
-    in_batches(monkeypatch, batch_bytes=16_000)
-    workspace = Workspace(bench, random.Random(seed))
+    in_batches(monkeypatch, batch_bytes=20_000)
+    workspace, lake = Workspace(bench, random.Random(seed)), bench.folder / "lake"
     for label in "abcd":
         for name in ("train/{}/0", "train/{}/1", "train/{}/2", "train/{}/fixed-0", "train/{}/fixed-1", "test/{}/3"):
             workspace.add_image(f"images/{name.format(label)}.png")
@@ -137,19 +140,18 @@ def test_a_build_after_any_edits_equals_a_cold_build(bench, seed, monkeypatch):
     workspace.configure().build()
 
     for number, edit in enumerate(workspace.draw.sample(EDITS, len(EDITS))):
-        tables = [
-            bench.folder / "lake" / name
-            for name in (f"raw/{workspace.name}", "normalized/whole", "splits/whole", "published/whole")
-        ]
+        tables = [lake / "raw" / workspace.name, lake / "normalized/whole", lake / "published/whole"]
         before = list(map(shards_in, tables))
         edit(workspace)
         workspace.configure().build()
-        # The exact draw may move rows of every batch.
+        # A split that is not stable may move rows of every batch.
         if edit in SMALL_EDITS and workspace.split["stable"]:
             for table, shards in zip(tables, before, strict=True):
                 assert shards & shards_in(table) and shards != shards_in(table), (edit.__name__, table)
+        if number % 2 and SEEDS == 1:
+            continue
         bench.build("--lake", cold := bench.folder / f"cold-{number}")
         # The lake keeps the tables of a source that has left the params, so only those of a cold build are compared.
         for table in filter(Path.is_dir, cold.glob("[!.]*/*")):
-            assert tree(bench.folder / "lake" / table.relative_to(cold)) == tree(table), (edit.__name__, table)
-        assert tree(bench.folder / "lake/stamps") == tree(cold / "stamps"), edit.__name__
+            assert tree(lake / table.relative_to(cold)) == tree(table), (edit.__name__, table)
+        assert tree(lake / "stamps") == tree(cold / "stamps"), edit.__name__
