@@ -41,6 +41,7 @@ _CANDIDATES = 2
 _AT_ONCE = 4096
 """The number of images that a task works on at a time, which bounds its memory."""
 _TASK_BYTES = 32 << 20
+_FEWEST_TASKS = 8
 """About how many bytes of pixels one task compares."""
 
 ROUTED = pa.schema([("block", pa.int32()), ("hash", pa.string()), ("signature", pa.binary()), ("pixels", pa.binary())])
@@ -65,12 +66,11 @@ def pairs(spark: SparkSession, images: Images, spill: Spill) -> DataFrame:
     routed = tasks.spread(
         spark, images.rows.shards, lambda number: spill.put(_route(images, tree, number)), spill.schema
     )
+    # A task takes many blocks at once. Fetching each alone would open every spilled file once for each block.
+    task_count = max(_FEWEST_TASKS, math.ceil(rows * size**2 / _TASK_BYTES))
+    routed = routed.withColumn("task", F.pmod("block", F.lit(task_count)).cast("int"))
     block_pairs = tasks.by_group(
-        routed,
-        "block",
-        math.ceil(rows * size**2 / _TASK_BYTES),
-        lambda block: _compare(size, spill.take(block)),
-        _PAIRS,
+        routed, "task", task_count, lambda group: _compare_blocks(size, spill.take(group)), _PAIRS
     )
     return block_pairs.groupBy("hash1", "hash2").agg(F.round(F.min("difference"), 3).alias("difference"))
 
@@ -140,6 +140,13 @@ def _route(images: Images, tree: _Cut | None, number: int) -> Iterator[pa.Table]
                 "pixels": [image.tobytes() for image in light[chosen[sent]]],
             }
         )
+
+
+def _compare_blocks(size: int, routed: pa.Table) -> pa.Table:
+    """Return the pairs of near-duplicates within each of the blocks that these `ROUTED` rows fall into."""
+    blocks = routed["block"].to_numpy()
+    routed = routed.combine_chunks()
+    return pa.concat_tables(_compare(size, routed.filter(blocks == number)) for number in np.unique(blocks))
 
 
 def _compare(size: int, block: pa.Table) -> pa.Table:
