@@ -12,7 +12,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from hasy_lake.archives.members import Member
 from hasy_lake.errors import DataWarning, LakeError
 from hasy_lake.formats.base.globs import matches
-from hasy_lake.formats.base.reader import NOT_WANTED, Reader
+from hasy_lake.formats.base.reader import NOT_WANTED, Reader, changing_ids
 from hasy_lake.labels import naming
 from hasy_lake.labels.carried import CarriedColumns
 from hasy_lake.labels.folders import Folders
@@ -130,12 +130,6 @@ class ImagesReader(Reader, CarriedColumns):
         return Folders(self.top_folders or 0, bool(self.split_folders))
 
     def growth_warning(self) -> DataWarning | None:
-        if not self._found_folders:
-            return None
-        cause = (
-            f"its ids leave out `{'/'.join(self._found_folders)}`, since every image lies there. If images are added "
-            "beside that, every id will change, and the stable split with it"
-        )
         fix = "Set `top_folders: 0`"
         # Levels are counted below the packaging, so those that count from the top have to move down.
         added = sum(not naming.split_of_folder(name) for name in self._found_folders)
@@ -144,7 +138,7 @@ class ImagesReader(Reader, CarriedColumns):
         fix += " before you use the dataset."
         if self.split_folders:
             fix += " Then name the splits' folders `train` and `test`, since longer names count only at the top."
-        return DataWarning("changing-ids", cause, fix)
+        return changing_ids(self._found_folders, fix)
 
     def warnings(self, folders: Collection[str], splits: Collection[str]) -> Iterator[DataWarning]:
         if self._is_by_folder and not self.labels.folders:

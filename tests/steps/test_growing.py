@@ -13,7 +13,8 @@ from ruamel.yaml import YAML
 from hasy_lake.errors import LakeError
 from hasy_lake.steps.curate import pins
 from hasy_lake.storage import Location
-from tests.support.files import encoded, noise, npz, put, zipped
+from tests.support.batches import in_batches
+from tests.support.files import encoded, inkml, noise, npz, put, zipped
 from tests.support.running import own
 
 PATTERN = {"pattern": r"(?P<writer>[a-z]+)_(?P<label>\d)"}
@@ -222,3 +223,28 @@ def test_the_advice_against_changing_ids_keeps_ids_and_labels_when_a_second_batc
     assert "have moved" not in bench.build() and before.items() < splits(bench, "mine").items()
     assert bench.manifest("published/mine")["facts"]["names"] == ["a", "b"] and "a/week-1/a/scans/0.png" in before
     assert "fewer folders than the 4" in bench.configure({"a": source | {"top_folders": 4}}).refusal()
+
+
+def inkml_batch(week):
+    drawings = {f"{n}.inkml": inkml([f"0 0, {week + 5} {n + 9}, 20 3"], truth="ab"[n % 2]) for n in range(6)}
+    return {f"batches/week-{week}.zip": zipped(drawings)}
+
+
+def arrays_batch(week):
+    return {f"batches/week-{week}.npz": npz(images=noise(6, seed=week), labels=[0, 1] * 3)}
+
+
+@pytest.mark.parametrize(
+    ("format", "ink", "batch"), [("inkml", "dark", inkml_batch), ("arrays", "light", arrays_batch)]
+)
+def test_other_formats_warn_of_changing_ids_too_and_their_advice_keeps_the_ids(bench, monkeypatch, format, ink, batch):
+    in_batches(monkeypatch, batch_bytes=1000)
+    source = own("batches", format=format, ink=ink)
+    put(bench.folder, batch(1))
+    output = bench.configure({"a": source}, split={"stable": True}).build()
+    source |= YAML().load(re.search(r"its ids leave out .*`((top_folders|sets): .+?)`", output)[1])
+    assert "changing-ids" not in bench.configure({"a": source}, split={"stable": True}).build()
+    before = splits(bench, "mine")
+    put(bench.folder, batch(2))
+    bench.build()
+    assert len(before) == 6 and before.items() <= splits(bench, "mine").items()

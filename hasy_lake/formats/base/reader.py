@@ -199,6 +199,17 @@ def nothing_found(layouts: Sequence[Reader]) -> LakeError:
     return LakeError(f"it holds no samples. Expected: {expected}", "Check `path` and `format`.")
 
 
+def changing_ids(left_out: Sequence[str], fix: str) -> DataWarning | None:
+    """Return the warning for ids that leave out these folders above every sample, or None if they leave out none."""
+    if not left_out:
+        return None
+    cause = (
+        f"its ids leave out `{'/'.join(left_out)}`, since every sample lies there. If samples are added beside that, "
+        "every id will change, and the stable split with it"
+    )
+    return DataWarning("changing-ids", cause, fix)
+
+
 def too_few_writers(count: int) -> LakeError:
     """Return the error for a source that is to be split by writer, and has only `count` of them."""
     return LakeError(

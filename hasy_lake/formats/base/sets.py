@@ -4,6 +4,7 @@ A set is such a file or pair of files, as MNIST's `train` is. A format's `read` 
 records with that, and passes them through `Rows.settle_labels`.
 """
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -14,10 +15,10 @@ from typing import ClassVar, Literal, Self
 from pydantic import Field
 
 from hasy_lake.archives.members import Member
-from hasy_lake.errors import LakeError
+from hasy_lake.errors import DataWarning, LakeError
 from hasy_lake.formats.base.globs import matches
 from hasy_lake.formats.base.pairing import NAME_THEM, FileSet, one_set_per_file, pair_by_name
-from hasy_lake.formats.base.reader import Reader, nothing_found
+from hasy_lake.formats.base.reader import Reader, changing_ids, nothing_found
 from hasy_lake.imaging.gray import Pixels
 from hasy_lake.labels import naming
 from hasy_lake.labels.spelling import label_of, with_whole_labels
@@ -113,6 +114,16 @@ class SetReader(Reader):
     """A regular expression for the names of this format's files."""
     labels_may_be_apart: ClassVar[bool] = True
     """Whether the format can read labels from a second file."""
+
+    def growth_warning(self) -> DataWarning | None:
+        left_out = naming.shared_folders(self._paired)[0]
+        return changing_ids(left_out, f"Name each batch's files in `sets`, as in `sets: {self._as_setting()}`.")
+
+    def _as_setting(self) -> str:
+        """Write the sets that were found by name as the value of `sets` that gives the same ids."""
+        return json.dumps(
+            {name: files.model_dump(exclude_none=True) for name, files in self.sets.items()}, ensure_ascii=False
+        )
 
     def wants(self, path: str) -> bool:
         return self.holds_samples(path)

@@ -9,7 +9,8 @@ from typing import ClassVar, Literal, Self
 from pydantic import Field
 
 from hasy_lake.archives.members import Member
-from hasy_lake.formats.base.reader import NOT_WANTED, Reader
+from hasy_lake.errors import DataWarning, LakeError
+from hasy_lake.formats.base.reader import NOT_WANTED, Reader, changing_ids
 from hasy_lake.formats.inkml.document import Document
 from hasy_lake.formats.inkml.symbols import LABEL_ANNOTATIONS, symbols_in
 from hasy_lake.imaging.gray import BadSample
@@ -33,8 +34,13 @@ class InkmlReader(Reader):
     """
     folders: dict[str, Split] = Field(default_factory=dict)
     """The only folders to read, each with its split."""
-    top_folders: int = 0
-    """How many folders above every file are packaging, and are left out of ids."""
+    top_folders: int | None = Field(default=None, ge=0)
+    """How many folders at the start of each path are packaging, and are left out of ids.
+
+    By default, those are the folders that lie above every file.
+    """
+    _found_folders: list[str] = []
+    """The folders that `survey` took as packaging, where `top_folders` was not set."""
 
     tasks_per_part: ClassVar[int] = 2
     """Two tasks share each part, since parsing takes ten times as long as unpacking."""
@@ -46,6 +52,17 @@ class InkmlReader(Reader):
     @property
     def full_extent(self) -> float | None:
         return self.full_size
+
+    @property
+    def reads_files_apart(self) -> bool:
+        return True
+
+    def growth_warning(self) -> DataWarning | None:
+        return changing_ids(self._found_folders, "Set `top_folders: 0` before you use the dataset.")
+
+    def idle_settings(self) -> Iterator[tuple[str, str]]:
+        if self.folders and self.top_folders:
+            yield "top_folders", "an empty `folders`"
 
     def conceals(self, sample: Record) -> bool:
         """Return `private` if it is set, and otherwise whether the origin contains the writer, as `90_carlos` does."""
@@ -62,8 +79,12 @@ class InkmlReader(Reader):
         return f".inkml files in {', '.join(self.folders)}" if self.folders else ".inkml files"
 
     def survey(self, paths: Iterable[str]) -> Self:
-        shared = [] if self.folders else naming.shared_folders(filter(self.wants, paths))[0]
-        return self.model_copy(update={"top_folders": len(shared)})
+        if self.folders or self.top_folders is not None:
+            return self
+        found = naming.shared_folders(filter(self.wants, paths))[0]
+        surveyed = self.model_copy(update={"top_folders": len(found)})
+        surveyed._found_folders = found
+        return surveyed
 
     def read(self, member: Member) -> Iterator[Record]:
         path_and_split = self._path_and_split(member.path)
@@ -94,8 +115,12 @@ class InkmlReader(Reader):
         """Return a file's path within the source and its split, or None if `folders` leaves it out."""
         steps = path.split("/")
         if not self.folders:
-            _, split = Folders(self.top_folders, False).read("/".join(steps[:-1]), ())
-            return "/".join(steps[self.top_folders :]), split
+            packaging = self.top_folders or 0
+            if len(steps) <= packaging:
+                cause = f"it lies in fewer folders than the {packaging} that `top_folders` leaves out"
+                raise LakeError(cause, "Lower `top_folders`, or move the file.", path)
+            _, split = Folders(packaging, False).read("/".join(steps[:-1]), ())
+            return "/".join(steps[packaging:]), split
         splits = {folder.casefold(): split for folder, split in self.folders.items()}
         # The path starts at the innermost folder that `folders` lists.
         start = next((n for n in reversed(range(len(steps) - 1)) if steps[n].casefold() in splits), None)
