@@ -164,4 +164,6 @@ class DatasetRows:
 
 def images_in(pixels: pa.ChunkedArray, size: int) -> NDArray[np.uint8]:
     """Return a `pixels` column as an array of rows x height x width."""
-    return np.frombuffer(b"".join(pixels.to_pylist()), np.uint8).reshape(-1, size, size)
+    values = pixels.cast(pa.binary(size * size)).combine_chunks()
+    start = values.offset * size * size
+    return np.frombuffer(values.buffers()[1] or b"", np.uint8, len(values) * size * size, start).reshape(-1, size, size)

@@ -294,7 +294,9 @@ def _write_shard(
     shards = [_write_side_table(source, table, record) for record in assembly.tables if record.name != "classes"]
     if assembly.kept:
         ids = [f"{source}/{sample.name}" for sample in assembly.kept]
-        shards.append(table.write(_to_arrow(assembly.kept, schemas.RAW, id=ids), f"rows-{name}", source, batch=batch))
+        rows = _to_arrow(assembly.kept, schemas.RAW, id=ids)
+        # A dictionary of images would be tried and given up, which slows both writing and reading.
+        shards.append(table.write(rows, f"rows-{name}", source, batch=batch, use_dictionary=False))
     if assembly.rejected or assembly.ignored:
         shards.append(table.write(_rejects(assembly), f"rejects-{name}", source, "rejects", batch=batch))
     refused = [
