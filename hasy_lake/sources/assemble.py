@@ -90,6 +90,8 @@ def assemble(records: Iterable[Record], reader: Reader) -> Assembly:
                 sample.name = _former_id(sample.name, sample.data or b"")
                 result.concealed += 1
         (result.rejected if sample.reason else result.kept).append(sample)
+    # Shards differ in size, so each measured image counts for the images that were passed over beside it.
+    result.defects = Counter({name: count * stride for name, count in result.defects.items()})
     for listed in (result.kept, result.rejected, result.ignored, result.pictures):
         listed.sort(key=attrgetter("name", "origin"))
     return result

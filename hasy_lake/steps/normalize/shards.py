@@ -164,7 +164,7 @@ class _Task:
         return _Written(shards=[written], defects=found)
 
     def _pixels(self, samples: list[Encoded]) -> tuple[list[bytes], Counter[str]]:
-        """Apply the recipe to each sample, and count the defects of an evenly spaced few."""
+        """Apply the recipe to each sample, and estimate how many have each defect from an evenly spaced few."""
         settings = self.ink, self.transposed, self.recipe, self.full_size
         stride = len(samples) // defects.IMAGES_PER_SHARD + 1
         pixels: list[bytes] = []
@@ -174,7 +174,7 @@ class _Task:
                 image = sample.normalized(*settings)
             else:
                 image, its_defects = sample.examined(*settings)
-                found.update(its_defects)
+                found.update(dict.fromkeys(its_defects, stride))
             pixels.append(image.tobytes())
         return pixels, found
 
