@@ -30,7 +30,9 @@ from scripts.local_cluster import SPARK_HOME
 from tests.support.files import encoded, noise, put, tarred, zipped
 
 MASTER = "spark://master:7077"
+CONNECT = "sc://master:15002"
 WORKERS = ("worker-1", "worker-2")
+CHECKOUT = str(Path(__file__).parents[1])
 BUCKET = "handwriting"
 ROWS_OF_A_SOURCE = 1500
 OUTAGE_SECONDS = 30
@@ -68,6 +70,21 @@ ENVIRONMENT = {
     "HF_HUB_OFFLINE": "1",
     **{name: value for name, value in os.environ.items() if name == "JAVA_HOME"},
 }
+# A notebook has a session of its own, with Spark's usual settings. It prints a join's plan, and a slow step's progress.
+NOTEBOOK = """
+import logging, sys, time
+from pyspark.sql import SparkSession
+import hasy_lake
+from hasy_lake.engine import progress, session, tasks
+
+spark = SparkSession.builder.remote(sys.argv[1]).getOrCreate()
+lake = hasy_lake.open_lake(sys.argv[2], spark=spark)
+lake.sql(sys.argv[3]).explain()
+progress.log.setLevel(logging.DEBUG)
+progress.log.addHandler(logging.StreamHandler())
+with session.Engine(lake._lake, session=spark) as engine, progress.reporting("sleep"):
+    tasks.arrays(engine.spark, range(6), lambda number: time.sleep(2) or number)
+"""
 Files = dict[str, bytes]
 
 
@@ -165,8 +182,7 @@ class Cluster:
 
     def begin(self, *arguments: str) -> subprocess.Popen[bytes]:
         """Start a hasy-lake command on the driver."""
-        root = str(Path(__file__).parents[1])
-        return self.driver.start("command.log", "hasy-lake", *arguments, PYTHONPATH=root)
+        return self.driver.start("command.log", "hasy-lake", *arguments, PYTHONPATH=CHECKOUT)
 
     @property
     def output(self) -> str:
@@ -176,10 +192,18 @@ class Cluster:
     def run(self, *arguments: str) -> None:
         assert self.begin(*arguments).wait(900) == 0, self.output
 
+    def run_python(self, code: str, *arguments: str) -> None:
+        program = self.driver.start("command.log", "python", "-c", code, *arguments, PYTHONPATH=CHECKOUT)
+        assert program.wait(900) == 0, self.output
+
     def options(self, lake: str, master: str = MASTER) -> list[str]:
         """Return the options of a command on the cluster, for the new version in this lake on S3."""
-        wait_until("both workers are free", lambda: self._free_cores() == len(WORKERS) or master != MASTER)
+        if master == MASTER:  # A Connect server holds the cores for as long as it runs.
+            self.wait_for_workers()
         return ["--lake", uri(lake), "--params", "new.yaml", "--master", master]
+
+    def wait_for_workers(self) -> None:
+        wait_until("both workers are free", lambda: self._free_cores() == len(WORKERS))
 
     def _free_cores(self) -> int:
         with urllib.request.urlopen("http://master:8080/json/", timeout=10) as answer:
@@ -220,7 +244,7 @@ class Cluster:
         before = [self.tasks(worker) for worker in WORKERS]
         self.run("build", *self.options(lake, master))
         loading = self.output.splitlines()[-1].strip() + "; print(sum(map(len, data.values())))"
-        assert self.driver.start("command.log", "python", "-c", loading).wait() == 0, self.output
+        self.run_python(loading)
         assert self.output.split()[-1] == str(3 * ROWS_OF_A_SOURCE), self.output
         self.run("audit", *self.options(lake, master))
         require_same(part(self.on_s3(lake), *LAYERS, "reports/audits/"), part(self.new, *LAYERS, "reports/audits/"))
@@ -257,7 +281,11 @@ def connect(cluster: Cluster) -> str:
     server = host.start("connect.log", SPARK_HOME / "bin/spark-submit", "--master", MASTER, "--class", program)
     try:
         wait_until("the server is up", lambda: "server started" in (host.disk / "connect.log").read_text())
-        return cluster.build_audit_and_query("connect", "sc://master:15002")
+        outcome = cluster.build_audit_and_query("connect", CONNECT)
+        cluster.run_python(NOTEBOOK, CONNECT, uri("connect"), QUERY)
+        assert "Join" in cluster.output and "Broadcast" not in cluster.output, cluster.output
+        assert " of 6 tasks" in cluster.output, cluster.output
+        return outcome
     finally:
         server.terminate()
         server.wait()
@@ -295,7 +323,7 @@ def link(cluster: Cluster) -> str:
         cluster.hosts[WORKERS[0]].set_link("up")
     logs = cluster.driver.disk.glob("hasy-lake-*/spark.log")
     assert any(f"on {cluster.hosts[WORKERS[0]].address}" in line for log in logs for line in _lost_executors(log))
-    cluster.options("link")  # This waits for the worker to come back, since its old task might yet write a shard.
+    cluster.wait_for_workers()  # When the worker comes back, its old task might yet write a shard.
     return cluster.judge(build, "link")
 
 

@@ -1,4 +1,7 @@
-"""A standalone cluster with two executors, whose Python has the dependencies and not hasy-lake."""
+"""A standalone cluster, whose executors' Python has the dependencies and not hasy-lake.
+
+Each executor takes seconds to start, so a session here has only one. `benchmarks/hosts.py` runs on several.
+"""
 
 import multiprocessing
 import shutil
@@ -29,7 +32,7 @@ def standalone(tmp_path_factory, java):
     next(folder.glob("python/lib/*/site-packages")).joinpath("deps.pth").write_text(sysconfig.get_path("purelib"))
     python = folder / "python/bin/python"
     assert subprocess.run([python, "-I", "-c", "import hasy_lake"], capture_output=True).returncode
-    with local_cluster.cluster(folder, workers=1, cores=3, memory="3g") as (url, _):
+    with local_cluster.cluster(folder, workers=1, cores=2, memory="2g") as (url, _):
         yield url, python
 
 

@@ -19,7 +19,7 @@ def start(master, python):
     os.environ.pop("SPARK_CONNECT_MODE_ENABLED", None)
     os.environ["PYSPARK_PYTHON"] = str(python)
     settings = {"spark.ui.enabled": "false", "spark.sql.shuffle.partitions": "2", THRESHOLDS[0]: "50m"}
-    settings |= {"spark.executor.cores": "1", "spark.cores.max": "2"}
+    settings |= {"spark.cores.max": "1", "spark.default.parallelism": "1"}
     SparkSession.builder.master(master).config(map=settings).getOrCreate()
 
 
