@@ -12,13 +12,16 @@ from weakref import WeakValueDictionary
 import cloudpickle
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
 from pyspark.sql.utils import is_remote
 
-from hasy_lake.engine.embedded import workers_of
+from hasy_lake.engine.embedded import is_its_session, workers_of
 from hasy_lake.engine.settings import overriding
 
 _MOST_THREADS = 64
 """The most partitions to ask of Sail, which gives every partition a thread at once."""
+_STRIDE_BITS = 24
+"""With so many numbers for each item, Spark expects a task to give 128 MB, which is about the largest shard."""
 _PARTITION_FOR_EACH_BATCH = {"spark.sql.execution.arrow.localRelationThreshold": "0"}
 """With this, Apache Spark makes a partition of each Arrow batch, and assumes nothing about the size of what follows."""
 _changing_settings = Lock()
@@ -41,7 +44,15 @@ def distribute(spark: SparkSession, items: Sequence[Any]) -> tuple[DataFrame, Ca
 
 
 def _numbers(spark: SparkSession, count: int) -> DataFrame:
-    return spark.range(0, count, 1, min(count, _MOST_THREADS) if workers_of(spark) else count)
+    """Return a DataFrame of the numbers below `count`, each in a partition of its own if there may be so many."""
+    if is_its_session(spark):
+        return spark.range(0, count, 1, min(count, _MOST_THREADS))
+    if not count or spark.conf.get("spark.sql.autoBroadcastJoinThreshold", None) == "-1":
+        return spark.range(0, count, 1, count)
+    # This is a caller's session, which runs the query later and with its own settings. Spark judges the size of the
+    # tasks' rows by that of the range, whatever a filter leaves of it. So a long range prevents a broadcast.
+    long_range = spark.range(0, count << _STRIDE_BITS, 1, count)
+    return long_range.where(F.col("id") % (1 << _STRIDE_BITS) == 0).select(F.shiftright("id", _STRIDE_BITS))
 
 
 class _KeptItems:

@@ -106,5 +106,5 @@ def _active_tasks(context: "SparkContext", group: str) -> tuple[int, int]:
 def note_stages(stages: Iterable[Any] | None, inflight_tasks: int, operation_id: str | None, done: bool) -> None:
     """Take a Spark Connect server's report of a query's stages. pyspark calls this on the query's own thread."""
     if step := _current.get():
-        active = [stage for stage in stages or () if not (done or stage.done)]
+        active = [stage for stage in stages or () if not done and stage.num_completed_tasks < stage.num_tasks]
         step.tasks = sum(stage.num_completed_tasks for stage in active), sum(stage.num_tasks for stage in active)

@@ -15,7 +15,7 @@ from pyspark.sql.pandas.types import from_arrow_schema, from_arrow_type
 from pyspark.sql.types import StructType
 from pyspark.sql.utils import is_remote
 
-from hasy_lake.engine import embedded, tasks
+from hasy_lake.engine import tasks
 from hasy_lake.engine.session import can_read
 from hasy_lake.lake.inventory import MISSING, REPLACED, TableVersion
 from hasy_lake.storage import Location
@@ -39,10 +39,6 @@ def table(spark: SparkSession, version: TableVersion) -> DataFrame:
         rows = _read(spark, version, by_split[None])
     if can_read(version.marker):
         rows = _guarded(rows, version)
-    elif is_remote() and not embedded.is_its_session(spark):
-        # The server takes a table that tasks read for a few bytes, and would broadcast it in a join. No setting can
-        # prevent that in a caller's session, since the caller runs the query later.
-        rows = rows.hint("merge")
     if "id" in version.schema.names:
         return rows
     # A pair joins by its first image. A reject never got an id.
