@@ -106,5 +106,6 @@ def _active_tasks(context: "SparkContext", group: str) -> tuple[int, int]:
 def note_stages(stages: Iterable[Any] | None, inflight_tasks: int, operation_id: str | None, done: bool) -> None:
     """Take a Spark Connect server's report of a query's stages. pyspark calls this on the query's own thread."""
     if step := _current.get():
-        active = [stage for stage in stages or () if not done and stage.num_completed_tasks < stage.num_tasks]
-        step.tasks = sum(stage.num_completed_tasks for stage in active), sum(stage.num_tasks for stage in active)
+        # The report also lists earlier stages that are skipped, and does not mark them. So only the latest counts.
+        latest = max(stages or (), key=lambda stage: stage.stage_id, default=None)
+        step.tasks = (latest.num_completed_tasks, latest.num_tasks) if latest and not done else (0, 0)
