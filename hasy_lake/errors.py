@@ -24,6 +24,8 @@ class LakeError(Exception):
     def from_system(cls, error: OSError) -> "LakeError":
         """Wrap an error of the system, such as a full disk, a read-only folder or storage that does not answer."""
         fix = "Check the path, its permissions and the free space there, and run the command again."
+        if "AWS Error NETWORK_CONNECTION" in str(error):  # pyarrow has no type of its own for this.
+            fix = "See that the S3 service is running and can be reached, and run the command again."
         return cls(error.strerror or str(error), fix, str(error.filename) if error.filename else None)
 
     @classmethod

@@ -146,3 +146,8 @@ def self_signed(folder):
         key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
     )
     return str(folder / "ca.pem"), str(folder / "key.pem")
+
+
+def test_a_service_that_is_down_is_not_blamed_on_permissions():
+    error = OSError("When reading information: AWS Error NETWORK_CONNECTION during HeadObject: curlCode: 7")
+    assert "S3 service is running" in LakeError.from_system(error).fix
