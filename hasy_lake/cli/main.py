@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from hasy_lake.cli import asking, auditing, building, collecting, inspecting, learning, mapping, releasing
+from hasy_lake.cli import asking, auditing, building, collecting, inspecting, learning, mapping, releasing, training
 from hasy_lake.cli.display import terminal
 
 
@@ -50,5 +50,5 @@ def _options(
     pass  # This function only declares the options that come before a command. `_version` does their work.
 
 
-for module in (building, asking, inspecting, collecting, releasing, learning, mapping, auditing):
+for module in (building, asking, inspecting, collecting, releasing, training, learning, mapping, auditing):
     app.add_typer(module.commands)
