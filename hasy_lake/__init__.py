@@ -22,15 +22,12 @@ def open_lake(where: str | PathLike[str] = "params.yaml", *, spark: "SparkSessio
 
 
 def load_model(path_or_repo: str | PathLike[str], *, revision: str | None = None) -> "Model":
-    """Load a trained model, by the `--out` of its training or by `USER/NAME` on the Hub. This needs Keras."""
-    from hasy_lake.models.runs import open_run
-
-    run = open_run(fspath(path_or_repo), revision)
-    # Keras takes seconds to import, so a wrong name is refused first.
+    """Load a trained model, by the `--out` of its training or by `USER/NAME` on the Hub."""
     from hasy_lake.models.classifier import Classifier
     from hasy_lake.models.predict import Model
+    from hasy_lake.models.runs import open_run
 
-    return Model(Classifier.of(run))
+    return Model(Classifier.of(open_run(fspath(path_or_repo), revision)))
 
 
 def load_arrays(

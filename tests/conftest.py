@@ -32,6 +32,7 @@ os.environ.update(
     HF_UPDATE_DOWNLOAD_COUNTS="0",
     HF_DATASETS_DISABLE_PROGRESS_BARS="1",
     DVC_NO_ANALYTICS="1",
+    ORT_DISABLE_TELEMETRY="1",
     DVC_SITE_CACHE_DIR=f"{_home.name}/dvc",
     SPARK_LOCAL_IP="127.0.0.1",
     AWS_ACCESS_KEY_ID="testing",

@@ -51,6 +51,9 @@ def test_its_lake_model_and_map_open(request, version, folded, trained_on):
     now = old.run("predict", old.folder / "lake/models/shapes", old.folder / "ring.png").split()
     assert now[1::2] == then[1::2] and float(now[2]) == pytest.approx(float(then[2]), abs=0.001)
     assert load_model(old.folder / "lake/models/shapes").predict([old.folder / "ring.png"])[0][0][0] == then[1]
+    if version == "v1":  # Its model records no terms, so an export can only warn of them.
+        output = old.run("export", old.folder / "lake/models/shapes", "--format", "onnx", "--out", old.folder / "out")
+        assert "without its sources' terms" in output and (old.folder / "out/model.onnx").exists()
     old.run("report")
     page = (old.folder / "lake/reports/report.html").read_text()
     assert all(mark in page for mark in ("<h3>Findings", 'id="training"', 'id="maps"'))

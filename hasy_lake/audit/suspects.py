@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Self
 
 import numpy as np
@@ -9,10 +10,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from hasy_lake.audit.images import Images
-from hasy_lake.errors import LakeError
 from hasy_lake.lake.documents import read_parquet
+from hasy_lake.models.classifier import Classifier
 from hasy_lake.models.finished import Finished
 from hasy_lake.models.look_alikes import merge_look_alikes
+from hasy_lake.models.network import NetworkFile
 from hasy_lake.models.runs import SavedModel
 
 log = logging.getLogger(__name__)
@@ -45,9 +47,7 @@ class Opinion:
         look_alikes = run.summary.look_alikes or []
         if not run.manifest.files:  # A baseline from scikit-learn saves no network.
             return cls(read_parquet(trained.predictions), look_alikes)
-        try:
-            from hasy_lake.models.classifier import Classifier
-        except LakeError:
+        if not (NetworkFile.of(run).is_onnx or find_spec("keras")):
             log.warning("Keras is not installed, so only the labels that %s was tested on are judged.", trained.name)
             return cls(read_parquet(trained.predictions), look_alikes)
         from hasy_lake.audit.votes import narrowed, vote  # scikit-learn is slow to import, and tasks need none.

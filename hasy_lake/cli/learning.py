@@ -49,13 +49,14 @@ def predict(
     if table:
         results.require_kind(table)
     run = open_run(model)
-    # Keras takes seconds to import, so a wrong name is refused first.
     from hasy_lake.models import predict
     from hasy_lake.models.classifier import Classifier
 
     classifier = Classifier.of(run)
     if dataset:
-        _show_evaluation(predict.evaluate(classifier, published(dataset, params, lake).open(), config))
+        from hasy_lake.models.evaluation import evaluate  # Its scores need pandas, which is slow to import.
+
+        _show_evaluation(evaluate(classifier, published(dataset, params, lake).open(), config))
         return
     predictions = predict.predict(classifier, files, ink, top)
     look_alikes = predict.Model(classifier).look_alikes

@@ -10,6 +10,7 @@ from hasy_lake.cli.options import PARAMS, VERSION_FORMS, LakeUri, ParamsFile, op
 from hasy_lake.errors import LakeError
 
 if TYPE_CHECKING:
+    from hasy_lake.models.sharing import Stated
     from hasy_lake.releases.diff import Difference
     from hasy_lake.releases.push import Outcome
 
@@ -78,14 +79,7 @@ def push_model(
     from hasy_lake.releases import push
     from hasy_lake.storage import Location
 
-    # A model may come from another workspace. So the params speak for a source only if its files are the same too.
-    stated = {}
-    if params != PARAMS or params.exists():
-        project = open_graph(params, lake).project
-        for name, source in project.sources.items():
-            if raw := project.lake.raw(name).find():
-                stated[name, raw.summary.copy_read.digest] = source.about
-    release = sharing.release(SavedModel(Location.parse(model)), stated, repository)
+    release = sharing.release(SavedModel(Location.parse(model)), _stated_terms(params, lake), repository)
     outcome = push.push(release, repository, tag, private, dry_run)
     _show_changes(outcome, repository)
     if permitted_only:
@@ -130,8 +124,11 @@ def verify(
 
 @commands.command()
 def export(
-    dataset: Annotated[str, typer.Argument(help=VERSION_FORMS)],
-    format: Annotated[Literal["idx", "npz"], typer.Option(case_sensitive=False)],
+    dataset: Annotated[
+        str,
+        typer.Argument(metavar="DATASET|MODEL", help=f"{VERSION_FORMS} For onnx, a model as `predict` takes it."),
+    ],
+    format: Annotated[Literal["idx", "npz", "onnx"], typer.Option(case_sensitive=False)],
     folder: Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder to write the files into.")],
     config: Annotated[str | None, typer.Option(help="The fold, language or source to export.")] = None,
     compress: Annotated[bool, typer.Option("--gzip/--no-gzip", help="Whether to compress IDX files.")] = True,
@@ -139,9 +136,14 @@ def export(
     params: ParamsFile = PARAMS,
     lake: LakeUri = None,
 ) -> None:
-    """Write MNIST's four IDX files, or the MNIST-MIX author's npz files."""
+    """Write a dataset as MNIST's four IDX files or the MNIST-MIX author's npz files, or a model as ONNX."""
     from hasy_lake.releases import export
 
+    if format == "onnx":
+        if config or not compress:
+            raise LakeError(f"{'--config' if config else '--no-gzip'} does not go with a model", "Leave it out.")
+        _export_model(dataset, folder, force, _stated_terms(params, lake))
+        return
     version = published(dataset, params, lake).open()
     files = export.idx_files(version, config, compress) if format == "idx" else export.npz_files(version, config)
     export.save(files, folder, force)
@@ -149,6 +151,35 @@ def export(
     if any("-idx1-int" in name for name in files):
         count = len(version.summary.names)
         typer.echo(f"{count} labels do not fit a byte, so they are 32-bit integers (IDX type 0x0C).", err=True)
+
+
+def _export_model(model: str, folder: Path, force: bool, stated: "Stated") -> None:
+    from hasy_lake.models import sharing
+    from hasy_lake.models.runs import open_run
+    from hasy_lake.releases import export
+
+    run = open_run(model)
+
+    def convert() -> bytes:
+        from hasy_lake.training.saving import KerasClassifier
+
+        return KerasClassifier.of(run).as_onnx()
+
+    files = sharing.onnx_files(run, stated, convert)
+    export.save(files, folder, force)
+    print(*(str(folder / name) for name in files), sep="\n")
+
+
+def _stated_terms(params: Path, lake: str | None) -> "Stated":
+    """Return what the params file, if there is one, says of each source that the lake has read."""
+    # A model may come from another workspace. So the params speak for a source only if its files are the same too.
+    stated = {}
+    if params != PARAMS or params.exists():
+        project = open_graph(params, lake).project
+        for name, source in project.sources.items():
+            if raw := project.lake.raw(name).find():
+                stated[name, raw.summary.copy_read.digest] = source.about
+    return stated
 
 
 def _show_changes(outcome: "Outcome", repository: str) -> None:

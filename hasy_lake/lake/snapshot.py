@@ -25,9 +25,9 @@ class TableFiles:
         return self.parquet(shard).read(columns, use_threads=False)
 
     def parquet(self, shard: Shard) -> pq.ParquetFile:
-        return pq.ParquetFile(pa.BufferReader(self._checked(shard.path, shard.sha256)))
+        return pq.ParquetFile(pa.BufferReader(self.checked(shard.path, shard.sha256)))
 
-    def _checked(self, path: str, hashed: str) -> bytes:
+    def checked(self, path: str, hashed: str) -> bytes:
         """Return a file's bytes, or fail if they do not have the checksum `hashed`."""
         data = self.fetch(path)
         fault = _fault(data, hashed)
@@ -59,7 +59,7 @@ class Snapshot(TableFiles, Generic[S]):
         """Return the file that `Table.attach` wrote under this stem, or None if the table has none."""
         for path, hashed in self.manifest.files.items():
             if path.startswith(f"{stem}-"):
-                return self._checked(path, hashed)
+                return self.checked(path, hashed)
         return None
 
     def rows_with(

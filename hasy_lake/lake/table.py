@@ -31,7 +31,7 @@ from hasy_lake.storage import Location
 CARD = "README.md"
 _LARGE = 1 << 20
 # Only temporary files and files named by their content are ours to delete. A user's notes, or a `.git` folder, stay.
-_OURS = re.compile(r"(-[0-9a-f]{16}\.(parquet|png|keras|npz)|(^|/)\.[0-9a-f]{32}\.tmp)$")
+_OURS = re.compile(r"(-[0-9a-f]{16}\.(parquet|png|keras|onnx|npz)|(^|/)\.[0-9a-f]{32}\.tmp)$")
 
 
 class _TaskResults(Stored):

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from hasy_lake.imaging import structure
 from hasy_lake.imaging.gray import Pixels
+from hasy_lake.models.classifier import Classifier
 from hasy_lake.models.runs import ImageForm
 from hasy_lake.storage import Location
 
@@ -64,8 +65,6 @@ def _pixels_and_structure(light: Pixels) -> tuple[NDArray[np.bool_], Vectors]:
 
 
 def _model_features(model: Location, images: Pixels, inputs: ImageForm) -> Vectors:
-    from hasy_lake.models.classifier import Classifier  # This imports Keras, which other maps do not need.
-
     classifier = Classifier.load(model)
     classifier.require_inputs(inputs)
     return classifier.features(images)

@@ -114,13 +114,6 @@ class RunSummary(Summary):
         return [self.names[label] for label in self.classes]
 
 
-def network_of(run: Snapshot[RunSummary]) -> bytes:
-    """Return the bytes of a run's .keras file."""
-    if (data := run.attached("model")) is None:
-        raise LakeError(f"{run.summary.model} is scored, but not saved", "Train a network.", run.name)
-    return data
-
-
 def run_at(folder: Location) -> Table[RunSummary]:
     return Table(folder, RunSummary)
 

@@ -8,12 +8,13 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from hasy_lake.models.backend import keras
-from hasy_lake.models.classifier import Classifier, content_hashes, feature_part
+from hasy_lake.models.classifier import content_hashes
 from hasy_lake.models.runs import ImageForm, RunSummary, Trained
 from hasy_lake.models.samples import Samples
 from hasy_lake.params import TrainParams
 from hasy_lake.training import fitting, networks
 from hasy_lake.training.devices import find_device
+from hasy_lake.training.saving import KerasClassifier, feature_part
 from hasy_lake.training.validation import look_alike_groups
 
 log = logging.getLogger(__name__)
@@ -26,7 +27,7 @@ def train_classifier(
     train: Samples,
     validation: Samples,
     checkpoint: fitting.Checkpoint,
-) -> Classifier:
+) -> KerasClassifier:
     """Train the network that `settings` names, and find the classes that it confuses on the validation rows."""
     device = find_device()
     network = networks.NETWORKS[settings.model]
@@ -58,12 +59,12 @@ def train_classifier(
         history=history,
     )
     summary = RunSummary(model=settings.model, inputs=inputs, names=names, classes=classes.tolist(), trained=trained)
-    classifier = Classifier(final, summary, np.union1d(content_hashes(train), content_hashes(validation)))
+    classifier = KerasClassifier.around(final, summary, np.union1d(content_hashes(train), content_hashes(validation)))
     summary.look_alikes = look_alike_groups(classifier.probabilities(validation.images), validation.labels, classes)
     return classifier
 
 
-def train_on_frozen(base: Classifier, inputs: ImageForm, names: list[str], train: Samples) -> Classifier:
+def train_on_frozen(base: KerasClassifier, inputs: ImageForm, names: list[str], train: Samples) -> KerasClassifier:
     """Fit a new output layer to the features of `base`, whose other layers stay as they are.
 
     Such a layer is a logistic regression, and a solver takes that further than Adam does.
@@ -86,4 +87,4 @@ def train_on_frozen(base: Classifier, inputs: ImageForm, names: list[str], train
     summary = RunSummary(
         model="frozen", inputs=inputs, names=names, classes=regression.classes_.tolist(), trained=trained
     )
-    return Classifier(model, summary, np.union1d(base.seen, content_hashes(train)))
+    return KerasClassifier.around(model, summary, np.union1d(base.seen, content_hashes(train)))

@@ -14,12 +14,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hasy_lake.models.backend import keras
-from hasy_lake.models.classifier import outputs
 from hasy_lake.models.runs import Epoch
 from hasy_lake.models.samples import Indices
 from hasy_lake.storage import Location
 from hasy_lake.training import feeding
 from hasy_lake.training.networks import Network
+from hasy_lake.training.saving import outputs
 
 log = logging.getLogger(__name__)
 

@@ -21,7 +21,7 @@ from hasy_lake.training import classical, verification
 from hasy_lake.training.validation import hold_out
 
 if TYPE_CHECKING:
-    from hasy_lake.models.classifier import Classifier
+    from hasy_lake.training.saving import KerasClassifier
 
 MODELS = ("default", "best", "2-layer", "3-layer", "4-layer", "tf-cnn", "lenet", "frozen", *classical.ESTIMATORS)
 
@@ -94,13 +94,13 @@ class Run:
         return contents
 
     @cached_property
-    def base(self) -> "Classifier | None":
+    def base(self) -> "KerasClassifier | None":
         """The saved model that `frozen` builds on, or None for any other model."""
         if self.saved_base is None:
             return None
-        from hasy_lake.models.classifier import Classifier
+        from hasy_lake.training.saving import KerasClassifier
 
-        base = Classifier.load(self.saved_base.location)
+        base = KerasClassifier.load(self.saved_base.location)
         base.require_inputs(ImageForm.of(self.version, self.config))
         return base
 
@@ -120,7 +120,7 @@ class Run:
         )
         return summary, scores.predictions(test, probabilities, classes)
 
-    def _classify(self) -> tuple["Classifier", pa.Table]:
+    def _classify(self) -> tuple["KerasClassifier", pa.Table]:
         """Train a network, and return it with its predictions for the test rows."""
         has_validation = "validation" in self.version.config(self.config)
         classifier = self._fit(self._load("train"), self._load("validation") if has_validation else None)
@@ -130,14 +130,14 @@ class Run:
             rows = rows.append_column("seen_by_base", self.base.has_seen(test))
         return classifier, rows
 
-    def _verify(self) -> tuple["Classifier", pa.Table]:
+    def _verify(self) -> tuple["KerasClassifier", pa.Table]:
         """Train a network for the verification task, and return it with its verdict on each pair of images."""
         task = verification.Task.of(self.version, self.settings.seed)
         classifier = self._fit(task.train)
         classifier.summary.threshold, rows = task.judge(classifier.features, self.settings.seed)
         return classifier, rows
 
-    def _fit(self, train: Samples, validation: Samples | None = None) -> "Classifier":
+    def _fit(self, train: Samples, validation: Samples | None = None) -> "KerasClassifier":
         """Train the network that the settings name, or for `frozen` a new output layer on the base."""
         # These are imported here, so that the baselines from scikit-learn run without Keras.
         from hasy_lake.training.classifiers import train_classifier, train_on_frozen

@@ -144,7 +144,9 @@ def test_a_model_comes_back_from_the_hub(twins, hub, tmp_path):
     expected = load_model(folder).predict(images)
     assert load_model("user/model", revision="v1").predict(images) == expected
 
-    card = hub.repos["user/model"].files()["README.md"].decode()
+    files = hub.repos["user/model"].files()
+    assert files["model.onnx"] == next(folder.rglob("model-*.onnx")).read_bytes() and "input.json" in files
+    card = files["README.md"].decode()
     metrics = json.loads((folder / "metrics.json").read_text())
     assert all(
         fact in card for fact in (f"{metrics['accuracy']:.2%}", metrics["dataset_digest"], "16 x 16", "cc-by-4.0")

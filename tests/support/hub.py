@@ -55,7 +55,7 @@ class Repo:
 
 
 def is_lfs(path):
-    return path.endswith((".parquet", ".png", ".keras", ".npz", ".h5"))
+    return path.endswith((".parquet", ".png", ".keras", ".onnx", ".npz", ".h5"))
 
 
 def oid(path, data):
