@@ -109,6 +109,7 @@ stages:
         - ${lake}/splits/${key}
         - ${lake}/models
       outs:
+        - ${lake}/guesses/${key}: {persist: true}
         - ${lake}/reports/audits/${key}: {persist: true}
 
   report:

@@ -1,8 +1,11 @@
 """The audit: how many planted near-duplicates and wrong labels it finds, and its time on HASY and on ten times that.
 
-python -m benchmarks.audit LAKE planted|labels|scale
+python -m benchmarks.audit LAKE planted|scale
+python -m benchmarks.audit LAKE labels [mnist|hasy]
+python -m benchmarks.audit LAKE judge MODEL_DIR    (with the lake's params.yaml beside it)
 """
 
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -17,6 +20,8 @@ from tests.support.flawed import recompressed, shifted
 from tests.support.running import Bench
 
 PLANTED = 1000
+SAMPLES = {"mnist": (10_000, 5), "hasy": (40_000, 4)}
+"""The rows among which wrong labels are planted, and the epochs that a model is trained on them for."""
 
 
 def audited(folder: Path, parts: list[tuple[np.ndarray, np.ndarray]]) -> pd.DataFrame:
@@ -64,10 +69,10 @@ def planted(lake: Path) -> None:
             print(f"{dataset}, {way}: {np.mean(hits):.1%}", flush=True)
 
 
-def labels(lake: Path) -> None:
+def labels(lake: Path, *datasets: str) -> None:
     """Print how many wrong labels the audit finds, after one label in 200 has been replaced by that of another row."""
-    random = np.random.default_rng(0)
-    for dataset, rows, epochs in (("mnist", 10_000, 5), ("hasy", 40_000, 4)):
+    for dataset in datasets or SAMPLES:
+        (rows, epochs), random = SAMPLES[dataset], np.random.default_rng(0)
         images, truth = load_arrays(lake / "published" / dataset, split="train")
         chosen = random.permutation(len(images))[:rows]
         images, truth = images[chosen], truth[chosen]
@@ -84,10 +89,21 @@ def labels(lake: Path) -> None:
         )
         is_wrong = given != truth
         hits = is_wrong[[int(id.rpartition("/")[2]) for id in suspects["id"]]]
-        count = is_wrong.sum()
-        print(
-            f"{dataset}: of {count} planted, {hits[:count].sum()} in the first {count}, {hits.sum()} in all {len(hits)}"
-        )
+        count, doubted = is_wrong.sum(), (suspects["doubt"] >= 2 / 3).sum()
+        found = (f"{hits[:length].sum()} in the first {length}" for length in (count, doubted, len(hits)))
+        print(f"{dataset}: of {count} planted, {', '.join(found)}; {doubted} are doubted", flush=True)
+
+
+def judge(lake: Path, model: str) -> None:
+    """Print the processor time and the memory of HASY's audit without a model, and then with one."""
+    if any((lake / "models").glob("*")):
+        raise SystemExit("Use a lake without models, since the audit would take its best.")
+    for options in ([], ["--model", Path(model).absolute()]):
+        for made in ("reports/audits/hasy", "guesses/hasy"):
+            shutil.rmtree(lake / made, ignore_errors=True)
+        taken = measure(lake.parent, "hasy-lake", "audit", "hasy", "--lake", lake, *options, memory=True)
+        memory = f"{taken.driver_mb:.0f} MB on the driver, {taken.worker_mb:.0f} MB in a worker"
+        print(f"{taken.output}\n{taken.processor_seconds:.0f} processor seconds, {memory}", flush=True)
 
 
 def scale(lake: Path) -> None:
@@ -104,4 +120,5 @@ def scale(lake: Path) -> None:
 
 
 if __name__ == "__main__":
-    {"planted": planted, "labels": labels, "scale": scale}[sys.argv[2]](Path(sys.argv[1]).absolute())
+    benchmarks = {"planted": planted, "labels": labels, "judge": judge, "scale": scale}
+    benchmarks[sys.argv[2]](Path(sys.argv[1]).absolute(), *sys.argv[3:])

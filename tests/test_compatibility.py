@@ -70,7 +70,7 @@ def test_the_stages_and_jobs_of_version_1_rebuild_the_same_rows(v1, java):
     dvc(v1.folder, "repro", "train@shapes", "embed@shapes")
     v1.build()
     assert_has_rows(v1, before)
-    assert {step.split()[0] for step in v1.stale()} == {"audit", "report"}
+    assert {step.split()[0] for step in v1.stale()} == {"guess", "audit", "report"}
 
 
 def test_the_curated_rows_strokes_and_findings_of_version_2_open(v2):

@@ -15,8 +15,8 @@ pytestmark = pytest.mark.xdist_group("keras")
 
 PAGE = (Path(__file__).parents[1] / "docs/tutorial.md").read_text()
 SHOWN_FOLDER = "/home/you/handwriting"
-# Times, scores and the number of suspects depend on the processor.
-VARYING_NUMBER = re.compile(r"\d+\.\d+|\d+(?= s$)|(?<=^suspects )\d+|\d+ of \d+(?= findings)")
+# Times, scores and the number of doubted labels depend on the processor.
+VARYING_NUMBER = re.compile(r"\d+\.\d+|\d+(?= s$)|(?<=^doubted labels )\d+|\d+ of \d+(?= findings)")
 
 
 def stable_lines(output):

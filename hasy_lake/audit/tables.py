@@ -19,19 +19,23 @@ from hasy_lake.imaging.gray import encode_png
 from hasy_lake.lake import schemas
 from hasy_lake.lake.manifest import Contents, Shard
 from hasy_lake.lake.rows import DatasetRows
-from hasy_lake.lake.summaries import AuditSummary, ClassSummary, FindingCounts
+from hasy_lake.lake.snapshot import Snapshot
+from hasy_lake.lake.summaries import AuditSummary, ClassSummary, FindingCounts, GuessSummary
 from hasy_lake.lake.table import Table
-from hasy_lake.models.finished import Finished
 
 SHARD_ROWS = 1_000_000
 
 
 def audit(
-    spark: SparkSession, stored: DatasetRows, dataset: Dataset, trained: Finished | None, table: Table[AuditSummary]
+    spark: SparkSession,
+    stored: DatasetRows,
+    dataset: Dataset,
+    guesses: Snapshot[GuessSummary] | None,
+    table: Table[AuditSummary],
 ) -> Contents:
     """Audit a dataset's rows, write the findings into `table`, and return the contents for its manifest.
 
-    Suspects are looked for only if there is a `trained` model.
+    Suspects are listed only if there are a model's `guesses`.
     """
     images = Images(stored, dataset.spec.ink)
     names = stored.names
@@ -42,11 +46,8 @@ def audit(
         "writers": findings.writers(rows),
         "blank": findings.blank(spark, images),
     }
-    opinion = suspects.Opinion.of(trained, images) if trained else None
-    if opinion:
-        suspect_rows = opinion.suspects()
-        if len(suspect_rows):
-            parts["suspects"] = spark.createDataFrame(suspect_rows).join(rows, ["id", "label"])
+    if guesses:
+        parts["suspects"] = suspects.suspects(spark, guesses)
 
     total = int(moments.rows.sum())
     store = partial(_store, table, dataset.name, math.ceil(total / SHARD_ROWS))
@@ -67,8 +68,10 @@ def audit(
         ],
         components=moments.components(),
         counts=FindingCounts(**{name: counts[name] for name in FindingCounts.model_fields}),
-        model=trained.name if trained else None,
-        judged=len(opinion.guesses) if opinion else 0,
+        model=guesses.summary.model if guesses else None,
+        judged=guesses.summary.judged if guesses else 0,
+        doubted=guesses.summary.doubted if guesses else 0,
+        judge=guesses.summary.judge if guesses else None,
         balance=list(balance.Balance(dataset, sources, names, labels, balance.missing_classes(sizes)).warnings()),
     )
     picture = table.attach(encode_png(moments.correlation_picture()), "correlation", ".png")

@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hasy_lake.cli.display import columns
+from hasy_lake.cli.display import columns, one_line
 from hasy_lake.cli.options import PARAMS, LakeUri, Master, Names, ParamsFile, is_bare, open_graph, open_lake
+from hasy_lake.errors import LakeError
 
 if TYPE_CHECKING:
     from hasy_lake.imaging.gray import Pixels
+    from hasy_lake.lake.paths import Lake
 
 commands = typer.Typer()
 
@@ -21,7 +23,7 @@ def audit(
     datasets: Names = None,
     model: Annotated[
         str | None,
-        typer.Option(metavar="DIR", help="The training that judges the labels. By default, the lake's best."),
+        typer.Option(metavar="DIR", help="The training, of any dataset, that judges. By default, the lake's best."),
     ] = None,
     master: Master = None,
     params: ParamsFile = PARAMS,
@@ -36,14 +38,66 @@ def audit(
     graph.require_current([before for step in steps for before in graph.before(step)])
     runner.run(graph, steps, master)
     for step in steps:
-        table = graph.project.lake.audit(step.name)
-        summary = table.open().summary
-        counts = {"rows": summary.rows, "distinct": summary.distinct} | summary.counts.model_dump()
-        print()
-        columns([(step.name, ""), *((name.replace("_", " "), f"{count:,}") for name, count in counts.items())])
-        for warning in summary.balance:
-            print(f"\n{step.name}: {warning.cause}. {warning.fix}")
-        print(f"\nThe tables are in {table.folder}. `hasy-lake report` shows them with the images.")
+        _show_audit(graph.project.lake, step.name)
+
+
+def _show_audit(lake: "Lake", name: str) -> None:
+    """Print an audit's counts, what it can say of the labels, and its warnings."""
+    from hasy_lake.audit import judging
+
+    table = lake.audit(name)
+    summary = table.open().summary
+    counts = {"rows": summary.rows, "distinct": summary.distinct} | summary.counts.model_dump(exclude={"suspects"})
+    lines = [(heading.replace("_", " "), f"{count:,}") for heading, count in counts.items()]
+    if summary.model:
+        lines.append(("doubted labels", f"{summary.doubted:,}"))
+    lines.append(("suspects", f"{summary.counts.suspects:,} listed for review" if summary.model else "not checked"))
+    print()
+    columns([(name, ""), *lines])
+    print("", *map(one_line, judging.remarks(name, summary, lake.splits(name).open().summary)), sep="\n")
+    if caveat := judging.caveat(name, summary):
+        typer.secho(f"\n{one_line(caveat)}", fg="yellow")
+    for warning in summary.balance:
+        print(f"\n{name}: {warning.cause}. {warning.fix}")
+    print(f"\nThe tables are in {table.folder}. `hasy-lake report` shows them with the images.")
+
+
+@commands.command()
+def guess(
+    dataset: str,
+    models: Annotated[
+        Folders,
+        typer.Option("--model", metavar="DIR", help="A training to use. By default, each that the lake has of it."),
+    ] = None,
+    master: Master = None,
+    params: ParamsFile = PARAMS,
+    lake: LakeUri = None,
+) -> None:
+    """Store a model's guesses, features and doubt for every row of a dataset, as a table for `sql`."""
+    from hasy_lake.lake.inventory import sql_name
+    from hasy_lake.pipeline import results, runner
+    from hasy_lake.steps.guess import Guess
+    from hasy_lake.storage import Location
+
+    graph = open_graph(params, lake)
+    opened = graph.project.lake
+    [chosen] = graph.project.pick_datasets([dataset])
+    graph.require_current(graph.select("split", [dataset]))
+    folders = dict.fromkeys(map(Location.parse, models or []))
+    trainings = [results.named_classifier(opened, dataset, folder) for folder in folders]
+    if len({training.name for training in trainings}) < len(trainings):
+        raise LakeError("two of the models' folders have one name, which their tables would share", "Rename one.")
+    if not (trainings := trainings or results.classifiers(opened, dataset)):
+        fix = f"Run `hasy-lake train {dataset}`, or name a model of another dataset with `--model DIR`."
+        raise LakeError(f"no model has been trained on this build of `{dataset}`", fix)
+    steps = [Guess.of(opened, chosen, training) for training in trainings]
+    runner.run(graph, steps, master)
+    lines = []
+    for summary in (step.writes(opened).open().summary for step in steps):
+        counts = (f"{count:,}" for count in (summary.rows, summary.judged, summary.doubted))
+        lines.append((sql_name(f"guesses_{dataset}_{summary.model}"), *counts))
+    print()
+    columns([("table", "rows", "judged", "doubted"), *lines])
 
 
 @commands.command()

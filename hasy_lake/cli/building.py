@@ -78,9 +78,11 @@ def status(params: ParamsFile = PARAMS, lake: LakeUri = None) -> None:
     """Say for each step that it is current, or why it is not."""
     graph = open_graph(params, lake)
     reasons = dict(graph.status(graph.steps))
+    # A step that only prepares another is not among the graph's own, and goes where its kind does.
+    steps = sorted(dict.fromkeys([*graph.steps, *reasons]), key=lambda step: graph.kinds.index(type(step)))
     lines = [
         (step.kind, step.name, "; ".join(map(str, reasons[step][:3])) or "current")
-        for step in graph.steps
+        for step in steps
         if not step.is_silent
     ]
     columns([("step", "of", "state"), *lines])

@@ -52,7 +52,7 @@ class Inventory:
         self._lake = lake
         self._tables: dict[str, list[Callable[[], TableVersion]]] = {}
         for name, opener in _tables(lake):
-            self._tables.setdefault(re.sub(r"\W", "_", name), []).append(opener)
+            self._tables.setdefault(sql_name(name), []).append(opener)
 
     @property
     def names(self) -> list[str]:
@@ -83,6 +83,11 @@ class Inventory:
         return f"The tables are {', '.join(self.names)}." if self._tables else "Run `hasy-lake build` first."
 
 
+def sql_name(name: str) -> str:
+    """Return a table's name as SQL has it, with `_` for every character that a name in SQL cannot hold."""
+    return re.sub(r"\W", "_", name)
+
+
 def _tables(lake: Lake) -> Iterator[tuple[str, Callable[[], TableVersion]]]:
     """Yield the name of each table in the lake, with a function that opens the table."""
 
@@ -97,6 +102,10 @@ def _tables(lake: Lake) -> Iterator[tuple[str, Callable[[], TableVersion]]]:
     for name in folders_with(lake.audits, MANIFEST):
         for part in ("duplicates", "near-duplicates", "suspects"):
             yield f"{part}_{name}", partial(_open_part, lake.audit(name), part, schemas.FINDINGS[part])
+    for name in lake.names_in("guesses"):
+        yield f"guesses_{name}", partial(_open_judge, lake, name)
+        for model in lake.guessers(name):
+            yield f"guesses_{name}_{model}", partial(_open_part, lake.guesses(name, model), "rows", schemas.GUESSES)
     results: Mapping[str, Location] = {"predictions": lake.models(), "map": lake.maps()}
     for kind, folder in results.items():
         for name in folders_with(folder, f"{kind}.parquet"):
@@ -111,6 +120,15 @@ def _open_dataset(lake: Lake, name: str) -> TableVersion:
     snapshot = table.open()
     files = {table.folder / shard.path: shard.assignment for shard in snapshot.manifest.part()}
     return TableVersion(files, columns.schema_of(snapshot.summary), marker, checksum, snapshot.summary.names)
+
+
+def _open_judge(lake: Lake, dataset: str) -> TableVersion:
+    """Open the guesses of the model that judged the dataset's last audit."""
+    audit = lake.audit(dataset).find()
+    if audit is None or audit.summary.model not in lake.guessers(dataset):
+        fix = f"Run `hasy-lake audit {dataset}`, or add a model's name to that of the table."
+        raise LakeError(f"no audit of `{dataset}` has chosen among its tables of guesses", fix)
+    return _open_part(lake.guesses(dataset, str(audit.summary.model)), "rows", schemas.GUESSES)
 
 
 def _open_part(table: Table[Any], part: str, schema: pa.Schema) -> TableVersion:

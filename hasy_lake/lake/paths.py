@@ -5,9 +5,11 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from hasy_lake.lake.manifest import MANIFEST
 from hasy_lake.lake.summaries import (
     AuditSummary,
     FetchSummary,
+    GuessSummary,
     NormalizedSummary,
     PublishedSummary,
     RawSummary,
@@ -37,6 +39,18 @@ class Lake:
 
     def published(self, dataset: str) -> Table[PublishedSummary]:
         return Table(self.root / "published" / dataset, PublishedSummary, self.root / "stamps" / f"{dataset}.json")
+
+    def guesses(self, dataset: str, model: str) -> Table[GuessSummary]:
+        return Table(self.guesses_for(dataset) / model, GuessSummary)
+
+    def guesses_for(self, dataset: str) -> Location:
+        """Return the folder that has a table for each model that has guessed the dataset's rows."""
+        return self.root / "guesses" / dataset
+
+    def guessers(self, dataset: str) -> list[str]:
+        """List the models that have a table of guesses for the dataset, of whichever build."""
+        paths = (path.partition("/") for path in self.guesses_for(dataset).files())
+        return [model for model, _, file in paths if file == MANIFEST]
 
     def audit(self, dataset: str) -> Table[AuditSummary]:
         return Table(self.audits / dataset, AuditSummary)

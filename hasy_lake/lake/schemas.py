@@ -74,6 +74,27 @@ PUBLISHED = pa.schema((column.name, column.type) for column in COLUMNS)
 
 _ROW = [("id", pa.string()), ("source", pa.string()), ("side", pa.string()), ("label", pa.int32())]
 _FLAGS = [("conflicting", pa.bool_()), ("leaked", pa.bool_()), ("across_sources", pa.bool_())]
+_JUDGEMENT = [
+    ("suggested", pa.int32()),
+    ("probability", pa.float32()),
+    ("label_probability", pa.float32()),
+    ("doubt", pa.float64()),
+]
+GUESSES = pa.schema(
+    [
+        *_ROW,
+        ("predicted", pa.int32()),
+        ("top", pa.list_(pa.int32())),
+        ("top_probabilities", pa.list_(pa.float32())),
+        *_JUDGEMENT,
+        ("unusual", pa.float32()),
+    ]
+)
+"""A model's guesses for a dataset. Every class in them is one of the dataset's labels."""
+FEATURES = pa.schema([("duplicate_group", pa.string()), ("features", pa.binary())])
+"""The part beside the guesses that has each row's features, as little-endian numbers in half precision."""
+PROJECTION = pa.schema([("mean", pa.float32()), ("components", pa.binary())])
+"""The part that has each feature's mean, and its weight in each principal component in single precision."""
 FINDINGS = {
     "duplicates": pa.schema([("duplicate_group", pa.string()), *_ROW, ("copies", pa.int64()), *_FLAGS]),
     "near-duplicates": pa.schema(
@@ -81,15 +102,7 @@ FINDINGS = {
     ),
     "writers": pa.schema([("writer", pa.string()), ("rows", pa.int64()), ("sides", pa.list_(pa.string()))]),
     "blank": pa.schema(_ROW),
-    "suspects": pa.schema(
-        [
-            ("rank", pa.int64()),
-            *_ROW,
-            ("suggested", pa.int32()),
-            ("probability", pa.float32()),
-            ("label_probability", pa.float32()),
-        ]
-    ),
+    "suspects": pa.schema([("rank", pa.int64()), *_ROW, *_JUDGEMENT]),
 }
 """The parts of an audit. Each is sorted by its first two columns."""
 
@@ -103,6 +116,9 @@ ALL = {
     "splits": SPLITS,
     "splits-curated": CURATED,
     "published": PUBLISHED,
+    "guesses": GUESSES,
+    "guesses-features": FEATURES,
+    "guesses-projection": PROJECTION,
     **{f"audit-{part}": schema for part, schema in FINDINGS.items()},
 }
 

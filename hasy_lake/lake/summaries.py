@@ -266,6 +266,49 @@ class PublishedSummary(Summary):
         return sum(sum(source.split.rows.values()) for source in self.sources.values())
 
 
+class Judge(Stored):
+    """What is known of a model as a judge of one dataset's labels."""
+
+    dataset: str
+    """The dataset that the model was trained on."""
+    is_own: bool
+    """Whether that is the very build of the dataset that it judges."""
+    accuracy: float
+    """Its accuracy on the test rows of the dataset that it was trained on."""
+    test_rows: int
+    new_rows: int
+    """For a model of another dataset, the judged rows whose images it was not trained on."""
+    agreement: float | None
+    """The share of the new rows whose label is its first guess, or None if no row is new."""
+    runs_network: bool
+    """Whether its network was run. If not, only its test rows were judged, by their saved predictions."""
+    classes: int
+    """The number of the dataset's classes that it knows."""
+    unknown_classes: list[str]
+    """The classes that have rows, and that it does not know. Their rows are not judged."""
+
+
+class GuessSummary(Summary):
+    """The summary of one model's guesses for a dataset."""
+
+    model: str
+    """The name of the training's folder."""
+    judge: Judge
+    rows: int
+    judged: int
+    """The number of rows that have a doubt."""
+    doubted: int
+    """The number of rows for which another class is at least twice as likely as the label."""
+    network: str | None
+    """The SHA-256 of the network's file, or None if no network was run, and the table has no features."""
+    is_converted: bool
+    """Whether the images had to be brought to the size, ink or recipe that the network takes."""
+
+    @property
+    def total_rows(self) -> int:
+        return self.rows
+
+
 class ClassSummary(Stored):
     """One class, as the audit found it."""
 
@@ -303,7 +346,7 @@ class FindingCounts(Stored):
     """The writers who have rows in more than one split or fold."""
     blank: int
     suspects: int
-    """The rows whose label the audit's model doubts."""
+    """The length of the list of suspects, which goes on past the labels that the model doubts."""
 
 
 class AuditSummary(Summary):
@@ -320,6 +363,9 @@ class AuditSummary(Summary):
     """The name of the trained model that looked for wrong labels, if there was one."""
     judged: int
     """The number of rows that `model` gave an opinion on."""
+    doubted: int = Field(default_factory=lambda fields: fields["counts"].suspects)
+    """The number of labels that `model` doubts. An audit of an earlier release listed no others as suspects."""
+    judge: Judge | None = None
     balance: list[DataWarning] = []
     """Warnings of what keeps a model from being trained or scored fairly, such as a fold that lacks classes."""
 

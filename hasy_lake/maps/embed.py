@@ -16,6 +16,7 @@ from hasy_lake.lake.manifest import Contents
 from hasy_lake.maps import choosing, embedding, pictures, quality, spaces
 from hasy_lake.maps.distances import fuse
 from hasy_lake.maps.stored import AXES, MapSummary, reference_at, reference_rows
+from hasy_lake.models.guesses import FeatureStore
 from hasy_lake.models.runs import ImageForm, SavedModel
 from hasy_lake.models.samples import Indices, Samples
 from hasy_lake.params import EmbedParams
@@ -30,10 +31,13 @@ SWEEP = (30, 50, 70, 100)
 """The paper's perplexities, which `--sweep` draws side by side."""
 
 
-def embed(version: Version, settings: EmbedParams, out: Location, saved: Sequence[SavedModel]) -> Contents:
+def embed(
+    version: Version, settings: EmbedParams, out: Location, saved: Sequence[SavedModel], store: FeatureStore
+) -> Contents:
     """Make a map, commit its reference table under `out`, and return its other files.
 
-    The features of each `saved` model are fused with the pixels and the structure.
+    The features of each `saved` model are fused with the pixels and the structure. They come from `store` if it
+    has them.
     """
     models = [model.location for model in saved]
     if models and settings.distance not in ("concat", "sum", "product"):
@@ -50,7 +54,8 @@ def embed(version: Version, settings: EmbedParams, out: Location, saved: Sequenc
     perplexity = settings.perplexity if uses_tsne else 1
     embedding.require_points(len(mapped), max(perplexity, *SWEEP) if settings.sweep else perplexity)
     log.debug("measuring %d images", len(mapped))
-    maker = _MapMaker(spaces.measure(mapped.images, inputs, models)[0], mapped.labels, settings)
+    stored = {model.location: store.find(model, mapped.rows["duplicate_group"].tolist()) for model in saved}
+    maker = _MapMaker(spaces.measure(mapped.images, inputs, models, stored=stored)[0], mapped.labels, settings)
     points, scores = maker.make()
 
     metrics = {"dataset": version.summary.name, "dataset_digest": version.manifest.digest, "rows": len(rows)}

@@ -1,6 +1,6 @@
 """The spaces in which images are compared: pixels, structure, and a model's features. Only the last knows of labels."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Self
 
 import numpy as np
@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from hasy_lake.imaging import structure
 from hasy_lake.imaging.gray import Pixels
 from hasy_lake.models.classifier import Classifier
+from hasy_lake.models.guesses import Features, narrowed
 from hasy_lake.models.runs import ImageForm
 from hasy_lake.storage import Location
 
@@ -44,19 +45,24 @@ class Scaler(BaseModel):
 
 
 def measure(
-    images: Pixels, inputs: ImageForm, models: Sequence[Location], scaler: Scaler | None = None
+    images: Pixels,
+    inputs: ImageForm,
+    models: Sequence[Location],
+    scaler: Scaler | None = None,
+    stored: Mapping[Location, Features | None] | None = None,
 ) -> tuple[list[Vectors], Scaler]:
     """Return the images' vectors in each space, and the scaler of their structural features.
 
     The spaces are the pixels, the structure, and then each model's features. To place new images on a map, pass the
-    scaler of that map's images.
+    scaler of that map's images. A model is not run if `stored` has its features of these images.
     """
     light = images if inputs.ink == "light" else ~images
     chunks = [light[start : start + _CHUNK] for start in range(0, len(light), _CHUNK)]
     parts = Parallel(n_jobs=-1 if len(chunks) > 1 else 1)(map(delayed(_pixels_and_structure), chunks))
     pixels, features = (np.concatenate(columns, dtype=np.float32) for columns in zip(*parts, strict=True))
     scaler = scaler or Scaler.of(features)
-    return [pixels, scaler.apply(features), *(_model_features(model, images, inputs) for model in models)], scaler
+    learnt = [_model_features(model, images, inputs, (stored or {}).get(model)) for model in models]
+    return [pixels, scaler.apply(features), *learnt], scaler
 
 
 def _pixels_and_structure(light: Pixels) -> tuple[NDArray[np.bool_], Vectors]:
@@ -64,7 +70,8 @@ def _pixels_and_structure(light: Pixels) -> tuple[NDArray[np.bool_], Vectors]:
     return pixels, np.array([list(structure.describe(image).values()) for image in light], np.float32)
 
 
-def _model_features(model: Location, images: Pixels, inputs: ImageForm) -> Vectors:
+def _model_features(model: Location, images: Pixels, inputs: ImageForm, stored: Features | None) -> Vectors:
+    """Return a model's features as a table of guesses stores them, so that a map is the same with and without one."""
     classifier = Classifier.load(model)
     classifier.require_inputs(inputs)
-    return classifier.features(images)
+    return (narrowed(classifier.features(images)) if stored is None else stored).astype(np.float32)

@@ -60,14 +60,21 @@ class Graph:
     def status(self, steps: Iterable[AnyStep]) -> Iterator[tuple[AnyStep, list[Cause]]]:
         """Yield these steps and all that they depend on, each with the reasons why it is stale."""
         stale: set[AnyStep] = set()
-        for step in self.with_upstream(steps):
+        for step, earlier in self._with_preparations(steps):
             found = causes(step, self.project.lake)
-            waits = [Cause("upstream", str(up)) for up in self.before(step) if up in stale]
+            waits = [Cause("upstream", str(up)) for up in earlier if up in stale]
             if waits:  # Its inputs are about to be made, so what they hold now says nothing.
                 found = [cause for cause in found if cause.kind not in ("input", "unreadable")] + waits
             if found:
                 stale.add(step)
             yield step, found
+
+    def _with_preparations(self, steps: Iterable[AnyStep]) -> Iterator[tuple[AnyStep, list[AnyStep]]]:
+        """Yield what `with_upstream` does, and the steps that prepare those, each with the steps that it waits for."""
+        for step in self.with_upstream(steps):
+            preparations = step.prepared_by(self.project.lake)
+            yield from ((preparation, self.before(preparation)) for preparation in preparations)
+            yield step, [*self.before(step), *preparations]
 
     def stale(self, steps: Iterable[AnyStep]) -> list[AnyStep]:
         """List those of these steps, and of all that they depend on, that are certainly stale."""
@@ -87,7 +94,7 @@ class Graph:
 
     def staleness(self, steps: Iterable[AnyStep], matters: Callable[[Cause], bool] = is_certain) -> str | None:
         """Return the first reason why these steps, or any before them, are not current for today's params and files."""
-        for step in self.with_upstream(steps):
+        for step, _ in self._with_preparations(steps):
             if found := list(filter(matters, causes(step, self.project.lake))):
                 return f"`{step}` is not up to date: {'; '.join(map(str, found[:3]))}"
         return None

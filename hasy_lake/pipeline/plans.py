@@ -48,6 +48,7 @@ def write_plans(graph: Graph) -> None:
         lake.plan(step.kind, step.name).write(as_json(plan(step)))
     # DVC requires every dependency to exist: in a dry run too, and also where no stage fills it.
     folders = [step.writes(lake).location for step in graph.steps if step.in_build]
+    folders += map(lake.guesses_for, graph.project.datasets)
     for folder in (*folders, lake.models(), lake.maps(), lake.audits):
         if folder and not folder.bucket:
             Path(folder.path).mkdir(parents=True, exist_ok=True)

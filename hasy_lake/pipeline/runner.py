@@ -104,6 +104,8 @@ class _Runner:
 
     def make(self, step: AnyStep) -> None:
         lake, outcome = self.graph.project.lake, "up to date"
+        for earlier in step.prepared_by(lake):
+            self.make(earlier)
         output, inputs = step.writes(lake), inputs_of(step, lake)
         with _swept(output):
             if step.needs_spark:

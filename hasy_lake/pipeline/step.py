@@ -130,6 +130,13 @@ class Step(ABC, Generic[Out]):
         """Say whether `other` may make something that this step discovers, and so goes first when both are run."""
         return False
 
+    def prepared_by(self, lake: Lake) -> Sequence["AnyStep"]:
+        """Make the steps that write an input which this step discovers. The runner brings them up to date first.
+
+        What they are depends on what the lake holds, such as its best model, so the params cannot list them.
+        """
+        return ()
+
     def gates(self, lake: Lake) -> Sequence[Output]:
         """Name the outputs that must be current, and pass their checks, before this step replaces its own."""
         return ()

@@ -50,7 +50,7 @@ def choose(table: Snapshot[AuditSummary], names: list[str]) -> dict[str, list[Ex
                 f"{len(copies):,} copies",
             )
 
-    duplicates, near, blank = read("duplicates"), read("near-duplicates"), read("blank")
+    duplicates, near, blank, suspects = map(read, ("duplicates", "near-duplicates", "blank", "suspects"))
     # The pairs are taken evenly from the closest to the farthest, so that a reader sees what the threshold lets in.
     near = near.sort_values("difference", kind="stable").iloc[:: max(1, math.ceil(len(near) / SHOWN))]
     by_heading = {
@@ -71,7 +71,7 @@ def choose(table: Snapshot[AuditSummary], names: list[str]) -> dict[str, list[Ex
         "Blank images": (Example([(row.id, names[row.label])]) for row in blank.head(SHOWN).itertuples()),
         "Labels that a model doubts (its suggestions, not checked by a person)": (
             Example([(row.id, names[row.label])], f"{names[row.suggested]}? {row.probability:.0%}")
-            for row in read("suspects").head(2 * SHOWN).itertuples()
+            for row in suspects[suspects["rank"] <= table.summary.doubted].head(2 * SHOWN).itertuples()
         ),
     }
     listed = {heading: list(examples) for heading, examples in by_heading.items()}

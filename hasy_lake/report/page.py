@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 from plotly.offline import get_plotlyjs
 
+from hasy_lake.audit import judging
 from hasy_lake.errors import LakeError
 from hasy_lake.imaging import montage
 from hasy_lake.imaging.gray import encode_png
@@ -128,6 +129,8 @@ def _dataset_section(built: Built) -> Section:
     return section | {
         "audit": audit.summary,
         "faults": faults,
+        "labels": " ".join(judging.remarks(name, audit.summary, rows.splits.summary)),
+        "caveat": judging.caveat(name, audit.summary),
         "suggested_params": verdict.suggested_params(name, faults),
         "near_leaked": verdict.near_leaked(rows, audit),
         "examples": shown,

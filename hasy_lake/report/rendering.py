@@ -1,11 +1,13 @@
 """What the report and the review page share: templates that escape all text, and images within the page."""
 
 import base64
+import re
 from collections.abc import Collection
 from typing import Any
 
 import jinja2
 import numpy as np
+from markupsafe import Markup, escape
 
 from hasy_lake.imaging import montage
 from hasy_lake.imaging.gray import encode_png
@@ -21,8 +23,13 @@ def fill(template: str, **values: Any) -> bytes:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"n": "{:,}".format, "share": "{:.1%}".format, "score": "{:.2%}".format}
+    environment.filters |= {"n": "{:,}".format, "share": "{:.1%}".format, "score": "{:.2%}".format, "code": _with_code}
     return environment.get_template(template).render(values).encode()
+
+
+def _with_code(text: str) -> Markup:
+    """Escape a message, and show the commands that it has between backticks as code."""
+    return Markup(re.sub("`((?:hasy-lake |--)[^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def data_url(png: bytes) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 import pyarrow as pa
 
+from hasy_lake.audit import judging
 from hasy_lake.lake.rows import DatasetRows
 from hasy_lake.lake.snapshot import Snapshot
 from hasy_lake.lake.summaries import AuditSummary
@@ -49,8 +50,9 @@ def faults(name: str, audit: AuditSummary) -> Iterator[Fault]:
             "split",
             "{by: writer}",
         )
-    if counts.suspects:
-        what = f"a model doubts {counts.suspects:,} of {audit.judged:,} labels: run `hasy-lake review {name}`"
+    # The list of suspects is always filled, so only the doubted labels are a fault, and only a good judge's.
+    if audit.doubted and not judging.caveat(name, audit):
+        what = f"a model doubts {audit.doubted:,} of {audit.judged:,} labels: run `hasy-lake review {name}`"
         yield Fault(what, "corrections", f"{{path: {name}-corrections.csv, credit: YOUR NAME, apply: true}}")
     if audit.imbalance >= _LEAST_IMBALANCE:
         median_size = median_high(class_summary.rows for class_summary in audit.classes)

@@ -16,6 +16,7 @@ STEPS = [
     "hasy_lake.steps.publish:Publish",
     "hasy_lake.steps.train:Train",
     "hasy_lake.steps.embed:Embed",
+    "hasy_lake.steps.guess:Guess",
     "hasy_lake.steps.audit:Audit",
     "hasy_lake.steps.report:Report",
 ]

@@ -1,6 +1,6 @@
 """Audit: a dataset's statistics and findings, held against its limits."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -9,11 +9,11 @@ from hasy_lake.audit import limits
 from hasy_lake.errors import LakeError
 from hasy_lake.lake.manifest import Contents
 from hasy_lake.lake.paths import Lake
-from hasy_lake.lake.summaries import AuditSummary
+from hasy_lake.lake.summaries import AuditSummary, GuessSummary
 from hasy_lake.lake.table import Table
-from hasy_lake.models.finished import Finished
 from hasy_lake.pipeline import results
 from hasy_lake.pipeline.step import AnyStep, DatasetStep, Input, Job
+from hasy_lake.steps.guess import Guess
 from hasy_lake.steps.rows import open_rows, row_tables
 from hasy_lake.storage import Location
 
@@ -39,11 +39,15 @@ class Audit(DatasetStep[Table[AuditSummary]]):
     def reads(self, lake: Lake) -> Mapping[str, Input]:
         return row_tables(lake, self.dataset)
 
-    def discovers(self, lake: Lake) -> Mapping[str, Input]:
+    def prepared_by(self, lake: Lake) -> Sequence[Guess]:
         if self.model:
-            return {"model": results.named_classifier(lake, self.name, self.model)}
+            return [Guess.of(lake, self.dataset, results.named_classifier(lake, self.name, self.model))]
         best = results.best_classifier(lake, self.name)
-        return {"model": best} if best else {}
+        return [Guess.of(lake, self.dataset, best)] if best else []
+
+    def discovers(self, lake: Lake) -> Mapping[str, Input]:
+        guesses = self.prepared_by(lake)
+        return {"guesses": guesses[0].writes(lake)} if guesses else {}
 
     def follows(self, other: AnyStep) -> bool:
         # A model counts only once the rows that it learnt from are published.
@@ -55,7 +59,8 @@ class Audit(DatasetStep[Table[AuditSummary]]):
     def run(self, job: Job, output: Table[AuditSummary]) -> Contents:
         from hasy_lake.audit.tables import audit
 
-        return audit(job.spark, open_rows(job.inputs), self.dataset, job.inputs.optional("model", Finished), output)
+        guesses = job.inputs.table("guesses", GuessSummary) if "guesses" in job.inputs else None
+        return audit(job.spark, open_rows(job.inputs), self.dataset, guesses, output)
 
     def check(self, output: Table[AuditSummary]) -> None:
         if self.enforces_limits:
@@ -67,7 +72,7 @@ class Audit(DatasetStep[Table[AuditSummary]]):
         It keeps the model that the last `audit --model` named, as long as that model suits the dataset's rows.
         """
         step = replace(self, enforces_limits=False)
-        with suppress(LakeError):  # The named model may be gone, or of an earlier build. The lake's best then judges.
+        with suppress(LakeError):  # The named model may be gone, or no longer suit. The lake's best then judges.
             if (last := self.writes(lake).made_from()) and (named := last.settings.get("model")):
                 return replace(step, model=results.named_classifier(lake, self.name, Location.parse(named)).location)
         return step

@@ -8,6 +8,7 @@ from hasy_lake.lake.documents import Documents
 from hasy_lake.lake.manifest import Contents
 from hasy_lake.lake.paths import Lake
 from hasy_lake.models.finished import map_at
+from hasy_lake.models.guesses import FeatureStore
 from hasy_lake.models.runs import SavedModel
 from hasy_lake.params import EmbedParams
 from hasy_lake.pipeline.project import Project
@@ -41,10 +42,18 @@ class Embed(Step[Documents]):
         models = {f"model {typed}": model for typed, model in zip(self.params.models, self.models, strict=True)}
         return {"dataset": self.dataset, **models}
 
+    def discovers(self, lake: Lake) -> Mapping[str, Input]:
+        if not self.models:
+            return {}
+        # Only a dataset that is named by its name in the lake has tables of guesses.
+        guessers = lake.guessers(self.dataset.text) if self.dataset.location else []
+        return {"features": FeatureStore([lake.guesses(self.dataset.text, model) for model in guessers])}
+
     def writes(self, lake: Lake) -> Documents:
         return map_at(self.out)
 
     def run(self, job: Job, output: Documents) -> Contents:
         from hasy_lake.maps.embed import embed
 
-        return embed(self.dataset.open(), self.params, output.folder, self.models)
+        store = job.inputs.optional("features", FeatureStore) or FeatureStore([])
+        return embed(self.dataset.open(), self.params, output.folder, self.models, store)

@@ -96,6 +96,7 @@ def _in_dataset(lake: Lake, dataset: str, row: dict[str, Any], names: list[str])
     yield from _split_lines(lake, dataset, row)
     yield from _published_lines(lake, dataset, row)
     yield from _audit_lines(lake, dataset, row["id"], names)
+    yield from _guess_lines(lake, dataset, row["id"], names)
 
 
 def _split_lines(lake: Lake, dataset: str, row: dict[str, Any]) -> Iterator[tuple[str, str]]:
@@ -138,5 +139,16 @@ def _audit_lines(lake: Lake, dataset: str, id: str, names: list[str]) -> Iterato
     for _ in audit.rows_with("id", [id], "blank"):
         yield "blank", "yes"
     for suspect in audit.rows_with("id", [id], "suspects"):
-        guess = f"{names[suspect['suggested']]} ({suspect['probability']:.0%}; suspect number {suspect['rank']:,})"
-        yield "a model suggests", guess
+        if suspect["rank"] <= audit.summary.doubted:
+            guess = f"{names[suspect['suggested']]} ({suspect['probability']:.0%}; suspect number {suspect['rank']:,})"
+            yield "a model suggests", guess
+
+
+def _guess_lines(lake: Lake, dataset: str, id: str, names: list[str]) -> Iterator[tuple[str, str]]:
+    """Yield each model's first guess for a row, and its doubt of the label."""
+    for guesses in results.guesses_of(lake, dataset):
+        for row in guesses.table.rows_with("id", [id]):
+            if row["predicted"] is not None:
+                probability = f" ({row['top_probabilities'][0]:.0%})" if row["top_probabilities"] else ""
+                doubt = "the label is not judged" if row["doubt"] is None else f"doubt {row['doubt']:.3f}"
+                yield f"guess of {guesses.summary.model}", f"{names[row['predicted']]}{probability}; {doubt}"

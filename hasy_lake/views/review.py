@@ -59,7 +59,11 @@ def _findings(audit: Snapshot[AuditSummary]) -> Iterator[Finding]:
     yield from (Finding(row["id"], row["label"], None, "It is blank.", 1) for row in part("blank"))
     for row in part("suspects"):
         why = f"A model gives the suggestion {row['probability']:.0%}, and the label {row['label_probability']:.0%}."
-        yield Finding(row["id"], row["label"], row["suggested"], why, row["probability"] - row["label_probability"])
+        if row["rank"] > audit.summary.doubted:
+            why += " That is too little to doubt the label, which is probably right."
+        # An audit of an earlier release has no `doubt`.
+        doubt = row.get("doubt", row["probability"] - row["label_probability"])
+        yield Finding(row["id"], row["label"], row["suggested"], why, doubt)
     groups: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
     for row in part("duplicates"):
         if row["conflicting"]:

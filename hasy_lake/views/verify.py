@@ -47,6 +47,7 @@ def _tables(lake: Lake, names: Sequence[str]) -> list[Table[Any]]:
             sources = sorted({source for name in names for source in lake.splits(name).open().summary.sources})
     tables: list[Table[Any]] = [table(name) for name in sources for table in (lake.downloads, lake.raw)]
     tables += [table(name) for name in datasets for table in (lake.normalized, lake.splits, lake.audit)]
+    tables += [lake.guesses(name, model) for name in datasets for model in lake.guessers(name)]
     # A table with no files has not been built or pulled, which is no fault.
     tables = [table for table in tables if table.folder.files()]
     # But a dataset that was named or split must be published, so that table is checked even if it has no files.

@@ -5,19 +5,16 @@ from types import SimpleNamespace
 import cv2
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pytest
 from sklearn.decomposition import PCA
 
-from hasy_lake.audit import near, statistics, suspects
+from hasy_lake.audit import near, statistics
 from hasy_lake.audit.corrections import Corrections
-from hasy_lake.audit.votes import vote
 from hasy_lake.errors import LakeError
 from hasy_lake.imaging import likeness
 from hasy_lake.storage import Location
 from tests.support.files import npz, put
 from tests.support.flawed import MARKUP, glyphs, recompressed, shifted
-from tests.support.lakes import real_digits
 from tests.support.running import Bench, tree
 
 
@@ -76,43 +73,21 @@ def test_a_copy_that_lost_a_line_over_the_edge_is_still_alike():
     assert likeness.differences(images, copies).max() < 0.01
 
 
-def test_the_least_plausible_label_ranks_first():
-    labels = np.arange(60) % 3
-    predicted, own, best = labels.copy(), np.full(60, 0.8), np.full(60, 0.8)
-    predicted[[4, 9, 20]], own[[4, 9, 20]], best[[4, 9, 20]] = (2, 1, 0), (0.01, 0.001, 0.4), (0.85, 0.98, 0.5)
-    columns = {"label": labels, "predicted": predicted, "label_probability": own, "probability": best}
-    guesses = pa.table({"id": list(map(str, range(60))), **columns})
-    ranked = suspects.Opinion(guesses, []).suspects()
-    assert ranked.select(["rank", "id", "suggested"]).to_pydict() == {
-        "rank": [1, 2],
-        "id": ["9", "4"],
-        "suggested": [1, 2],
-    }
-    assert suspects.Opinion(guesses, look_alikes=[[0, 1]]).suspects()["id"].to_pylist() == ["4"]
+def test_a_baseline_judges_its_test_rows_and_says_so(flawed):
+    output = " ".join(flawed.run("audit", "mine").split())
+    assert "judged 62 of 306 labels" in output and "Only its test rows were judged" in output
+    listed = part(flawed, "suspects")
+    assert set(listed["side"]) == {"test"} and len(listed) == 62 and (listed["suggested"] != listed["label"]).all()
 
 
-def test_one_training_finds_wrong_labels_among_the_rows_that_it_learnt(bench):
-    images, labels = real_digits()
-    wrong = np.arange(0, len(labels), 90)
-    given = labels.copy()
-    given[wrong] = (labels[wrong] + 1 + wrong % 7) % 10
-    put(bench.folder, {"a.npz": npz(X=images, y=given)})
-    bench.configure(
-        {"a": {"path": "a.npz", "format": "arrays", "ink": "light"}}, {"mine": {"sources": "a", "size": 16}}
-    )
-    bench.build()
-    bench.run("train", "mine", "--epochs", 5)
-    bench.run("audit")
-    found = part(bench, "suspects").sort_values("rank")
-    rows = found["id"].map(lambda id: int(id.rpartition("/")[2]))
-    assert rows.head(25).isin(wrong).sum() >= 18 and len(found) < 60
-    assert (found["suggested"] == labels[rows])[rows.isin(wrong)].mean() >= 0.9
-    assert bench.manifest("reports/audits/mine")["facts"]["judged"] == len(labels)
-
-
-def test_a_row_has_no_vote_on_itself_and_a_class_of_one_is_not_doubted():
-    features = np.float16([[1, 0, 0], [1, 0.1, 0], [1, 0, 0.1], [0, 1, 0], [0, 1, 0.1], [0.1, 1, 0], [0, 0.9, 0]])
-    assert vote(features, np.array([0, 0, 1, 1, 1, 1, 2]))["predicted"].to_pylist()[2::4] == [0, 2]
+def test_without_a_model_the_labels_are_called_unchecked(changed):
+    bench = changed()
+    shutil.rmtree(bench.folder / "lake/models")
+    output = " ".join(bench.run("audit").split())
+    assert "suspects not checked" in output and "`hasy-lake train mine`" in output
+    bench.run("report")
+    assert "run <code>hasy-lake train mine</code>" in (bench.folder / "lake/reports/report.html").read_text()
+    assert "no model has been trained" in bench.refusal("guess", "mine")
 
 
 def test_a_limit_fails_the_build_before_anything_is_published(changed):

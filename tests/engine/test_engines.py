@@ -21,9 +21,11 @@ def test_apache_spark_writes_the_bytes_of_the_embedded_engine(built, tmp_path, a
 
 
 def test_apache_spark_audits_as_the_embedded_engine_does(flawed, tmp_path, apache_spark):
-    lake = shutil.copytree(flawed.folder / "lake", tmp_path / "lake", ignore=shutil.ignore_patterns("reports"))
+    lake = shutil.copytree(
+        flawed.folder / "lake", tmp_path / "lake", ignore=shutil.ignore_patterns("reports", "guesses")
+    )
     apache_spark(flawed.run, "audit", "--lake", lake)
-    assert tree(lake / "reports/audits") == tree(flawed.folder / "lake/reports/audits")
+    assert all(tree(lake / layer) == tree(flawed.folder / "lake" / layer) for layer in ("guesses", "reports/audits"))
 
 
 def test_a_spark_connect_server_writes_them_too(built, tmp_path):

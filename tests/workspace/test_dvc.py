@@ -70,6 +70,15 @@ def test_a_second_repro_runs_no_job(workspace):
     assert re.findall(r"Running stage '(.+)'", dvc(workspace, "repro")) == ["plan"]
 
 
+def test_the_audits_stage_makes_the_guesses_also_under_a_dvc_yaml_that_knows_nothing_of_them(workspace):
+    before, stages = tree(workspace / "lake/guesses"), workspace / "dvc.yaml"
+    stages.write_text(re.sub(".*guesses.*\n", "", stages.read_text()))
+    for folder in ("guesses", "reports/audits/digits"):
+        shutil.rmtree(workspace / "lake" / folder)
+    dvc(workspace, "repro", "audit@digits")
+    assert tree(workspace / "lake/guesses") == before
+
+
 def test_a_dataset_past_its_limits_replaces_nothing(workspace):
     before, params = tree(workspace / "lake/published"), workspace / "params.yaml"
     params.write_text(params.read_text().replace("[digits]}", "[digits], title: New, audit: {max_imbalance: 1}}"))
@@ -108,7 +117,8 @@ def test_a_fresh_clone_pulls_the_published_folders(workspace, tmp_path):
     shell(workspace, *GIT, "commit", "--message", "Build")
     shell(tmp_path, "git", "clone", workspace, "clone")
     dvc(tmp_path / "clone", "pull")
-    assert tree(tmp_path / "clone/lake/published") == tree(workspace / "lake/published")
+    for layer in ("published", "guesses"):
+        assert tree(tmp_path / "clone/lake" / layer) == tree(workspace / "lake" / layer) != {}
 
 
 def test_diff_reads_a_git_revision(workspace):
