@@ -83,6 +83,13 @@ def test_the_curated_rows_strokes_and_findings_of_version_2_open(v2):
     assert pairs and v2.run("sql", "select count(*) from near_duplicates_shapes").split()[-1] == str(pairs)
 
 
+def test_a_model_without_an_onnx_file_judges_every_row(v2):
+    v2.build("shapes")
+    rows = len(v2.rows("shapes"))
+    assert f"judged {rows} of {rows} labels" in v2.run("audit", "shapes", "--model", v2.folder / "lake/models/shapes")
+    assert not list(v2.folder.glob("lake/guesses/shapes/shapes/*.keras"))
+
+
 def test_version_2_rebuilds_to_the_same_rows_over_its_old_tables_and_through_its_own_stages(v2):
     before = rows_of(v2, "shapes", "pen", "fewer")
     v2.build()

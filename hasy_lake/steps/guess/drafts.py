@@ -1,7 +1,7 @@
 """The files that the tasks of `guess` write, and read back before the table is committed."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,12 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from hasy_lake.lake.manifest import Shard
-from hasy_lake.lake.snapshot import TableFiles
+from hasy_lake.lake.snapshot import Snapshot, TableFiles
 from hasy_lake.lake.summaries import GuessSummary
 from hasy_lake.lake.table import Table
+from hasy_lake.models.network import NetworkFile
+from hasy_lake.models.runs import RunSummary
+from hasy_lake.storage import Location
 
 ROW_COLUMNS = ["id", "source", "side", "label"]
 
@@ -33,6 +36,18 @@ class Drafts:
 
     def write(self, rows: pa.Table, part: str, number: int = 0) -> Shard:
         return self.table.write(rows, f"{part}-{number:05d}", self.dataset, part, use_dictionary=["source", "side"])
+
+    def copy_of_run(self, run: Snapshot[RunSummary], network: NetworkFile) -> Snapshot[RunSummary]:
+        """Copy what tasks need of a run. Executors see the lake, and may not see the folder that the model is in."""
+        for path, hashed in run.manifest.files.items():
+            if path == network.path or path.startswith("seen-"):
+                (self.table.folder / path).write(run.checked(path, hashed))
+        return replace(run, fetch=self.table.folder.fetch)
+
+    def copy_of(self, predictions: Location) -> Location:
+        """Copy a file of predictions, for the same reason."""
+        [path] = self.table.attach(predictions.read(), "predictions", ".parquet")
+        return self.table.folder / path
 
     def read(self, shard: Shard) -> pa.Table:
         return TableFiles(str(self.table.folder), self.table.folder.fetch).read(shard)

@@ -56,7 +56,8 @@ def guess(
     guessed: list[running.Guessed] = []
     kept = []
     if network:
-        runner = running.Runner(rows, dataset.spec.ink, recipe, run, network, outputs, classes, is_own, drafts)
+        copy = drafts.copy_of_run(run, network)
+        runner = running.Runner(rows, dataset.spec.ink, recipe, copy, network, outputs, classes, is_own, drafts)
         earlier_rows = voting_rows.cumsum(axis=0) - voting_rows
         items = list(zip(numbers, earlier_rows, strict=True))
         guessed = tasks.for_each(spark, items, partial(runner.run_shard, voting_rows.sum(axis=0)), running.Guessed)
@@ -67,7 +68,7 @@ def guess(
     else:
         if run.manifest.files:
             log.warning("%s has no ONNX file and Keras is not installed, so only its test rows are judged.", model.name)
-        by_predictions = partial(judging.by_predictions, drafts, classes, rows, model.predictions)
+        by_predictions = partial(judging.by_predictions, drafts, classes, rows, drafts.copy_of(model.predictions))
         weighed = tasks.for_each(spark, numbers, by_predictions, judging.Weighed)
 
     judged = sum((each.judged for each in weighed), Counter[int]())
