@@ -10,7 +10,7 @@ import time
 from hasy_lake.models.samples import Samples
 from hasy_lake.releases.version import Version
 from hasy_lake.storage import Location
-from hasy_lake.training import fitting
+from hasy_lake.training import batch_norm, fitting
 from hasy_lake.training.devices import find_device
 from hasy_lake.training.networks import NETWORKS
 from hasy_lake.training.validation import hold_out
@@ -25,7 +25,7 @@ if __name__ == "__main__":
     train, validation = (
         (part.images, part.labels) for part in hold_out(rows[rows.ranks(0) % EVERY == 0], version.summary.names, 0)
     )
-    model = network.build(32, "dark", len(version.summary.names), find_device().policy)
+    model = batch_norm.fused(network.build(32, "dark", len(version.summary.names), find_device().policy))
     with tempfile.TemporaryDirectory() as folder:
         checkpoint = fitting.Checkpoint(Location(f"{folder}/checkpoint.npz"), "")
         save = fitting.Checkpoint.save

@@ -254,7 +254,17 @@ class TrainParams(Settings):
     """The config of the published dataset to train on, as `load_dataset` names it."""
     fold: Annotated[list[int], BeforeValidator(listed)] = Field(default_factory=list)
     epochs: int | None = Field(None, ge=1)
-    seed: int = Field(0, ge=0, lt=2**31)
+    seed: Annotated[
+        list[Annotated[int, Field(ge=0, lt=2**31)]],
+        BeforeValidator(listed),
+        Field(min_length=1),
+        AfterValidator(lambda seeds: sorted(set(seeds))),
+    ] = [0]
+    """One seed, or several. Each gets a run of its own."""
+    ensemble: bool = False
+    """Whether the seeds' networks are also saved and scored as one model."""
+    shifts: bool = False
+    """Whether the model averages its answer over shifted copies of an image."""
     base: str | None = None
     """The saved model on which the model `frozen` puts a new output layer."""
 

@@ -18,6 +18,7 @@ def run(step: str) -> None:
     atexit.register(gc.freeze)
     prefer_installed_pyspark()
     from hasy_lake.pipeline import runner
+    from hasy_lake.workspace import pin
     from hasy_lake.workspace.versioning import record_stages, with_earlier_stages
 
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
@@ -26,6 +27,7 @@ def run(step: str) -> None:
     def job(names: Names = None, params: ParamsFile = PARAMS, lake: LakeUri = None) -> None:
         with terminal():
             graph = open_graph(params, lake)
+            pin.check(graph.project.folder)
             steps = graph.select(step, names)
             if "DVC_ROOT" in os.environ:  # DVC does not know every link between the stages: see `write_plans`.
                 stale = graph.stale(with_earlier_stages(graph, graph.before_all(steps)))

@@ -14,6 +14,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 from pydantic import BaseModel
+from pyspark.resource import ResourceProfile
 from pyspark.sql import DataFrame, GroupedData, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.utils import is_remote
@@ -34,12 +35,16 @@ _MARK = "hasy-lake-error:"
 
 
 def spread(
-    spark: SparkSession, items: Sequence[Item], produce: Callable[[Item], Iterable[pa.Table]], schema: pa.Schema
+    spark: SparkSession,
+    items: Sequence[Item],
+    produce: Callable[[Item], Iterable[pa.Table]],
+    schema: pa.Schema,
+    needs: ResourceProfile | None = None,
 ) -> DataFrame:
     """Return a DataFrame of the rows that `produce` gives for each item.
 
     Each item is a task of its own, which is sent that item and `produce`. So whatever only one task needs belongs in
-    its item, and not in what `produce` closes over.
+    its item, and not in what `produce` closes over. `needs` asks a cluster for more than a core, such as a GPU.
     """
     cells, pickled_item = distribute(spark, items)
     code = cloudpickle.dumps(produce)
@@ -55,7 +60,7 @@ def spread(
                         yield from rows.select(schema.names).cast(schema).to_batches()
                     progress.advance()
 
-    return cells.mapInArrow(task, from_arrow_schema(schema))
+    return cells.mapInArrow(task, from_arrow_schema(schema), profile=needs)
 
 
 def by_group(
@@ -96,10 +101,14 @@ def _by_group_on_workers(groups: GroupedData, work: Work, schema: pa.Schema, pro
 
 
 def for_each(
-    spark: SparkSession, items: Sequence[Item], work: Callable[[Item], Result], result: type[Result]
+    spark: SparkSession,
+    items: Sequence[Item],
+    work: Callable[[Item], Result],
+    result: type[Result],
+    needs: ResourceProfile | None = None,
 ) -> list[Result]:
     """Run `work` on each item in a task of its own, and return the results in the items' order."""
-    answers = _bytes_for_each(spark, items, lambda item: work(item).model_dump_json().encode())
+    answers = _bytes_for_each(spark, items, lambda item: work(item).model_dump_json().encode(), needs)
     return [result.model_validate_json(answer) for answer in answers]
 
 
@@ -159,12 +168,14 @@ def _run_in_worker(work: Work) -> Iterable[pa.Table]:
     return Workers.running.run(guarded) if Workers.running else work()
 
 
-def _bytes_for_each(spark: SparkSession, items: Sequence[Item], work: Callable[[Item], bytes]) -> list[bytes]:
+def _bytes_for_each(
+    spark: SparkSession, items: Sequence[Item], work: Callable[[Item], bytes], needs: ResourceProfile | None = None
+) -> list[bytes]:
     def produce(numbered: tuple[int, Item]) -> list[pa.Table]:
         number, item = numbered
         return [pa.table([[number], [work(item)]], _RESULT)]
 
-    return _collect(spread(spark, list(enumerate(items)), produce, _RESULT))
+    return _collect(spread(spark, list(enumerate(items)), produce, _RESULT, needs))
 
 
 def _collect(results: DataFrame) -> list[bytes]:

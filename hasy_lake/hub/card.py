@@ -7,7 +7,7 @@ from typing import Any
 import pycountry
 
 from hasy_lake.catalog.entries import About, DatasetEntry
-from hasy_lake.hub import configs, markup, terms
+from hasy_lake.hub import bibtex, configs, markup, terms
 from hasy_lake.lake import schemas
 from hasy_lake.lake.columns import columns_of
 from hasy_lake.lake.manifest import Shard, digest
@@ -40,6 +40,7 @@ def render(summary: PublishedSummary, shards: Sequence[Shard], pictures: Sequenc
         added=[name for name in summary.sources if summary.spec.complete and name not in summary.spec.complete],
         digest=digest(shards),
         introduction=introduction(summary),
+        bibtex=_bibtex(summary),
         is_changed=_is_changed(summary),
         class_rows=sum((Counter(summary.class_rows.get(name)) for name in summary.sources), Counter[int]()),
     )
@@ -67,6 +68,12 @@ def _is_changed(summary: PublishedSummary) -> bool:
 def about_each_source(summary: PublishedSummary) -> dict[str, About]:
     """Return each source's title, credit and terms, by its name."""
     return {name: source.about for name, source in summary.sources.items()}
+
+
+def _bibtex(summary: PublishedSummary) -> str:
+    """Return the BibTeX of the dataset itself, if it has a citation, and of its sources."""
+    own = {f"{summary.name}-dataset": About(title=summary.spec.title, citation=summary.spec.citation)}
+    return bibtex.entries(own | about_each_source(summary))
 
 
 def _language_codes(summary: PublishedSummary) -> list[str]:

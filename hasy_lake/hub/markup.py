@@ -59,7 +59,7 @@ def _as_text(value: object) -> str:
     return re.sub(r"^(\d+)([.)])", r"\1\\\2", line)
 
 
-def _as_block(value: str) -> str:
+def _as_block(value: str, language: str = "text") -> str:
     """Return `value` as a code block, whose fence is longer than any run of backticks inside it."""
     fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", value)))
-    return f"{fence}text\n{value.strip()}\n{fence}"
+    return f"{fence}{language}\n{value.strip()}\n{fence}"

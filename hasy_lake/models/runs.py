@@ -1,7 +1,7 @@
 """A run: one trained model with its predictions.
 
 A run is stored as a table, whose manifest is written last, so it is either whole or absent. A training has a run for
-each fold.
+each fold and seed.
 """
 
 import json
@@ -28,6 +28,7 @@ class Epoch(BaseModel):
     """The record of one epoch of training. `images` counts the rows that it was fed, with their repeats."""
 
     loss: float
+    validation_loss: float | None = None
     validation_accuracy: float
     images: int
     seconds: float
@@ -87,8 +88,16 @@ class Trained(BaseModel):
     backend: str
     precision: str = "float32"
     parameters: int | None = None
+    networks: int = 1
+    """The number of networks whose answers the model averages. An ensemble has several."""
+    copies: int = 1
+    """The number of shifted copies of an image over which it averages."""
     history: list[Epoch] = []
+    validation_loss: float | None = None
+    validation_accuracy: float | None = None
     seconds: float = 0
+    versions: dict[str, str] = {}
+    """The versions of Python, hasy-lake and the libraries that made the model."""
 
 
 class RunSummary(Summary):
@@ -104,7 +113,7 @@ class RunSummary(Summary):
     threshold: float | None = None
     """In the verification task, the least similarity at which two images count as one symbol."""
     look_alikes: list[list[int]] | None = None
-    """The groups of labels that the model confuses, or None if it had no validation rows to find them on."""
+    """The groups of labels that the model confuses, or None if it had no validation rows or was too poor to tell."""
     trained_on: list[TrainedOn] = []
     """The model's own dataset, then those of the models that it builds on. Format version 1 has none."""
 
@@ -141,15 +150,18 @@ class SavedModel:
         return first
 
     def first(self) -> tuple[Snapshot[RunSummary], int]:
-        """Return the folder's first run, and the number of its runs."""
+        """Return the folder's first run, and the number of its models: one for each fold and seed."""
         try:
-            runs = [self.location]
+            runs, seeds = [self.location], 1
             if not (self.location / MANIFEST).exists():
                 # The metrics say which runs count, since runs of earlier commands may lie beside them.
                 metrics = json.loads((self.location / "metrics.json").read())
                 only_run = "verification" if metrics["task"] == "verification" else metrics.get("config", "default")
-                runs = [self.location / "runs" / name for name in metrics.get("folds", [only_run])]
-            return run_at(runs[0]).open(), len(runs)
+                names = metrics["runs"].values() if "runs" in metrics else metrics.get("folds", [only_run])
+                runs = [self.location / "runs" / name for name in names]
+                if not metrics.get("ensemble"):  # An ensemble stands for all its seeds.
+                    seeds = len(metrics.get("seeds", [0]))
+            return run_at(runs[0]).open(), len(runs) * seeds
         except (OSError, KeyError, ValueError, LakeError):
             fix = "Name the --out of a `hasy-lake train` that ended."
             raise LakeError("there is no finished model here", fix, str(self.location)) from None

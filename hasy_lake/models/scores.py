@@ -10,10 +10,14 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from sklearn.metrics import balanced_accuracy_score, f1_score
 
+from hasy_lake.models import intervals
 from hasy_lake.models.look_alikes import merge_look_alikes
 from hasy_lake.models.samples import Indices, Samples
 
 Scores = dict[str, Any]
+
+NEAR_CHANCE = 0.1
+"""A model is near chance if it mends less than this share of the mistakes of one that always gives the same answer."""
 
 
 def predictions(
@@ -59,9 +63,25 @@ def classification(rows: pd.DataFrame) -> Scores:
             }
         if "right_group" in rows:
             scores["group_accuracy"] = float(rows["right_group"].mean())
-        return scores
+        return scores | _intervals(scores, labels)
 
     return with_and_without_leaks(rows, score)
+
+
+def _intervals(scores: Scores, labels: pd.Series) -> Scores:
+    """Return the 95% interval of each accuracy among `scores`, which were taken on rows with these labels."""
+    rows = dict.fromkeys(("accuracy", "top3", "group_accuracy"), float(len(labels)))
+    rows["balanced_accuracy"] = intervals.rows_behind_balanced(labels)
+    return {f"{key}_interval": intervals.wilson(scores[key], count) for key, count in rows.items() if key in scores}
+
+
+def chance(answers: NDArray[Any]) -> float:
+    """Return the accuracy of a model that always gives the commonest of these right answers."""
+    return float(np.unique_counts(answers).counts.max() / len(answers))
+
+
+def is_near_chance(accuracy: float, chance: float) -> bool:
+    return accuracy - chance < NEAR_CHANCE * (1 - chance)
 
 
 def breakdowns(rows: pd.DataFrame) -> Scores:
@@ -81,17 +101,46 @@ def breakdowns(rows: pd.DataFrame) -> Scores:
     return {f"by_{column}": {name: score(part) for name, part in rows.groupby(column)} for column in shown}
 
 
-def over_folds(folds: list[Scores]) -> Scores:
-    """Return each score's mean over the folds, as the HASY paper takes it, and the lowest and highest accuracy."""
+def over_folds(folds: list[Scores], rows: pd.DataFrame) -> Scores:
+    """Return each score's mean over the folds, as the HASY paper takes it, and the lowest and highest accuracy.
 
-    def summary(scores: list[Scores]) -> Scores:
-        frame = pd.DataFrame(scores).drop(columns="without_leaked", errors="ignore")
-        means = frame.mean().to_dict() | {"rows": int(frame["rows"].sum())}
-        if len(frame) == 1 or "accuracy" not in frame:
-            return means
-        return means | {"min_accuracy": frame["accuracy"].min(), "max_accuracy": frame["accuracy"].max()}
+    `rows` holds the predictions of all the folds, whose number decides the intervals.
+    """
 
-    return summary(folds) | {"without_leaked": summary([fold["without_leaked"] for fold in folds])}
+    def summary(scores: list[Scores], labels: pd.Series) -> Scores:
+        if not len(labels):
+            return {"rows": 0}
+        # A score that some fold lacks has no mean. A fold whose rows are all leaked has no scores, and is left out.
+        frame = pd.DataFrame([fold for fold in scores if fold["rows"]]).select_dtypes("number").dropna(axis="columns")
+        means = frame.mean().to_dict() | {"rows": len(labels)}
+        if len(scores) > 1:
+            means |= {"min_accuracy": frame["accuracy"].min(), "max_accuracy": frame["accuracy"].max()}
+        return means | _intervals(means, labels)
+
+    unleaked = summary([fold["without_leaked"] for fold in folds], rows["label"][~rows["leaked"]])
+    return summary(folds, rows["label"]) | {"without_leaked": unleaked}
+
+
+def over_seeds(seeds: list[Scores]) -> Scores:
+    """Return the mean of each score that every seed has, at any depth, and each accuracy's standard deviation.
+
+    The seeds were tested on the same rows, so an interval is the mean of theirs, and no narrower.
+    """
+    means: Scores = {}
+    for key, first in seeds[0].items():
+        if not all(key in scores for scores in seeds):
+            continue
+        values = [scores[key] for scores in seeds]
+        if isinstance(first, dict):
+            means[key] = over_seeds(values)
+        elif all(value == first for value in values):
+            means[key] = first
+        else:
+            mean = np.mean(values, axis=0).tolist()
+            means[key] = round(mean) if isinstance(first, int) else mean
+        if key == "accuracy" and not isinstance(first, dict):  # A source or a language may have that name.
+            means["accuracy_std"] = float(np.std(values, ddof=1))
+    return means
 
 
 def by_class(rows: pd.DataFrame, names: list[str]) -> list[Scores]:
@@ -106,6 +155,7 @@ def by_class(rows: pd.DataFrame, names: list[str]) -> list[Scores]:
                 "name": names[label],
                 "rows": len(class_rows),
                 "accuracy": float(hits.mean()),
+                "accuracy_interval": intervals.wilson(float(hits.mean()), len(hits)),
                 "accuracy_without_leaked": float(hits[is_unleaked].mean()) if is_unleaked.any() else None,
                 "confused_with": names[mistakes.idxmax()] if len(mistakes) else None,
                 "confused_rows": int(mistakes.max()) if len(mistakes) else 0,
@@ -121,7 +171,13 @@ def verification(verdicts: pd.DataFrame) -> Scores:
         truth, predicted = rows["is_same"], rows["predicted"]
         cells = {"tp": truth & predicted, "tn": ~truth & ~predicted, "fp": ~truth & predicted, "fn": truth & ~predicted}
         counts = {cell: int(is_in_cell.sum()) for cell, is_in_cell in cells.items()}
-        return {"rows": len(rows), "accuracy": float((truth == predicted).mean())} | counts
+        accuracy = float((truth == predicted).mean())
+        independent = intervals.rows_behind_pairs(rows["id1"], rows["id2"], truth == predicted)
+        return {
+            "rows": len(rows),
+            "accuracy": accuracy,
+            "accuracy_interval": intervals.wilson(accuracy, independent),
+        } | counts
 
     tests = verdicts.groupby("test")
     return {

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 
 from hasy_lake.catalog.entries import About
 from hasy_lake.errors import LakeError
-from hasy_lake.hub import markup, terms
+from hasy_lake.hub import bibtex, markup, terms
 from hasy_lake.lake.documents import as_json
 from hasy_lake.lake.manifest import MANIFEST, Manifest, sha256
 from hasy_lake.lake.snapshot import Snapshot
@@ -138,6 +138,7 @@ def _card(run: Snapshot[RunSummary], sources: Mapping[str, About], repository: s
         summary=summary,
         tests=tests,
         sources=sources,
+        bibtex=bibtex.entries(sources),
         repository=repository,
         has_onnx=repository is None or NetworkFile.of(run).is_onnx,
         preparation=_preparation(summary.inputs),

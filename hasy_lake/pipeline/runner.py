@@ -163,6 +163,12 @@ class _Job:
     def make(self, step: AnyStep) -> None:
         self._runner.make(step)
 
+    def provenance_if_stale(self, step: AnyStep) -> Provenance | None:
+        lake = self._runner.graph.project.lake
+        if not causes(step, lake):
+            return None
+        return provenance_of(step, {name: source.digest() for name, source in inputs_of(step, lake).declared.items()})
+
 
 @contextmanager
 def _swept(output: Output) -> Iterator[None]:

@@ -90,6 +90,9 @@ class Job(Protocol):
     def make(self, step: "AnyStep") -> None:
         """Bring a part of the work up to date, such as one fold of a training."""
 
+    def provenance_if_stale(self, step: "AnyStep") -> Provenance | None:
+        """Return the provenance with which a task is to commit a part of the work, or None if that part is current."""
+
 
 @dataclass(frozen=True, eq=False)
 class Step(ABC, Generic[Out]):

@@ -1,7 +1,8 @@
-"""Fitting a network to a dataset, or a new output layer to a saved network."""
+"""Making a classifier: by training a network, by joining saved ones, or as a new output layer on one."""
 
 import logging
 import warnings
+from collections.abc import Sequence
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -9,19 +10,20 @@ from sklearn.linear_model import LogisticRegression
 
 from hasy_lake.models.backend import keras
 from hasy_lake.models.classifier import content_hashes
-from hasy_lake.models.runs import ImageForm, RunSummary, Trained
+from hasy_lake.models.runs import ImageForm, RunSummary, SavedModel, Trained
 from hasy_lake.models.samples import Samples
 from hasy_lake.params import TrainParams
-from hasy_lake.training import fitting, networks
+from hasy_lake.training import batch_norm, ensembles, fitting, networks
 from hasy_lake.training.devices import find_device
 from hasy_lake.training.saving import KerasClassifier, feature_part
-from hasy_lake.training.validation import look_alike_groups
+from hasy_lake.training.validation import look_alike_groups, loss_and_accuracy
 
 log = logging.getLogger(__name__)
 
 
 def train_classifier(
     settings: TrainParams,
+    seed: int,
     inputs: ImageForm,
     names: list[str],
     train: Samples,
@@ -33,8 +35,10 @@ def train_classifier(
     network = networks.NETWORKS[settings.model]
     classes = np.unique(train.labels)
     validation = validation[np.isin(validation.labels, classes)]
-    keras.utils.set_random_seed(settings.seed)
+    keras.utils.set_random_seed(seed)
     model = network.build(inputs.size, inputs.ink, len(classes), device.policy)
+    if device.backend == "tensorflow":
+        model = batch_norm.fused(model)
     log.info("Training on %s with %s, in %s.", device.name, device.backend, device.policy)
     paper = 0 if inputs.ink == "light" else 255
     history = fitting.fit(
@@ -44,7 +48,7 @@ def train_classifier(
         (validation.images, np.searchsorted(classes, validation.labels)),
         paper=paper,
         epochs=settings.epochs,
-        seed=settings.seed,
+        seed=seed,
         checkpoint=checkpoint,
     )
 
@@ -60,8 +64,34 @@ def train_classifier(
     )
     summary = RunSummary(model=settings.model, inputs=inputs, names=names, classes=classes.tolist(), trained=trained)
     classifier = KerasClassifier.around(final, summary, np.union1d(content_hashes(train), content_hashes(validation)))
-    summary.look_alikes = look_alike_groups(classifier.probabilities(validation.images), validation.labels, classes)
+    _validate(classifier, validation)
     return classifier
+
+
+def join_classifiers(saved: Sequence[SavedModel], validation: Samples, shifts: bool) -> KerasClassifier:
+    """Join networks that were trained on the same rows into one, which also averages over shifts if it `shifts`."""
+    members = [KerasClassifier.of(each.open()) for each in saved]
+    first = members[0]
+    model = ensembles.join([member.model for member in members], first.summary.inputs, shifts)
+    trained = Trained(
+        **first.summary.trained.model_dump(include={"device", "backend", "precision"}),
+        parameters=model.count_params(),
+        networks=len(members),
+        copies=len(ensembles.SHIFTS) if shifts else 1,
+    )
+    classifier = KerasClassifier.around(model, first.summary.model_copy(update={"trained": trained}), first.seen)
+    _validate(classifier, validation[np.isin(validation.labels, first.summary.classes)])
+    return classifier
+
+
+def _validate(classifier: KerasClassifier, validation: Samples) -> None:
+    """Enter a finished model's scores on the validation rows in its summary, with the classes that it confuses."""
+    summary, classes = classifier.summary, np.array(classifier.summary.classes)
+    probabilities = classifier.probabilities(validation.images)
+    loss, accuracy = loss_and_accuracy(probabilities, np.searchsorted(classes, validation.labels))
+    summary.trained.validation_loss, summary.trained.validation_accuracy = loss, accuracy
+    summary.look_alikes = look_alike_groups(probabilities, validation.labels, classes)
+    log.info("The model has a validation loss of %.4f, and a validation accuracy of %.2f%%.", loss, 100 * accuracy)
 
 
 def train_on_frozen(base: KerasClassifier, inputs: ImageForm, names: list[str], train: Samples) -> KerasClassifier:

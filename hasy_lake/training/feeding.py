@@ -5,12 +5,19 @@ from typing import Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import brentq
 
 from hasy_lake.models.samples import Indices
 
 DISTORTED_SHARE = 0.7
 RARE_SHARE = 0.25
 """A class is repeated when it has less than this share of the mean class's rows."""
+FEWEST_ROWS_TO_SKIP = 20_000
+"""A smaller dataset is fed whole, since its epochs are quick and it has no rows to spare."""
+FED_SHARE = 0.4
+"""The share of the rows in an epoch that skips easy ones."""
+LEAST_CHANCE = 0.1
+"""The chance that even the easiest row is fed, which shows whether it is still easy."""
 ACCURACY_TO_SPARE = 0.001
 """The most accuracy that `balancing_bias` gives up for a better balanced accuracy."""
 
@@ -20,6 +27,25 @@ def with_rare_classes_repeated(labels: Indices) -> Indices:
     counts = np.bincount(labels)
     times = np.clip(np.rint(RARE_SHARE * counts.mean() / counts.clip(1)), 1, 8).astype(int)
     return np.repeat(np.arange(len(labels)), times[labels])
+
+
+def mostly_hard(losses: NDArray[np.float32]) -> tuple[Indices, NDArray[np.float32]]:
+    """Choose `FED_SHARE` of some shuffled rows by their last losses. Return their places, and a weight for each.
+
+    A row that is learnt has next to no gradient, and costs as much as any other. So a row's chance follows the root of
+    its loss. A chosen row also counts for those like it that are skipped, which keeps the mean gradient as it was.
+    """
+    count = int(FED_SHARE * len(losses))
+    roots = np.sqrt(np.nan_to_num(losses.astype(float)).clip(1e-8, 100))
+
+    def chances(scale: float) -> NDArray[np.float64]:
+        return np.clip(scale * roots, LEAST_CHANCE, 1)
+
+    chance = chances(brentq(lambda scale: chances(scale).sum() - count, 0, 1 / roots.min()))
+    # The rows are shuffled already, so even steps along their summed chances are a fair draw of exactly `count`.
+    chosen = np.searchsorted(chance.cumsum(), np.arange(count) + 0.5)
+    weights = 1 / chance[chosen]
+    return chosen, (weights / weights.mean()).astype(np.float32)
 
 
 def distort(images: NDArray[np.uint8], paper: int, random: np.random.Generator) -> None:

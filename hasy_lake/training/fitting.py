@@ -12,14 +12,16 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import softmax
 
 from hasy_lake.models.backend import keras
 from hasy_lake.models.runs import Epoch
 from hasy_lake.models.samples import Indices
 from hasy_lake.storage import Location
-from hasy_lake.training import feeding
+from hasy_lake.training import batch_norm, feeding
 from hasy_lake.training.networks import Network
 from hasy_lake.training.saving import outputs
+from hasy_lake.training.validation import loss_and_accuracy
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +30,10 @@ PATIENCE = 4
 FEWEST_STEPS = 1500
 """A small dataset gets more epochs, up to `MOST_EPOCHS`, so that its schedule has this many steps."""
 MOST_EPOCHS = 60
+_MEASURED_ROWS, _FINALLY_MEASURED_ROWS = 1024, 8192
+"""The rows on which batch normalization's statistics are measured after an epoch, and after the last one."""
 
+Weights = list[NDArray[Any]]
 Examples = tuple[NDArray[Any], Indices]
 """Images, and the number of the right output for each."""
 
@@ -77,57 +82,152 @@ def fit(
 ) -> list[Epoch]:
     """Train `model` in place, and return its epochs. `paper` is the gray of an image's background."""
     images, labels = train
-    validation_images, validation_labels = validation
     rows = feeding.with_rare_classes_repeated(labels) if network.balances_classes else np.arange(len(labels))
-    steps = math.ceil(len(rows) / network.batch_size)
-    epochs = epochs or max(network.epochs, min(MOST_EPOCHS, FEWEST_STEPS // steps))
-    _compile(model, network, epochs * steps)
-    variables = [*model.variables, *model.optimizer.variables]
-    best_weights, history = checkpoint.restore(variables)
+    skips_easy_rows = network.skips_easy_rows and len(rows) > feeding.FEWEST_ROWS_TO_SKIP
+    first_steps = math.ceil(len(rows) / network.batch_size)
+    later_steps = math.ceil(int(feeding.FED_SHARE * len(rows)) / network.batch_size)
+    epochs = epochs or max(network.epochs, min(MOST_EPOCHS, FEWEST_STEPS // first_steps))
+    # This holds each row's loss when it was last fed. It is a variable, so that a checkpoint keeps it.
+    losses = keras.Variable(np.zeros(len(labels), np.float32), trainable=False)
+    variables = [*model.variables, losses]
+    recorder = _LossRecorder(len(rows)) if skips_easy_rows else None
+    _compile(model, network, first_steps + (epochs - 1) * (later_steps if skips_easy_rows else first_steps), recorder)
+    variables += model.optimizer.variables
+    kept_weights, history = checkpoint.restore(variables)
 
-    def examples(epoch: int) -> Examples:
-        """Return an epoch's rows, shuffled and perhaps distorted. They follow from the seed and the epoch alone."""
+    def shuffled(epoch: int) -> tuple[Indices, NDArray[np.uint8]]:
+        """Return an epoch's rows and their images, perhaps distorted. They follow from the seed and the epoch alone."""
         random = np.random.default_rng([seed, epoch])
         order = random.permutation(rows)
         inputs = images[order]
         # The last epoch sees the images as they are, as the test will.
         if network.has_schedule and epoch < epochs - 1:
             feeding.distort(inputs, paper, random)
-        return inputs, labels[order]
+        return order, inputs
 
-    # A thread prepares the next epoch's examples while this one is trained.
+    def run_epoch(order: Indices, inputs: NDArray[np.uint8]) -> tuple[float, int]:
+        """Feed these rows once, or only the harder ones, and return their mean loss and their number."""
+        weights = np.ones(len(order), np.float32) if skips_easy_rows else None
+        if skips_easy_rows and history:
+            chosen, weights = feeding.mostly_hard(losses.numpy()[order])
+            order, inputs = order[chosen], inputs[chosen]
+        verbose = int(sys.stdout.isatty())
+        fitted = model.fit(
+            inputs, labels[order], network.batch_size, sample_weight=weights, shuffle=False, verbose=verbose
+        )
+        if recorder:
+            updated = losses.numpy()
+            updated[order] = recorder.losses.numpy()[: len(order)]
+            losses.assign(updated)
+        batch_norm.measure_statistics(model, inputs[:_MEASURED_ROWS], network.batch_size)
+        return fitted.history["loss"][0], len(order)
+
+    # A thread prepares the next epoch's images while this one is trained.
     with ThreadPoolExecutor(1) as pool:
-        upcoming = pool.submit(examples, len(history))
+        upcoming = pool.submit(shuffled, len(history))
         while len(history) < epochs and (network.has_schedule or _epochs_since_best(history) < PATIENCE):
             start = time.perf_counter()
-            fed = upcoming.result()
+            order, inputs = upcoming.result()
             if len(history) + 1 < epochs:
-                upcoming = pool.submit(examples, len(history) + 1)
+                upcoming = pool.submit(shuffled, len(history) + 1)
             # Half-way to stopping early, the network gets a chance at a lower learning rate.
             if not network.has_schedule and _epochs_since_best(history) == PATIENCE // 2:
                 model.optimizer.learning_rate = model.optimizer.learning_rate / 5
-            fitted = model.fit(*fed, batch_size=network.batch_size, shuffle=False, verbose=int(sys.stdout.isatty()))
-            loss = fitted.history["loss"][0]
-            accuracy = float(np.mean(outputs(model, validation_images).argmax(axis=1) == validation_labels))
+            loss, fed = run_epoch(order, inputs)
+            validation_loss, accuracy = validate(model, validation)
             seconds = time.perf_counter() - start
-            history.append(Epoch(loss=loss, validation_accuracy=accuracy, images=len(rows), seconds=seconds))
+            history.append(
+                Epoch(
+                    loss=loss,
+                    validation_loss=validation_loss,
+                    validation_accuracy=accuracy,
+                    images=fed,
+                    seconds=seconds,
+                )
+            )
             log.info(
                 "epoch %d: loss %.3f, validation accuracy %.2f%%, %.0f s", len(history), loss, 100 * accuracy, seconds
             )
-            if not network.has_schedule and _epochs_since_best(history) == 0:
-                best_weights = model.get_weights()
-            checkpoint.save(variables, best_weights, history)
+            if network.has_schedule:
+                kept_weights = _with_epoch_averaged_in(kept_weights, model, len(history), epochs)
+            elif _epochs_since_best(history) == 0:
+                kept_weights = model.get_weights()
+            checkpoint.save(variables, kept_weights, history)
 
+    if network.has_schedule:
+        # The statistics are to be those of the rows that the network is used to, which are mostly hard ones.
+        order = np.random.default_rng(seed).permutation(rows)
+        if skips_easy_rows and epochs > 1:
+            order = order[feeding.mostly_hard(losses.numpy()[order])[0]]
+        _settle(model, kept_weights, images[order[:_FINALLY_MEASURED_ROWS]], validation, network.batch_size)
+    else:
+        model.set_weights(kept_weights)
     if network.balances_classes:
-        logits = outputs(model, validation_images)
-        bias = feeding.balancing_bias(logits, validation_labels, np.bincount(labels), np.bincount(labels[rows]))
+        logits = outputs(model, validation[0])
+        bias = feeding.balancing_bias(logits, validation[1], np.bincount(labels), np.bincount(labels[rows]))
         model.get_layer("logits").bias.assign_add(bias.astype(np.float32))
-    if not network.has_schedule:
-        model.set_weights(best_weights)
     return history
 
 
-def _compile(model: keras.Model, network: Network, steps: int) -> None:
+def validate(model: keras.Model, validation: Examples) -> tuple[float, float]:
+    """Return the model's mean loss and its accuracy on the validation rows."""
+    images, labels = validation
+    return loss_and_accuracy(softmax(outputs(model, images), axis=1), labels)
+
+
+def _with_epoch_averaged_in(average: Weights, model: keras.Model, epoch: int, epochs: int) -> Weights:
+    """Return the mean of the weights after each of the last third of the epochs, up to `epoch`. Before, it is empty."""
+    averaged_epochs = epochs // 3
+    count = epoch - (epochs - averaged_epochs)
+    if count < 1 or averaged_epochs < 2:
+        return []
+    weights = model.get_weights()
+    return [mean + (new - mean) / count for mean, new in zip(average or weights, weights, strict=True)]
+
+
+def _settle(
+    model: keras.Model, average: Weights, images: NDArray[np.uint8], validation: Examples, batch_size: int
+) -> None:
+    """Leave the model with its last weights, or with their average if that has the lower loss on the validation rows.
+
+    Either gets its statistics from `images`.
+    """
+    batch_norm.measure_statistics(model, images, batch_size)
+    if not average:
+        return
+    last, (last_loss, _) = model.get_weights(), validate(model, validation)
+    model.set_weights(average)
+    batch_norm.measure_statistics(model, images, batch_size)
+    average_loss, _ = validate(model, validation)
+    kept = "The average is" if average_loss < last_loss else "The last are"
+    log.info(
+        "The validation loss is %.4f with the last weights, and %.4f with their average. %s kept.",
+        *(last_loss, average_loss, kept),
+    )
+    if last_loss <= average_loss:
+        model.set_weights(last)
+
+
+class _LossRecorder(keras.Metric):  # type: ignore[misc]
+    """The loss of each row of an epoch, in the order in which they are fed. `fit` itself reports only their mean."""
+
+    def __init__(self, rows: int) -> None:
+        super().__init__(name="rows")
+        self.losses = self.add_variable((rows,), "zeros", "float32")
+        self.count = self.add_variable((), "zeros", "int32")
+
+    def update_state(self, labels: Any, logits: Any, sample_weight: Any = None) -> None:
+        losses = keras.losses.sparse_categorical_crossentropy(labels, logits, from_logits=True)
+        ones = keras.ops.ones_like(losses, "int32")
+        places = self.count + keras.ops.cumsum(ones) - 1
+        self.losses.assign(keras.ops.scatter_update(self.losses, places[:, None], losses))
+        self.count.assign_add(keras.ops.sum(ones))
+
+    def result(self) -> Any:
+        return self.count.value
+
+
+def _compile(model: keras.Model, network: Network, steps: int, recorder: _LossRecorder | None) -> None:
     """Give the model its loss and its optimizer, with a schedule over `steps` batches if the network has one."""
     if network.optimizer:
         warmup = steps // 10
@@ -138,7 +238,11 @@ def _compile(model: keras.Model, network: Network, steps: int) -> None:
         optimizer.exclude_from_weight_decay(var_names=["bias", "gamma", "beta"])
     else:
         optimizer = keras.optimizers.Adam(network.learning_rate)
-    model.compile(optimizer, keras.losses.SparseCategoricalCrossentropy(from_logits=True))
+    model.compile(
+        optimizer,
+        keras.losses.SparseCategoricalCrossentropy(from_logits=True),
+        metrics=[recorder] if recorder else None,
+    )
     model.optimizer.build(model.trainable_variables)  # Its variables must exist for a checkpoint to restore them.
 
 

@@ -7,10 +7,16 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from hasy_lake.errors import LakeError
+from hasy_lake.models import scores
 from hasy_lake.models.samples import Indices, Samples
 
 log = logging.getLogger(__name__)
 
+DRAW_SEED = 0
+"""Validation rows and pairs are drawn alike for every seed of a training.
+
+So the seeds' scores compare, and an ensemble has rows that none of its members has learnt from.
+"""
 SMALLEST_VALIDATED_CLASS = 5
 """A class with fewer training rows than this gives none to validation."""
 CONFUSED_SHARE = 1 / 3
@@ -44,11 +50,21 @@ def hold_out(train: Samples, names: list[str], seed: int, share: float | None = 
     return train[~is_held_out], train[is_held_out]
 
 
-def look_alike_groups(probabilities: NDArray[np.float32], labels: Indices, classes: Indices) -> list[list[int]]:
+def loss_and_accuracy(probabilities: NDArray[np.float32], right_columns: Indices) -> tuple[float, float]:
+    """Return the mean cross-entropy and the accuracy of these probabilities."""
+    of_labels = probabilities[np.arange(len(right_columns)), right_columns]
+    loss = -np.log(np.fmax(of_labels, np.finfo(np.float32).tiny)).mean()
+    return float(loss), float(np.mean(probabilities.argmax(axis=1) == right_columns))
+
+
+def look_alike_groups(probabilities: NDArray[np.float32], labels: Indices, classes: Indices) -> list[list[int]] | None:
     """Return the groups of labels that a model confuses, given its probabilities for the validation rows.
 
     Two classes are joined when the rows of one give the other a third of their probability on average, and at least two
     of those rows are mistaken for it. `classes` holds the label of each column of `probabilities`.
+
+    The result is None for a model that is near chance or that would join most of the classes. Its mistakes are its own,
+    and say nothing of how the classes are drawn.
     """
     count = len(classes)
     true_columns = np.searchsorted(classes, labels)
@@ -61,4 +77,8 @@ def look_alike_groups(probabilities: NDArray[np.float32], labels: Indices, class
     np.add.at(mistakes, (true_columns, probabilities.argmax(axis=1)), 1)
     # One mistake in a class with three validation rows may be a wrong label, so it does not show a likeness.
     _, group_of = sparse.csgraph.connected_components((shares >= CONFUSED_SHARE) & (mistakes >= FEWEST_MISTAKES))
+    largest = np.bincount(group_of).max()
+    joins_most = largest == count or largest > max(2, count / 2)
+    if joins_most or scores.is_near_chance(mistakes.trace() / len(labels), scores.chance(labels)):
+        return None
     return [classes[group_of == group].tolist() for group in np.flatnonzero(np.bincount(group_of) > 1)]

@@ -1,4 +1,4 @@
-"""A new DVC workspace: the pipeline, its job scripts and a params.yaml to edit."""
+"""A new DVC workspace: the pipeline, its job scripts, a params.yaml to edit, and the pin of hasy-lake."""
 
 import json
 import logging
@@ -15,6 +15,7 @@ from pathlib import Path
 from hasy_lake.errors import LakeError, blame
 from hasy_lake.params import load_params
 from hasy_lake.storage import Location
+from hasy_lake.workspace import pin
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +47,7 @@ def create(folder: Path, params: Path | None = None, lake: str | None = None, ov
     (folder / "jobs").mkdir(parents=True, exist_ok=True)
     for name, data in contents.items():
         (folder / name).write_bytes(data)
+    pin.write(folder, overwrite)
     if not (folder / ".dvc").exists():
         dvc(folder, "init", "--quiet", *_prepare_git(folder))
     if not (folder / ".gitignore").exists():

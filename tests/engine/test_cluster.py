@@ -3,18 +3,21 @@
 Each executor takes seconds to start, so a session here has only one. `benchmarks/hosts.py` runs on several.
 """
 
+import json
 import multiprocessing
+import os
 import shutil
 import subprocess
 import sysconfig
 import venv
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
-from hasy_lake.engine import cluster
+from hasy_lake.engine import cluster, gpus
 from scripts import local_cluster
 from tests.support import notebook
 from tests.support.lakes import DATASETS, SOURCES
@@ -86,6 +89,30 @@ def test_executors_with_other_versions_of_the_libraries_are_refused(in_notebook,
     libraries = ["numpy", "scikit-image", "pypdfium2", "pi-heif"]
     message = in_notebook(notebook.refusal, stale.folder, libraries)
     assert all(f"{name} " in message for name in libraries) and "pyarrow" not in message
+
+
+def test_tasks_train_each_seed_into_the_lake_as_the_driver_would(in_notebook, digits, tmp_path):
+    settings = {"dataset": "digits", "model": "random-forest", "fold": 1, "seed": [0, 1]}
+    folder = shutil.copytree(digits.folder, tmp_path / "copy")
+    assert in_notebook(partial(notebook.train, folder, folder / "lake/models/mine", **settings)) == 0
+    flags = ("--model", "random-forest", "--fold", 1, "--seed", 0, "--seed", 1)
+    digits.run("train", "digits", *flags, "--out", tmp_path / "here")
+    there, here = (
+        json.loads((out / "metrics.json").read_text()) for out in (folder / "lake/models/mine", tmp_path / "here")
+    )
+    assert there["seeds"] == here["seeds"] and there["seeds"]["0"] != there["seeds"]["1"]
+    # Every process has a folder of its own at this path.
+    in_notebook(os.chdir, tmp_path)
+    refusal = in_notebook(partial(notebook.train, folder, "/proc/self/cwd/mine", **settings))
+    assert "the executors cannot see this folder" in refusal
+
+
+def test_a_task_with_a_gpu_works_in_a_process_that_sees_only_that_one(monkeypatch):
+    task = SimpleNamespace(cpus=lambda: 1, resources=lambda: {"gpu": SimpleNamespace(addresses=["3"])})
+    monkeypatch.setattr(gpus.TaskContext, "get", lambda: task)
+    monkeypatch.setenv("TF_NUM_INTRAOP_THREADS", "1")
+    process, visible = gpus._on_own_share(lambda: (os.getpid(), os.environ["CUDA_VISIBLE_DEVICES"]))
+    assert process != os.getpid() and visible == "3" != os.environ.get("CUDA_VISIBLE_DEVICES")
 
 
 def test_the_check_is_repeated_for_as_long_as_executors_register(monkeypatch):

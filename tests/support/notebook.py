@@ -10,6 +10,13 @@ from pyspark.sql import SparkSession
 import hasy_lake
 from hasy_lake.engine import cluster, tasks
 from hasy_lake.errors import LakeError
+from hasy_lake.params import TrainParams
+from hasy_lake.pipeline import runner
+from hasy_lake.pipeline.project import Project
+from hasy_lake.steps import graph_of
+from hasy_lake.steps.train import Train
+from hasy_lake.storage import Location
+from hasy_lake.training.train import Run
 
 THRESHOLDS = ("spark.sql.autoBroadcastJoinThreshold", "spark.sql.adaptive.autoBroadcastJoinThreshold")
 
@@ -42,6 +49,19 @@ def refusal(folder, newer=()):
             build(folder, "hasy")
     except LakeError as error:
         return str(error)
+
+
+def train(folder, out, **settings):
+    """Train as `--master` does, on this session. Return the failure, or the number of runs that the driver made."""
+    graph = graph_of(Project.load(folder / "params.yaml"))
+    params = TrainParams(**settings)
+    step = Train("mine", params, graph.project.dataset(params.dataset), Location(str(out)), None, in_tasks=True)
+    try:
+        with patch.object(Run, "make") as made_here:
+            runner.run(graph, [step], spark=SparkSession.active())
+    except LakeError as error:
+        return str(error)
+    return made_here.call_count
 
 
 def query(folder, text):

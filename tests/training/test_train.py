@@ -1,6 +1,7 @@
 import json
 import logging
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -35,9 +36,15 @@ def test_the_default_model_learns_and_its_score_is_that_of_its_predictions(digit
     assert accuracy > 0.9 and metrics(trained)["accuracy"] == pytest.approx(accuracy)
 
 
-def test_shuffled_labels_score_near_chance(digits, tmp_path):
-    digits.run("train", "shuffled", *QUICK, "--out", tmp_path)
-    assert metrics(tmp_path)["accuracy"] < 0.17
+def test_a_few_steps_are_enough_for_a_network_with_batch_normalization(digits, tmp_path):
+    output = digits.run("train", "digits", "--fold", 1, "--epochs", 2, "--out", tmp_path)  # These are 18 steps.
+    assert metrics(tmp_path)["accuracy"] > 0.8 and "near chance" not in output
+
+
+def test_shuffled_labels_score_near_chance_and_every_run_of_the_command_says_so(digits, tmp_path):
+    for _ in range(2):
+        assert "is near chance" in digits.run("train", "shuffled", *QUICK, "--out", tmp_path)
+    assert metrics(tmp_path)["accuracy"] < 0.17 and "group_accuracy" not in metrics(tmp_path)
 
 
 def test_an_interrupted_run_leaves_no_result_and_resumes_to_the_same_one(digits, trained, tmp_path, monkeypatch):
@@ -86,14 +93,36 @@ def test_verification_never_trains_on_an_unseen_symbol(digits, tmp_path):
     assert max(json.loads((tmp_path / "runs/verification/manifest.json").read_text())["facts"]["classes"]) < 8
 
 
-def test_the_best_model_learns(digits, tmp_path):
+def test_the_best_model_learns_while_it_skips_easy_rows(digits, tmp_path, monkeypatch):
+    monkeypatch.setattr(feeding, "FEWEST_ROWS_TO_SKIP", 0)
     digits.run("train", "digits", "--fold", 1, "--model", "best", "--epochs", 8, "--out", tmp_path)
-    assert metrics(tmp_path)["accuracy"] > 0.9
+    first, *later = (epoch["images"] for epoch in json.loads((tmp_path / "history.json").read_text()))
+    assert metrics(tmp_path)["accuracy"] > 0.9 and set(later) == {int(0.4 * first)}
+
+
+def test_the_rows_that_are_fed_are_the_hard_ones_and_stand_for_all():
+    losses = np.random.default_rng(0).lognormal(-4, 3, 50_000).astype(np.float32).clip(max=8)
+    chosen, weights = feeding.mostly_hard(losses)
+    assert len(set(chosen)) == 20_000 and set(np.flatnonzero(losses > 1)) <= set(chosen)
+    assert np.mean(weights * losses[chosen]) == pytest.approx(losses.mean(), rel=0.02)
+
+
+def test_the_averaged_weights_are_those_after_the_last_third_of_the_epochs():
+    average = []
+    for epoch in range(1, 10):
+        model = SimpleNamespace(get_weights=lambda epoch=epoch: [np.array(epoch**2)])
+        average = fitting._with_epoch_averaged_in(average, model, epoch, 9)
+    assert average == [pytest.approx((49 + 64 + 81) / 3)]
 
 
 def test_a_class_that_is_taken_for_another_joins_its_group():
     labels, guesses = np.array([2, 2, 2, 5, 5, 5, 7, 7, 9, 9]), [0, 0, 0, 0, 0, 1, 2, 3, 3, 3]
     assert look_alike_groups(np.eye(4, dtype=np.float32)[guesses], labels, np.array([2, 5, 7, 9])) == [[2, 5]]
+
+
+@pytest.mark.parametrize("guesses", [[1] * 12, [0, 0, 0, 0, 0, 0, 0, 0, 4, 4, 5, 5]])
+def test_a_model_that_confuses_most_classes_finds_no_look_alikes(guesses):
+    assert look_alike_groups(np.eye(6, dtype=np.float32)[guesses], np.repeat(range(6), 2), np.arange(6)) is None
 
 
 def test_the_cuda_extra_without_a_gpu_is_warned_of(monkeypatch, caplog):

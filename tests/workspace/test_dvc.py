@@ -7,6 +7,7 @@ test_compatibility.py, let DVC start a process for each.
 import re
 import shutil
 import sys
+from importlib.metadata import version
 
 import pytest
 from datasets import load_dataset
@@ -141,6 +142,7 @@ def test_a_job_under_spark_submit_fails_without_a_traceback(workspace, java):
 
 def test_init_makes_a_workspace_and_overwrites_nothing(tmp_path):
     shell(tmp_path, "hasy-lake", "init", "new")
+    assert f"hasy-lake=={version('hasy-lake')}" in (tmp_path / "new/requirements.txt").read_text().splitlines()
     assert "publish@mnist-mix" in dvc(tmp_path / "new", "repro", "--dry")
     (tmp_path / "new/dvc.yaml").write_text("stages: {}")
     assert "would be overwritten" in shell(tmp_path, "hasy-lake", "init", "new", status=1)
