@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 import hasy_lake
-from hasy_lake.imaging.recipes import stroke_width
+from hasy_lake.imaging.framing.pieces import stroke_width
 
 if __name__ == "__main__":
     images, _, ids = hasy_lake.load_arrays(f"{sys.argv[1]}/published/hasy-plus", split="train+test", return_ids=True)

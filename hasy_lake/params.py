@@ -60,6 +60,7 @@ Sha256 = Annotated[str, AnyCase, Field(pattern=r"^[0-9a-f]{64}$")]
 Date = Annotated[str, BeforeValidator(str), Field(pattern=r"^\d{4}(-\d\d){0,2}$")]
 Ink = Annotated[Literal["dark", "light"], AnyCase]
 Split = Annotated[Literal["train", "validation", "test"], AnyCase]
+Frame = Literal["auto", "none"]
 RecipeName = Annotated[Literal["resize", "center"], AnyCase]
 Flaw = Literal["leaked", "near_leaked", "duplicates", "conflicting", "blank"]
 """A kind of row that a dataset's `drop` can remove."""
@@ -69,7 +70,8 @@ Distance = Literal["pixels", "concat", "sum", "product", "pca", "autoencoder"]
 WarningName = Literal[
     "ambiguous-folders", "blank", "broken-link", "changing-ids", "class-names", "damaged-exif", "dots", "faint",
     "full", "ignored-files", "inverted", "many-classes", "one-class", "private-names", "rejects", "split-folder",
-    "text-column", "thin-strokes", "unlabelled-split", "unnamed-labels", "unseen-classes", "unused-setting",
+    "text-column", "thin-strokes", "uneven-light", "unlabelled-split", "unnamed-labels", "unseen-classes",
+    "unused-setting",
 ]  # fmt: skip
 """A warning about a source, which that source's `allow` can turn off."""
 DatasetWarning = Literal["missing-classes", "no-test", "no-train", "one-class", "uneven-split"]

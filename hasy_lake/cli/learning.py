@@ -8,6 +8,7 @@ import typer
 from hasy_lake.cli.display import one_line
 from hasy_lake.cli.options import (
     PARAMS,
+    FrameFlag,
     InkFlag,
     LakeUri,
     ParamsFile,
@@ -28,6 +29,8 @@ def predict(
         list[Path] | None, typer.Argument(help="Images, strokes as .json, .jsonl or .inkml, or folders of them.")
     ] = None,
     top: Annotated[int, typer.Option(min=1, help="How many labels to show.")] = 3,
+    each: Annotated[bool, typer.Option("--each", help="Answer for each symbol in an image, with its box.")] = False,
+    frame: FrameFlag = "auto",
     ink: InkFlag = None,
     table: Annotated[str | None, typer.Option("--out", metavar="FILE", help="A .csv or .parquet to write.")] = None,
     dataset: Annotated[str | None, typer.Option(help="Score the model on this dataset's test rows.")] = None,
@@ -42,8 +45,11 @@ def predict(
 
     if bool(files) == bool(dataset):
         raise LakeError("it takes either files or --dataset", "Name one of the two.")
-    if dataset and (table or ink):
-        raise LakeError(f"{'--out' if table else '--ink'} does not go with --dataset", "Leave it out.")
+    for flag, is_given in {"--out": table, "--ink": ink, "--each": each, "--frame": frame != "auto"}.items():
+        if dataset and is_given:
+            raise LakeError(f"{flag} does not go with --dataset", "Leave it out.")
+    if each and frame == "none":
+        raise LakeError("--each frames every symbol that it finds, so it does not go with --frame none", "Keep one.")
     if files and config:
         raise LakeError("--config does not go with files", "Leave it out.")
     if table:
@@ -58,16 +64,20 @@ def predict(
 
         _show_evaluation(evaluate(classifier, published(dataset, params, lake).open(), config))
         return
-    predictions = predict.predict(classifier, files, ink, top)
+    if each:
+        answers = predict.predict_each(classifier, files, ink, top)
+    else:
+        answers = predict.predict(classifier, files, ink, top, frame)
     look_alikes = predict.Model(classifier).look_alikes
     if table:
-        rows = predict.as_table(predictions, look_alikes)
+        rows = predict.as_table(answers, look_alikes)
         Location.parse(table).write(results.as_file(rows, table))
         print(f"Wrote {len(rows):,} rows to {table}.")
         return
     likeliest = set()
-    for name, guesses in predictions:
-        print(one_line(name), *(f"{one_line(label)}\t{probability:.4f}" for label, probability in guesses), sep="\t")
+    for name, guesses, box in answers:
+        place = [one_line(name), ",".join(map(str, box))] if box else [one_line(name)]
+        print(*place, *(f"{one_line(label)}\t{probability:.4f}" for label, probability in guesses), sep="\t")
         likeliest.add(guesses[0][0])
     for label in sorted(likeliest):
         if others := look_alikes(label):

@@ -10,6 +10,7 @@ from hasy_lake.cli.display import columns, one_line
 from hasy_lake.cli.options import (
     PARAMS,
     VERSION_FORMS,
+    FrameFlag,
     InkFlag,
     LakeUri,
     ParamsFile,
@@ -97,6 +98,7 @@ def place(
     files: Annotated[
         list[Path], typer.Argument(help="Images, strokes as .json, .jsonl or .inkml, or folders of them.")
     ],
+    frame: FrameFlag = "auto",
     ink: InkFlag = None,
     params: ParamsFile = PARAMS,
     lake: LakeUri = None,
@@ -105,6 +107,6 @@ def place(
     from hasy_lake.maps import stored
     from hasy_lake.storage import Location
 
-    placed = stored.place(Location.parse(folder), files, ink).round(3)
+    placed = stored.place(Location.parse(folder), files, ink, frame).round(3)
     for row in (placed.columns, *placed.itertuples(index=False)):
         print(*(one_line(str(cell)) for cell in row), sep="\t")

@@ -25,7 +25,13 @@ Master = Annotated[
 ]
 InkFlag = Annotated[
     Literal["dark", "light"] | None,
-    typer.Option("--ink", case_sensitive=False, help="The ink of the image files. By default, the sources' ink."),
+    typer.Option("--ink", case_sensitive=False, help="The ink of the image files. By default, it is found in each."),
+]
+FrameFlag = Annotated[
+    Literal["auto", "none"],
+    typer.Option(
+        "--frame", case_sensitive=False, help="auto frames the writing as the dataset's is; none is its recipe alone."
+    ),
 ]
 Names = Annotated[
     list[str] | None, typer.Argument(help="The names to work on, as in params.yaml. By default, all of them.")

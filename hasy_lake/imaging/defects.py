@@ -6,8 +6,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from hasy_lake.imaging.framing.pieces import stroke_width
 from hasy_lake.imaging.gray import Pixels
-from hasy_lake.imaging.recipes import Recipe, stroke_width
+from hasy_lake.imaging.paper import closed
+from hasy_lake.imaging.recipes import Recipe
 from hasy_lake.params import WarningName
 
 IMAGES_PER_SHARD = 100
@@ -30,6 +32,17 @@ def in_original(light: Pixels) -> Iterator[WarningName]:
         yield "inverted"
     elif mean > 0.8 * 255:
         yield "full"
+    elif _is_unevenly_lit(light):
+        yield "uneven-light"
+
+
+def _is_unevenly_lit(light: Pixels) -> bool:
+    """Return whether some of the paper is so much darker than the rest that a recipe would take it for ink."""
+    if min(light.shape) < 64:  # A stroke can be as broad as a shadow in so small an image.
+        return False
+    small = cv2.resize(~light, (64, 64), interpolation=cv2.INTER_AREA)
+    dim, bright = np.percentile(closed(small, 31), [5, 95])
+    return bool(bright - dim > max(32, (int(light.max()) - int(light.min())) / 4))
 
 
 def in_normalized(light: Pixels | None, result: Pixels, recipe: Recipe) -> Iterator[WarningName]:

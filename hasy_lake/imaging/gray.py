@@ -37,9 +37,9 @@ class BadSample(ValueError):
 
 
 def decode(
-    data: bytes, ink: Ink, white: float | None = None, on_damaged_exif: Callable[[], None] = lambda: None
+    data: bytes, ink: Ink | None, white: float | None = None, on_damaged_exif: Callable[[], None] = lambda: None
 ) -> Pixels:
-    """Decode an image file to upright gray pixels. What is transparent becomes the colour opposite to `ink`.
+    """Decode an image file to upright gray pixels. What is transparent becomes paper, as in `from_image`.
 
     `white` is the value of full brightness, if it is not the one that the file states. `on_damaged_exif` is called if
     the file's EXIF data is damaged, which is no reason to reject the image.
@@ -133,15 +133,36 @@ def upright(image: Image.Image) -> Image.Image:
     return image
 
 
-def from_image(image: Image.Image, ink: Ink) -> Pixels:
-    """Return a Pillow image as 8-bit gray pixels. What is transparent becomes the colour opposite to `ink`."""
-    paper = 255 if ink == "dark" else 0
+def from_image(image: Image.Image, ink: Ink | None) -> Pixels:
+    """Return a Pillow image as 8-bit gray pixels. What is transparent becomes the colour opposite to `ink`.
+
+    If the ink is not known, the paper and the gray of each colour are chosen so that the strokes stand out.
+    """
     if image.mode.startswith("I") or image.mode == "F":
         return _from_deep(image, ink, None, {})
     if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, (paper,) * 3), image.convert("RGBA"))
+        image = image.convert("RGBA")
+        paper = {"dark": 255, "light": 0}[ink] if ink else _paper_behind(np.asarray(image))
+        image = Image.alpha_composite(Image.new("RGBA", image.size, (paper,) * 3), image)
     # Pillow's "L" is the MNIST-MIX paper's formula: 0.299 R + 0.587 G + 0.114 B.
-    return np.asarray(image.convert("L"))
+    pixels = np.asarray(image.convert("L"))
+    if ink is None and np.ptp(pixels) < 64:  # Yellow on white, or red on green, is nearly one gray.
+        clearest = max(map(np.asarray, image.convert("RGB").split()), key=np.ptp)
+        return clearest if np.ptp(clearest) > 128 else pixels
+    return pixels
+
+
+def _paper_behind(rgba: Pixels) -> int:
+    """Return the gray that suits the transparent part of an image: that of its own paper, or the opposite of its ink."""
+    is_opaque = rgba[..., 3] > rgba[..., 3].max() // 2
+    if is_opaque.all() or not is_opaque.any():
+        return 255
+    grays = cv2.cvtColor(rgba, cv2.COLOR_RGBA2GRAY)[is_opaque]
+    _, _, width, height = cv2.boundingRect(is_opaque.view(np.uint8))
+    # What is opaque may be a written sheet, such as a screenshot with round corners.
+    if len(grays) > 0.7 * width * height and np.ptp(grays) > 64:
+        return int(np.median(grays))
+    return 255 if np.percentile(grays, 5) < 160 else 0
 
 
 def scaled(values: NDArray[Any], white: float) -> Pixels:
@@ -151,7 +172,7 @@ def scaled(values: NDArray[Any], white: float) -> Pixels:
     return np.rint(values * (255 / white)).astype(np.uint8)
 
 
-def _from_deep(image: Image.Image, ink: Ink, white: float | None, tags: Mapping[int, Any]) -> Pixels:
+def _from_deep(image: Image.Image, ink: Ink | None, white: float | None, tags: Mapping[int, Any]) -> Pixels:
     """Scale gray of more than 8 bits, which Pillow's own conversion would clip.
 
     `tags` are a TIFF's tags. Unless `white` is given, it is the least of the type's usual scales that holds all values.
@@ -168,7 +189,7 @@ def _from_deep(image: Image.Image, ink: Ink, white: float | None, tags: Mapping[
         white = next((scale for scale in scales if values.max() <= scale), scales[-1])
     pixels = scaled(values, white)
     if "transparency" in image.info:
-        pixels[values == image.info["transparency"]] = 255 if ink == "dark" else 0
+        pixels[values == image.info["transparency"]] = 0 if ink == "light" else 255
     return pixels
 
 

@@ -5,13 +5,11 @@ from typing import cast
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
+from hasy_lake.imaging.framing.pieces import box_of, stroke_width, within
+from hasy_lake.imaging.framing.writing import FAINTEST_INK, find_writing
 from hasy_lake.imaging.gray import Pixels
 from hasy_lake.params import Ink, RecipeName
-
-FAINTEST_INK = 16
-"""The least brightness that counts as ink, and not as the grain of blank paper."""
 
 
 @dataclass(frozen=True)
@@ -32,8 +30,8 @@ class Recipe:
         """Normalize the image `gray`. The argument `ink` says whether its ink is light or dark."""
         if not self.crops:
             return resize(gray if ink == self.ink else ~gray, self.size)
-        centred = center(gray if ink == "light" else ~gray, self.size)
-        centred = _brightened(centred) if self.fit_ink else centred
+        light = gray if ink == "light" else ~gray
+        centred = _brightened(center(_writing_alone(light), self.size)) if self.fit_ink else center(light, self.size)
         return centred if self.ink == "light" else ~centred
 
 
@@ -73,6 +71,23 @@ def center(light: Pixels, size: int) -> Pixels:
     return canvas
 
 
+def _writing_alone(light: Pixels) -> Pixels:
+    """Return the writing without the shadows, lines and specks that would mislead `center`.
+
+    An image that has none of those is returned as it is, and so keeps the grays of its strokes.
+    """
+    writing = find_writing(light, "light")
+    ink = _without_paper(light)
+    if not writing.light.any():
+        return light if ink.max() < 2 * FAINTEST_INK else np.zeros_like(light)
+    inked = ink > ink.max() // 4
+    box, found = box_of(inked), writing.in_image(box_of(writing.light > 63))
+    is_same_box = np.abs(np.subtract(box, found)).max() <= 2 + 0.08 * max(within(inked, box).shape)
+    # Faint edges belong to their strokes, so the two may differ in area, but not by a shadow or a ruled line.
+    is_same_ink = within(ink > ink.max() // 6, box).sum() * writing.scale**2 < 2 * np.count_nonzero(writing.light)
+    return light if is_same_box and is_same_ink else writing.light
+
+
 def _thickened(glyph: Pixels, pen_width: float, reduction: float) -> Pixels:
     """Widen strokes that shrinking by the factor `reduction` would average to a faint gray line.
 
@@ -89,12 +104,6 @@ def _brightened(light: Pixels) -> Pixels:
     if (brightest := int(light.max())) < FAINTEST_INK:
         return light
     return np.interp(light, [0.1 * brightest, 0.7 * brightest], [0, 255]).round().astype(np.uint8)
-
-
-def stroke_width(inked: NDArray[np.bool_]) -> float:
-    """Estimate the pen's width in pixels, as the area of the strokes over their length, which is half their outline."""
-    outline = np.count_nonzero(inked[1:] != inked[:-1]) + np.count_nonzero(inked[:, 1:] != inked[:, :-1])
-    return 2 * int(np.count_nonzero(inked)) / max(int(outline), 1)
 
 
 def _without_paper(light: Pixels) -> Pixels:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import Any, Self
 
+import cv2
 import numpy as np
 import orjson
 from numpy.typing import NDArray
@@ -113,6 +114,21 @@ def _point(point: Any) -> tuple[float, float, float]:
         with suppress(ValueError, TypeError, OverflowError):  # A time that is no number spoils no picture.
             return float(x), float(y), float(time)
     return float(x), float(y), np.nan
+
+
+def sketch(drawing: Drawing, side: int) -> tuple[Pixels, Points, float]:
+    """Draw the strokes with a fine pen, light on black, with `side` pixels along the longer side of their box.
+
+    Return the image, the point of the drawing that lies at its top left corner, and its pixels for each unit.
+    """
+    scale = side / (drawing.extent or side)
+    origin = drawing.points[:, :2].min(axis=0) - 4 / scale
+    width, height = (np.ptp(drawing.points[:, :2], axis=0) * scale + 9).astype(int).tolist()
+    image = np.zeros((height, width), np.uint8)
+    # A stroke's last point is repeated, so that a single point leaves a dot.
+    lines = [(np.vstack([stroke, stroke[-1:]])[:, :2] - origin) * scale for stroke in drawing.strokes]
+    cv2.polylines(image, [line.round().astype(np.int32) for line in lines], False, (255,), 5)
+    return image, origin, scale
 
 
 def render(drawing: Drawing, size: int, enlarge: bool = False, full_size: float = HASY_SIZE) -> Pixels:

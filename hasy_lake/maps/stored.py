@@ -15,7 +15,7 @@ from hasy_lake.maps.distances import fuse
 from hasy_lake.models.preprocessing import Preprocessor
 from hasy_lake.models.runs import ImageForm, SavedModel
 from hasy_lake.models.samples import Samples
-from hasy_lake.params import EmbedParams, Ink
+from hasy_lake.params import EmbedParams, Frame, Ink
 from hasy_lake.storage import Location
 
 AXES = ("x", "y", "z")
@@ -44,7 +44,7 @@ def reference_rows(rows: Samples, points: embedding.Points) -> pa.Table:
     )
 
 
-def place(out: Location, files: Sequence[Path], ink: Ink | None) -> pd.DataFrame:
+def place(out: Location, files: Sequence[Path], ink: Ink | None, frame: Frame = "auto") -> pd.DataFrame:
     """Return a row for each sample in `files`: its coordinates on the map in `out`, and the map's nearest image."""
     table = reference_at(out).open()
     manifest = table.manifest
@@ -55,11 +55,13 @@ def place(out: Location, files: Sequence[Path], ink: Ink | None) -> pd.DataFrame
     for model, digest in zip(models, manifest.summary.models.values(), strict=True):
         if SavedModel(model).digest() != digest:
             raise LakeError("this model has changed since the map was made", "Run `embed` again.", str(model))
-    names, pixels = zip(*Preprocessor.for_inputs(inputs, ink).read(files), strict=True)
-    new_images = np.stack(pixels)
-
     reference = table.read(manifest.shards[0]).to_pandas()
     images = np.frombuffer(b"".join(reference["pixels"]), np.uint8).reshape(-1, inputs.size, inputs.size)
+    # A map keeps its images, so their framing needs no record.
+    measured = inputs.measured(images, manifest.summary.names, reference["label"].to_numpy())
+    names, pixels = zip(*Preprocessor.for_inputs(measured, ink, frame).read(files), strict=True)
+    new_images = np.stack(pixels)
+
     vectors, scaler = spaces.measure(images, inputs, models)
     fusion = fuse(vectors, settings.distance, settings.alpha)
     queries = fuse(spaces.measure(new_images, inputs, models, scaler)[0], settings.distance, settings.alpha).spaces

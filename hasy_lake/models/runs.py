@@ -5,6 +5,7 @@ each fold and seed.
 """
 
 import json
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -13,6 +14,8 @@ from pydantic import BaseModel
 
 from hasy_lake.catalog.entries import About
 from hasy_lake.errors import LakeError
+from hasy_lake.imaging.framing.frame import Framing
+from hasy_lake.imaging.gray import Pixels
 from hasy_lake.imaging.strokes import HASY_SIZE
 from hasy_lake.lake.documents import Documents
 from hasy_lake.lake.manifest import MANIFEST, Summary, parse_manifest
@@ -45,6 +48,8 @@ class ImageForm(BaseModel):
     fit_ink: bool = False
     full_size: float = HASY_SIZE
     """The extent of a drawing that fills the image, in the units of its strokes."""
+    framing: Framing | None = None
+    """How the symbols sit in the training images. A model of an earlier release has no such record."""
 
     @classmethod
     def of(cls, version: Version, config: str | None = None) -> Self:
@@ -58,6 +63,10 @@ class ImageForm(BaseModel):
             fit_ink=all(source.fit_ink for source in sources),
             full_size=max(source.full_size for source in sources),
         )
+
+    def measured(self, images: Pixels, names: Sequence[str], labels: Iterable[int]) -> Self:
+        """Return this form with the framing of `images`, whose `labels` are indices into `names`."""
+        return self.model_copy(update={"framing": Framing.of(images, [names[label] for label in labels], self.ink)})
 
 
 class TrainedOn(BaseModel):

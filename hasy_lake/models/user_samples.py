@@ -16,6 +16,7 @@ from hasy_lake.archives.members import is_hidden, is_litter
 from hasy_lake.errors import LakeError, blame
 from hasy_lake.formats.inkml.document import Document
 from hasy_lake.formats.inkml.symbols import LABEL_ANNOTATIONS, symbols_in
+from hasy_lake.imaging import strokes
 from hasy_lake.imaging.gray import BadSample
 from hasy_lake.labels import text
 from hasy_lake.labels.naming import IMAGE_EXTENSIONS
@@ -24,7 +25,7 @@ from hasy_lake.records.record import MAX_IMAGE_BYTES
 
 log = logging.getLogger(__name__)
 
-_READABLE_SUFFIX = re.compile(rf"\.({IMAGE_EXTENSIONS}|jsonl?|inkml)", re.IGNORECASE)
+_READABLE_SUFFIX = re.compile(rf"\.({IMAGE_EXTENSIONS}|inkml)", re.IGNORECASE)
 FORMS_ADVICE = "Give an image, or strokes: lists of points, or a .json, .jsonl or .inkml file."
 SCALE_ADVICE = "Give uint8 values on a scale of 0 to 255. From 0 to 1, that is `(x * 255).round().astype('uint8')`."
 _CHANNELS = (1, 3, 4)
@@ -48,7 +49,7 @@ def named_samples(given: Any) -> Iterator[tuple[str, Sample]]:
             for file in _files_at(Path(item)):
                 with blame(file=str(file)):
                     yield from _samples_in_file(file)
-        elif isinstance(item, Image.Image):
+        elif isinstance(item, Image.Image | Encoded):
             yield name, item
         elif isinstance(item, np.ndarray) and item.dtype != object:
             yield name, _as_image(name, item)
@@ -86,13 +87,30 @@ def _files_at(path: Path) -> list[Path]:
         return [path]
     inside = {entry.relative_to(path).as_posix(): entry for entry in path.rglob("*")}
     visible = [inside[name] for name in sorted(inside) if not is_hidden(name) and not is_litter(name)]
-    files = [entry for entry in visible if entry.is_file() and _READABLE_SUFFIX.fullmatch(entry.suffix)]
+    files = [entry for entry in visible if entry.is_file() and _may_hold_samples(entry)]
     # The warning covers other kinds of file, and links to folders, which are not followed.
     if others := sorted({entry for entry in visible if entry.is_symlink() or not entry.is_dir()} - {*files}):
         log.warning("Left out, as neither an image nor strokes: %s (%d in all).", others[0], len(others))
     if not files:
         raise LakeError("there are no samples in this folder", FORMS_ADVICE, str(path))
     return files
+
+
+def _may_hold_samples(file: Path) -> bool:
+    """Return whether a file in a folder is an image or strokes. Many programs leave other JSON beside images."""
+    if file.suffix.lower() not in (".json", ".jsonl"):
+        return bool(_READABLE_SUFFIX.fullmatch(file.suffix))
+    try:
+        return any(_is_strokes(sample) for _, sample in _samples_in_file(file))
+    except LakeError:
+        return False
+
+
+def _is_strokes(sample: Encoded) -> bool:
+    try:
+        return bool(strokes.parse(sample.data).lengths)
+    except BadSample:
+        return False
 
 
 def _samples_in_file(file: Path) -> Iterator[tuple[str, Encoded]]:

@@ -34,7 +34,7 @@ class Encoded(NamedTuple):
         """Return the sample of each row of a raw table. A table of format version 1 has no column `pixels`."""
         return list(map(cls, *(rows[name].to_pylist() for name in cls._fields if name in rows.column_names)))
 
-    def gray(self, ink: Ink) -> Pixels:
+    def gray(self, ink: Ink | None) -> Pixels:
         """Return the image as it was released, in its own `ink`. Strokes have no size, and are drawn large."""
         if self.encoding == "strokes":
             return strokes.render(strokes.parse(self.data), 128, enlarge=True)

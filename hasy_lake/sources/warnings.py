@@ -38,7 +38,7 @@ def source_warnings(counts: SourceCounts, reader: Reader, source: Source) -> lis
 
 
 def image_warnings(defects: Counter[str], reader: Reader) -> Iterator[DataWarning]:
-    """Warn if many of the images, as they were released, are inverted, faint or nearly all ink."""
+    """Warn if many of the images, as they were released, are inverted, faint, unevenly lit or nearly all ink."""
     if (share := _share(defects, "inverted")) > 0.2:
         fix = f"Try `ink: {'light' if reader.ink == 'dark' else 'dark'}`."
         if share < 0.8:
@@ -51,6 +51,9 @@ def image_warnings(defects: Counter[str], reader: Reader) -> Iterator[DataWarnin
             "If full brightness is not 255 in these files, set `max_value` to it. If the pen was faint, set `fit_ink`."
         )
         yield DataWarning("faint", f"about {share:.0%} of the images are very faint or nearly blank", fix)
+    if (share := _share(defects, "uneven-light")) > 0.2 and not reader.fit_ink:
+        cause = f"about {share:.0%} of the images are unevenly lit, and their shadows will pass for ink"
+        yield DataWarning("uneven-light", cause, "Set `fit_ink: true`, which evens out the light.")
     if (share := _share(defects, "full")) > 0.5:
         yield DataWarning("full", f"about {share:.0%} of the images are nearly all ink", "Check `ink` and `max_value`.")
 

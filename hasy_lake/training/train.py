@@ -121,12 +121,12 @@ class Run:
             raise LakeError(
                 "its training rows are all of one class", "Use a dataset or config with more.", self.version.name
             )
+        inputs = ImageForm.of(self.version, self.config).measured(train.images, names, train.labels)
         if self.base:
-            return train_on_frozen(self.base, ImageForm.of(self.version, self.config), names, train)
+            return train_on_frozen(self.base, inputs, names, train)
         if not validation:  # The dataset has no validation rows of its own.
             train, validation = hold_out(train, names, DRAW_SEED)
         if self.members:
             return join_classifiers(self.members, validation, self.settings.shifts)
         checkpoint = Checkpoint(self.table.folder / "checkpoint.npz", self.fingerprint)
-        inputs = ImageForm.of(self.version, self.config)
         return train_classifier(self.settings, self.planned.seed, inputs, names, train, validation, checkpoint)

@@ -46,7 +46,8 @@ def test_predict_normalizes_images_of_either_ink_and_strokes(digits, trained, tm
     dark = digits.run("predict", trained, tmp_path / "b.png", "--ink", "dark", "--top", 10).splitlines()
     assert light[0].split("\t")[1] == f"d{labels[4]}" and light[0].split("\t")[1:] == dark[0].split("\t")[1:]
     assert sum(map(float, light[1].split("\t")[2::2])) == pytest.approx(1, abs=0.01)
-    assert "set --ink" in digits.run("predict", trained, tmp_path / "b.png")
+    assert "set --ink" in digits.run("predict", trained, tmp_path / "b.png", "--frame", "none")
+    assert digits.run("predict", trained, tmp_path / "b.png", "--top", 10).splitlines() == dark
 
 
 def test_every_form_of_an_image_gets_the_same_answer(model, tmp_path):

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hasy_lake.imaging.gray import Pixels
+from hasy_lake.imaging.paper import absorbed, closed, sheet_outline
 
 Array = NDArray[Any]
 Pen = Literal["black", "red", "green", "blue"]
@@ -76,28 +77,22 @@ class Page:
 
     def written_with(self, pen: Pen) -> Array:
         """Return a mask of the ink that has the pen's colour. An ink's colour is the one that it absorbs least."""
-        absorbed = cv2.GaussianBlur(_absorbed(self.rgb), (0, 0), 2).astype(np.int16)
-        red, green, blue = np.moveaxis(absorbed, 2, 0)
+        taken = cv2.GaussianBlur(_absorbed(self.rgb), (0, 0), 2).astype(np.int16)
+        red, green, blue = np.moveaxis(taken, 2, 0)
         most, least = np.maximum(np.maximum(red, green), blue), np.minimum(np.minimum(red, green), blue)
         is_coloured = 5 * (most - least) > most  # The channels differ by over a fifth.
         if pen == "black":
             return ~is_coloured
-        return is_coloured & (absorbed[..., _COLOURS.index(pen)] == least)
+        return is_coloured & (taken[..., _COLOURS.index(pen)] == least)
 
     def _sheet_mask(self) -> Array:
         """Return a mask that is 1 on the sheet of paper, and 0 on a darker table around it."""
         # The sheet is looked for at an eighth of the size, with its writing closed over.
-        small = cv2.morphologyEx(self.rgb[::8, ::8].min(axis=2), cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
-        bright = cv2.threshold(small, 0, 1, cv2.THRESH_OTSU)[1]
-        if outlines := cv2.findContours(bright, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
-            hull = cv2.convexHull(max(outlines, key=cv2.contourArea))
-            inside = cv2.fillConvexPoly(np.zeros_like(small), hull, (1,)) > 0
-            # The bright part of a page in partial shadow reaches the picture's edges, and a sheet on a table does not.
-            edges_touched = sum(edge.any() for edge in (inside[0], inside[-1], inside[:, 0], inside[:, -1]))
-            if edges_touched <= 1 and inside.mean() > 0.15 and small[~inside].mean() < 0.7 * small[inside].mean():
-                sheet = cv2.fillConvexPoly(np.zeros_like(self.gray), hull * 8, (1,))
-                return cv2.erode(sheet, np.ones((25, 25), np.uint8))  # The sheet's own edge must not pass for ink.
-        return np.ones_like(self.gray)
+        outline = sheet_outline(closed(self.rgb[::8, ::8].min(axis=2), 5))
+        if outline is None:
+            return np.ones_like(self.gray)
+        sheet = cv2.fillConvexPoly(np.zeros_like(self.gray), outline * 8, (1,))
+        return cv2.erode(sheet, np.ones((25, 25), np.uint8))  # The sheet's own edge must not pass for ink.
 
 
 def _absorbed(image: Array) -> Array:
@@ -108,5 +103,4 @@ def _absorbed(image: Array) -> Array:
     small = cv2.resize(
         cv2.dilate(image, np.ones((3, 3), np.uint8)), None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA
     )
-    paper = cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((21, 21), np.uint8))
-    return cv2.bitwise_not(cv2.divide(image, cv2.resize(paper, image.shape[1::-1]).clip(1), scale=255))
+    return absorbed(image, closed(small, 21))
