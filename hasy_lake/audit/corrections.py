@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import NamedTuple, Self
@@ -111,6 +111,8 @@ class Corrections:
     names: Sequence[str]
     former_ids: dict[str, str] = field(default_factory=dict)
     """For each private row that a line names by its former id, that former id, by the row's id today."""
+    model_labelled: Sequence[str] = ()
+    """The sources whose labels are a model's. Those change with the model, and a decision must outlast them."""
 
     @classmethod
     def read(cls, listed: CorrectionsFile, names: Sequence[str]) -> Self:
@@ -143,18 +145,19 @@ class Corrections:
                     raise LakeError(f"it is past the limit of {MAX_LINES:,} lines", "Publish such labels as a source.")
         return cls(str(listed.path), lines, names)
 
-    def with_former_ids(self, sources: Iterable[Snapshot[RawSummary]]) -> Self:
-        """Return these corrections, able to find a private source's rows by their former ids as well.
+    def for_sources(self, sources: Mapping[str, Snapshot[RawSummary]]) -> Self:
+        """Return these corrections, knowing which sources a model has labelled, and a private source's former ids.
 
         A former id is the one that earlier releases made from the name of the row's file.
         """
         by_bare_name = self._keys_by_bare_name
         former_ids: dict[str, str] = {}
-        for raw in sources:
+        for raw in sources.values():
             for shard in raw.manifest.part("former-ids"):
                 pairs = zip(*raw.read(shard, ["id", "former_id"]).to_pydict().values(), strict=True)
                 former_ids |= {id: former for id, former in pairs if self._matching_keys(former, by_bare_name)}
-        return replace(self, former_ids=former_ids)
+        model_labelled = [name for name, raw in sources.items() if raw.summary.labelled_by]
+        return replace(self, former_ids=former_ids, model_labelled=model_labelled)
 
     @property
     def _keys_by_bare_name(self) -> dict[str, str]:
@@ -177,15 +180,29 @@ class Corrections:
             keys = self._matching_keys(id, by_bare_name)
             if id in self.former_ids:
                 keys += self._matching_keys(self.former_ids[id], by_bare_name)
-            for line in map(self.lines.__getitem__, keys):
+            lines = [self.lines[key] for key in keys]
+            if id.partition("/")[0] in self.model_labelled:
+                lines = [self._whatever_the_model_says(line, label) for line in lines]
+            for line in lines:
                 if line.given and line.given != self.names[label]:
                     cause = f"line {line.number} says that `{id}` is `{line.given}`, and it is `{self.names[label]}`"
                     raise LakeError(cause, "Check that the list was made for this dataset.", self.file)
-                if line.suggested != self.lines[keys[0]].suggested:
+                if line.suggested != lines[0].suggested:
                     raise LakeError(f"two lines disagree about `{id}`", f"Remove line {line.number}.", self.file)
-            suggested.append(self.lines[keys[0]].suggested if keys else None)
+            suggested.append(lines[0].suggested if lines else None)
             used += keys
         return suggested, used
+
+    def _whatever_the_model_says(self, line: _Line, label: int) -> _Line:
+        """Restate a line for a row that a later model has given another label. To keep a label is to confirm it."""
+        if line.given == self.names[label] or line.given not in self.names:
+            return line
+        return _Line(line.number, "", self.names.index(line.given) if line.suggested is None else line.suggested)
+
+    def decided_among(self, ids: Iterable[str]) -> list[str]:
+        """Return those of the ids that a line names, whether it keeps, relabels or drops the row."""
+        by_bare_name = self._keys_by_bare_name
+        return [id for id in ids if id in self.former_ids or self._matching_keys(id, by_bare_name)]
 
     def require_one_row_each(self, used: Counter[str]) -> None:
         """Refuse a line that fits no row or several. `used` counts the keys that `apply` returned over all the rows."""

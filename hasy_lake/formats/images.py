@@ -1,11 +1,11 @@
-"""One image file per sample. The label is its folder, a part of its name, or a line of a table."""
+"""One image file per sample. The label is its folder, a part of its name, a line of a table, or a model's guess."""
 
 import posixpath
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
@@ -40,11 +40,15 @@ class ImageLabels(LabelTable):
     """
     table: str | None = None
     """A glob for the table that lists each image with its label."""
+    model: str | None = Field(default=None, min_length=1)
+    """The folder of a trained model, whose likeliest class for each image becomes its label."""
 
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:
         if self.folders and (0 in self.folders or self.table or "(?P<label>" in (self.pattern or "")):
             raise ValueError("`folders` counts from 1 or from -1, and goes with no `table` and no `label` group")
+        if self.model and (self.folders or self.table or "(?P<label>" in (self.pattern or "")):
+            raise ValueError("`model` gives the labels, and so goes with no `folders`, `table` or `label` group")
         return self
 
     @field_validator("pattern")
@@ -82,8 +86,6 @@ class ImagesReader(Reader, CarriedColumns):
     _found_folders: list[str] = []
     """The folders that `survey` took as packaging, where `top_folders` was not set."""
 
-    label_fix: ClassVar[str] = "Say where the labels are with `labels.folders`, `labels.pattern` or `labels.table`."
-
     @field_validator("only")
     @classmethod
     def _compiles(cls, pattern: str) -> str:
@@ -109,6 +111,10 @@ class ImagesReader(Reader, CarriedColumns):
         return self.labels.table
 
     @property
+    def label_model(self) -> str | None:
+        return self.labels.model
+
+    @property
     def reads_files_apart(self) -> bool:
         return self.labels.table is None
 
@@ -119,11 +125,24 @@ class ImagesReader(Reader, CarriedColumns):
     def labelled_by(self) -> str:  # type: ignore[override]
         if self.labels.table:
             return self.labels.table
+        if self.labels.model:
+            return f"the model {self.labels.model}"
         return "the folders' names" if self._is_by_folder else "`labels.pattern`"
 
     @property
+    def label_fix(self) -> str:  # type: ignore[override]
+        if self.labels.model:
+            return "See with `hasy-lake preview` whether `labels.model` suits these images."
+        return "Say where the labels are with `labels.folders`, `labels.pattern` or `labels.table`."
+
+    @property
+    def _has_class_folders(self) -> bool:
+        """Whether the images are expected to lie in a folder for each class."""
+        return not (self.labels.table or self.labels.pattern or self.labels.model)
+
+    @property
     def _is_by_folder(self) -> bool:
-        return not (self.labels.table or "(?P<label>" in (self.labels.pattern or ""))
+        return not (self.labels.table or self.labels.model or "(?P<label>" in (self.labels.pattern or ""))
 
     @property
     def _folders(self) -> Folders:
@@ -174,7 +193,7 @@ class ImagesReader(Reader, CarriedColumns):
         if self.top_folders is None:
             found, deeper = naming.shared_folders(images)
             depth = len(found)
-            if not (deeper or self.labels.table or self.labels.pattern):
+            if self._has_class_folders and not deeper:
                 found = found[:-1]  # The innermost folder is the only class, and not packaging.
         else:
             depth = self.top_folders
@@ -198,7 +217,7 @@ class ImagesReader(Reader, CarriedColumns):
         one. `seen` holds the folders of the images so far, and grows as `rest` is consumed.
         """
         # Where the label is the folder, `steam_train` and `test_tube` may be the classes.
-        fewest_levels = depth + (1 if self.labels.table or self.labels.pattern else 2)
+        fewest_levels = depth + (2 if self._has_class_folders else 1)
 
         def split(folder: str) -> str | None:
             steps = folder.split("/") if folder else []

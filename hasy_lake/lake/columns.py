@@ -73,13 +73,21 @@ COLUMNS = (
 )
 STATED = [column for column in COLUMNS if column.stated]
 
+LABEL_PROBABILITY, LABEL_REVIEWED = "label_probability", "label_reviewed"
+_OF_MODEL_LABELS = {
+    LABEL_PROBABILITY: "If a model labelled the row, the probability that it gave to that label, before corrections.",
+    LABEL_REVIEWED: "Whether a file of corrections names the row, to keep its label or to change it.",
+}
+"""The columns that come with a model's labels. They are carried like a table's, which may have the same names."""
+
 
 def columns_of(dataset: PublishedSummary) -> list[Column]:
     """List the columns that a dataset publishes, followed by those that it carries over from its sources' tables."""
     known = [column for column in COLUMNS if column.when(dataset) or column.name in dataset.carried]
     known_names = {column.name for column in known}
+    meanings = _OF_MODEL_LABELS if any(source.labelled_by for source in dataset.sources.values()) else {}
     from_sources = [
-        Column(name, pa.type_for_alias(kind), "From the source's own table.")
+        Column(name, pa.type_for_alias(kind), meanings.get(name, "From the source's own table."))
         for name, kind in dataset.carried.items()
         if name not in known_names
     ]

@@ -49,6 +49,21 @@ class SourceCopy(Stored):
     """Whether `digest` is a hash of the rows. The files' checksums would confirm a guess at a private name in them."""
 
 
+class LabellingModel(Stored):
+    """The model that gave a source its labels."""
+
+    model: str
+    """The name of its architecture."""
+    sha256: str
+    """The checksum of its network's file."""
+    classes: list[str]
+    """Every label that it can give, as the source's `rename` leaves them."""
+    datasets: list[str]
+    """The dataset that it was trained on, and those of the models that it builds on. Format version 1 names none."""
+    sources: list[About]
+    """The sources of those datasets, whose terms may bear on the labels."""
+
+
 class RawSummary(Summary):
     """The summary of a source's raw table, which ingest writes."""
 
@@ -88,6 +103,7 @@ class RawSummary(Summary):
     """The Arrow type of each of the source's own columns that is carried into datasets."""
     renamed: dict[str, str | None] = {}
     """The new name of each label that the user's `rename` changed, or None if `rename` left that label out."""
+    labelled_by: LabellingModel | None = Field(None, exclude_if=lambda value: value is None)
 
     @property
     def total_rows(self) -> int:
@@ -216,6 +232,11 @@ class PublishedSource(Stored):
     has_official_split: bool = True
     """Whether the catalogue vouches that a split which the files state is that of the collection's makers."""
     renamed: dict[str, str | None] = {}
+    labelled_by: LabellingModel | None = Field(None, exclude_if=lambda value: value is None)
+    model_labels: int = Field(0, exclude_if=lambda value: not value)
+    """The number of the dataset's rows whose label came from `labelled_by`."""
+    reviewed: int = Field(0, exclude_if=lambda value: not value)
+    """The number of those rows that a file of corrections names, to keep the label or to change it."""
 
 
 class CorrectionsSummary(Stored):

@@ -37,6 +37,12 @@ def label_files(source: Source) -> Files | None:
     return None
 
 
+def label_model(source: Source) -> Location | None:
+    """Return the folder of the model that `labels.model` names, if the source has one."""
+    typed = readers(source)[0].label_model
+    return None if typed is None else Location.parse(typed, source.folder)
+
+
 def _tables_outside(glob: str, source: Source) -> Files | None:
     """Find label tables outside `path`. The glob starts at the params file, but `../X` is tried from `path` first."""
     places = [Location.parse(glob, source.folder)]

@@ -48,6 +48,11 @@ def release(
     kept = {name: sources[name].model_copy(update={"about": about}) for name, about in permitted.items()}
     for path, fault in version.damaged().items():  # The first damaged file stops the release.
         raise LakeError(f"it differs from the manifest: {fault}", "Build it again.", str(version.folder / path))
+    for name, source in kept.items():
+        for about in source.labelled_by.sources if source.labelled_by else ():
+            if about.terms.redistribution != "permitted" and not about.permission:
+                message = "The labels of %s are from a model that learnt from %s, whose terms may bear on them: %s"
+                log.warning(message, name, about.title, about.terms.summary)
 
     summary = version.summary.model_copy(
         update={"sources": kept, "withheld": [name for name in sources if name not in kept]}

@@ -154,7 +154,7 @@ def _class_warnings(counts: SourceCounts, reader: Reader) -> Iterator[DataWarnin
     names = {counts.classes.get(label, label) for label in counts.labels}
     if len(names) == 1:
         yield DataWarning("one-class", f"it has only one class, {_list_a_few(names)}", reader.label_fix)
-    elif rows >= 5 and len(names) > 0.9 * rows:
+    elif rows >= 5 and len(names) > 0.9 * rows and not reader.label_model:
         cause = f"it has {len(names):,} classes for {rows:,} samples: {_list_a_few(names)}"
         yield DataWarning("many-classes", cause, reader.label_fix)
     elif odd := {name for name in names if _UNLIKELY_CLASS.fullmatch(name) or naming.split_of_folder(name)}:

@@ -8,6 +8,7 @@ from hasy_lake.pipeline.project import Project
 STEPS = [
     "hasy_lake.steps.fetch:Fetch",
     "hasy_lake.steps.ingest:Ingest",
+    "hasy_lake.steps.label:Label",
     "hasy_lake.steps.normalize:Normalize",
     "hasy_lake.steps.inherit:Inherit",
     "hasy_lake.steps.combine:Combine",

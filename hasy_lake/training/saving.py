@@ -84,7 +84,7 @@ class KerasClassifier(Classifier):
                     raise ValueError("the exported network gives other results")
         except Exception as error:  # Each backend has an exporter of its own, and they share no type of error.
             reason = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
-            fix = "Run `pip install 'PATH_TO_THE_CLONE[tensorflow]'`, and leave KERAS_BACKEND unset."
+            fix = "Install the extra `tensorflow`, unset KERAS_BACKEND, and run `hasy-lake export MODEL --format onnx`."
             raise LakeError(
                 f"Keras on {keras.backend.backend()} could not export it to ONNX ({reason})", fix
             ) from error

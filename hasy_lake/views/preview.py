@@ -15,8 +15,10 @@ from hasy_lake.formats.base.reader import Reader, nothing_found
 from hasy_lake.imaging import gray, montage
 from hasy_lake.imaging.gray import Pixels
 from hasy_lake.imaging.recipes import Recipe
+from hasy_lake.models.labelling import Labeller
+from hasy_lake.models.runs import SavedModel
 from hasy_lake.pipeline.project import Project
-from hasy_lake.pipeline.source_files import label_files, open_source, sample_files
+from hasy_lake.pipeline.source_files import label_files, label_model, open_source, sample_files
 from hasy_lake.records.encoded import Encoded
 from hasy_lake.records.record import REFUSAL_FIX, Kind, Record, save_page
 from hasy_lake.sources.assemble import assemble
@@ -31,6 +33,8 @@ HELD_BYTES = 256 << 20
 """The memory that the records may take. Beyond it, only a share of them is kept."""
 SECONDS = 10
 """The time after which a preview stops reading a source, if it can."""
+MOST_LABELLED = 500
+"""The most samples that a preview has a model label."""
 _PER_SAMPLE_KINDS = (Kind.SAMPLE, Kind.ANNOTATION, Kind.WRITER)
 _WHOLE_SOURCE_KINDS = (Kind.TABLE, Kind.OBSERVATION)
 _HASH_RANGE = 1 << 32
@@ -76,6 +80,9 @@ def preview(project: Project, source: Source, folder: Location | None = None) ->
         scanned = saving_pages(record for part in parts for record in scan(part, reader))
         # Every scanned page has to be shown, so a source of forms is read to its end.
         records, is_all_read, is_thinned = _gather(scanned, may_stop=lambda: not scans)
+        if model := label_model(source):
+            is_thinned = is_thinned or len(records) > MOST_LABELLED
+            records = _labelled_by(model, records, reader)
         assembly = assemble(_a_few_of_each_class(records), reader)
         if not (assembly.kept or assembly.rejected or problems):
             raise nothing_found([reader])
@@ -166,6 +173,13 @@ def _gather(records: Iterable[Record], may_stop: Callable[[], bool]) -> tuple[li
         if labelled and time.monotonic() > deadline and may_stop():
             return held, False, True
     return held, True, hash_limit < _HASH_RANGE
+
+
+def _labelled_by(model: Location, records: list[Record], reader: Reader) -> list[Record]:
+    """Return an even share of the records, whose samples have the labels that a model gives them."""
+    chosen = sorted(records, key=lambda record: _hash(record.key))[:MOST_LABELLED]
+    Labeller.of(SavedModel(model).open()).label(chosen, reader)
+    return chosen
 
 
 def _a_few_of_each_class(records: list[Record]) -> list[Record]:

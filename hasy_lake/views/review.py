@@ -5,7 +5,11 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from hasy_lake.errors import LakeError
+from hasy_lake.lake.columns import LABEL_PROBABILITY, LABEL_REVIEWED
 from hasy_lake.lake.paths import Lake
 from hasy_lake.lake.rows import DatasetRows
 from hasy_lake.lake.snapshot import Snapshot
@@ -15,6 +19,8 @@ from hasy_lake.report import rendering
 
 EXAMPLES = 6
 """The number of other images of a class that are shown beside a finding."""
+SURE = 0.9
+"""A row that a model has labelled may serve as such an example if its label has at least this probability."""
 
 
 @dataclass(frozen=True)
@@ -34,11 +40,18 @@ def render(lake: Lake, dataset: str, most: int) -> tuple[bytes, int]:
     rows = results.rows_of(lake, dataset)
     if (audit := results.audit_of(lake, dataset)) is None:
         raise LakeError(f"this build of `{dataset}` has no audit", f"Run `hasy-lake audit {dataset}`.")
+    found, unreviewed = list(_findings(audit)), _unreviewed(rows)
+    total = len({finding.id for finding in found}.union(unreviewed["id"].to_pylist()))
+    unsure = unreviewed.filter(pc.field(LABEL_PROBABILITY) < SURE)
+    doubted = {finding.id for finding in found}.union(unsure["id"].to_pylist())
+    for id, label, probability in zip(*unreviewed[:most].to_pydict().values(), strict=True):
+        why = f"A model chose this label, with a probability of {probability:.1%}."
+        found.append(Finding(id, label, None, why, 1 - probability))
     by_id: dict[str, Finding] = {}  # A row with several findings keeps only the likeliest.
-    for finding in sorted(_findings(audit), key=lambda finding: (-finding.likelihood, finding.id)):
+    for finding in sorted(found, key=lambda finding: (-finding.likelihood, finding.id)):
         by_id.setdefault(finding.id, finding)
     shown = list(by_id.values())[:most]
-    examples = _examples(rows, {label for finding in shown for label in (finding.given, finding.suggested)}, set(by_id))
+    examples = _examples(rows, {label for finding in shown for label in (finding.given, finding.suggested)}, doubted)
     pictured = {finding.id for finding in shown}.union(*examples.values())
     page = {
         "dataset": dataset,
@@ -47,7 +60,7 @@ def render(lake: Lake, dataset: str, most: int) -> tuple[bytes, int]:
         "examples": examples,
         "images": rendering.thumbnails(rows, pictured),
     }
-    return rendering.fill("review.html.jinja", page=page, total=len(by_id)), len(by_id)
+    return rendering.fill("review.html.jinja", page=page, total=total), total
 
 
 def _findings(audit: Snapshot[AuditSummary]) -> Iterator[Finding]:
@@ -75,6 +88,19 @@ def _findings(audit: Snapshot[AuditSummary]) -> Iterator[Finding]:
             other, count = next(vote for vote in votes.most_common() if vote[0] != row["label"])
             why = f"Of {len(group):,} identical images, {count:,} {'has' if count == 1 else 'have'} the suggestion."
             yield Finding(row["id"], row["label"], other, why, count / len(group))
+
+
+def _unreviewed(rows: DatasetRows) -> pa.Table:
+    """Return the id, label and probability of each row whose label is a model's alone, the least certain first."""
+    columns = ["id", "label", LABEL_PROBABILITY]
+    if rows.carried.get(LABEL_PROBABILITY) != "double":
+        return pa.table(dict.fromkeys(columns, pa.array([], pa.float64())))
+    is_open = pc.field(LABEL_PROBABILITY).is_valid()
+    marks = [LABEL_REVIEWED] if rows.carried.get(LABEL_REVIEWED) == "bool" else []
+    if marks:
+        is_open &= pc.field(LABEL_REVIEWED).is_null() | ~pc.field(LABEL_REVIEWED)
+    table = pa.concat_tables(rows.read(number, columns + marks).filter(is_open) for number in rows.shards)
+    return table.select(columns).sort_by([(LABEL_PROBABILITY, "ascending"), ("id", "ascending")])
 
 
 def _examples(rows: DatasetRows, labels: set[int | None], with_findings: set[str]) -> dict[int, list[str]]:

@@ -138,6 +138,11 @@ class Reader(Settings):
         return None
 
     @property
+    def label_model(self) -> str | None:
+        """The folder of the model that labels the samples, which the reader then leaves without labels."""
+        return None
+
+    @property
     def writers_path(self) -> str | None:
         """The place of further files that must name the writer of every sample. It may lie outside `path`."""
         return None

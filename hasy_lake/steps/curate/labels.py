@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import pyarrow as pa
 from natsort import natsorted
 from pydantic import BaseModel
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from hasy_lake.audit.corrections import DROP, Corrections
@@ -13,6 +14,7 @@ from hasy_lake.catalog.resolve import CorrectionsFile
 from hasy_lake.engine import tasks
 from hasy_lake.errors import LakeError
 from hasy_lake.labels.spelling import spelt_as, without_zero_fraction
+from hasy_lake.lake.columns import LABEL_REVIEWED
 from hasy_lake.lake.snapshot import Snapshot
 from hasy_lake.lake.summaries import RawSummary
 from hasy_lake.params import TopClasses, did_you_mean
@@ -29,18 +31,22 @@ class _ShardCorrections(BaseModel):
     """The new label, or `DROP`, of each row that the file changes, by the row's id."""
     lines: list[str]
     """The id of each line that names one of the rows, as the file spells it. It occurs once for each such row."""
+    decided: list[str]
+    """The ids of the rows that the file names, which include those that it keeps as they are."""
 
 
-def correct(selection: Selection, file: CorrectionsFile, raw: Sequence[Snapshot[RawSummary]]) -> Selection:
+def correct(selection: Selection, file: CorrectionsFile, raw: Mapping[str, Snapshot[RawSummary]]) -> Selection:
     """Relabel and drop the rows that a corrections file names. The old labels are kept in `given_label`."""
-    corrections = Corrections.read(file, selection.curated.names).with_former_ids(raw)
+    corrections = Corrections.read(file, selection.curated.names).for_sources(raw)
     stored = selection.stored
 
     def match(number: int) -> _ShardCorrections:
         ids, labels = (column.to_pylist() for column in stored.read(number, ["id", "label"]).columns)
         suggested, lines = corrections.apply(ids, labels)
         return _ShardCorrections(
-            labels={id: new for id, new in zip(ids, suggested, strict=True) if new is not None}, lines=lines
+            labels={id: new for id, new in zip(ids, suggested, strict=True) if new is not None},
+            lines=lines,
+            decided=corrections.decided_among(ids) if corrections.model_labelled else [],
         )
 
     by_shard = tasks.for_each(selection.spark, stored.shards, match, _ShardCorrections)
@@ -57,7 +63,19 @@ def correct(selection: Selection, file: CorrectionsFile, raw: Sequence[Snapshot[
         for name, values in stored.by_label.items():
             rows = rows.withColumn(name, by_label(values.to_pylist()))
     columns = selection.curated.columns | {"given_label": "int32"}
+    if corrections.model_labelled:
+        rows = _with_reviewed(rows, [id for shard in by_shard for id in shard.decided])
+        columns[LABEL_REVIEWED] = "bool"
     return selection.after("corrections", rows, columns=columns, corrected=sum(label != DROP for label in new.values()))
+
+
+def _with_reviewed(rows: DataFrame, ids: Sequence[str]) -> DataFrame:
+    """Mark the rows with these ids as reviewed, beside those that an earlier file of corrections has marked."""
+    # As above, the empty id keeps the table from being empty.
+    listed = rows.sparkSession.createDataFrame(pa.table({"id": ["", *ids]})).withColumn("_decided", F.lit(True))
+    earlier = [LABEL_REVIEWED] if LABEL_REVIEWED in rows.columns else []
+    is_reviewed = F.coalesce("_decided", *earlier, F.lit(False))
+    return rows.join(F.broadcast(listed), "id", "left").withColumn(LABEL_REVIEWED, is_reviewed)
 
 
 def by_column(selection: Selection, column: str) -> Selection:

@@ -22,7 +22,7 @@ def curate(spark: SparkSession, dataset: Dataset, inputs: Inputs, table: Table[S
     asked = dataset.curation
     selection = _start(spark, dataset, inputs, table)
     if dataset.corrections and dataset.corrections.apply:
-        raw = [inputs.table(f"raw/{source.name}", RawSummary) for source in dataset.sources]
+        raw = {source.name: inputs.table(f"raw/{source.name}", RawSummary) for source in dataset.sources}
         selection = labels.correct(selection, dataset.corrections, raw)
     if asked.label:
         selection = labels.by_column(selection, asked.label)

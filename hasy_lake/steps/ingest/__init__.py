@@ -3,8 +3,9 @@
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
+from hasy_lake.catalog.resolve import Source
 from hasy_lake.errors import DataWarning, blame
 from hasy_lake.formats.base.reader import too_few_writers
 from hasy_lake.lake.manifest import Contents
@@ -15,10 +16,13 @@ from hasy_lake.lake.table import Table
 from hasy_lake.pipeline.files import Files
 from hasy_lake.pipeline.project import Project, readers
 from hasy_lake.pipeline.reuse import Reuse
-from hasy_lake.pipeline.source_files import label_files, sample_files
+from hasy_lake.pipeline.source_files import label_files, label_model, sample_files
 from hasy_lake.pipeline.step import Input, Job, SourceStep
 from hasy_lake.pipeline.warnings import stop_for, warn_of
 from hasy_lake.storage import Location
+
+if TYPE_CHECKING:
+    from hasy_lake.steps.ingest.shards import Labeller
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +42,13 @@ class Ingest(SourceStep[Table[RawSummary]]):
     def over(cls, project: Project) -> Iterable[Self]:
         stable = [dataset for dataset in project.datasets.values() if dataset.split.stable]
         in_stable = {source.name for dataset in stable for source in dataset.sources}
-        return [cls(name, source, project.lake.previews, name in in_stable) for name, source in project.sources.items()]
+        sources = filter(cls.is_for, project.sources.values())
+        return [cls(source.name, source, project.lake.previews, source.name in in_stable) for source in sources]
+
+    @staticmethod
+    def is_for(source: Source) -> bool:
+        """Say whether this kind of step reads the source. One whose labels come from a model is left to `Label`."""
+        return label_model(source) is None
 
     def settings(self) -> dict[str, Any]:
         layouts = [reader.model_dump(mode="json") for reader in readers(self.source)]
@@ -67,12 +77,17 @@ class Ingest(SourceStep[Table[RawSummary]]):
         return lake.raw(self.name)
 
     def run(self, job: Job, output: Table[RawSummary]) -> Contents:
+        return self.ingest(job, output, None)
+
+    def ingest(self, job: Job, output: Table[RawSummary], labeller: "Labeller | None") -> Contents:
+        """Read the source's files. With a `labeller`, the samples take their labels from that."""
         from hasy_lake.steps.ingest.shards import ingest
 
         files = job.inputs.get("files", Files)
         labels = job.inputs.optional("labels", Files)
+        reuse = Reuse(output, job.provenance)
         with blame(file=str(files.location)):
-            return ingest(job.spark, self.source, files, labels, output, self.previews, Reuse(output, job.provenance))
+            return ingest(job.spark, self.source, files, labels, labeller, output, self.previews, reuse)
 
     def check(self, output: Table[RawSummary]) -> None:
         summary = output.open().summary

@@ -13,7 +13,7 @@ from dataclasses import dataclass, fields
 from functools import partial
 from itertools import accumulate, repeat
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -62,6 +62,14 @@ _ROUTED = pa.schema([*_RECORDS, ("first", pa.int32()), ("count", pa.int32())])
 """A record goes to one of `count` shards, which are numbered from `first` on. Its key picks which."""
 
 
+class Labeller(Protocol):
+    """What gives samples their labels if the files have none. Its `digest` covers all that decides those."""
+
+    @property
+    def digest(self) -> str: ...
+    def label(self, records: Iterable[Record], reader: Reader) -> None: ...
+
+
 class _Written(TaskResult):
     """What was written and counted of one shard, or of all the shards of a batch."""
 
@@ -100,6 +108,7 @@ class _Settings:
     reader: Reader
     seeks_names: bool
     """Whether to count the samples whose path holds their writer."""
+    labeller_digest: str | None
 
 
 class _Share(NamedTuple):
@@ -115,6 +124,7 @@ def ingest(
     source: Source,
     files: Files,
     labels: Files | None,
+    labeller: Labeller | None,
     table: Table[RawSummary],
     previews: Location,
     reuse: Reuse,
@@ -126,8 +136,9 @@ def ingest(
 
     # Unless the catalogue or the setting `private` settles it, a source's writers may be people's names.
     may_have_names = reader.private is None and not source.is_catalogued
-    settings = _Settings(source.name, reader, seeks_names=may_have_names and not reader.hides_names)
-    read = partial(_read, spark, settings, table, previews)
+    seeks_names = may_have_names and not reader.hides_names
+    settings = _Settings(source.name, reader, seeks_names, labeller.digest if labeller else None)
+    read = partial(_read, spark, settings, labeller, table, previews)
 
     def read_batches(undone: list[tuple[_Settings, Batch]]) -> list[_Written]:
         return read([_share_of(batch, files.folder) for _, batch in undone])
@@ -169,7 +180,12 @@ def _share_of(batch: Batch, folder: Location) -> _Share:
 
 
 def _read(
-    spark: SparkSession, settings: _Settings, table: Table[RawSummary], previews: Location, shares: Sequence[_Share]
+    spark: SparkSession,
+    settings: _Settings,
+    labeller: Labeller | None,
+    table: Table[RawSummary],
+    previews: Location,
+    shares: Sequence[_Share],
 ) -> list[_Written]:
     """Run both rounds of tasks over all the shares at once, and return what was written of each share."""
     outputs = [(share.batch, number) for share in shares for number in range(share.shard_count)]
@@ -183,7 +199,8 @@ def _read(
 
         def write(output: int, rows: pa.Table) -> _WrittenShard:
             batch, number = outputs[output]
-            written = _write_shard(settings, table, previews, batch, number, spill.take(rows).select(_RECORDS.names))
+            records = spill.take(rows).select(_RECORDS.names)
+            written = _write_shard(settings, labeller, table, previews, batch, number, records)
             return _WrittenShard(batch=batch, written=written)
 
         records = tasks.spread(spark, scans, partial(_scan, settings.reader, spill), spill.schema)
@@ -284,12 +301,21 @@ def _in_chunks(records: Iterable[Record]) -> Iterator[list[Record]]:
 
 
 def _write_shard(
-    settings: _Settings, table: Table[RawSummary], previews: Location, batch: str | None, number: int, records: pa.Table
+    settings: _Settings,
+    labeller: Labeller | None,
+    table: Table[RawSummary],
+    previews: Location,
+    batch: str | None,
+    number: int,
+    records: pa.Table,
 ) -> _Written:
     """Assemble the records of one shard, and write its rows and rejects. This is a task of the second round."""
     source, reader = settings.source, settings.reader
     keys = pc.min_max(records["key"].filter(pc.equal(records["kind"], int(Kind.SAMPLE)))).as_py()
-    assembly = assemble(map(Record, *map(_values, records.columns)), reader)
+    gathered = list(map(Record, *map(_values, records.columns)))
+    if labeller:
+        labeller.label(gathered, reader)
+    assembly = assemble(gathered, reader)
     name = f"{batch}-{number:05d}" if batch else f"{number:05d}"
     shards = [_write_side_table(source, table, record) for record in assembly.tables if record.name != "classes"]
     if assembly.kept:

@@ -34,8 +34,10 @@ def classes_of(dataset: Dataset, raw: Mapping[str, RawSummary]) -> Classes:
             named[source] = {label: name for label, name in named[source].items() if name not in taken}
             if not named[source]:
                 raise LakeError(f"it has no class that {dataset.name} lacks", "Take it out.", source=source)
+    # A class that a model gave to no image is kept, since a reviewer may find that an image belongs there.
+    of_models = {name for summary in raw.values() if summary.labelled_by for name in summary.labelled_by.classes}
     # Sorting as text first settles ties, such as `1` and `01`.
-    names = natsorted(sorted({name for labels in named.values() for name in labels.values()}))
+    names = natsorted(sorted({name for labels in named.values() for name in labels.values()} | of_models))
     symbols: dict[str, int] = {}
     if dataset.spec.labels == "symbols":
         for summary in raw.values():

@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -48,6 +49,8 @@ class _Written(TaskResult):
     """The lines of the corrections that matched a row."""
     labels: dict[str, Counter[int]] = {}
     """The number of rows with each label, by the shard's path."""
+    reviewed: int = 0
+    """The number of rows that a file of corrections names, in this dataset or in one that it is cut from."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,7 @@ def publish(
 ) -> Contents:
     """Write the shards and sample pictures of a dataset, complete its `summary`, and return the card to commit."""
     listed = dataset.corrections if summary.corrections else None
-    corrections = Corrections.read(listed, summary.names).with_former_ids(raw.values()) if listed else None
+    corrections = Corrections.read(listed, summary.names).for_sources(raw) if listed else None
     released = {name: raw[name] for name in summary.sources if summary.spec.keep}
     for name, kept_from in released.items():
         # A source whose settings make it private has been refused already. This one was found to be so from its paths.
@@ -108,6 +111,9 @@ def publish(
     shards.sort(key=lambda shard: places.index((shard.source, shard.assignment or "")))
     labels = {path: counts for result in written for path, counts in result.labels.items()}
     _count_classes(summary, shards, labels)
+    for (_, group), result in zip(groups, written, strict=True):
+        if summary.sources[group.source].model_labels:
+            summary.sources[group.source].reviewed += result.reviewed
     drawn = {path: sha256 for result in written for path, sha256 in result.files.items()}
     batched = {group.source for _, group in groups if group.name}
     drawn |= pictures.draw_from_shards(spark, [s for s in shards if s.source in batched], labels, table, reuse)
@@ -184,6 +190,7 @@ class _Work:
             total.files |= result.written.files
             total.corrected += result.written.corrected
             total.labels |= result.written.labels
+            total.reviewed += result.written.reviewed
         return totals
 
     def _encode(self, input: Input, numbers: Mapping[str, range]) -> Iterator[pa.Table]:
@@ -227,9 +234,20 @@ class _Work:
 
         shard = self.table.write(published, output.stem, output.source, assignment=output.assignment, **_PARQUET)
         written = _Written(shards=[shard], corrected=corrected, labels={shard.path: Counter(labels.to_pylist())})
+        written.reviewed = _count_reviewed(rows, settings.corrections)
         if output.gives_picture:
             written.files = pictures.draw_from_rows(self.table, output.source, labels, png)
         return _WrittenShard(group=output.group, written=written)
+
+
+def _count_reviewed(rows: pa.Table, suggestions: Corrections | None) -> int:
+    """Count the rows that corrections have decided on: those that were applied earlier, or these `suggestions`."""
+    if columns.LABEL_PROBABILITY not in rows.column_names:
+        return 0
+    ids = set(suggestions.decided_among(rows["id"].to_pylist()) if suggestions else ())
+    if columns.LABEL_REVIEWED in rows.column_names:
+        ids.update(compress(rows["id"].to_pylist(), rows[columns.LABEL_REVIEWED].to_pylist()))
+    return len(ids)
 
 
 def _in_release_order(rows: pa.Table) -> pa.Table:

@@ -24,6 +24,7 @@ def summarize(
     splits = rows.splits.summary
     is_renumbered = splits.curated and splits.curated.renumbered
     sources = [source for source in dataset.sources if source.name in splits.sources]
+    is_relabelled = any(cut.curation.label for cut in cuts_to(dataset))
     cuts = []
     for cut in cuts_to(dataset):
         curated = inputs.table("splits" if cut is dataset else f"cut/{cut.name}", SplitSummary).summary.curated
@@ -36,7 +37,9 @@ def summarize(
         test_share=dataset.split.test_share,
         stable=dataset.split.stable,
         names=rows.names,
-        sources={source.name: _describe_source(source, raw[source.name].summary, rows) for source in sources},
+        sources={
+            source.name: _describe_source(source, raw[source.name].summary, rows, is_relabelled) for source in sources
+        },
         corrections=_describe_suggestions(dataset, raw),
         carried=rows.carried,
         cuts=cuts,
@@ -75,14 +78,16 @@ def source_settings(source: Source) -> dict[str, Any]:
     }
 
 
-def _describe_source(source: Source, raw: RawSummary, rows: DatasetRows) -> PublishedSource:
+def _describe_source(source: Source, raw: RawSummary, rows: DatasetRows, is_relabelled: bool) -> PublishedSource:
+    """Describe a source. `is_relabelled` says whether the setting `label` has put a column in place of its labels."""
+    split = rows.splits.summary.sources[source.name]
     normalized, languages = rows.normalized.summary.sources[source.name], rows.normalized.summary.languages
     # In a mix of languages, a label's tens give the language as the dataset spells it.
     language = languages[next(iter(normalized.labels)) // 10] if languages else source.about.language
     return PublishedSource(
         about=source.about,
         language=language,
-        split=rows.splits.summary.sources[source.name],
+        split=split,
         ink=raw.ink,
         copy_read=raw.copy_read,
         counts=raw.counts,
@@ -92,6 +97,8 @@ def _describe_source(source: Source, raw: RawSummary, rows: DatasetRows) -> Publ
         has_strokes=raw.has_strokes,
         full_size=raw.full_size,
         left_out=normalized.left_out,
+        labelled_by=raw.labelled_by,
+        model_labels=sum(split.rows.values()) if raw.labelled_by and not is_relabelled else 0,
         **source_settings(source),
     )
 
