@@ -9,6 +9,7 @@ import numpy as np
 from hasy_lake.imaging.framing.pieces import box_of, stroke_width, within
 from hasy_lake.imaging.framing.writing import FAINTEST_INK, find_writing
 from hasy_lake.imaging.gray import Pixels
+from hasy_lake.imaging.paper import closed
 from hasy_lake.params import Ink, RecipeName
 
 
@@ -76,6 +77,8 @@ def _writing_alone(light: Pixels) -> Pixels:
 
     An image that has none of those is returned as it is, and so keeps the grays of its strokes.
     """
+    if _has_no_paper(light):
+        return light
     writing = find_writing(light, "light")
     ink = _without_paper(light)
     if not writing.light.any():
@@ -86,6 +89,12 @@ def _writing_alone(light: Pixels) -> Pixels:
     # Faint edges belong to their strokes, so the two may differ in area, but not by a shadow or a ruled line.
     is_same_ink = within(ink > ink.max() // 6, box).sum() * writing.scale**2 < 2 * np.count_nonzero(writing.light)
     return light if is_same_box and is_same_ink else writing.light
+
+
+def _has_no_paper(light: Pixels) -> bool:
+    """Return whether the writing lies on pure black, as on a canvas or a cleaned scan, where every mark is meant."""
+    small = cv2.resize(~light, (64, 64), interpolation=cv2.INTER_AREA)
+    return bool(255 - closed(small, 21, continues=True).min() < FAINTEST_INK / 2)
 
 
 def _thickened(glyph: Pixels, pen_width: float, reduction: float) -> Pixels:

@@ -13,6 +13,7 @@ from hasy_lake.models.runs import ImageForm
 from tests.support.files import encoded, npz, put
 from tests.support.lakes import real_digits
 from tests.support.running import Bench, shell
+from tests.support.scenes import SCENES, traced
 
 pytestmark = pytest.mark.xdist_group("keras")
 
@@ -58,6 +59,18 @@ def test_every_form_of_an_image_gets_the_same_answer(model, tmp_path):
     assert len(answers) == 7 and answers[0][0][0] == f"d{label}" and len(answers[0]) == 3
     assert all(dict(answer) == pytest.approx(dict(answers[0]), abs=1e-5) for answer in answers)
     assert model.predict([]) == []
+
+
+def test_a_row_of_symbols_is_read_one_by_one_or_gets_a_warning(digits, trained, model, tmp_path):
+    four = [[(85, 0), (66, 26), (94, 26)], [(86, 8), (86, 40)]]
+    row = traced([np.multiply(CIRCLE[0], 0.6) + (14, 20), *four], extent=400, pen=12, centre=(0.5, 0.5))
+    put(tmp_path, {"row.jpg": encoded(np.asarray(SCENES["soft shadow"](row, np.random.default_rng(0))), "JPEG")})
+    assert "Pass --each" in digits.run("predict", trained, tmp_path / "row.jpg")
+    lines = [line.split("\t") for line in digits.run("predict", trained, tmp_path / "row.jpg", "--each").splitlines()]
+    answers = model.predict_each(tmp_path / "row.jpg")
+    assert [line[1:3] for line in lines] == [[",".join(map(str, box)), guesses[0][0]] for box, guesses in answers]
+    assert [guesses[0][0] for _, guesses in answers] == ["d0", "d4"]
+    assert (answers[0][0][0], answers[1][0][2]) == pytest.approx((114, 526), abs=4)
 
 
 def test_every_form_of_strokes_gets_the_same_answer(model, tmp_path):
@@ -116,10 +129,11 @@ def test_a_folder_becomes_a_table_that_names_look_alikes(twins, tmp_path):
         "in/b/1.PNG": encoded(~images[1]),
         "in/a.png": encoded(~images[0]),
         "in/notes.txt": b"",
+        "in/settings.json": b'{"theme": "dark"}',
         "in/.DS_Store": b"",
     }
     command = "predict", twins.folder / "model", put(tmp_path, files) / "in"
-    assert "notes.txt (1 in all)" in twins.run(*command, "--out", tmp_path / "t.csv")
+    assert "notes.txt (2 in all)" in twins.run(*command, "--out", tmp_path / "t.csv")
     rows = pd.read_csv(tmp_path / "t.csv", dtype=str).fillna("")
     assert rows[["label", "look_alikes"]].to_numpy().tolist() == [["0", "'=O"], ["1", ""]]
     assert rows["file"][1].endswith("b/1.PNG") and "probability_3" in rows

@@ -28,6 +28,7 @@ def warned(output):
     return set(re.findall(r"^warning: a: .*`allow: \[([\w-]+)\]`", output, re.MULTILINE))
 
 
+SHADOW = np.tile(np.linspace(0, 120, 96).astype(np.uint8), (96, 1))
 BAD_EXIF = encoded(X[0], "JPEG", exif=b"Exif\0\0II*\0\x08\0\0\0\x09\0\x12\x01")
 WARNINGS = [
     ("one-class", files(lambda n: f"all/{n}.png"), {}),
@@ -39,6 +40,7 @@ WARNINGS = [
     ("inverted", files(), {"ink": "dark"}),
     ("inverted", files(change=lambda image, n: ~image if n % 2 else image), {}),
     ("faint", files(change=lambda image, n: image // 16), {}),
+    ("uneven-light", files(change=lambda image, n: np.maximum(ring(96, 30, 8), SHADOW)), {}),
     ("dots", files(change=lambda image, n: ring(56, 3, -1)), {}),
     ("thin-strokes", files(change=lambda image, n: ring(800, 300, 4)), {}),
     ("ignored-files", files() | {"a/labels.csv": "file,label"}, {}),

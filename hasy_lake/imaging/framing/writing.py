@@ -126,7 +126,9 @@ def _darkness(image: Pixels, reach: float, continues: bool) -> tuple[Array, Arra
     usual = np.percentile(samples, 35).astype(np.uint8)
     local = np.full_like(samples, usual)
     if stride > 1:
-        local = cv2.dilate(cv2.medianBlur(samples, 21), square(5))
+        # Thick strokes that lie close together cover most of their surroundings, and would pass for rough paper.
+        without_ink = np.where(samples > samples.max() / 2, usual, samples)
+        local = cv2.dilate(cv2.medianBlur(without_ink, 21), square(5))
         is_dim = paper[::stride, ::stride] < 0.7 * np.percentile(paper[::stride, ::stride], 90)
         if is_dim.mean() > 0.01:  # A table has its grain right up to the paper's edge.
             local = np.maximum(local, cv2.dilate(is_dim.view(np.uint8), square(3)) * (1.5 * np.median(samples[is_dim])))
