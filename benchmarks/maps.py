@@ -17,6 +17,7 @@ from benchmarks.measuring import measure
 from hasy_lake.maps import choosing, quality, spaces
 from hasy_lake.maps.distances import Fusion, fuse
 from hasy_lake.maps.embed import METHODS
+from hasy_lake.maps.vectors import as_vectors
 from hasy_lake.models.runs import ImageForm
 from hasy_lake.params import EmbedParams
 from hasy_lake.releases.version import Version
@@ -71,7 +72,8 @@ def everything(lake: Path) -> None:
     fusion, _ = fused(lake, dataset="hasy", everything=True)
     sample = np.random.default_rng(0).choice(len(fusion), 50)
     found = fusion.neighbours(211, [space[sample] for space in fusion.spaces])[0]
-    exact = sum(cdist(space[sample], space) / scale for space, scale in zip(fusion.spaces, fusion.scales, strict=True))
+    dense = map(as_vectors, fusion.spaces)
+    exact = sum(cdist(space[sample], space) / scale for space, scale in zip(dense, fusion.scales, strict=True))
     shared = [np.isin(row, np.argsort(distances)[:211]).mean() for row, distances in zip(found, exact, strict=True)]
     print(f"{np.mean(shared):.2%} of the neighbours that SciPy finds in double precision")
 

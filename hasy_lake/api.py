@@ -1,20 +1,25 @@
 """The Python interface to a lake. `hasy-lake sql` and `hasy-lake build` call the same functions."""
 
+import os
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from hasy_lake.engine.session import Engine
 from hasy_lake.errors import LakeError, blame
 from hasy_lake.lake.inventory import Inventory
 from hasy_lake.lake.paths import Lake
-from hasy_lake.params import load_params
+from hasy_lake.params import Frame, Ink, load_params
 from hasy_lake.storage import Location
 
 if TYPE_CHECKING:
+    import pandas as pd
     import pyarrow as pa
     from pyspark.sql import DataFrame, SparkSession
+
+    from hasy_lake.views.gallery import Gallery
+    from hasy_lake.views.similar import Similar
 
 
 class OpenLake:
@@ -27,6 +32,7 @@ class OpenLake:
         self._params = params
         self._spark = spark
         self._master = master
+        self._indexes: dict[str, Similar] = {}
 
     @classmethod
     def at(cls, where: str, spark: "SparkSession | None") -> Self:
@@ -80,6 +86,37 @@ class OpenLake:
         from hasy_lake.views import sql
 
         return sql.query(self._session(), Inventory(self._lake), query)
+
+    def show(self, rows: "str | DataFrame | pd.DataFrame | pa.Table", most: int = 100) -> "Gallery":
+        """Return the first `most` rows of a query or a DataFrame, which a notebook draws with their pictures."""
+        from hasy_lake.views import sql
+        from hasy_lake.views.gallery import Gallery, first_rows
+
+        if most < 1:
+            raise LakeError(f"`most` is {most}", "Ask for one row or more.")
+        # One row more than is shown tells whether there are further rows.
+        if not isinstance(rows, str):
+            return Gallery(first_rows(rows, most + 1), most)
+        with self._engine.explaining():
+            return Gallery(sql.answer(self.sql(rows), rows, most + 1), most)
+
+    def similar(
+        self, dataset: str, sample: Any, top: int = 10, *, ink: Ink | None = None, frame: Frame = "auto"
+    ) -> list[tuple[str, float]]:
+        """Return the ids of the `top` rows that are most like a row or a sample, with their distances, nearest first.
+
+        `sample` is a row's id, and that row is then left out, or one sample of any kind that `predict` takes. The
+        distance is that of the dataset's best model, or else the maps' fused distance. The first call indexes the
+        dataset, and later calls use that index until the dataset or the lake's models change.
+        """
+        from hasy_lake.views.similar import Similar
+
+        index = self._indexes.get(dataset)
+        if index is None or not index.is_current():
+            index = self._indexes[dataset] = Similar.of(self._lake, dataset)
+        if not isinstance(sample, str) or (not index.has(sample) and os.path.lexists(sample)):
+            return index.to_sample(sample, top, ink, frame)
+        return index.to_id(sample, top)
 
     def _answer(self, query: str, most: int | None) -> "pa.Table":
         """Run a query for `hasy-lake sql`, and return its first `most` rows, or all of them."""

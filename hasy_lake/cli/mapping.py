@@ -1,7 +1,6 @@
 """The commands that draw a map, and place new images on it."""
 
 import json
-from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -96,17 +95,19 @@ def embed(
 def place(
     folder: Annotated[str, typer.Argument(metavar="MAP_DIR", help="The --out of `embed`.")],
     files: Annotated[
-        list[Path], typer.Argument(help="Images, strokes as .json, .jsonl or .inkml, or folders of them.")
+        list[str], typer.Argument(help="Images, strokes as .json, .jsonl or .inkml, folders of them, or rows' ids.")
     ],
     frame: FrameFlag = "auto",
     ink: InkFlag = None,
     params: ParamsFile = PARAMS,
     lake: LakeUri = None,
 ) -> None:
-    """Print where new images fall on a saved map, and the map's nearest image, parted by tabs."""
-    from hasy_lake.maps import stored
+    """Print where new images or rows fall on a saved map, and the map's nearest image, parted by tabs."""
+    from hasy_lake.maps import placing
     from hasy_lake.storage import Location
 
-    placed = stored.place(Location.parse(folder), files, ink, frame).round(3)
+    placed = placing.place(
+        Location.parse(folder), files, lambda dataset: published(dataset, params, lake).open(), ink, frame
+    ).round(3)
     for row in (placed.columns, *placed.itertuples(index=False)):
         print(*(one_line(str(cell)) for cell in row), sep="\t")

@@ -1,7 +1,7 @@
 """Fused distances and their exact nearest neighbours, a block of rows at a time: there is never an n x n matrix."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from hasy_lake.maps.spaces import Vectors
+from hasy_lake.maps.vectors import Space, Vectors, as_vectors, root_mean_square, squares_to_all, squares_to_some
 
 Result = TypeVar("Result")
 Neighbours = tuple[NDArray[np.int32], Vectors]
@@ -33,7 +33,7 @@ class Fusion:
     images.
     """
 
-    spaces: Sequence[Vectors]
+    spaces: Sequence[Space]
     weights: Sequence[float]
     is_product: bool = False
 
@@ -41,37 +41,30 @@ class Fusion:
         return len(self.spaces[0])
 
     @cached_property
-    def _squared_lengths(self) -> list[Vectors]:
-        return [np.einsum("ij,ij->i", space, space) for space in self.spaces]
-
-    @cached_property
     def scales(self) -> list[float]:
-        """The root mean square of the distances in each space. Dividing by it brings the spaces to one scale.
+        """The root mean square of the distances in each space. Dividing by it brings the spaces to one scale."""
+        return list(map(root_mean_square, self.spaces))
 
-        The mean squared distance between two vectors is twice their total variance, so no pair has to be measured.
-        """
-        means = (space.mean(axis=0, dtype=np.float64) for space in self.spaces)
-        spreads = (
-            squares.mean(dtype=np.float64) - mean @ mean
-            for squares, mean in zip(self._squared_lengths, means, strict=True)
-        )
-        return [float(np.sqrt(2 * spread)) if spread > 1e-6 else 1.0 for spread in spreads]
+    def at(self, rows: NDArray[np.intp]) -> list[Space]:
+        """Return the vectors of some of the map's images in each space, to be used as queries."""
+        return [space[rows] for space in self.spaces]
 
-    def block(self, queries: Sequence[Vectors]) -> Vectors:
+    def block(self, queries: Sequence[Space]) -> Vectors:
         """Return the fused distance from each query to each of the map's images.
 
-        `queries` holds the queries' vectors in each space. A sum is Equation 7 of the paper. In a product, the weights
-        become powers.
+        `queries` holds the queries' vectors in each space.
         """
+        return self._fused(map(squares_to_all, queries, self.spaces))
+
+    def to_some(self, queries: Sequence[Space], rows: NDArray[np.int64]) -> Vectors:
+        """Return the fused distance from each query to those of the map's images that its own line of `rows` names."""
+        return self._fused(squares_to_some(*pair, rows) for pair in zip(queries, self.spaces, strict=True))
+
+    def _fused(self, squared_distances: Iterable[Vectors]) -> Vectors:
+        """Combine the spaces' distances. A sum is Equation 7 of the paper. In a product, the weights become powers."""
         fused = None
-        for space, query_vectors, squares, scale, weight in zip(
-            self.spaces, queries, self._squared_lengths, self.scales, self.weights, strict=True
-        ):
-            # The squared distance from q to x is -2 q.x + x.x + q.q, which takes one product of matrices.
-            distances = (-2 * query_vectors) @ space.T
-            distances += squares
-            distances += np.einsum("ij,ij->i", query_vectors, query_vectors)[:, None]
-            np.sqrt(np.maximum(distances, 0, out=distances), out=distances)
+        for squares, scale, weight in zip(squared_distances, self.scales, self.weights, strict=True):
+            distances = np.sqrt(squares, out=squares)
             if self.is_product:
                 distances = (distances / scale + _FLOOR) ** (weight * len(self.spaces))
             else:
@@ -90,40 +83,55 @@ class Fusion:
 
         An image's distance to itself is set to infinity, so that it is not its own neighbour.
         """
-        distances = self.block([space[rows] for space in self.spaces])
+        distances = self.block(self.at(rows))
         distances[np.arange(len(rows)), rows] = np.inf
         return distances
 
     def in_blocks(self, rows: NDArray[np.intp], work: Callable[[NDArray[np.intp]], Result]) -> list[Result]:
         """Call `work` in threads on blocks of `rows` whose distances fit in memory, and return the results in order."""
-        step = max(16, min(BLOCK_ROWS, _BLOCK_CELLS // len(self)))
-        # BLAS's threads would share out only the matrix products. A pool also shares out the roots and the selection.
-        with threadpool_limits(1), ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1)) as pool:
-            return list(pool.map(work, (rows[start : start + step] for start in range(0, len(rows), step))))
+        return in_blocks(rows, max(16, min(BLOCK_ROWS, _BLOCK_CELLS // len(self))), work)
 
-    def neighbours(self, count: int, queries: Sequence[Vectors] | None = None) -> Neighbours:
+    def neighbours(self, count: int, queries: Sequence[Space] | None = None) -> Neighbours:
         """Find the `count` nearest images of the map, nearest first, for each query or else for each of its images."""
 
-        def nearest(rows: NDArray[np.intp]) -> Neighbours:
+        def search(rows: NDArray[np.intp]) -> Neighbours:
             block = self.block([space[rows] for space in queries]) if queries else self.from_map_rows(rows)
-            indices = np.array([np.argpartition(row, count - 1)[:count].astype(np.int32) for row in block])
-            distances = np.take_along_axis(block, indices, axis=1)
-            order = np.argsort(distances, axis=1, kind="stable")
-            return np.take_along_axis(indices, order, axis=1), np.take_along_axis(distances, order, axis=1)
+            return nearest(block, count)
 
-        total = len(queries[0]) if queries else len(self)
-        indices, distances = zip(*self.in_blocks(np.arange(total), nearest), strict=True)
-        return np.concatenate(indices), np.concatenate(distances)
+        return joined(self.in_blocks(np.arange(len(queries[0]) if queries else len(self)), search))
 
 
-def fuse(spaces: Sequence[Vectors], distance: str, alpha: float) -> Fusion:
+def in_blocks(rows: NDArray[np.intp], step: int, work: Callable[[NDArray[np.intp]], Result]) -> list[Result]:
+    """Call `work` in threads on blocks of `step` rows, and return the results in order.
+
+    One thread does all of a block's work, so the number of cores has no bearing on how its sums are rounded.
+    """
+    # BLAS's threads would share out only the matrix products. A pool also shares out the roots and the selection.
+    with threadpool_limits(1), ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1)) as pool:
+        return list(pool.map(work, (rows[start : start + step] for start in range(0, len(rows), step))))
+
+
+def nearest(block: Vectors, count: int) -> Neighbours:
+    """Return the places of the `count` least distances in each row of a block, and those distances, least first."""
+    indices = np.array([np.argpartition(row, count - 1)[:count].astype(np.int32) for row in block])
+    distances = np.take_along_axis(block, indices, axis=1)
+    order = np.argsort(distances, axis=1, kind="stable")
+    return np.take_along_axis(indices, order, axis=1), np.take_along_axis(distances, order, axis=1)
+
+
+def joined(blocks: Sequence[Neighbours]) -> Neighbours:
+    indices, distances = zip(*blocks, strict=True)
+    return np.concatenate(indices), np.concatenate(distances)
+
+
+def fuse(spaces: Sequence[Space], distance: str, alpha: float) -> Fusion:
     """Combine the spaces in the way that `distance` names.
 
     The first space is the pixels. In a sum or a product its weight is `alpha`, and the others share the rest. `concat`
     joins the vectors into one space, and any other distance uses the pixels alone.
     """
     if distance == "concat":
-        return Fusion([np.hstack(spaces)], [1.0])
+        return Fusion([np.hstack(list(map(as_vectors, spaces)))], [1.0])
     if distance in ("sum", "product"):
         others = len(spaces) - 1
         return Fusion(spaces, [alpha, *[(1 - alpha) / others] * others], is_product=distance == "product")

@@ -16,6 +16,7 @@ from hasy_lake.lake.manifest import Contents
 from hasy_lake.maps import choosing, embedding, pictures, quality, spaces
 from hasy_lake.maps.distances import fuse
 from hasy_lake.maps.stored import AXES, MapSummary, reference_at, reference_rows
+from hasy_lake.maps.vectors import Space
 from hasy_lake.models.guesses import FeatureStore
 from hasy_lake.models.runs import ImageForm, SavedModel
 from hasy_lake.models.samples import Indices, Samples
@@ -91,7 +92,7 @@ def embed(
 class _MapMaker:
     """A maker of maps of one set of images. It keeps each map, so that a comparison does not make it twice."""
 
-    def __init__(self, vectors: list[spaces.Vectors], labels: Indices, settings: EmbedParams) -> None:
+    def __init__(self, vectors: list[Space], labels: Indices, settings: EmbedParams) -> None:
         self.vectors, self.labels, self.settings = vectors, labels, settings
         self.made: dict[tuple[str, float], tuple[embedding.Points, dict[str, Any]]] = {}
 

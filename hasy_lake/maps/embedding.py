@@ -9,7 +9,7 @@ from sklearn.decomposition import PCA
 
 from hasy_lake.errors import LakeError
 from hasy_lake.maps.distances import Fusion
-from hasy_lake.maps.spaces import Vectors
+from hasy_lake.maps.vectors import Space, as_vectors
 from hasy_lake.params import EmbedParams
 
 Points = NDArray[np.float64]
@@ -53,7 +53,7 @@ def tsne(fusion: Fusion, settings: EmbedParams) -> Points:
     return np.array(points)
 
 
-def place(fusion: Fusion, points: Points, queries: list[Vectors]) -> tuple[Points, NDArray[np.int32]]:
+def place(fusion: Fusion, points: Points, queries: list[Space]) -> tuple[Points, NDArray[np.int32]]:
     """Place new images on a map whose own points stand still.
 
     Return their coordinates, and for each the row number of the map's nearest image.
@@ -84,20 +84,22 @@ class _NoAffinities(affinity.Affinities):  # type: ignore[misc]
         self.P = scipy.sparse.csr_matrix((count, count))
 
 
-def pca(vectors: Vectors, settings: EmbedParams) -> Points:
+def pca(space: Space, settings: EmbedParams) -> Points:
     """Return the first principal components, or random points if all the vectors are equal and so have none."""
+    vectors = as_vectors(space)
     if not np.ptp(vectors, axis=0).any():
         return np.random.default_rng(settings.seed).normal(size=(len(vectors), settings.dimensions))
     return PCA(settings.dimensions, random_state=settings.seed).fit_transform(vectors).astype(np.float64)
 
 
-def autoencoder(pixels: Vectors, settings: EmbedParams) -> Points:
+def autoencoder(space: Space, settings: EmbedParams) -> Points:
     """Train an autoencoder on the pixels, and return the values of its narrowest layer as coordinates."""
     from hasy_lake.models.backend import keras
 
     def dense(*widths: int) -> list[keras.Layer]:
         return [keras.layers.Dense(width, activation="relu") for width in widths]
 
+    pixels = as_vectors(space)
     keras.utils.set_random_seed(settings.seed)
     encoder = keras.Sequential(
         [keras.Input(pixels.shape[1:]), *dense(256, 64), keras.layers.Dense(settings.dimensions)]

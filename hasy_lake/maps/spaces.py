@@ -4,21 +4,17 @@ from collections.abc import Mapping, Sequence
 from typing import Self
 
 import numpy as np
-from joblib import Parallel, delayed
-from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from hasy_lake.imaging import structure
 from hasy_lake.imaging.gray import Pixels
+from hasy_lake.maps.describing import pixels_and_structure
+from hasy_lake.maps.vectors import Space, Vectors
 from hasy_lake.models.classifier import Classifier
 from hasy_lake.models.guesses import Features, narrowed
 from hasy_lake.models.runs import ImageForm
 from hasy_lake.storage import Location
 
-Vectors = NDArray[np.float32]
-
-_CHUNK = 10_000
-"""The number of images that one worker process describes at a time."""
 _MOST_DEVIATIONS = 3
 
 
@@ -50,24 +46,16 @@ def measure(
     models: Sequence[Location],
     scaler: Scaler | None = None,
     stored: Mapping[Location, Features | None] | None = None,
-) -> tuple[list[Vectors], Scaler]:
+) -> tuple[list[Space], Scaler]:
     """Return the images' vectors in each space, and the scaler of their structural features.
 
     The spaces are the pixels, the structure, and then each model's features. To place new images on a map, pass the
     scaler of that map's images. A model is not run if `stored` has its features of these images.
     """
-    light = images if inputs.ink == "light" else ~images
-    chunks = [light[start : start + _CHUNK] for start in range(0, len(light), _CHUNK)]
-    parts = Parallel(n_jobs=-1 if len(chunks) > 1 else 1)(map(delayed(_pixels_and_structure), chunks))
-    pixels, features = (np.concatenate(columns, dtype=np.float32) for columns in zip(*parts, strict=True))
+    pixels, features = pixels_and_structure(images if inputs.ink == "light" else ~images)
     scaler = scaler or Scaler.of(features)
     learnt = [_model_features(model, images, inputs, (stored or {}).get(model)) for model in models]
     return [pixels, scaler.apply(features), *learnt], scaler
-
-
-def _pixels_and_structure(light: Pixels) -> tuple[NDArray[np.bool_], Vectors]:
-    pixels = np.array([structure.binarize(image).ravel() for image in light])
-    return pixels, np.array([list(structure.describe(image).values()) for image in light], np.float32)
 
 
 def _model_features(model: Location, images: Pixels, inputs: ImageForm, stored: Features | None) -> Vectors:

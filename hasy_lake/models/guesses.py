@@ -99,14 +99,14 @@ class Guesses:
         """Return a unit vector for each of `rows`. Only a table whose summary names a `network` has them."""
         shards = (self.table.read(shard, ["features"]) for shard in self.table.manifest.part("features"))
         features = (as_matrix(rows["features"], np.float16) for rows in shards)
-        return np.concatenate([self._projection.apply(part).astype(np.float16) for part in features])
+        return np.concatenate([self.projection.apply(part).astype(np.float16) for part in features])
 
     def project(self, features: Vectors) -> Vectors:
         """Bring the model's features of other images into the space of `vectors`."""
-        return self._projection.apply(narrowed(features))
+        return self.projection.apply(narrowed(features))
 
     @cached_property
-    def _projection(self) -> Projection:
+    def projection(self) -> Projection:
         return Projection.from_rows(self.table.read(self.table.manifest.part("projection")[0]))
 
 

@@ -11,21 +11,19 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import accumulate
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
-from platformdirs import user_cache_path
 
 from hasy_lake.errors import LakeError
 from hasy_lake.imaging.png import decode_all
 from hasy_lake.lake.manifest import Shard
 from hasy_lake.lake.paths import Lake
 from hasy_lake.releases.version import Version
-from hasy_lake.storage import Location
+from hasy_lake.storage.cache import cache_folder
 
 _BATCH_ROWS = 1024
 
@@ -129,7 +127,7 @@ def _as_int64(column: pa.ChunkedArray) -> NDArray[np.int64]:
 def _fill_from_shard(version: Version, shard: Shard, target: NDArray[np.uint8], columns: list[str]) -> pa.Table:
     """Fill `target` with a shard's images, from the cache or else from its PNGs, and return its `columns`."""
     # A cache file is the pixels and then their CRC-32 in four bytes. If it was cut or changed, the PNGs are decoded.
-    cached = Location(str(_cache_folder() / f"{shard.sha256}.u8"))
+    cached = cache_folder("arrays") / f"{shard.sha256}.u8"
     if cached.size() == target.nbytes + 4:
         with cached.open() as file:
             file.readinto(target.data)  # type: ignore[attr-defined]
@@ -141,7 +139,3 @@ def _fill_from_shard(version: Version, shard: Shard, target: NDArray[np.uint8], 
     with suppress(OSError), cached.create() as copy:
         copy.writelines([target.data, zlib.crc32(target.data).to_bytes(4)])
     return rows.select(columns)
-
-
-def _cache_folder() -> Path:
-    return Path(os.environ.get("HASY_LAKE_CACHE") or user_cache_path("hasy-lake")).absolute() / "arrays"

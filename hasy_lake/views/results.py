@@ -14,9 +14,9 @@ _FORMULA = r"^([=+\-@\t\r])"
 
 
 def require_kind(name: str) -> None:
-    """Fail unless `name` ends in the suffix of a kind of file that `as_file` can write."""
-    if not name.lower().endswith((".csv", ".parquet")):
-        raise LakeError("it is neither a .csv nor a .parquet", "Correct --out.", name)
+    """Fail unless `name` ends in the suffix of a kind of file that `sql --out` can write."""
+    if not name.lower().endswith((".csv", ".parquet", ".html")):
+        raise LakeError("it is not a .csv, a .parquet or a .html file", "Correct --out.", name)
 
 
 def as_file(rows: pa.Table, name: str) -> bytes:
@@ -27,7 +27,9 @@ def as_file(rows: pa.Table, name: str) -> bytes:
         return as_parquet(rows)
     for field in rows.schema:
         if pa.types.is_nested(field.type) or "binary" in str(field.type):
-            raise LakeError(f"a CSV file cannot hold the column `{field.name}`", "Leave it out, or write a .parquet.")
+            raise LakeError(
+                f"a CSV file cannot hold the column `{field.name}`", "Leave it out, or write a .parquet or a .html."
+            )
     cells = [_escape_formulas(column) if "string" in str(column.type) else column for column in rows.columns]
     file = io.BytesIO()
     pyarrow.csv.write_csv(pa.table(cells, _escape_formulas(pa.array(rows.column_names)).to_pylist()), file)

@@ -68,6 +68,19 @@ def test_a_new_image_is_placed_among_its_class(digits, mapped, tmp_path):
     assert np.mean(rows["label"].to_numpy()[nearest] == labels[new]) > 0.8
 
 
+def test_a_row_is_placed_by_its_id_whether_or_not_it_is_on_the_map(digits, mapped, tmp_path):
+    (folder, _, rows), (images, _) = mapped, real_digits()
+    on, off = rows.iloc[0], next(row for row in range(60) if f"digits/{row:04d}" not in set(rows["id"]))
+    put(tmp_path, {"off.png": encoded(images[off])})
+    given = [on["id"], str(tmp_path / "off.png"), f"digits/{off:04d}"]
+    placed = pd.read_table(io.StringIO(digits.run("place", folder, *given, "--frame", "none")), index_col="file")
+    assert list(placed.index) == given and list(placed.iloc[1]) == pytest.approx(list(placed.iloc[2]), abs=0.05)
+    assert list(placed.iloc[0][["x", "y"]]) == pytest.approx([on["x"], on["y"]], abs=1e-3)
+    assert placed.iloc[0]["nearest"] != on["id"]
+    assert "no row of `digits` has this id" in digits.refusal("place", folder, "digits/typo")
+    assert "cannot be searched" in digits.refusal("place", folder, given[2], "--lake", tmp_path)
+
+
 def test_blank_and_identical_images_give_a_sound_map_in_three_dimensions(bench):
     images = np.concatenate(
         [real_digits()[0][:40], np.zeros((5, 8, 8)), np.full((5, 8, 8), 9), np.eye(8)[None].repeat(300, 0) * 255]
