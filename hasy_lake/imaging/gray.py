@@ -153,7 +153,7 @@ def from_image(image: Image.Image, ink: Ink | None) -> Pixels:
 
 
 def _paper_behind(rgba: Pixels) -> int:
-    """Return the gray that suits the transparent part of an image: that of its own paper, or the opposite of its ink."""
+    """Return the gray for the transparent part of an image: that of its own paper, or the opposite of its ink."""
     is_opaque = rgba[..., 3] > rgba[..., 3].max() // 2
     if is_opaque.all() or not is_opaque.any():
         return 255

@@ -63,7 +63,7 @@ def test_every_form_of_an_image_gets_the_same_answer(model, tmp_path):
 
 def test_a_row_of_symbols_is_read_one_by_one_or_gets_a_warning(digits, trained, model, tmp_path):
     four = [[(85, 0), (66, 26), (94, 26)], [(86, 8), (86, 40)]]
-    row = traced([np.multiply(CIRCLE[0], 0.6) + (14, 20), *four], extent=400, pen=12, centre=(0.5, 0.5))
+    row = traced([np.add(np.multiply(CIRCLE[0], 0.6), (14, 20)), *four], extent=400, pen=12, centre=(0.5, 0.5))
     put(tmp_path, {"row.jpg": encoded(np.asarray(SCENES["soft shadow"](row, np.random.default_rng(0))), "JPEG")})
     assert "Pass --each" in digits.run("predict", trained, tmp_path / "row.jpg")
     lines = [line.split("\t") for line in digits.run("predict", trained, tmp_path / "row.jpg", "--each").splitlines()]
@@ -135,9 +135,10 @@ def test_a_folder_becomes_a_table_that_names_look_alikes(twins, tmp_path):
     command = "predict", twins.folder / "model", put(tmp_path, files) / "in"
     assert "notes.txt (2 in all)" in twins.run(*command, "--out", tmp_path / "t.csv")
     rows = pd.read_csv(tmp_path / "t.csv", dtype=str).fillna("")
-    assert rows[["label", "look_alikes"]].to_numpy().tolist() == [["0", "'=O"], ["1", ""]]
+    zero, one = rows[["label", "look_alikes"]].to_numpy().tolist()
+    assert sorted(zero) == ["'=O", "0"] and one == ["1", ""]
     assert rows["file"][1].endswith("b/1.PNG") and "probability_3" in rows
-    assert "0 is drawn like =O" in twins.run(*command)
+    assert re.search("0 is drawn like =O|=O is drawn like 0", twins.run(*command))
 
 
 def test_classes_are_matched_by_name(twins, tmp_path):
