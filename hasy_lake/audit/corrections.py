@@ -21,7 +21,7 @@ MAX_LINES = 100_000
 DROP = -1
 """The suggested label of a row that is to be dropped."""
 _LINES_SHOWN = 20
-_COLUMNS = {
+COLUMNS = {
     "id": ["id", "file", "path"],
     "suggestion": ["suggested", "suggested_label", "corrected", "corrected_label", "correct_label"],
     "label": ["given", "given_label", "original", "original_label", "current", "current_label", "label"],
@@ -60,15 +60,15 @@ def _label(typed: str, names: Container[str]) -> str:
 
 
 def _cells(listed: CorrectionsFile) -> Iterator[tuple[int, list[str]]]:
-    """Yield each line's number, and its cells in the order of `_COLUMNS`.
+    """Yield each line's number, and its cells in the order of `COLUMNS`.
 
     The file must have a column of suggestions, a column of actions, or both.
     """
     # The error for a missing column names only the first few headings, so the two usual ones go first.
-    verdicts = sorted(_COLUMNS["suggestion"] + _COLUMNS["action"], key=lambda name: name not in ("suggested", "action"))
+    verdicts = sorted(COLUMNS["suggestion"] + COLUMNS["action"], key=lambda name: name not in ("suggested", "action"))
     with listed.path.open() as stream:
-        table = text.Table(text.lines(stream), {"id": _COLUMNS["id"], "verdict": verdicts})
-        places = {role: table.position(role, names) for role, names in _COLUMNS.items()}
+        table = text.Table(text.lines(stream), {"id": COLUMNS["id"], "verdict": verdicts})
+        places = {role: table.position(role, names) for role, names in COLUMNS.items()}
         for number, cells in table.pick(list(places.values())):
             # A place of -1 means that the file lacks the column. The last cell is the action.
             if places["suggestion"] < 0 and cells[-1].lower() in ("", "relabel"):
@@ -168,6 +168,22 @@ class Corrections:
         """Return the keys of the lines that name the row with this id, in any of the ways it may be written."""
         return [key for key in (*short_forms(id), by_bare_name.get(id.partition("/")[2])) if key in self.lines]
 
+    def _keys_of(self, id: str, by_bare_name: dict[str, str]) -> list[str]:
+        """Return the keys of the lines that name a row, by its id or by its former id."""
+        keys = self._matching_keys(id, by_bare_name)
+        if id in self.former_ids:
+            keys += self._matching_keys(self.former_ids[id], by_bare_name)
+        return keys
+
+    def ids_by_key(self, ids: Iterable[str]) -> dict[str, list[str]]:
+        """Return those of `ids` that each line names, by the line's key."""
+        named: dict[str, list[str]] = {}
+        by_bare_name = self._keys_by_bare_name
+        for id in ids:
+            for key in self._keys_of(id, by_bare_name):
+                named.setdefault(key, []).append(id)
+        return named
+
     def apply(self, ids: Sequence[str], labels: Sequence[int]) -> tuple[list[int | None], list[str]]:
         """Return each row's suggested label, and the keys of the lines that were used.
 
@@ -177,12 +193,8 @@ class Corrections:
         used = []
         by_bare_name = self._keys_by_bare_name
         for id, label in zip(ids, labels, strict=True):
-            keys = self._matching_keys(id, by_bare_name)
-            if id in self.former_ids:
-                keys += self._matching_keys(self.former_ids[id], by_bare_name)
-            lines = [self.lines[key] for key in keys]
-            if id.partition("/")[0] in self.model_labelled:
-                lines = [self._whatever_the_model_says(line, label) for line in lines]
+            keys = self._keys_of(id, by_bare_name)
+            lines = [self.line_for(key, id, label) for key in keys]
             for line in lines:
                 if line.given and line.given != self.names[label]:
                     cause = f"line {line.number} says that `{id}` is `{line.given}`, and it is `{self.names[label]}`"
@@ -193,9 +205,14 @@ class Corrections:
             used += keys
         return suggested, used
 
-    def _whatever_the_model_says(self, line: _Line, label: int) -> _Line:
-        """Restate a line for a row that a later model has given another label. To keep a label is to confirm it."""
-        if line.given == self.names[label] or line.given not in self.names:
+    def line_for(self, key: str, id: str, label: int) -> _Line:
+        """Return the line with this key, as it applies to the row with this id and label.
+
+        The line is restated for a row that a later model has given another label. To keep a label is to confirm it.
+        """
+        line = self.lines[key]
+        is_guessed = id.partition("/")[0] in self.model_labelled
+        if not is_guessed or line.given == self.names[label] or line.given not in self.names:
             return line
         return _Line(line.number, "", self.names.index(line.given) if line.suggested is None else line.suggested)
 
