@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from hasy_lake.lake.summaries import AuditSummary, Judge, SplitSummary
+from hasy_lake.lake.summaries import AuditSummary, GuessSummary, Judge, SplitSummary
 
 LEAST_SKILL = 0.7
 """A judge is poor unless its accuracy lies at least this far along the way from chance to 100%."""
@@ -25,7 +25,7 @@ def remarks(dataset: str, audit: AuditSummary, splits: SplitSummary) -> Iterator
         yield from _left_out(judge)
 
 
-def caveat(dataset: str, audit: AuditSummary) -> str | None:
+def caveat(dataset: str, audit: AuditSummary | GuessSummary) -> str | None:
     """Return a warning if the model is too poor a judge for its doubts to be taken at their word."""
     if (judge := audit.judge) is None:
         return None

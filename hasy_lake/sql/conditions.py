@@ -106,6 +106,11 @@ class Condition:
     def type(self) -> Type:
         return self._term.type
 
+    @property
+    def columns(self) -> list[str]:
+        """The names of the columns that the condition reads."""
+        return list(self._used_columns)
+
     def evaluate(self, rows: pa.Table) -> list[Any]:
         """Return the condition's value for each row. The rows need an `id`, by which an error names one."""
         results = []

@@ -35,8 +35,24 @@ def explain(lake: Lake, text: str) -> list[Stage]:
     """Return the row that `text` names as it was released, and then as it is in each dataset that has it."""
     id = _whole_id(lake, text)
     source = id.partition("/")[0]
+    stages = [as_released(lake, id)]
+    for name in lake.names_in("splits"):
+        with suppress(LakeError):  # A dataset that is half-way through a rebuild is left out.
+            rows = results.rows_of(lake, name)
+            if source not in rows.splits.summary.sources:
+                continue
+            for row in rows.with_ids({id}, ["id", "source", "label", "duplicate_group", "pixels"]):
+                image = np.frombuffer(row["pixels"], np.uint8).reshape(rows.normalized.summary.size, -1)
+                stages.append(Stage(f"in {name}", image, list(_in_dataset(lake, name, row, rows.names))))
+    return stages
+
+
+def as_released(lake: Lake, id: str) -> Stage:
+    """Return the row with this whole id as its source released it."""
+    source = id.partition("/")[0]
     table = lake.raw(source).open()
-    raw = next(table.rows_with("id", [id]))
+    if (raw := next(table.rows_with("id", [id]), None)) is None:
+        raise LakeError(f"`{source}` has been read anew, and no longer has this row", "Run `hasy-lake build`.")
     summary = table.summary
     stated = {
         "id": id,
@@ -48,16 +64,7 @@ def explain(lake: Lake, text: str) -> list[Stage]:
     }
     image = Encoded(*(raw[name] for name in Encoded._fields if name in raw)).gray(summary.ink)
     lines = [(heading, str(value)) for heading, value in stated.items() if value is not None]
-    stages = [Stage(f"{source}, as released", image, lines)]
-    for name in lake.names_in("splits"):
-        with suppress(LakeError):  # A dataset that is half-way through a rebuild is left out.
-            rows = results.rows_of(lake, name)
-            if source not in rows.splits.summary.sources:
-                continue
-            for row in rows.with_ids({id}, ["id", "source", "label", "duplicate_group", "pixels"]):
-                image = np.frombuffer(row["pixels"], np.uint8).reshape(rows.normalized.summary.size, -1)
-                stages.append(Stage(f"in {name}", image, list(_in_dataset(lake, name, row, rows.names))))
-    return stages
+    return Stage(f"{source}, as released", image, lines)
 
 
 def _whole_id(lake: Lake, text: str) -> str:

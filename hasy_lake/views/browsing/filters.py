@@ -1,0 +1,166 @@
+"""Choosing a dataset's rows, counting what each further choice would leave, and putting the rows in order."""
+
+from collections.abc import Iterator
+from functools import reduce
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from natsort import natsorted
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
+
+from hasy_lake.errors import LakeError
+from hasy_lake.views.browsing.answers import differences
+from hasy_lake.views.browsing.dataset import Mask, OpenDataset, Positions
+from hasy_lake.views.browsing.explorer import Explorer
+
+COLUMN_FACETS = {"class": "label_name", "source": "source", "split": "split", "writer": "writer"}
+"""The facets that list the values of a column, each with that column."""
+MOST_ALIKE = 500
+"""The number of rows that `like` chooses."""
+
+Sort = Literal["shuffle", "id", "class", "copies", "doubt", "unusual"]
+
+
+class Filter(BaseModel):
+    """A choice of rows. A row must meet each field that is set, and of a list it must have any one value."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    facets: dict[Literal["class", "source", "split", "writer", "finding", "decision"], list[str]] = {}
+    where: str = ""
+    model: str = ""
+    """A model. Unless `versus` is set, the rows are those that it misreads."""
+    taken_for: str = ""
+    """The class that `model` takes the rows for."""
+    versus: str = ""
+    """A second model. The rows are those for which the two give different answers."""
+    right: Literal["", "first", "second", "neither"] = ""
+    """Which of those two models is right."""
+    map: str = ""
+    lasso: list[tuple[FiniteFloat, FiniteFloat]] = Field([], max_length=1000)
+    """The corners of an outline on `map`."""
+    like: str = ""
+    """The id of a row. The rows are that one and those most like it, the nearest first."""
+
+
+class Matches:
+    """The rows of a dataset that meet a filter."""
+
+    def __init__(self, explorer: Explorer, chosen: Filter) -> None:
+        self._explorer, self._dataset, self._filter = explorer, explorer.dataset, chosen
+        self._alike = self._most_alike() if chosen.like else None
+        self.parts: dict[str, Mask] = dict(self._parts())
+        """The rows that meet each part of the filter, by the name of its field or facet."""
+        self.mask = self.all_but(None)
+
+    def counts(self) -> dict[str, list[tuple[str, int]]]:
+        """For each facet, count the rows with each value, among those that meet all the rest of the filter."""
+        counts = {}
+        for facet, column in COLUMN_FACETS.items():
+            codes, values = self._dataset.codes(column)
+            numbers = np.bincount(codes[self.all_but(facet)], minlength=len(values)).tolist()
+            counts[facet] = [pair for pair in zip(values.to_pylist(), numbers, strict=True) if pair[0] is not None]
+        for facet in ("finding", "decision"):
+            others = self.all_but(facet)
+            counts[facet] = [(value, np.count_nonzero(mask & others)) for value, mask in self._masks(facet).items()]
+        return {facet: [(value, int(count)) for value, count in pairs] for facet, pairs in counts.items()}
+
+    def in_order(self, sort: Sort) -> Positions:
+        dataset = self._dataset
+        if self._alike is not None:
+            return self._alike[self.mask[self._alike]]
+        positions = dataset.shuffled[self.mask[dataset.shuffled]]
+        if sort == "shuffle":
+            return positions
+        if sort == "id":
+            return positions[pc.sort_indices(dataset.table["id"].take(positions)).to_numpy()]
+        if sort == "class":
+            return positions[np.argsort(dataset.labels[positions], kind="stable")]
+        if sort == "copies":
+            # A pair of near-duplicates goes where the earlier of its two images does.
+            groups = dataset.codes("duplicate_group")[0]
+            together = np.arange(groups.max() + 1)
+            np.minimum.at(together, groups[dataset.near_pairs], groups[dataset.near_pairs].min(axis=1, keepdims=True))
+            keys = together[groups[positions]]
+            return positions[np.lexsort([groups[positions], keys, -np.bincount(keys)[keys]])]
+        if dataset.judgement is not None:
+            scores = dataset.judgement[sort].fill_null(-1).to_numpy()
+        else:  # An audit of an earlier release lists only its suspects, in the order of their ranks.
+            scores = np.zeros(len(dataset))
+            scores[list(dataset.suggestions)] = np.arange(len(dataset.suggestions), 0, -1)
+        return positions[np.argsort(-scores[positions], kind="stable")]
+
+    def all_but(self, part: str | None) -> Mask:
+        """Mark the rows that meet the filter, apart from one of its `parts`."""
+        masks = (mask for name, mask in self.parts.items() if name != part)
+        return reduce(np.logical_and, masks, np.ones(len(self._dataset), bool))
+
+    def _parts(self) -> Iterator[tuple[str, Mask]]:
+        dataset, chosen = self._dataset, self._filter
+        for facet, wanted in chosen.facets.items():
+            if wanted and facet in COLUMN_FACETS:
+                codes, values = dataset.codes(COLUMN_FACETS[facet])
+                yield facet, pc.is_in(values, pa.array(wanted)).to_numpy(zero_copy_only=False)[codes]
+            elif wanted:
+                masks = (mask for value, mask in self._masks(facet).items() if value in wanted)
+                yield facet, reduce(np.logical_or, masks, dataset.mask_of([]))
+        if chosen.where.strip():
+            yield "where", meeting(dataset, chosen.where)
+        if chosen.model:
+            yield "model", self._by_models()
+        if chosen.lasso:
+            yield "lasso", self._explorer.map(chosen.map).inside(chosen.lasso)
+        if self._alike is not None:
+            yield "like", dataset.mask_of(self._alike)
+
+    def _masks(self, facet: str) -> dict[str, Mask]:
+        """Return the rows that have each finding, or each decision."""
+        if facet == "finding":
+            return self._dataset.findings
+        try:
+            decisions = self._explorer.decided().decisions
+        except LakeError:  # A fault in the file is reported where decisions are read or made, and hides no image.
+            decisions = {}
+        masks = {"undecided": ~self._dataset.mask_of(list(decisions))}
+        for action in ("keep", "relabel", "drop"):
+            masks[action] = self._dataset.mask_of([row for row, each in decisions.items() if each.action == action])
+        return masks
+
+    def _by_models(self) -> Mask:
+        dataset, chosen = self._dataset, self._filter
+        model = self._explorer.model(chosen.model)
+        if chosen.versus:
+            by_winner = differences(dataset, model, self._explorer.model(chosen.versus))
+            return by_winner[chosen.right] if chosen.right else reduce(np.logical_or, by_winner.values())
+        if chosen.taken_for:
+            return model.wrong(dataset) & (np.array(dataset.names) == chosen.taken_for)[model.predicted]
+        return model.wrong(dataset)
+
+    def _most_alike(self) -> Positions:
+        alike = self._explorer.similar.to_id(self._filter.like, MOST_ALIKE - 1)
+        return self._dataset.positions_of(pa.array([self._filter.like, *(id for id, _ in alike)]))
+
+
+def meeting(dataset: OpenDataset, where: str) -> Mask:
+    """Mark the rows that meet a condition, by the evaluator that a `where` in the params has."""
+    from hasy_lake.sql.conditions import Condition, UnknownColumn  # The parser is slow to import.
+
+    table = dataset.columns
+    try:
+        condition = Condition(where, table.schema)
+        if condition.type.name != "boolean":
+            raise LakeError(f"the condition gives {condition.type}, and not true or false", "Write a comparison.")
+        # The evaluator takes a row at a time, so it gets one row for each distinct set of the values that it reads.
+        kinds = np.zeros(len(table), np.int64)
+        for codes, values in map(dataset.codes, condition.columns):
+            kinds = pa.array(kinds * len(values) + codes).dictionary_encode().indices.to_numpy().astype(np.int64)
+        examples = np.empty(kinds.max() + 1, np.int64)
+        examples[kinds] = np.arange(len(table))
+        read = table.select(list(dict.fromkeys(["id", *condition.columns]))).take(examples)
+        return np.array(condition.evaluate(read), bool)[kinds]
+    except UnknownColumn as error:
+        raise LakeError(str(error), f"The columns are {', '.join(natsorted(table.column_names))}.") from None
+    except ValueError as error:
+        raise LakeError(str(error), "Correct the condition.") from None
