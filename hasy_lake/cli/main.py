@@ -7,7 +7,18 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from hasy_lake.cli import asking, auditing, building, collecting, inspecting, learning, mapping, releasing, training
+from hasy_lake.cli import (
+    asking,
+    auditing,
+    browsing,
+    building,
+    collecting,
+    inspecting,
+    learning,
+    mapping,
+    releasing,
+    training,
+)
 from hasy_lake.cli.display import terminal
 
 
@@ -50,5 +61,5 @@ def _options(
     pass  # This function only declares the options that come before a command. `_version` does their work.
 
 
-for module in (building, asking, inspecting, collecting, releasing, training, learning, mapping, auditing):
+for module in (building, asking, inspecting, collecting, releasing, training, learning, mapping, auditing, browsing):
     app.add_typer(module.commands)

@@ -14,7 +14,7 @@ const MOST_NAMES = 90;
 export class Scatter {
   canvas = h("canvas.scatter", { role: "img", "aria-label": "A map of the images" });
   #context = this.canvas.getContext("2d", { alpha: false });
-  #points; #handlers; #bounds; #camera; #raster; #lit; #dimmed; #spots; #spread; #tones;
+  #points; #handlers; #bounds; #camera; #raster; #lit; #dimmed; #spots; #spread; #tones; #wholeScale;
   #colours = [[91, 110, 232]];
   #names = [];
   #inks = new Map();
@@ -29,8 +29,9 @@ export class Scatter {
   /**
    * `x` and `y` are the points' coordinates, with y pointing down. A later point covers an earlier one.
    *
-   * The handlers are all optional. `loadInk(points)` resolves to a square image of bytes for each point, in which 255 is
-   * ink. `onTap(point)` and `onHover(point, x, y)` get null beside the points. `onLasso(outline)` gets `[x, y]` pairs.
+   * The handlers are all optional. `loadInk(points)` resolves to a square image of bytes, in which 255 is ink, for each
+   * point or for the first few. `onTap(point)` and `onHover(point, x, y)` get null beside the points. `onLasso(outline)`
+   * gets `[x, y]` pairs.
    */
   constructor(x, y, handlers = {}) {
     this.#points = { x, y, codes: new Uint16Array(x.length) };
@@ -147,7 +148,11 @@ export class Scatter {
   /** Return how the map's coordinates become the canvas's, in which a CSS pixel is `ratio` long. */
   #transform(ratio = 1) {
     const [width, height] = [this.canvas.clientWidth * ratio, this.canvas.clientHeight * ratio];
-    const scale = 0.9 * Math.min(width / this.#bounds.width, height / this.#bounds.height) * this.#camera.zoom;
+    // The whole map keeps filling a canvas that changes its size, and a closer view keeps its scale.
+    if (this.#camera.zoom === 1 || !this.#wholeScale) {
+      this.#wholeScale = (0.9 * Math.min(width / this.#bounds.width, height / this.#bounds.height)) / ratio;
+    }
+    const scale = this.#wholeScale * this.#camera.zoom * ratio;
     return { scale, left: width / 2 - this.#camera.x * scale, top: height / 2 - this.#camera.y * scale };
   }
 
@@ -229,7 +234,7 @@ export class Scatter {
     const inks = await this.#handlers.loadInk(points).finally(() => (this.#isLoading = false));
     if (!inks) return;
     if (this.#inks.size > MOST_IMAGES_KEPT) this.#inks.clear();
-    points.forEach((point, place) => this.#inks.set(point, inks[place]));
+    inks.forEach((ink, place) => this.#inks.set(points[place], ink));
     this.#request();
   }
 

@@ -1,0 +1,45 @@
+"""The command that shows a lake in a web browser."""
+
+import logging
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hasy_lake.cli.options import PARAMS, LakeUri, ParamsFile, open_lake
+
+commands = typer.Typer()
+
+
+@commands.command()
+def browse(
+    dataset: Annotated[str | None, typer.Argument(help="The dataset to show first.")] = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port to serve on. 0 takes a free one.")] = 0,
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
+    corrections: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The folder for files of corrections. By default, that of the settings."),
+    ] = None,
+    params: ParamsFile = PARAMS,
+    lake: LakeUri = None,
+) -> None:
+    """Look through the lake's images, maps and models in a web browser, and correct labels there."""
+    import webbrowser
+    from threading import Thread
+
+    from hasy_lake.browser.server import Server
+    from hasy_lake.browser.session import Session
+
+    flags = [*(["--params", str(params)] if params != PARAMS else []), *(["--lake", lake] if lake else [])]
+    session = Session(open_lake(params, lake), params, (corrections or params.parent).absolute(), flags)
+    if dataset:
+        session.require(dataset)
+    server = Server(session, port)
+    print(f"Open {server.address(dataset)} (Ctrl+C stops the server)", flush=True)
+    if not no_browser:  # A browser in the terminal would not return until it is closed.
+        Thread(target=webbrowser.open, args=[server.address(dataset)], daemon=True).start()
+    # The page shows what is wrong with a drawing or a photo. The terminal would repeat it at every stroke.
+    logging.getLogger("hasy_lake.models.preprocessing").setLevel(logging.ERROR)
+    with suppress(KeyboardInterrupt):
+        server.run()
