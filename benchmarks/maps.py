@@ -1,6 +1,6 @@
 """The maps' scores, and their speed. Each mode prints what docs/maps.md shows.
 
-python -m benchmarks.maps LAKE scores|speed|all
+python -m benchmarks.maps LAKE scores|speed|index|all
 """
 
 import json
@@ -11,10 +11,11 @@ from pathlib import Path
 
 import numpy as np
 from scipy.spatial.distance import cdist
+from scipy.stats import mode
 from sklearn.manifold import TSNE
 
 from benchmarks.measuring import measure
-from hasy_lake.maps import choosing, quality, spaces
+from hasy_lake.maps import choosing, index, quality, spaces
 from hasy_lake.maps.distances import Fusion, fuse
 from hasy_lake.maps.embed import METHODS
 from hasy_lake.maps.vectors import as_vectors
@@ -25,6 +26,8 @@ from hasy_lake.storage import Location
 
 SUBJECTS = {"urdu": ("mnist-mix", "--source", "urdu"), "hoda": ("mnist-mix", "--source", "hoda"), "hasy": ("hasy",)}
 SEEDS = {"urdu": 3, "hoda": 1, "hasy": 1}
+NEIGHBOURS = 210
+"""The neighbours of each image that t-SNE takes at the default perplexity."""
 SCORES = ("neighbour_accuracy", "silhouette", "trustworthiness")
 
 
@@ -63,6 +66,22 @@ def speed(lake: Path) -> None:
     print(f"scikit-learn, the dense matrix and t-SNE alone: {seconds:.1f} s; {quality.score(points, labels, fusion)}")
 
 
+def search(lake: Path) -> None:
+    """Compare the index with the exact search on 20,000 images of HASY, by processor time and neighbours."""
+    compare(*fused(lake, dataset="hasy", sample=20_000))
+
+
+def compare(fusion: Fusion, labels: np.ndarray) -> None:
+    found = {}
+    for name, find in {"exact": Fusion.neighbours, "index": index.neighbours}.items():
+        start = time.process_time()
+        found[name] = find(fusion, NEIGHBOURS)
+        seconds = time.process_time() - start
+        accuracy = np.mean(mode(labels[found[name][0][:, :10]], axis=1).mode == labels)
+        print(f"{name}: {seconds:.1f} s; the ten nearest vote for the label of {accuracy:.2%}", flush=True)
+    print(f"{index.recall(found['index'], found['exact']):.2%} of the true neighbours")
+
+
 def everything(lake: Path) -> None:
     """Measure a map of all of HASY, and check its nearest neighbours against SciPy's."""
     taken = measure(
@@ -71,12 +90,13 @@ def everything(lake: Path) -> None:
     print(f"{taken.seconds:.0f} s, {taken.peak_mb:.0f} MB; {taken.output}", flush=True)
     fusion, _ = fused(lake, dataset="hasy", everything=True)
     sample = np.random.default_rng(0).choice(len(fusion), 50)
-    found = fusion.neighbours(211, [space[sample] for space in fusion.spaces])[0]
+    found = index.neighbours(fusion, NEIGHBOURS)[0][sample]
     dense = map(as_vectors, fusion.spaces)
     exact = sum(cdist(space[sample], space) / scale for space, scale in zip(dense, fusion.scales, strict=True))
-    shared = [np.isin(row, np.argsort(distances)[:211]).mean() for row, distances in zip(found, exact, strict=True)]
+    exact[np.arange(len(sample)), sample] = np.inf
+    shared = [np.isin(row, true).mean() for row, true in zip(found, np.argsort(exact)[:, :NEIGHBOURS], strict=True)]
     print(f"{np.mean(shared):.2%} of the neighbours that SciPy finds in double precision")
 
 
 if __name__ == "__main__":
-    {"scores": scores, "speed": speed, "all": everything}[sys.argv[2]](Path(sys.argv[1]).absolute())
+    {"scores": scores, "speed": speed, "index": search, "all": everything}[sys.argv[2]](Path(sys.argv[1]).absolute())

@@ -8,12 +8,13 @@ from openTSNE.nearest_neighbors import PrecomputedNeighbors
 from sklearn.decomposition import PCA
 
 from hasy_lake.errors import LakeError
-from hasy_lake.maps.distances import Fusion
+from hasy_lake.maps.distances import Fusion, Neighbours
 from hasy_lake.maps.vectors import Space, as_vectors
 from hasy_lake.params import EmbedParams
 
 Points = NDArray[np.float64]
 
+FEWEST_POINTS_FOR_INDEX = 20_000
 _EXAGGERATED_ITERATIONS = 250
 _FEWEST_POINTS_FOR_FFT = 10_000
 """From this many points on, openTSNE's FFT method is used in place of Barnes-Hut (`bh`)."""
@@ -29,14 +30,23 @@ def require_points(count: int, perplexity: float) -> None:
         )
 
 
+def graph(fusion: Fusion, count: int) -> Neighbours:
+    """Find each image's `count` nearest others: exactly, or on a large map with an approximate index."""
+    if len(fusion) < FEWEST_POINTS_FOR_INDEX:
+        return fusion.neighbours(count)
+    from hasy_lake.maps import index
+
+    return index.neighbours(fusion, count)
+
+
 def tsne(fusion: Fusion, settings: EmbedParams) -> Points:
     """Return each image's coordinates, by t-SNE on its nearest neighbours under the fused distance."""
-    indices, distances = fusion.neighbours(int(3 * settings.perplexity))
+    indices, distances = graph(fusion, int(3 * settings.perplexity))
     # openTSNE searches for each bandwidth from 1, so the distances are scaled to suit. Their unit has no meaning.
     distances *= 10 / max(float(distances.mean()), 1e-6)
-    graph = PrecomputedNeighbors(indices, distances)
-    affinities = affinity.PerplexityBasedNN(perplexity=settings.perplexity, knn_index=graph, n_jobs=-1)
-    del graph, indices, distances  # This frees their memory before the long optimization.
+    known = PrecomputedNeighbors(indices, distances)
+    affinities = affinity.PerplexityBasedNN(perplexity=settings.perplexity, knn_index=known, n_jobs=-1)
+    del known, indices, distances  # This frees their memory before the long optimization.
     method = "fft" if len(fusion) >= _FEWEST_POINTS_FOR_FFT and settings.dimensions == 2 else "bh"
     random = np.random.default_rng(settings.seed)
     if settings.preset == "paper":

@@ -66,7 +66,7 @@ def squares_to_all(queries: Space, space: Space) -> Vectors:
     return np.maximum(squares, 0, out=squares)
 
 
-def squares_to_some(queries: Space, space: Space, rows: NDArray[np.int64]) -> Vectors:
+def squares_to_some(queries: Space, space: Space, rows: NDArray[np.integer[Any]]) -> Vectors:
     """Return the squared distance from each query to the vectors of a space that its own line of `rows` names."""
     if isinstance(queries, Bits) and isinstance(space, Bits):
         return np.array(

@@ -37,6 +37,7 @@ _NEUTRAL_LIBRARIES = {"pyspark", "unrar", "indexed_bzip2", "platformdirs", "file
 _KERAS_BACKENDS = {"tensorflow", "jax", "torch"}
 _DISTRIBUTIONS = {
     "cv2": "opencv-python-headless",
+    "faiss": "faiss-cpu",
     "PIL": "pillow",
     "fontTools": "fonttools",
     "ruamel": "ruamel.yaml",
