@@ -124,7 +124,7 @@ def page():
     quiet = ["--disable-background-networking", "--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND"]
     errors, requests = [], set()
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium, args=quiet).new_page(offline=True)
+        page = playwright.chromium.launch(executable_path=chromium, args=quiet).new_context(offline=True).new_page()
         page.on("console", lambda message: message.type == "error" and errors.append(message.text))
         page.on("pageerror", lambda error: errors.append(error))
         page.on("request", lambda request: requests.add(request.url))

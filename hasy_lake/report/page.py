@@ -6,25 +6,21 @@ from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
-from plotly.offline import get_plotlyjs
 
 from hasy_lake.audit import judging
 from hasy_lake.errors import LakeError
-from hasy_lake.imaging import montage
-from hasy_lake.imaging.gray import encode_png
-from hasy_lake.lake.documents import read_parquet
 from hasy_lake.lake.paths import Lake
-from hasy_lake.lake.rows import DatasetRows, images_in
+from hasy_lake.lake.rows import DatasetRows
 from hasy_lake.lake.snapshot import Snapshot
 from hasy_lake.lake.summaries import AuditSummary
 from hasy_lake.models.finished import Finished
-from hasy_lake.report import charts, examples, papers, rendering, verdict
-from hasy_lake.storage import Location
+from hasy_lake.report import charts, examples, rendering, scoring, tallies, verdict
 
 POINTS_PER_MAP = 5000
 POINTS_IN_ALL_MAPS = 10_000
 SHEET_IMAGES = 400
 """The most images on a source's sheet of samples."""
+_MOST_OF_A_CLASS = 9
 
 Section = dict[str, Any]
 """The values that the template shows about one source or one dataset."""
@@ -60,35 +56,25 @@ def render(
     if not source_sections:
         raise LakeError("nothing has been built here", "Run `hasy-lake build` or `dvc repro` first.", str(lake.root))
     points = min(POINTS_PER_MAP, POINTS_IN_ALL_MAPS // max(len(maps), 1))
-    dataset_sections = {dataset.name: _dataset_section(dataset) for dataset in built}
+    taken = {*datasets, *lake.names_in("splits")}
+    sections = {dataset.name: _dataset_section(dataset, taken) for dataset in built}
+    near_leaked = {name: section["near_leaked"] for name, section in sections.items() if section["audit"]}
+
+    def section_of(run: Finished) -> Section:
+        """A dataset has no section if a build has stopped between its pixels and its split."""
+        return sections.get(run.metrics["dataset"], {"glyphs": {}, "typical": {}})
+
     return rendering.fill(
         "page.html.jinja",
         sources=source_sections,
-        datasets=list(dataset_sections.values()),
-        trainings=[(run, _without_near_leaks(run, dataset_sections)) for run in trainings],
+        datasets=list(sections.values()),
+        headings=tallies.HEADINGS,
+        scores=scoring.table(trainings, near_leaked),
+        hardest=[(run, section_of(run), classes) for run in trainings if (classes := scoring.hardest_classes(run))],
         stale=datasets,
         outdated=outdated,
-        maps=[(run, charts.scatter(_map_points(run.location, points))) for run in maps],
-        papers=papers,
-        plotly=get_plotlyjs(),
+        maps=[(run, charts.map_points(run.location, points, section_of(run)["glyphs"])) for run in maps],
     )
-
-
-def _without_near_leaks(run: Finished, sections: Mapping[str, Section]) -> tuple[float, int] | None:
-    """Return a classifier's accuracy on the test rows that have no copy or near-duplicate in another split.
-
-    The second value is the number of rows that were left out for a near-duplicate alone. The result is None if the
-    dataset has no audit, the task is not classification, or no row is left.
-    """
-    near_leaked = sections.get(run.metrics["dataset"], {}).get("near_leaked")
-    if near_leaked is None or run.metrics["task"] != "classification":
-        return None
-    rows = read_parquet(run.predictions).select(["id", "label", "predicted", "leaked"]).to_pandas()
-    unleaked = rows[~rows["leaked"]]
-    clean = unleaked[~unleaked["id"].isin(near_leaked)]
-    if clean.empty:
-        return None
-    return float((clean["label"] == clean["predicted"]).mean()), len(unleaked) - len(clean)
 
 
 def _source_section(lake: Lake, name: str, allowed: Collection[str], datasets: Iterable[str]) -> Section | None:
@@ -116,52 +102,53 @@ def _source_section(lake: Lake, name: str, allowed: Collection[str], datasets: I
     return {"name": name, "summary": table.summary, "reasons": listed, "warnings": shown}
 
 
-def _dataset_section(built: Built) -> Section:
-    """Return a dataset's splits and sheets of samples, and its findings if this build has an audit."""
+def _dataset_section(built: Built, taken: Collection[str]) -> Section:
+    """Return a dataset's splits and sheets of samples, and its findings if this build has an audit.
+
+    `taken` has the names that a suggested dataset cannot have.
+    """
     name, rows, audit = built.name, built.rows, built.audit
-    section = {"name": name, "splits": rows.splits.summary, "sheets": _sheets(rows), "audit": None}
+    placed = tallies.placed_rows(rows)
+    # The order of ids or of pixel hashes would favour some images, such as a blank one that has many copies.
+    shuffled = placed.sort_values("id").sample(frac=1, random_state=0)
+    sheets = {source: _sheet(part, rows.names) for source, part in shuffled.groupby("source")}
+    typical = {rows.names[row.label]: row.id for row in shuffled.drop_duplicates("label").itertuples()}
+    shown = examples.choose(audit, rows.names) if audit else {}
+    pictured = {id for listed in shown.values() for example in listed for id, _ in example.rows}
+    pictured.update(typical.values(), *(ids for sheet in sheets.values() for ids in sheet.values()))
+    images = rendering.thumbnails(rows, pictured)
+    section = {
+        "name": name,
+        "splits": rows.splits.summary,
+        "sheets": sheets,
+        "class_counts": placed.groupby("source")["label"].nunique().to_dict(),
+        "typical": {class_name: images[id] for class_name, id in typical.items()},
+        "glyphs": rendering.glyphs(rows),
+        "images": images,
+        "audit": None,
+    }
     if audit is None:
         # An audit of an earlier build is not shown, and the page says that it is stale.
         return section | {"is_stale": built.was_audited}
-    shown = examples.choose(audit, rows.names)
-    pictured = {id for listed in shown.values() for example in listed for id, _ in example.rows}
-    faults = list(verdict.faults(name, audit.summary))
+    near_leaked = tallies.near_leaked(placed, audit)
+    by_source = tallies.by_source(placed, audit, near_leaked)
+    faults = list(verdict.faults(name, audit.summary, placed, by_source))
     return section | {
         "audit": audit.summary,
         "faults": faults,
+        "tallies": by_source,
+        "worst_first": tallies.worst_first(by_source),
         "labels": " ".join(judging.remarks(name, audit.summary, rows.splits.summary)),
         "caveat": judging.caveat(name, audit.summary),
-        "suggested_params": verdict.suggested_params(name, faults),
-        "near_leaked": verdict.near_leaked(rows, audit),
+        "suggested_params": verdict.suggested_params(name, audit.summary, faults, taken),
+        "near_leaked": near_leaked,
         "examples": shown,
-        "images": rendering.thumbnails(rows, pictured),
         "correlation": rendering.data_url(audit.attached("correlation") or b""),
-        "charts": [charts.by_class(audit.summary, "rows", "rows"), charts.by_class(audit.summary, "ink", "ink")],
     }
 
 
-def _sheets(rows: DatasetRows) -> dict[str, str]:
-    """Return a sheet of samples for each source, as a data URL.
-
-    A sheet has as many images of each class as fit, from the source's first shard, in the order of the labels.
-    """
-    sheets = {}
-    size = rows.normalized.summary.size
-    for name in rows.splits.summary.sources:
-        number = next(n for n in rows.shards if rows.splits.manifest.shards[n].source == name)
-        shard = rows.read(number, ["label", "duplicate_group", "pixels"])
-        keys = shard.drop_columns("pixels").to_pandas().sort_values(["label", "duplicate_group"])
-        per_class = max(1, min(9, SHEET_IMAGES // keys["label"].nunique()))
-        chosen = shard["pixels"].take(keys.groupby("label").head(per_class).head(SHEET_IMAGES).index.to_numpy())
-        images = [montage.fit(image) if size > montage.CELL else image for image in images_in(chosen, size)]
-        across = 30 // per_class * per_class  # A row of the sheet has room for whole classes, in up to 30 images.
-        sheets[name] = rendering.data_url(encode_png(montage.tile(images, across)))
-    return sheets
-
-
-def _map_points(folder: Location, most: int) -> pd.DataFrame:
-    """Return a sample of at most `most` rows of a map."""
-    rows = read_parquet(folder / "map.parquet").to_pandas()
-    # A stranger's map could give a web address as an image, which the page would then fetch.
-    rows = rows[rows["image"].str.startswith("data:image/png;base64,")]
-    return rows.sample(min(most, len(rows)), random_state=0)
+def _sheet(shuffled: pd.DataFrame, names: list[str]) -> dict[str, list[str]]:
+    """Return the ids of the first rows of each class, as many as fit on a sheet, in the order of the labels."""
+    per_class = max(1, min(_MOST_OF_A_CLASS, SHEET_IMAGES // shuffled["label"].nunique()))
+    chosen = shuffled.groupby("label").head(per_class).groupby("label")["id"].agg(list)
+    return {names[label]: ids for label, ids in chosen.head(SHEET_IMAGES).items()}

@@ -3,6 +3,8 @@
 import base64
 import re
 from collections.abc import Collection
+from functools import partial
+from importlib.resources import files
 from typing import Any
 
 import jinja2
@@ -12,6 +14,9 @@ from markupsafe import Markup, escape
 from hasy_lake.imaging import montage
 from hasy_lake.imaging.gray import encode_png
 from hasy_lake.lake.rows import DatasetRows
+from hasy_lake.pages import assets
+
+_ASSETS = {"report": files(__package__) / "assets"}
 
 
 def fill(template: str, **values: Any) -> bytes:
@@ -23,17 +28,37 @@ def fill(template: str, **values: Any) -> bytes:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"n": "{:,}".format, "share": "{:.1%}".format, "score": "{:.2%}".format, "code": _with_code}
+    environment.filters |= {"n": "{:,}".format, "share": percent, "counted": counted, "code": _with_code}
+    environment.globals |= {
+        "styles": partial(assets.styles, folders=_ASSETS),
+        "scripts": partial(assets.scripts, folders=_ASSETS),
+    }
     return environment.get_template(template).render(values).encode()
 
 
+def counted(count: int, one: str, many: str | None = None) -> str:
+    """Write a count with its noun, as in `1 row` and `2,048 rows`."""
+    return f"1 {one}" if count == 1 else f"{count:,} {many or one + 's'}"
+
+
+def percent(share: float) -> str:
+    """Write a share to a tenth of a percent, but never write some as none."""
+    return "under 0.1%" if 0 < share < 0.0005 else f"{share:.1%}"
+
+
 def _with_code(text: str) -> Markup:
-    """Escape a message, and show the commands that it has between backticks as code."""
-    return Markup(re.sub("`((?:hasy-lake |--)[^`]+)`", r"<code>\1</code>", str(escape(text))))
+    """Escape a message, and show what it has between backticks as code."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def data_url(png: bytes) -> str:
     return f"data:image/png;base64,{base64.b64encode(png).decode()}"
+
+
+def glyphs(rows: DatasetRows) -> dict[str, str]:
+    """Return the Unicode character of each class that has one, by the class's name."""
+    summary = rows.normalized.summary
+    return {name: glyph for name, glyph in zip(summary.names, summary.unicode, strict=False) if glyph}
 
 
 def thumbnails(rows: DatasetRows, ids: Collection[str]) -> dict[str, str]:

@@ -1,86 +1,90 @@
-"""What is wrong with a dataset, how much, and the params that would mend it."""
+"""What is wrong with a dataset, how much, in which sources, and the params that would mend it."""
 
-from collections.abc import Iterator
-from statistics import median_high
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 import pandas as pd
-import pyarrow as pa
 
 from hasy_lake.audit import judging
-from hasy_lake.lake.rows import DatasetRows
-from hasy_lake.lake.snapshot import Snapshot
 from hasy_lake.lake.summaries import AuditSummary
+from hasy_lake.report import advice
+from hasy_lake.report.rendering import counted, percent
+from hasy_lake.report.tallies import Tallies, Tally
 
 _LEAST_IMBALANCE = 10
 """Classes count as uneven when the largest has this many times the rows of the smallest."""
 
 
 class Fault(NamedTuple):
-    """Something wrong with a dataset, in words, with the key and the value in params.yaml that would mend it."""
+    """Something wrong with a dataset, in words."""
 
     what: str
-    key: str
-    value: str
+    sources: dict[str, Tally]
+    """The sources that have it, the worst first. It is empty if the dataset has only one."""
+    unit: str = "row"
+    """What the tallies of `sources` count."""
+    drop: str | None = None
+    """The value of `drop` that mends it, if there is one."""
+    settings: advice.Settings | None = None
+    """Any other settings that mend it."""
 
 
-def faults(name: str, audit: AuditSummary) -> Iterator[Fault]:
-    """Yield the faults that the audit of the dataset `name` shows."""
+def faults(name: str, audit: AuditSummary, placed: pd.DataFrame, tallies: Tallies) -> Iterator[Fault]:
+    """Yield the faults that the audit of the dataset `name` shows. `placed` has its rows without their pixels."""
     counts = audit.counts
+    is_mix = placed["source"].nunique() > 1
 
-    def share(count: int) -> str:
-        return f"{count:,} of {audit.rows:,} rows ({count / audit.rows:.1%})"
+    def where(finding: str) -> dict[str, Tally]:
+        return {source: tally for source, tally in tallies.get(finding, {}).items() if is_mix and tally.count}
 
-    if counts.leaked:
-        tested = f", {counts.leaked_test:,} of them in test" if counts.leaked_test else ""
-        yield Fault(f"{share(counts.leaked)} have a copy in another split or fold{tested}", "drop", "leaked")
-    if counts.leaked_near_pairs:
-        yield Fault(
-            f"{counts.leaked_near_pairs:,} pairs of near-duplicates cross splits or folds", "drop", "near_leaked"
-        )
+    def of_rows(count: int, one: str, many: str, among: int = audit.rows, unit: str = "row") -> str:
+        return f"{count:,} of {counted(among, unit)} ({percent(count / among)}) {one if count == 1 else many}"
+
+    def having(count: int, what: str, among: int = audit.rows, unit: str = "row") -> str:
+        return f"{of_rows(count, 'has', 'have', among, unit)} {what}"
+
+    if counts.leaked_test:
+        what = having(counts.leaked_test, "a copy in another split", int(placed["side"].eq("test").sum()), "test row")
+        yield Fault(what, where("leaked_test"), "test row", drop="leaked")
+    elif counts.leaked:
+        yield Fault(having(counts.leaked, "a copy in another split or fold"), where("leaked"), drop="leaked")
+    if near := sum(tally.count for tally in tallies.get("near_leaked", {}).values()):
+        yield Fault(having(near, "a near-duplicate in another split or fold"), where("near_leaked"), drop="near_leaked")
+    # To drop every row would leave no dataset.
     if counts.conflicting:
-        yield Fault(f"{share(counts.conflicting)} have a copy with another label", "drop", "conflicting")
+        drop = "conflicting" if counts.conflicting < audit.rows else None
+        yield Fault(having(counts.conflicting, "a copy with another label"), where("conflicting"), drop=drop)
     if counts.duplicated:
-        yield Fault(f"{share(audit.rows - audit.distinct)} repeat another", "drop", "duplicates")
+        what = f"{having(counts.duplicated, 'a copy')}, and {audit.rows - audit.distinct:,} could go"
+        yield Fault(what, where("duplicated"), drop="duplicates")
     if counts.blank:
-        yield Fault(f"{share(counts.blank)} are blank", "drop", "blank")
+        drop = "blank" if counts.blank < audit.rows else None
+        yield Fault(of_rows(counts.blank, "is blank", "are blank"), where("blank"), drop=drop)
+    is_uneven = audit.imbalance >= _LEAST_IMBALANCE
+    evening = advice.evening([class_summary.rows for class_summary in audit.classes]) if is_uneven else {}
     if counts.shared_writers:
-        yield Fault(
-            f"{counts.shared_writers:,} of {counts.writers:,} writers are in several splits or folds",
-            "split",
-            "{by: writer}",
-        )
+        what = f"{of_rows(counts.shared_writers, 'is', 'are', counts.writers, 'writer')} in several splits or folds"
+        # The classes that the same advice leaves out need no writers.
+        labels = placed["label"].value_counts().index[: evening.get("classes", {}).get("top")]
+        if isinstance(split := advice.split_by_writer(placed[placed["label"].isin(labels)]), str):
+            yield Fault(f"{what}. A split by writer is not suggested, since {split}", where("shared_writers"), "writer")
+        else:
+            yield Fault(what, where("shared_writers"), "writer", settings=split)
     # The list of suspects is always filled, so only the doubted labels are a fault, and only a good judge's.
     if audit.doubted and not judging.caveat(name, audit):
-        what = f"a model doubts {audit.doubted:,} of {audit.judged:,} labels: run `hasy-lake review {name}`"
-        yield Fault(what, "corrections", f"{{path: {name}-corrections.csv, credit: YOUR NAME, apply: true}}")
-    if audit.imbalance >= _LEAST_IMBALANCE:
-        median_size = median_high(class_summary.rows for class_summary in audit.classes)
-        yield Fault(f"the largest class is {audit.imbalance:.0f} times the smallest", "per_class", str(median_size))
+        what = f"A model doubts {audit.doubted:,} of {counted(audit.judged, 'label')}"
+        yield Fault(f"{what}. To decide about them, run `hasy-lake review {name}`", where("doubted"))
+    if is_uneven:
+        yield Fault(f"The largest class is {audit.imbalance:.0f} times the smallest", {}, settings=evening)
 
 
-def suggested_params(name: str, faults: list[Fault]) -> str:
-    """Return the YAML of a dataset that is cut from `name`, and mends these faults."""
-    lines = [f"datasets:\n  {name}-clean:", f"from: {name}"]
-    if drops := [fault.value for fault in faults if fault.key == "drop"]:
-        lines.append(f"drop: [{', '.join(drops)}]")
-    lines += [f"{fault.key}: {fault.value}" for fault in faults if fault.key != "drop"]
-    return "\n    ".join(lines)
-
-
-def near_leaked(rows: DatasetRows, audit: Snapshot[AuditSummary]) -> set[str]:
-    """Return the ids of the rows that have a near-duplicate in another split or fold.
-
-    The audit names each image by only one of its copies, so its pairs are widened to all the copies.
-    """
-    if not (shards := audit.manifest.part("near-duplicates")):
-        return set()
-    pairs = pa.concat_tables(audit.read(shard, ["id1", "id2"]) for shard in shards).to_pandas()
-    placed = pa.concat_tables(rows.read(n, ["id", "duplicate_group", "side"]) for n in rows.shards).to_pandas()
-    # Each pair of ids becomes a pair of duplicate groups, which is listed in both directions.
-    first, second = (pairs[end].map(placed.set_index("id")["duplicate_group"]) for end in ("id1", "id2"))
-    both_ways = pd.DataFrame({"duplicate_group": [*first, *second], "other": [*second, *first]})
-    other_sides = placed[["duplicate_group", "side"]].drop_duplicates().set_axis(["other", "other_side"], axis=1)
-    # This has a line for each row and each split or fold that holds a near-duplicate of it.
-    matches = placed.merge(both_ways.merge(other_sides))
-    return set(matches["id"][matches["side"] != matches["other_side"]])
+def suggested_params(name: str, audit: AuditSummary, faults: list[Fault], taken: Collection[str]) -> str | None:
+    """Return the line of a dataset that is cut from `name` and mends these faults, or None if no setting mends one."""
+    settings = {key: value for fault in faults for key, value in (fault.settings or {}).items()}
+    drops = [fault.drop for fault in faults if fault.drop]
+    # A new split may part near-duplicates that lie together today.
+    if "split" in settings and audit.counts.near_pairs and "near_leaked" not in drops:
+        drops.append("near_leaked")
+    if drops:
+        settings = {"drop": drops} | settings
+    return advice.entry(name, "clean", settings, taken) if settings else None

@@ -15,7 +15,7 @@ from hasy_lake.errors import LakeError
 from hasy_lake.imaging import gray
 from hasy_lake.imaging.gray import BadSample, Pixels
 from hasy_lake.records.encoded import Encoded
-from hasy_lake.report.rendering import data_url, fill
+from hasy_lake.report.rendering import counted, data_url, fill
 from hasy_lake.views.results import as_cell
 
 _LARGEST_HEIGHT, _LARGEST_WIDTH = 128, 1024
@@ -62,7 +62,7 @@ class Gallery:
 
     @property
     def _caption(self) -> str:
-        rows = "1 row" if len(self) == 1 else f"{len(self):,} rows"
+        rows = counted(len(self), "row")
         return f"The first {rows}. There are more." if self._has_more else rows
 
     def __repr__(self) -> str:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from operator import itemgetter
 from typing import Any
 
 import pyarrow as pa
@@ -10,12 +11,13 @@ import pyarrow.compute as pc
 
 from hasy_lake.errors import LakeError
 from hasy_lake.lake.columns import LABEL_PROBABILITY, LABEL_REVIEWED
+from hasy_lake.lake.manifest import digest
 from hasy_lake.lake.paths import Lake
 from hasy_lake.lake.rows import DatasetRows
 from hasy_lake.lake.snapshot import Snapshot
 from hasy_lake.lake.summaries import AuditSummary
 from hasy_lake.pipeline import results
-from hasy_lake.report import rendering
+from hasy_lake.report import advice, rendering
 
 EXAMPLES = 6
 """The number of other images of a class that are shown beside a finding."""
@@ -31,63 +33,81 @@ class Finding:
     given: int
     suggested: int | None
     why: str
-    likelihood: float
-    """How likely the row is to be wrong as it stands. This only orders the page."""
+    is_blank: bool = False
 
 
 def render(lake: Lake, dataset: str, most: int) -> tuple[bytes, int]:
-    """Return the page, which shows the likeliest `most` findings, and the number of findings in all."""
+    """Return the page, which shows the first `most` findings, and the number of findings in all."""
     rows = results.rows_of(lake, dataset)
     if (audit := results.audit_of(lake, dataset)) is None:
         raise LakeError(f"this build of `{dataset}` has no audit", f"Run `hasy-lake audit {dataset}`.")
-    found, unreviewed = list(_findings(audit)), _unreviewed(rows)
-    total = len({finding.id for finding in found}.union(unreviewed["id"].to_pylist()))
+    blanks = [Finding(row["id"], row["label"], None, "It is blank.", True) for row in _part(audit, "blank")]
+    suspects, conflicts, unreviewed = list(_suspects(audit)), _conflicts(audit), _unreviewed(rows)
+    audited = {finding.id for finding in (*blanks, *suspects, *conflicts)}
+    total = len(audited.union(unreviewed["id"].to_pylist()))
     unsure = unreviewed.filter(pc.field(LABEL_PROBABILITY) < SURE)
-    doubted = {finding.id for finding in found}.union(unsure["id"].to_pylist())
-    for id, label, probability in zip(*unreviewed[:most].to_pydict().values(), strict=True):
-        why = f"A model chose this label, with a probability of {probability:.1%}."
-        found.append(Finding(id, label, None, why, 1 - probability))
-    by_id: dict[str, Finding] = {}  # A row with several findings keeps only the likeliest.
-    for finding in sorted(found, key=lambda finding: (-finding.likelihood, finding.id)):
-        by_id.setdefault(finding.id, finding)
-    shown = list(by_id.values())[:most]
-    examples = _examples(rows, {label for finding in shown for label in (finding.given, finding.suggested)}, doubted)
-    pictured = {finding.id for finding in shown}.union(*examples.values())
+    guessed = [
+        Finding(id, label, None, f"A model chose this label, with a probability of {probability:.1%}.")
+        for id, label, probability in zip(*unreviewed[:most].to_pydict().values(), strict=True)
+    ]
+    doubted = audit.summary.doubted
+    likely = [*blanks, *suspects[:doubted], *conflicts, *guessed[: len(unsure)]]
+    shown = _first([*likely, *suspects[doubted:], *guessed[len(unsure) :]], most)
+
+    labels = {label for finding in shown if not finding.is_blank for label in (finding.given, finding.suggested)}
+    examples = _examples(rows, labels, audited.union(unsure["id"].to_pylist()))
+    sizes, glyphs = {each.name: each.rows for each in audit.summary.classes}, rendering.glyphs(rows)
     page = {
         "dataset": dataset,
-        "names": rows.names,
+        # A browser has one store for all the pages that it opens from files, so the lake is a part of the name.
+        "store": digest([str(lake.root), dataset]),
+        "classes": [{"name": name, "glyph": glyphs.get(name), "rows": sizes.get(name, 0)} for name in rows.names],
         "findings": list(map(asdict, shown)),
         "examples": examples,
-        "images": rendering.thumbnails(rows, pictured),
+        "images": rendering.thumbnails(rows, {finding.id for finding in shown}.union(*examples.values())),
+        "params": advice.corrected(dataset, lake.names_in("splits")),
     }
     return rendering.fill("review.html.jinja", page=page, total=total), total
 
 
-def _findings(audit: Snapshot[AuditSummary]) -> Iterator[Finding]:
-    """Yield a finding for each blank image, each suspect, and each row that has a copy with another label."""
+def _first(findings: list[Finding], most: int) -> list[Finding]:
+    """Keep each row's first finding, and `most` in all. Blanks cannot push the others out of half of the places."""
+    by_id: dict[str, Finding] = {}
+    for finding in findings:
+        by_id.setdefault(finding.id, finding)
+    others = [finding for finding in by_id.values() if not finding.is_blank]
+    blanks = [finding for finding in by_id.values() if finding.is_blank]
+    return [*blanks[: max(most - len(others), most // 2)], *others][:most]
 
-    def part(name: str) -> Iterator[dict[str, Any]]:
-        return (row for shard in audit.manifest.part(name) for row in audit.read(shard).to_pylist())
 
-    yield from (Finding(row["id"], row["label"], None, "It is blank.", 1) for row in part("blank"))
-    for row in part("suspects"):
+def _part(audit: Snapshot[AuditSummary], name: str) -> Iterator[dict[str, Any]]:
+    return (row for shard in audit.manifest.part(name) for row in audit.read(shard).to_pylist())
+
+
+def _suspects(audit: Snapshot[AuditSummary]) -> Iterator[Finding]:
+    """Yield the suspects in the order of their ranks, in which the doubted ones come first."""
+    for row in sorted(_part(audit, "suspects"), key=itemgetter("rank")):
         why = f"A model gives the suggestion {row['probability']:.0%}, and the label {row['label_probability']:.0%}."
         if row["rank"] > audit.summary.doubted:
             why += " That is too little to doubt the label, which is probably right."
-        # An audit of an earlier release has no `doubt`.
-        doubt = row.get("doubt", row["probability"] - row["label_probability"])
-        yield Finding(row["id"], row["label"], row["suggested"], why, doubt)
+        yield Finding(row["id"], row["label"], row["suggested"], why)
+
+
+def _conflicts(audit: Snapshot[AuditSummary]) -> list[Finding]:
+    """Return a finding for each row that has a copy with another label, the most outvoted first."""
     groups: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
-    for row in part("duplicates"):
+    for row in _part(audit, "duplicates"):
         if row["conflicting"]:
             groups[row["duplicate_group"]].append(row)
-    for group in groups.values():
+    ranked = []
+    for name, group in groups.items():
         votes = Counter(row["label"] for row in group)
         for row in group:
             # The suggestion is the commonest label among the copies, apart from the row's own.
             other, count = next(vote for vote in votes.most_common() if vote[0] != row["label"])
             why = f"Of {len(group):,} identical images, {count:,} {'has' if count == 1 else 'have'} the suggestion."
-            yield Finding(row["id"], row["label"], other, why, count / len(group))
+            ranked.append(((-count / len(group), name, row["id"]), Finding(row["id"], row["label"], other, why)))
+    return [finding for _, finding in sorted(ranked, key=itemgetter(0))]
 
 
 def _unreviewed(rows: DatasetRows) -> pa.Table:

@@ -62,7 +62,7 @@ def test_the_audit_and_the_report_have_the_same_findings(lake):
     cause = re.search(r"warning: lacking: (fold-\d has no rows of `[02]`, and .*? fold-\d)\.", lake.output)[1]
     assert cause in output and lake.manifest("reports/audits/lacking")["facts"]["balance"][0]["cause"] == cause
     lake.run("report", "lacking")
-    assert cause in (lake.folder / "lake/reports/report.html").read_text()
+    assert re.sub("`(.*?)`", r"<code>\1</code>", cause) in (lake.folder / "lake/reports/report.html").read_text()
 
 
 def test_the_advice_works_when_pasted(lake):

@@ -39,7 +39,7 @@ def labelled(original, tmp_path):
 
 def findings(bench, dataset, *options):
     bench.run("review", dataset, "--out", bench.folder / "review.html", *options)
-    return json.loads(re.search(r"images} = (.*);", (bench.folder / "review.html").read_text())[1])["findings"]
+    return json.loads(re.search(r'id="page">(.*)</script>', (bench.folder / "review.html").read_text())[1])["findings"]
 
 
 def card(bench, name):
