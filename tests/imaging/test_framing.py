@@ -74,6 +74,13 @@ def test_a_row_is_cut_into_its_symbols_from_left_to_right():
     assert preprocessor.prepare(row).parts == 3
 
 
+def test_digits_that_touch_are_cut_apart_and_a_long_tail_is_not(preprocessor):
+    tailed = [[*TWO[0], (75, 40)]]
+    touching = [np.add(SEVEN[0], (26 * place, 0)) for place in range(3)]
+    counts = [preprocessor.prepare(canvas(traced(strokes, extent=300))).parts for strokes in (tailed, touching)]
+    assert counts == [1, 3]
+
+
 def test_a_shadow_is_noticed_and_fit_ink_leaves_it_out():
     cover = traced(TWO)
     clean = np.asarray(canvas(cover, paper="white").convert("L"))

@@ -126,6 +126,9 @@ def _cut(symbol: Symbol, widest: float | None) -> list[Symbol]:
         for start, end in pairwise([0, *cuts, symbol.width])
         if end > start
     ]
+    # A flat part is no symbol but a tail, such as that of a 2, and does not count towards the width.
+    if sum(part.width for part in parts if part.height > symbol.height / 2) <= widest * symbol.height:
+        return [symbol]
     return [part for part in parts if part.width]
 
 
