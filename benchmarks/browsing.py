@@ -12,6 +12,7 @@ guide to the wait on an idle one.
 import json
 import os
 import shutil
+import signal
 import statistics
 import sys
 import tempfile
@@ -160,7 +161,8 @@ def main(lake: str, name: str) -> None:
             show_memory("with the index")
         finally:
             for server in servers:
-                server.terminate()
+                server.send_signal(signal.SIGINT)
+                server.wait()
 
 
 if __name__ == "__main__":
