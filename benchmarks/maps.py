@@ -8,14 +8,14 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from scipy.stats import mode
 from sklearn.manifold import TSNE
 
 from benchmarks.measuring import measure
-from hasy_lake.maps import choosing, index, quality, spaces
+from hasy_lake.maps import choosing, embedding, index, quality, spaces
 from hasy_lake.maps.distances import Fusion, fuse
 from hasy_lake.maps.embed import METHODS
 from hasy_lake.maps.vectors import as_vectors
@@ -67,7 +67,7 @@ def speed(lake: Path) -> None:
 
 
 def search(lake: Path) -> None:
-    """Compare the index with the exact search on 20,000 images of HASY, by processor time and neighbours."""
+    """Compare the index with the exact search on 20,000 images of HASY, by processor time, neighbours and maps."""
     compare(*fused(lake, dataset="hasy", sample=20_000))
 
 
@@ -77,8 +77,10 @@ def compare(fusion: Fusion, labels: np.ndarray) -> None:
         start = time.process_time()
         found[name] = find(fusion, NEIGHBOURS)
         seconds = time.process_time() - start
-        accuracy = np.mean(mode(labels[found[name][0][:, :10]], axis=1).mode == labels)
-        print(f"{name}: {seconds:.1f} s; the ten nearest vote for the label of {accuracy:.2%}", flush=True)
+        with patch.object(embedding, "graph", return_value=tuple(part.copy() for part in found[name])):
+            points = embedding.tsne(fusion, EmbedParams(dataset="hasy"))
+        mapping = time.process_time() - start - seconds
+        print(f"{name}: {seconds:.1f} s, t-SNE {mapping:.0f} s; {quality.score(points, labels, fusion)}", flush=True)
     print(f"{index.recall(found['index'], found['exact']):.2%} of the true neighbours")
 
 
