@@ -57,7 +57,7 @@ def symbols_in(light: Pixels, widest: float | None = None) -> list[Symbol]:
     for members in _groups(pieces, stroke_width(np.pad(whole.light > 127, 1))):
         left, top, right, bottom = box = box_around(pieces.boxes[members]).tolist()
         is_own = np.isin(pieces.numbers[top:bottom, left:right], members + 1)
-        own = within(whole.light, box) * cv2.dilate(is_own.view(np.uint8), square(3))
+        own = within(whole.light, box) * (cv2.dilate(is_own.view(np.uint8), square(3)) > 0)
         symbols += _cut(Symbol.of(own, whole.box[0] + left, whole.box[1] + top), widest)
     return _in_reading_order(symbols)
 

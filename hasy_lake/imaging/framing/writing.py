@@ -200,7 +200,7 @@ def _strokes(darkness: Array, grain: float) -> Pixels:
     pieces = Pieces.of(cv2.morphologyEx((darkness > low).view(np.uint8), cv2.MORPH_CLOSE, square(pen / 2)) > 0)
     is_kept = pieces.mask(_is_writing(pieces, darkness > 0.55 * level, pen))
     table = np.interp(np.arange(256), [0.6 * low, max(0.7 * level, 1.4 * low)], [0, 255]).astype(np.uint8)
-    return table[darkness] * cv2.dilate(is_kept.view(np.uint8), square(3))
+    return table[darkness] * (cv2.dilate(is_kept.view(np.uint8), square(3)) > 0)
 
 
 def _ink_level(darkness: Array, grain: float) -> float:
