@@ -6,12 +6,17 @@ from functools import cache
 from typing import Any
 
 import jinja2
-from ruamel.yaml import YAML
+from ruamel.yaml import YAML, SafeRepresenter
+
+
+class _CardRepresenter(SafeRepresenter):
+    """A representer is added to a class. On the library's own, it would change all the YAML that the process writes."""
 
 
 def card(package: str, template: str, metadata: dict[str, Any], **values: Any) -> str:
     """Return a card: `metadata` as a YAML block, and then a template of `package` filled with `values`."""
     yaml = YAML(typ="safe", pure=True)
+    yaml.Representer = _CardRepresenter
     yaml.default_flow_style = False
     yaml.width = 1 << 16
     yaml.representer.sort_base_mapping_type_on_output = False
