@@ -72,6 +72,27 @@ def test_with_stable_a_new_batch_moves_no_row_and_renumbers_no_writer(bench):
             assert split == f"fold-{int.from_bytes(hashlib.sha256(f'0:{id}'.encode()).digest()) * 3 // 2**256 + 1}"
 
 
+def test_with_stable_neither_a_further_copy_nor_a_new_class_moves_a_group(bench):
+    def add_blanks(batch, writers, label):
+        names = [f"scans/batch-{batch}/{writer}_{label}.png" for writer in writers]
+        put(bench.folder, dict.fromkeys(names, encoded(np.zeros_like(noise(1)[0]))))
+
+    def of_drawn_rows(name):
+        return {id: place for id, place in places(bench, name).items() if blank not in id}
+
+    datasets = {by: {"sources": ["a"], "split": {"by": by, "test_share": 0.5}} for by in ("writer", "label")}
+    bench.configure({"a": own("scans", labels=PATTERN)}, datasets, split={"stable": True})
+    add_blanks(0, FIRST, 5)
+    names = [f"scans/batch-1/{writer}_{label}.png" for writer in FIRST for label in range(2, 10)]
+    put(bench.folder, dict(zip(names, map(encoded, noise(len(names))), strict=True)))
+    bench.build()
+    blank = next(id for id in places(bench, "writer") if id.endswith("-2")).removesuffix("-2")
+    before = {name: of_drawn_rows(name) for name in datasets}
+    add_blanks(2, ["amy"], 1)
+    bench.build()
+    assert {name: of_drawn_rows(name) for name in datasets} == before
+
+
 @pytest.mark.parametrize("dataset", [{}, {"folds": 4}])
 def test_a_build_that_moves_rows_counts_them_and_its_advice_puts_them_back(bench, dataset):
     sources, dataset = {"a": own("scans", labels=PATTERN)}, dataset | {"sources": ["a"]}
@@ -84,7 +105,7 @@ def test_a_build_that_moves_rows_counts_them_and_its_advice_puts_them_back(bench
     assert moved and f"mine: {moved} of its published rows have moved" in output and "{stable: true}" in output
 
     advice = YAML(typ="safe").load(re.search(r"set `(split: \{pin.*?\})`", output)[1])
-    bench.configure(sources, {"mine": dataset | advice}).build()
+    assert "have moved" not in bench.configure(sources, {"mine": dataset | advice}).build()
     after = splits(bench, "mine")
     assert len(after) == 72 and {id: after[id] for id in before} == before
     assert "48 rows keep the places" in (bench.published() / "README.md").read_text()
@@ -98,6 +119,17 @@ def test_rows_that_move_because_their_ids_have_changed_are_counted_too(bench):
     output = bench.build()
     moved = sum(before.get(row["origin"], row["split"]) != row["split"] for row in published_rows(bench, "mine"))
     assert moved and f"mine: {moved} of its published rows have moved" in output and "ids have changed" in output
+
+
+def test_a_renamed_file_does_not_cost_the_other_rows_their_earlier_split(bench):
+    add_batch(bench, 1, FIRST)
+    source = own("scans", labels=PATTERN, private=False, top_folders=0)
+    bench.configure({"a": source}, {"mine": {"sources": ["a"], "folds": 4}}).build()
+    add_batch(bench, 2, LATER)
+    for file in list(bench.folder.glob("scans/batch-1/bob_*")):
+        file.rename(file.with_stem(f"{file.stem}-renamed"))
+    output = bench.build()
+    assert "of them the ids have changed" in output and "To put the rest back" in output
 
 
 def test_images_that_cross_a_stable_split_because_rows_were_renumbered_are_noticed(bench):
@@ -119,12 +151,14 @@ def test_a_dataset_that_inherits_its_split_pins_whole_groups_and_one_that_redraw
         "redrawn": {"from": "base", "split": {"by": "writer", "stable": True, "test_share": 0.4}},
     }
     add_batch(bench, 1, FIRST)
-    bench.configure({"a": own("scans", labels=PATTERN)}, datasets).build()
+    assert "no stable numbers" in bench.configure({"a": own("scans", labels=PATTERN)}, datasets).refusal()
+    sources = {"a": own("scans", labels=PATTERN, private=False, top_folders=0)}
+    bench.configure(sources, datasets).build()
     bench.run("sql", "select id, split from child where label = 0", "--out", bench.folder / "v1.parquet")
     before = {name: splits(bench, name) for name in ("child", "redrawn")}
     add_batch(bench, 2, ["amy", "ben", "joe"])
     datasets["base"]["split"]["seed"], datasets["child"]["split"] = 3, {"pin": "v1.parquet"}
-    bench.configure({"a": own("scans", labels=PATTERN)}, datasets).build()
+    bench.configure(sources, datasets).build()
     for name, earlier in before.items():
         assert earlier.items() <= splits(bench, name).items(), name
 

@@ -76,6 +76,8 @@ def _from_text(file: Location) -> pa.Table:
         with file.open() as stream:
             lines = [cells for _, cells in text.rows(stream, {"id": ["id"], "split": ["split", "fold"]})]
     except LakeError as error:
+        if isinstance(error.__context__, UnicodeDecodeError):
+            raise
         raise LakeError(error.cause, f"It needs the columns `id` and `split`. {_EXPORT}") from None
     return pa.table({name: pa.array([cells[n] for cells in lines], "string") for n, name in enumerate(["id", "split"])})
 

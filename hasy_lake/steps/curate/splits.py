@@ -10,6 +10,7 @@ from pyspark.sql import functions as F
 
 from hasy_lake.catalog.resolve import Dataset
 from hasy_lake.errors import LakeError
+from hasy_lake.lake.summaries import RawSummary
 from hasy_lake.pipeline.files import Files
 from hasy_lake.pipeline.step import Inputs
 from hasy_lake.steps.curate import pins
@@ -106,12 +107,16 @@ def _with_groups(rows: DataFrame, dataset: Dataset, inputs: Inputs) -> DataFrame
     """Add `_group`, the text by which `split.by` tells which rows stay together."""
     if dataset.split.by != "writer":
         column = dataset.split.by or ""
+        if dataset.split.stable and column == "label":  # A new class may change the numbers of the others.
+            column = "label_name"
         group = F.col(column).cast("string")
         if dataset.split.stable and dict(rows.dtypes)[column] == "double":
             # One new value with a fraction makes a column of whole numbers one of floats, where 1 is spelt 1.0.
             is_whole = F.col(column) == F.floor(column)
             group = F.when(is_whole, F.floor(column).cast("string")).otherwise(group)
         return rows.withColumn("_group", group)
+    if dataset.split.stable and not dataset.has_stable_writers:
+        _refuse_private_writers(dataset, inputs)
     writers = [
         {"writer": number, "_group": f"{source.name}/{name}"}
         for source in dataset.sources
@@ -120,3 +125,11 @@ def _with_groups(rows: DataFrame, dataset: Dataset, inputs: Inputs) -> DataFrame
     if not writers:
         raise LakeError("`split.by` is `writer`, and no writer is known", "Name the writers in the source's settings.")
     return join_small(rows, writers, ["writer"])
+
+
+def _refuse_private_writers(dataset: Dataset, inputs: Inputs) -> None:
+    """Fail if a source is private. Its split cannot follow from its writers' names, and so needs stable numbers."""
+    for source in dataset.sources:
+        if inputs.table(f"raw/{source.name}", RawSummary).summary.first_ids:
+            cause = f"the writers of the private source {source.name} have no stable numbers, so their rows may move"
+            raise LakeError(cause, "Set `split: {stable: true}` at the top of the params file.")

@@ -4,7 +4,7 @@ No number is made from a writer's name, because a hash of a name or a birth date
 """
 
 import hashlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import partial
 from typing import NamedTuple
 
@@ -22,9 +22,16 @@ _STABLE_DIGITS = 12
 """With so many digits, two of ten thousand writers share a number in one collection of twenty thousand."""
 
 
+class _Row(NamedTuple):
+    origin: str
+    id: str
+    is_copy: bool
+    """Whether it is one of several identical samples in a private source. A further copy may change their ids."""
+
+
 class _FirstRows(TaskResult):
-    by_writer: dict[str, tuple[str, str]]
-    """The origin and the id of each writer's first row in a shard."""
+    by_writer: dict[str, _Row]
+    """Each writer's first row in a shard."""
 
 
 class WriterNumbers(NamedTuple):
@@ -49,17 +56,18 @@ def numbers_of(
         counted = {writer: f"{source.name}/w{number}" for number, writer in enumerate(people)}
         return WriterNumbers(counted, {shard.path: counted for shard in shards})
 
-    find = partial(tasks.for_each, spark, work=partial(_first_rows, raw.files), result=_FirstRows)
+    is_private = bool(raw.summary.first_ids)
+    find = partial(tasks.for_each, spark, work=partial(_first_rows, raw.files, is_private), result=_FirstRows)
     # The results hold names, so those of a private source, which has no batches, are not kept.
     in_shards = reuse.results(shards, find, _FirstRows) if shards[0].batch else find(shards)
-    candidates: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
+    candidates: defaultdict[str, list[_Row]] = defaultdict(list)
     for found in in_shards:
         for writer, row in found.by_writer.items():
             candidates[writer].append(row)
     numbers: dict[str, str] = {}
     taken: set[int] = set()
     for writer in people:
-        _, id = min(candidates[writer], key=_in_order)
+        id = min(candidates[writer], key=_in_order).id
         number = int.from_bytes(hashlib.sha256(id.encode()).digest()) % 10**_STABLE_DIGITS
         while number in taken:
             number += 1
@@ -75,14 +83,18 @@ def numbers_of(
 _natural = natsort_keygen()
 
 
-def _in_order(row: tuple[str, str]) -> tuple[object, tuple[str, str]]:
-    """Order rows by their origins as a person would, with `batch-9` before `batch-10`."""
-    return _natural(row[0]), row
+def _in_order(row: _Row) -> tuple[bool, object, _Row]:
+    """Order rows by their origins as a person would, with `batch-9` before `batch-10`, and copies last."""
+    return row.is_copy, _natural(row.origin), row
 
 
-def _first_rows(raw: TableFiles, shard: Shard) -> _FirstRows:
-    rows: dict[str, list[tuple[str, str]]] = {}
-    for writer, origin, id in zip(*raw.read(shard, ["writer", "origin", "id"]).to_pydict().values(), strict=True):
+def _first_rows(raw: TableFiles, is_private: bool, shard: Shard) -> _FirstRows:
+    writers, origins, ids = raw.read(shard, ["writer", "origin", "id"]).to_pydict().values()
+    # A private source's identical samples lie in one shard, and their ids differ only in a number after the hash.
+    samples = [id.rpartition("/")[2].partition("-")[0] for id in ids] if is_private else ids
+    copies = Counter(samples)
+    rows: dict[str, list[_Row]] = {}
+    for writer, origin, id, sample in zip(writers, origins, ids, samples, strict=True):
         if writer is not None:
-            rows.setdefault(writer, []).append((origin, id))
+            rows.setdefault(writer, []).append(_Row(origin, id, copies[sample] > 1))
     return _FirstRows(by_writer={writer: min(listed, key=_in_order) for writer, listed in rows.items()})

@@ -7,6 +7,7 @@ from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, Row, SparkSession
 from pyspark.sql import functions as F
 
@@ -23,6 +24,7 @@ from hasy_lake.storage import Location
 log = logging.getLogger(__name__)
 
 _PLACES = pa.schema([("id", pa.string()), ("split", pa.string()), ("image", pa.string())])
+_IDS = pa.schema([("id", pa.string())])
 
 
 def warn_of_moves(
@@ -43,7 +45,12 @@ def warn_of_moves(
     gone, added = (_not_in(one, other) for one, other in ((old, new), (new, old)))
     if not (gone and added):
         return
-    count, into_test, renamed = _count_moves(_places(spark, old, gone), _places(spark, new, added))
+    before, after = _places(spark, old, gone), _places(spark, new, added)
+    if dataset.pin and (folder / dataset.pin.name).exists():
+        # An earlier warning advised this pin, so the rows that it names have been put back on purpose.
+        pinned = tasks.spread(spark, [folder / dataset.pin.name], _read_ids, _IDS)
+        before, after = (places.join(pinned, "id", "left_anti") for places in (before, after))
+    count, into_test, renamed = _count_moves(before, after)
     if not count:
         return
 
@@ -53,14 +60,16 @@ def warn_of_moves(
     advice = []
     if renamed:
         advice.append(
-            "Their ids have changed, and the draw follows the ids. Add samples without renaming or renumbering others."
+            f"For {renamed:,} of them the ids have changed, and the draw follows the ids. "
+            "Add samples without renaming or renumbering others."
         )
-    elif old.summary.spec.folds == dataset.spec.folds:
+    if renamed < count and old.summary.spec.folds == dataset.spec.folds:
         file = folder / f"{dataset.name}-{old.manifest.digest[:8]}.parquet"
         places = (rows.select(["id", "split"]) for shard in old.manifest.part() for rows in _read(old, shard))
         file.write(as_parquet(pa.concat_tables(places)))
         advice.append(
-            f"To put them back, set `split: {{pin: {json.dumps(str(file))}}}` under `datasets.{dataset.name}`."
+            f"To put {'the rest' if renamed else 'them'} back, set `split: {{pin: {json.dumps(str(file))}}}` "
+            f"under `datasets.{dataset.name}`, or add that `pin` to the `split` that it has."
         )
     if not dataset.split.stable:
         advice.append("With `split: {stable: true}` at the top of the params file, new rows move no others.")
@@ -92,6 +101,10 @@ def _not_in(one: Snapshot[PublishedSummary], other: Snapshot[PublishedSummary]) 
 
 def _places(spark: SparkSession, version: Snapshot[PublishedSummary], shards: Sequence[Shard]) -> DataFrame:
     return tasks.spread(spark, shards, partial(_read, version.files), _PLACES)
+
+
+def _read_ids(pin: Location) -> Iterator[pa.Table]:
+    yield pq.read_table(pa.BufferReader(pin.read()), columns=_IDS.names)
 
 
 def _read(version: TableFiles, shard: Shard) -> Iterator[pa.Table]:
