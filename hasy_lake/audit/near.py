@@ -9,6 +9,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -41,8 +42,8 @@ _CANDIDATES = 2
 _AT_ONCE = 4096
 """The number of images that a task works on at a time, which bounds its memory."""
 _TASK_BYTES = 32 << 20
-_FEWEST_TASKS = 8
 """About how many bytes of pixels one task compares."""
+_FEWEST_TASKS = 8
 
 ROUTED = pa.schema([("block", pa.int32()), ("hash", pa.string()), ("signature", pa.binary()), ("pixels", pa.binary())])
 """The schema of an image on its way to a block."""
@@ -63,11 +64,10 @@ def pairs(spark: SparkSession, images: Images, spill: Spill) -> DataFrame:
         stride = max(1, rows // (_SAMPLE_PER_BLOCK << depth))
         sample = tasks.arrays(spark, images.rows.shards, partial(_sample, images, stride))
         tree = _grow_tree(np.unique(np.concatenate(sample), axis=0), depth)
-    routed = tasks.spread(
-        spark, images.rows.shards, lambda number: spill.put(_route(images, tree, number)), spill.schema
-    )
     # A task takes many blocks at once. Fetching each alone would open every spilled file once for each block.
     task_count = max(_FEWEST_TASKS, math.ceil(rows * size**2 / _TASK_BYTES))
+    route = partial(_route, images, tree, task_count)
+    routed = tasks.spread(spark, images.rows.shards, lambda number: spill.put(route(number)), spill.schema)
     routed = routed.withColumn("task", F.pmod("block", F.lit(task_count)).cast("int"))
     block_pairs = tasks.by_group(
         routed, "task", task_count, lambda group: _compare_blocks(size, spill.take(group)), _PAIRS
@@ -120,26 +120,39 @@ def _blocks(cut: _Cut | None, signatures: Vectors, rows: Rows, number: int = 1) 
     yield from _blocks(cut.halves[1], signatures, rows[along > -_CUT_MARGIN], 2 * number + 1)
 
 
-def _route(images: Images, tree: _Cut | None, number: int) -> Iterator[pa.Table]:
-    """Yield the distinct images of one shard as `ROUTED` rows, each once for every block that it falls into."""
+def _route(images: Images, tree: _Cut | None, task_count: int, number: int) -> Iterator[pa.Table]:
+    """Yield the distinct images of one shard as `ROUTED` rows, each once for every block that it falls into.
+
+    They come as one table, in which each task's rows lie together. Every task reads from every spilled table, and once
+    those outgrow the memory, scattered rows would make each task read them all from the disk.
+    """
     rows, light = images.read(number, ["duplicate_group"])
     light = shrunk(light, LARGEST_SIDE)
     # Copies are left out, so an image that fills half of a dataset is sent only once from each shard.
     distinct = _distinct_rows(rows["duplicate_group"])
     distinct = distinct[~is_blank(light[distinct])]
-    for start in range(0, len(distinct), _AT_ONCE):
-        chosen = distinct[start : start + _AT_ONCE]
-        signatures = likeness.signatures(light[chosen])
-        numbers, members = zip(*_blocks(tree, signatures, np.arange(len(chosen))), strict=True)
-        sent = np.concatenate(members)
-        yield pa.table(
-            {
-                "block": np.repeat(numbers, list(map(len, members))),
-                "hash": rows["duplicate_group"].take(chosen[sent]),
-                "signature": [signature.tobytes() for signature in signatures[sent]],
-                "pixels": [image.tobytes() for image in light[chosen[sent]]],
-            }
-        )
+    if not len(distinct):
+        return
+    starts = range(0, len(distinct), _AT_ONCE)
+    signatures = np.concatenate([likeness.signatures(light[distinct[start : start + _AT_ONCE]]) for start in starts])
+    numbers, members = zip(*_blocks(tree, signatures, np.arange(len(distinct))), strict=True)
+    blocks = np.repeat(numbers, list(map(len, members)))
+    by_task = np.argsort(blocks % task_count, kind="stable")
+    sent = np.concatenate(members)[by_task]
+    yield pa.table(
+        {
+            "block": blocks[by_task],
+            "hash": rows["duplicate_group"].take(distinct[sent]),
+            "signature": _as_binary(signatures[sent]),
+            "pixels": _as_binary(light[distinct[sent]]),
+        }
+    )
+
+
+def _as_binary(values: NDArray[Any]) -> pa.Array:
+    """Return the bytes of each row of an array, with no Python object for each."""
+    buffers = [None, pa.py_buffer(np.ascontiguousarray(values))]
+    return pa.Array.from_buffers(pa.binary(values[0].nbytes), len(values), buffers).cast(pa.binary())
 
 
 def _compare_blocks(size: int, routed: pa.Table) -> pa.Table:

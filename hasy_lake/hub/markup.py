@@ -6,7 +6,8 @@ from functools import cache
 from typing import Any
 
 import jinja2
-from ruamel.yaml import YAML, SafeRepresenter
+from ruamel.yaml import YAML
+from ruamel.yaml.representer import SafeRepresenter
 
 
 class _CardRepresenter(SafeRepresenter):
