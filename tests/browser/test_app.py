@@ -107,6 +107,8 @@ def trace(page, points):
         screen = page.context.new_cdp_session(page)
         for kind, (x, y) in zip(["touchStart"] + ["touchMove"] * len(points), points, strict=False):
             screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y}]})
+        # A finger that is lifted as it moves is a fling to Chromium, which spends the next tap on stopping it.
+        page.wait_for_timeout(300)
         screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
         return
     page.mouse.move(*points[0])
@@ -189,7 +191,8 @@ def test_a_lasso_on_the_map_fills_the_gallery_and_dots_become_images(served, pag
     trace(page, (centre.to_numpy() + square).tolist())
     expect_rows(page, reach.index[:count])
 
-    press(page, page.get_by_role("link", name="Clear"))
+    page.get_by_role("link", name="Clear").press("Enter")
+    expect(page.locator(".chips")).to_be_hidden()
     button(page, "Zoom in")
     expect(canvas).not_to_have_attribute("data-images", "0")
     button(page, "Show the whole map")

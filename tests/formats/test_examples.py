@@ -13,9 +13,11 @@ from hasy_lake.lake.documents import as_parquet
 from hasy_lake.yamltext import parse_yaml
 from tests.support.files import cdb, encoded, hasy_layout, idx, inkml, lines, mat, npy, npz, put, tarred, zipped
 from tests.support.layouts import digit_set
+from tests.support.models import linear_model
 
 PAGE = (Path(__file__).parents[2] / "docs/sources.md").read_text()
 EXAMPLES = parse_yaml("".join(re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL)).encode())
+UNLABELLED = EXAMPLES.pop("new")
 
 X, Y = digit_set(12, seed=0)[0], np.arange(12) % 3
 FLAT = X.reshape(12, -1).astype(int)
@@ -108,3 +110,9 @@ def test_an_example_gives_the_rows_that_were_written(bench, name):
     else:
         written = {(str(y), (x > 127).tobytes()) for x, y in zip(X, Y, strict=True)}
         assert {(row["name"][-1], ink.tobytes()) for row, ink in zip(rows, inks, strict=True)} == written
+
+
+def test_the_example_without_labels_takes_them_from_its_model(bench):
+    linear_model(put(bench.folder, under("photos", LOOSE)) / "runs/digits")
+    bench.configure({"new": UNLABELLED}).build()
+    assert [0 < row["label_probability"] <= 1 for row in bench.rows().values()] == [True] * len(LOOSE)

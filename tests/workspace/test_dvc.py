@@ -93,8 +93,8 @@ def test_one_repro_trains_a_base_and_then_what_builds_on_it(workspace):
         "train:\n", f"train:\n{frozen}  base: {{dataset: digits, model: 2-layer, epochs: 1}}\n"
     )
     scores = []
-    for epochs in (1, 2):
-        params.write_text(text.replace("epochs: 1", f"epochs: {epochs}"))
+    for seed in (0, 1):
+        params.write_text(text.replace("2-layer, epochs: 1", f"2-layer, epochs: 1, seed: {seed}"))
         dvc(workspace, "repro", "train@frozen")
         scores.append((workspace / "lake/models/frozen/predictions.parquet").read_bytes())
     assert scores[0] != scores[1] and not {"train base", "train frozen"} & set(Bench(workspace).stale())
