@@ -9,7 +9,6 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -23,6 +22,7 @@ from hasy_lake.engine.spill import Spill
 from hasy_lake.imaging import likeness
 from hasy_lake.imaging.gray import Pixels
 from hasy_lake.imaging.likeness import Vectors
+from hasy_lake.lake.matrices import as_column, as_matrix
 from hasy_lake.lake.rows import images_in
 
 MOST_DIFFERENCE = 0.1
@@ -143,16 +143,10 @@ def _route(images: Images, tree: _Cut | None, task_count: int, number: int) -> I
         {
             "block": blocks[by_task],
             "hash": rows["duplicate_group"].take(distinct[sent]),
-            "signature": _as_binary(signatures[sent]),
-            "pixels": _as_binary(light[distinct[sent]]),
+            "signature": as_column(signatures[sent]),
+            "pixels": as_column(light[distinct[sent]].reshape(len(sent), -1)),
         }
     )
-
-
-def _as_binary(values: NDArray[Any]) -> pa.Array:
-    """Return the bytes of each row of an array, with no Python object for each."""
-    buffers = [None, pa.py_buffer(np.ascontiguousarray(values))]
-    return pa.Array.from_buffers(pa.binary(values[0].nbytes), len(values), buffers).cast(pa.binary())
 
 
 def _compare_blocks(size: int, routed: pa.Table) -> pa.Table:
@@ -165,7 +159,7 @@ def _compare_blocks(size: int, routed: pa.Table) -> pa.Table:
 def _compare(size: int, block: pa.Table) -> pa.Table:
     """Return the pairs of near-duplicates within one block."""
     block = block.take(_distinct_rows(block["hash"]))
-    signatures = np.frombuffer(b"".join(block["signature"].to_pylist()), np.float32).reshape(len(block), -1)
+    signatures = as_matrix(block["signature"], np.float32)
     # Each pair is put in ascending order, so that one which both of its images found is compared once.
     candidates = np.unique(np.sort(np.concatenate(list(_candidates(signatures))), axis=1), axis=0)
     light = images_in(block["pixels"], size)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from hasy_lake.errors import LakeError
 from hasy_lake.lake import schemas
+from hasy_lake.lake.matrices import as_column, as_matrix
 from hasy_lake.lake.snapshot import Snapshot
 from hasy_lake.lake.summaries import GuessSummary
 from hasy_lake.lake.table import Table
@@ -37,17 +38,6 @@ def narrowed(features: Vectors) -> Features:
         return features.astype(np.float16)
     # In single precision, a row's rounding would depend on how many rows are multiplied with it.
     return (features @ (np.random.default_rng(0).standard_normal((width, WIDEST)) / width**0.5)).astype(np.float16)
-
-
-def as_column(matrix: NDArray[Any]) -> pa.Array:
-    """Return a column that holds the bytes of each row of a matrix."""
-    kind = pa.binary(matrix.shape[1] * matrix.itemsize)
-    return pa.Array.from_buffers(kind, len(matrix), [None, pa.py_buffer(np.ascontiguousarray(matrix))]).cast("binary")
-
-
-def as_matrix(column: pa.ChunkedArray, kind: type[np.floating[Any]]) -> NDArray[Any]:
-    """Undo `as_column`, for a column that has at least one row."""
-    return np.frombuffer(b"".join(column.to_pylist()), kind).reshape(len(column), -1)
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,9 @@ from hasy_lake.audit.votes import Voters
 from hasy_lake.lake import schemas
 from hasy_lake.lake.documents import read_parquet
 from hasy_lake.lake.manifest import Shard
+from hasy_lake.lake.matrices import as_column, as_matrix
 from hasy_lake.lake.rows import DatasetRows
-from hasy_lake.models.guesses import Projection, as_column, as_matrix
+from hasy_lake.models.guesses import Projection
 from hasy_lake.models.network import Vectors
 from hasy_lake.steps.guess.drafts import ROW_COLUMNS, Drafts, Written, blocks, from_lists
 from hasy_lake.steps.guess.running import Guessed

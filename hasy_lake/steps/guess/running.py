@@ -14,10 +14,11 @@ from hasy_lake.imaging.gray import Pixels
 from hasy_lake.imaging.recipes import Recipe
 from hasy_lake.lake import schemas
 from hasy_lake.lake.manifest import Shard
+from hasy_lake.lake.matrices import as_column
 from hasy_lake.lake.rows import DatasetRows, images_in
 from hasy_lake.lake.snapshot import Snapshot
 from hasy_lake.models.classifier import seen_by
-from hasy_lake.models.guesses import Features, as_column, narrowed
+from hasy_lake.models.guesses import Features, narrowed
 from hasy_lake.models.network import OUTPUTS, NetworkFile, Vectors, softmax
 from hasy_lake.models.runs import RunSummary
 from hasy_lake.params import Ink

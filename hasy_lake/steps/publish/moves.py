@@ -7,14 +7,13 @@ from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, Row, SparkSession
 from pyspark.sql import functions as F
 
 from hasy_lake.catalog.resolve import Dataset
 from hasy_lake.engine import tasks
 from hasy_lake.errors import LakeError
-from hasy_lake.lake.documents import as_parquet
+from hasy_lake.lake.documents import as_parquet, read_parquet
 from hasy_lake.lake.manifest import Contents, Shard
 from hasy_lake.lake.snapshot import Snapshot, TableFiles
 from hasy_lake.lake.summaries import PublishedSummary
@@ -46,9 +45,9 @@ def warn_of_moves(
     if not (gone and added):
         return
     before, after = _places(spark, old, gone), _places(spark, new, added)
-    if dataset.pin and (folder / dataset.pin.name).exists():
+    if dataset.pin and (advised := folder / dataset.pin.name).exists():
         # An earlier warning advised this pin, so the rows that it names have been put back on purpose.
-        pinned = tasks.spread(spark, [folder / dataset.pin.name], _read_ids, _IDS)
+        pinned = tasks.spread(spark, [advised], lambda file: [read_parquet(file)], _IDS)
         before, after = (places.join(pinned, "id", "left_anti") for places in (before, after))
     count, into_test, renamed = _count_moves(before, after)
     if not count:
@@ -101,10 +100,6 @@ def _not_in(one: Snapshot[PublishedSummary], other: Snapshot[PublishedSummary]) 
 
 def _places(spark: SparkSession, version: Snapshot[PublishedSummary], shards: Sequence[Shard]) -> DataFrame:
     return tasks.spread(spark, shards, partial(_read, version.files), _PLACES)
-
-
-def _read_ids(pin: Location) -> Iterator[pa.Table]:
-    yield pq.read_table(pa.BufferReader(pin.read()), columns=_IDS.names)
 
 
 def _read(version: TableFiles, shard: Shard) -> Iterator[pa.Table]:
