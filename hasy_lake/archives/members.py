@@ -23,12 +23,13 @@ _HEAD_BYTES = 512
 
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _RAR = b"Rar!\x1a\x07"
+_SEVEN_ZIP = b"7z\xbc\xaf"
 _CONTAINERS = (*COMPRESSED, *_ZIP, _RAR)
 COMPRESSION_SUFFIX = re.compile(r"\.(gz|bz2|xz|zst)$", re.IGNORECASE)
 _ARCHIVE_SUFFIX = re.compile(r"\.(zip|rar|tar|tgz|tbz2?|txz)$", re.IGNORECASE)
 _ARCHIVE_NAMES = (".zip", ".rar", ".tar", ".tgz", ".tbz", ".tbz2", ".txz", ".npz", ".7z")
 """The endings that promise an archive. Such a file is refused if its content is not one that can be read."""
-_DOCUMENT = re.compile(r"\.(xlsx|docx|pptx|od[tsp])$", re.IGNORECASE)
+_DOCUMENT = re.compile(r"\.(xls[xm]|docx|pptx|od[tsp])$", re.IGNORECASE)
 _LITTER = re.compile(
     r"/(\.(git|hg|svn|dvc|cache|venv|ds_store|ipynb_checkpoints|thumbnails|appledouble|trash[^/]*|~lock[^/]*)"
     r"|__macosx|__pycache__|@eadir|\$recycle\.bin|system volume information"
@@ -152,6 +153,8 @@ def _members_in(
             yield from _members_in(
                 Member(origin, COMPRESSION_SUFFIX.sub("", path), buffered), encoding, depth + 1, alone
             )
+    elif head.startswith(_SEVEN_ZIP):
+        raise LakeError("it is a 7z archive, which no format reads", "Unpack it, and use the folder.", origin)
     else:
         raise LakeError(
             "it is named as an archive, but is not a zip, tar or RAR" if head else "the archive is empty",
