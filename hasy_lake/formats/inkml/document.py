@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import IO, TypeAlias
-from xml.etree.ElementTree import Element, ParseError
+from xml.etree.ElementTree import Element
 
-from defusedxml import DefusedXmlException, ElementTree
-
+from hasy_lake.formats.base import xml
+from hasy_lake.formats.base.xml import MAX_DEPTH
 from hasy_lake.formats.inkml.mappings import moves_ink
 from hasy_lake.formats.inkml.traces import Channels, pen_down_runs
 from hasy_lake.formats.inkml.units import Step, with_resolutions
@@ -14,8 +14,6 @@ from hasy_lake.imaging.gray import BadSample
 from hasy_lake.imaging.strokes import Drawing, Points
 from hasy_lake.labels.spelling import label_of
 
-MAX_BYTES = 16 << 20
-MAX_DEPTH = 50
 MAX_REFERENCES = 100_000
 MAX_POINTS_SHOWN = 5_000_000
 """The most points in all the drawings of one file.
@@ -34,16 +32,8 @@ class Document:
     """One parsed InkML file, of which any group can be made into a drawing. A faulty file raises `BadSample`."""
 
     def __init__(self, stream: IO[bytes]) -> None:
-        data = stream.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            raise BadSample(f"the file is past the limit of {MAX_BYTES >> 20} MiB")
-        try:
-            self.root: Element = ElementTree.fromstring(data)
-        except DefusedXmlException:
-            raise BadSample("it declares XML entities, which are never expanded") from None
-        except (ParseError, ValueError, LookupError) as error:
-            raise BadSample(f"it is not well-formed XML ({error})" if data else "the file is empty") from None
-        self.data = data
+        self.data = xml.read(stream)
+        self.root = xml.parse(self.data, opaque="annotationXML")
         self.shown: set[Element] = set()
         """The traces that have been in a drawing."""
         self.is_rescaled = False
@@ -55,7 +45,7 @@ class Document:
         self._channels: dict[Element, Channels] = {}
         self._points: dict[Element, Points] = {}
         self._references = self._points_shown = 0
-        self._index(self.root, 0)
+        self._index(self.root)
         if self.root.tag != "ink":
             raise BadSample(f"it is not InkML: its root is `{self.root.tag[:40]}`")
         if self._has_mapping and moves_ink(self.root, lambda reference: self._find(reference, ["mapping"])):
@@ -90,17 +80,14 @@ class Document:
             raise BadSample("it has no trace")
         return drawing
 
-    def _index(self, element: Element, depth: int) -> None:
-        """Strip the namespace from the tags of an element and of all below it, and record the elements by their ids."""
-        if depth > MAX_DEPTH:
-            raise BadSample(f"its elements are nested more than {MAX_DEPTH} deep")
-        element.tag = element.tag.rpartition("}")[2]
+    def _index(self, element: Element) -> None:
+        """Record an element and all below it by their ids."""
         self._has_mapping |= element.tag == "mapping"
         if (name := _id(element)) is not None:
             self._by_id.setdefault(name, []).append(element)
         if element.tag != "annotationXML":
             for child in element:
-                self._index(child, depth + 1)
+                self._index(child)
 
     def _assign_channels(self, parent: Element, channels: Channels) -> None:
         """Give each trace its channels: those of the context that it names, or else the last that came before it."""
