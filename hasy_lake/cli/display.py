@@ -16,6 +16,8 @@ from hasy_lake.errors import LakeError
 if TYPE_CHECKING:
     from rich.status import Status
 
+INTERRUPTED = 130
+"""The exit status after Ctrl-C, as shells report it."""
 QUIET_SECONDS = 30.0
 """Where the output is no terminal, a step's progress is printed only after this long without any other line."""
 
@@ -94,4 +96,4 @@ def terminal() -> Iterator[None]:
         raise SystemExit(1) from None
     except KeyboardInterrupt:
         typer.echo("Interrupted. What had finished is kept.", err=True)
-        raise SystemExit(130) from None
+        raise SystemExit(INTERRUPTED) from None

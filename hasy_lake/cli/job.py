@@ -4,10 +4,9 @@ import atexit
 import gc
 import os
 
-import typer
-
 from hasy_lake.cli.display import terminal
 from hasy_lake.cli.options import PARAMS, LakeUri, Names, ParamsFile, open_graph
+from hasy_lake.cli.program import Program
 from hasy_lake.engine.daemon import prefer_installed_pyspark
 
 
@@ -21,7 +20,7 @@ def run(step: str) -> None:
     from hasy_lake.workspace import pin
     from hasy_lake.workspace.versioning import record_stages, with_earlier_stages
 
-    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+    app = Program(add_completion=False, pretty_exceptions_enable=False)
 
     @app.command(help=f"Run the {step} step.")
     def job(names: Names = None, params: ParamsFile = PARAMS, lake: LakeUri = None) -> None:

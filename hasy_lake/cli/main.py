@@ -20,6 +20,7 @@ from hasy_lake.cli import (
     training,
 )
 from hasy_lake.cli.display import terminal
+from hasy_lake.cli.program import Program
 
 
 class _Commands(TyperGroup):
@@ -34,7 +35,7 @@ class _Commands(TyperGroup):
             return super().invoke(ctx)
 
 
-app = typer.Typer(
+app = Program(
     cls=_Commands,
     help="Turn handwriting collections into versioned Hugging Face datasets.",
     no_args_is_help=True,

@@ -54,6 +54,11 @@ def has_session() -> bool:
     return session.cache_info().currsize > 0
 
 
+def was_asked_for() -> bool:
+    """Whether this process has the embedded engine, or is on its way to it. The workers start before the session."""
+    return Workers.running is not None or has_session()
+
+
 def is_its_session(spark: "SparkSession") -> bool:
     """Whether `spark` is the embedded engine's session."""
     return has_session() and spark is session()

@@ -49,9 +49,13 @@ def test_an_interrupted_build_says_one_line_and_leaves_no_process(tmp_path, sent
         {"a": {"path": "a", "format": "idx", "ink": "light"}}, {"a": {"sources": "a", "size": 256}}
     )
     options = {"cwd": tmp_path, "env": environment(), "stderr": subprocess.PIPE, "text": True}
+    # The engine's threads abort Python's teardown only now and then. This exit handler does so every time.
+    code = "import atexit, os; atexit.register(os.abort); from hasy_lake.cli.main import app; app()"
     # A shell starts its background jobs with this signal ignored.
     build = psutil.Popen(
-        ["hasy-lake", "build"], preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), **options
+        [sys.executable, "-c", code, "build"],
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        **options,
     )
     next(line for line in build.stderr if line.startswith("split"))
     time.sleep(0.3)
