@@ -1,12 +1,14 @@
 """Each published column, declared once. Schemas, features, the card, Croissant, `diff` and `explain` follow from it."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 import pyarrow as pa
 
+from hasy_lake.errors import LakeError
+from hasy_lake.labels.carried import common_type
 from hasy_lake.lake.summaries import PublishedSummary
 
 
@@ -25,6 +27,8 @@ class Column:
     """A test of whether a dataset has this column. A dataset that lists the column as `carried` has it in any case."""
     stated: bool = False
     """Whether sources state the value, in the `Record` field of this name. Raw and normalized rows then store it."""
+    optional: bool = False
+    """Whether only some formats state it. A table then has the column if its summary lists it as `stated`."""
 
 
 def _is_mix(dataset: PublishedSummary) -> bool:
@@ -39,12 +43,19 @@ def _only_if_carried(_: PublishedSummary) -> bool:
     return False
 
 
+def _optional(name: str, kind: pa.DataType, meaning: str) -> Column:
+    feature: Literal["List", "Value"] = "List" if pa.types.is_list(kind) else "Value"
+    return Column(name, kind, meaning, feature, lambda dataset: name in dataset.stated, optional=True)
+
+
+_BOX = pa.list_(pa.int32())
 _IMAGE = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
 STROKES = pa.list_(pa.list_(pa.struct([(name, pa.float64()) for name in "xyt"])))
 COLUMNS = (
     Column("id", pa.string(), "The source, then the sample's name in it. It stays the same when sources are added."),
     Column("image", _IMAGE, "8-bit gray, stored as PNG.", "Image"),
     Column("label", pa.int64(), "The class.", "ClassLabel"),
+    _optional("text", pa.string(), "The transcription, in Unicode's NFC and in the order in which it is read."),
     Column("symbol_id", pa.int32(), "Its number in `symbols.csv`, if any.", when=lambda d: d.spec.labels == "symbols"),
     Column("unicode", pa.string(), "The symbol as a character, where one is known.", when=_only_if_carried),
     Column("package", pa.string(), "The LaTeX package that defines it, where one is needed.", when=_only_if_carried),
@@ -54,6 +65,10 @@ COLUMNS = (
     Column("source", pa.string(), "The collection that the row came from."),
     Column("origin", pa.string(), "Its file, member and `#row` there; a hash where names may describe a person."),
     Column("writer", pa.string(), "An opaque name for the writer, where one is known.", stated=True),
+    _optional("page", pa.string(), "The source, then the page that the sample was cut from."),
+    _optional("box", _BOX, "The sample's left, top, right and bottom on that page, in the scan's pixels."),
+    _optional("region_type", pa.string(), "The kind of region that it lies in, as the source names it."),
+    _optional("reading_order", pa.int32(), "Its place in the reading order of its page, counted from 0."),
     Column("duplicate_group", pa.string(), "A hash of the pixels, shared by rows with identical images."),
     Column("leaked", pa.bool_(), "Whether an identical image is in another split or fold."),
     Column(
@@ -72,6 +87,7 @@ COLUMNS = (
     Column("full_size", pa.float64(), "The extent from which these strokes would fill the image.", when=_has_strokes),
 )
 STATED = [column for column in COLUMNS if column.stated]
+OPTIONAL = [column for column in COLUMNS if column.optional]
 
 LABEL_PROBABILITY, LABEL_REVIEWED = "label_probability", "label_reviewed"
 _OF_MODEL_LABELS = {
@@ -81,13 +97,40 @@ _OF_MODEL_LABELS = {
 """The columns that come with a model's labels. They are carried like a table's, which may have the same names."""
 
 
+def optional_among(names: Collection[str]) -> list[Column]:
+    """Return the optional columns that have these names, in the order in which tables have them."""
+    return [column for column in OPTIONAL if column.name in names]
+
+
+def joint_columns(parts: Mapping[str, tuple[Collection[str], Mapping[str, str]]]) -> tuple[list[str], dict[str, str]]:
+    """Return the optional columns of a dataset that joins several parts, and the type of each that it carries.
+
+    `parts` has the same two things for each source or dataset, by its name.
+    """
+    stated = [column.name for column in optional_among({name for names, _ in parts.values() for name in names})]
+    types: dict[str, list[str]] = {}
+    for part, (_, carried) in parts.items():
+        for name, kind in carried.items():
+            if name in stated:
+                cause = f"{part} carries a column `{name}`, and the dataset has one of its own by that name"
+                raise LakeError(cause, f"Rename it in the source's settings, as in `columns: {{my_{name}: {name}}}`.")
+            types.setdefault(name, []).append(kind)
+    return stated, {name: common_type(kinds) for name, kinds in types.items()}
+
+
+def arrow_type(name: str) -> pa.DataType:
+    """Return the type that a summary names for a carried column."""
+    return _BOX if name == str(_BOX) else pa.type_for_alias(name)
+
+
 def columns_of(dataset: PublishedSummary) -> list[Column]:
     """List the columns that a dataset publishes, followed by those that it carries over from its sources' tables."""
-    known = [column for column in COLUMNS if column.when(dataset) or column.name in dataset.carried]
+    # A source's own table may have a column with the name of an optional one, and with another meaning.
+    known = [c for c in COLUMNS if c.when(dataset) or (c.name in dataset.carried and not c.optional)]
     known_names = {column.name for column in known}
     meanings = _OF_MODEL_LABELS if any(source.labelled_by for source in dataset.sources.values()) else {}
     from_sources = [
-        Column(name, pa.type_for_alias(kind), meanings.get(name, "From the source's own table."))
+        Column(name, arrow_type(kind), meanings.get(name, "From the source's own table."))
         for name, kind in dataset.carried.items()
         if name not in known_names
     ]

@@ -11,7 +11,8 @@ from pydantic_core import to_jsonable_python
 
 from hasy_lake.errors import LakeError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+"""The newest format version. A manifest states the oldest version that can hold its table, and at least 2."""
 MANIFEST = "manifest.json"
 
 
@@ -28,6 +29,11 @@ class Summary(Stored):
     def total_rows(self) -> int | None:
         """The number of rows that the shards must hold between them, or None if the summary does not say."""
         return None
+
+    @property
+    def format_version(self) -> int:
+        """The format version that the table needs."""
+        return 2
 
 
 S = TypeVar("S", bound=Summary)
@@ -117,7 +123,7 @@ class Contents:
 class Manifest(Stored, Generic[S]):
     """A table's manifest.json. A file that it does not list is no part of the table."""
 
-    format_version: int = FORMAT_VERSION
+    format_version: int = 2
     fingerprint: str | None = None
     provenance: Provenance | None = None
     summary: S = Field(alias="facts")

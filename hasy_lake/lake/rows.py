@@ -11,6 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from hasy_lake.lake import schemas
+from hasy_lake.lake.columns import arrow_type, optional_among
 from hasy_lake.lake.manifest import Shard
 from hasy_lake.lake.snapshot import Snapshot, TableFiles
 from hasy_lake.lake.summaries import NormalizedSummary, SplitSummary
@@ -112,7 +113,9 @@ class DatasetRows:
         """The Arrow type of each column that not every dataset has."""
         if curated := self.splits.summary.curated:
             return curated.columns
-        return {name: str(values.type) for name, values in self.by_label.items()} | self.normalized.summary.columns
+        summary = self.normalized.summary
+        stated = {column.name: str(column.type) for column in optional_among(summary.stated)}
+        return stated | {name: str(values.type) for name, values in self.by_label.items()} | summary.columns
 
     @cached_property
     def by_label(self) -> dict[str, pa.Array]:
@@ -150,7 +153,7 @@ class DatasetRows:
     def schema(self, columns: Sequence[str]) -> pa.Schema:
         """Return the schema of what `read` gives for these columns."""
         known = {field.name: field for field in (*schemas.NORMALIZED, *schemas.SPLITS, *schemas.CURATED)}
-        known |= {name: pa.field(name, pa.type_for_alias(kind)) for name, kind in self.carried.items()}
+        known |= {name: pa.field(name, arrow_type(kind)) for name, kind in self.carried.items()}
         return pa.schema(known[name] for name in columns)
 
     def with_ids(self, ids: Collection[str], columns: Sequence[str]) -> Iterator[dict[str, Any]]:

@@ -1,11 +1,11 @@
 """The Arrow schema of every table. `schemas/` holds them as text, and a test keeps the two alike."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import pyarrow as pa
 
-from hasy_lake.lake.columns import COLUMNS, STATED
+from hasy_lake.lake.columns import COLUMNS, OPTIONAL, STATED, optional_among
 from hasy_lake.lake.manifest import FORMAT_VERSION
 
 _STATED = [(column.name, column.type) for column in STATED]
@@ -31,6 +31,7 @@ RAW = pa.schema(
         ("columns", pa.string()),
     ]
 )
+"""The columns of a raw table whose source states no optional column. `raw_with` gives those of any other."""
 REJECTS = pa.schema(
     [
         _required("origin", pa.string()),
@@ -106,7 +107,23 @@ FINDINGS = {
 }
 """The parts of an audit. Each is sorted by its first two columns."""
 
+
+def _optional(names: Collection[str]) -> list[pa.Field]:
+    return [pa.field(column.name, column.type) for column in optional_among(names)]
+
+
+def raw_with(stated: Collection[str]) -> pa.Schema:
+    """Return the schema of a raw table that has these optional columns. One that has `text` has no `label`."""
+    return pa.schema([*(field for field in RAW if field.name != "label" or "text" not in stated), *_optional(stated)])
+
+
+def normalized_with(stated: Collection[str]) -> pa.Schema:
+    """Return the schema of a normalized table that has these optional columns."""
+    return pa.schema([*NORMALIZED, *_optional(stated)])
+
+
 ALL = {
+    "optional-columns": pa.schema((column.name, column.type) for column in OPTIONAL),
     "raw": RAW,
     "rejects": REJECTS,
     "former-ids": FORMER_IDS,

@@ -64,7 +64,18 @@ class LabellingModel(Stored):
     """The sources of those datasets, whose terms may bear on the labels."""
 
 
-class RawSummary(Summary):
+class RowsSummary(Summary):
+    """The summary of a table of samples, whose columns depend on what its sources state."""
+
+    stated: list[str] = Field([], exclude_if=lambda value: not value)
+    """The columns that only some sources state, such as `page` and `text`, and that this table has."""
+
+    @property
+    def format_version(self) -> int:
+        return 3 if self.stated else 2
+
+
+class RawSummary(RowsSummary):
     """The summary of a source's raw table, which ingest writes."""
 
     format: str
@@ -124,6 +135,8 @@ class NormalizedSource(Stored):
     warnings: list[DataWarning] = Field([], alias="doubts")
     left_out: int = 0
     """The number of rows that are left out because the dataset takes their class from an earlier source alone."""
+    stated: list[str] = Field([], exclude_if=lambda value: not value)
+    """Those of the table's `stated` columns that this source has. The others are null in its rows."""
 
 
 class PixelsReference(Stored):
@@ -133,7 +146,7 @@ class PixelsReference(Stored):
     digest: str
 
 
-class NormalizedSummary(Summary):
+class NormalizedSummary(RowsSummary):
     """The summary of a dataset's normalized table."""
 
     size: int
@@ -258,7 +271,7 @@ class Cut(Stored):
     """For each key of the curation: the key, its setting as text, and the number of rows that it removed."""
 
 
-class PublishedSummary(Summary):
+class PublishedSummary(RowsSummary):
     """The summary of a published dataset. It holds everything that the dataset's card is written from."""
 
     name: str

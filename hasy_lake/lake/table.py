@@ -165,6 +165,7 @@ class Table(Generic[S]):
         manifest = Manifest[self.summary_type](  # type: ignore[name-defined]
             summary=contents.summary, shards=contents.shards, files=contents.hashes
         )
+        manifest.format_version = manifest.summary.format_version
         if provenance and not self.stamp:
             manifest.fingerprint, manifest.provenance = provenance.fingerprint, provenance
             manifest.task_results = dict(contents.task_results)

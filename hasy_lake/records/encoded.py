@@ -10,6 +10,7 @@ from hasy_lake.imaging.defects import in_normalized
 from hasy_lake.imaging.gray import Pixels
 from hasy_lake.imaging.recipes import Recipe
 from hasy_lake.params import Ink
+from hasy_lake.records.crops import unpack_crop
 from hasy_lake.records.record import Record
 
 
@@ -17,7 +18,10 @@ class Encoded(NamedTuple):
     """A sample's data as it was released, with what is needed to decode it."""
 
     encoding: str
-    """What `data` is: `image` for an image file, `pixels` for height x width gray bytes, or `strokes` for JSON."""
+    """What `data` is: `image` for an image file, `pixels` for height x width gray bytes, or `strokes` for JSON.
+
+    A `crop` has its gray bytes in `pixels`, packed. Its `data` is an image file in the page's colours, or is empty.
+    """
     data: bytes
     height: int | None
     width: int | None
@@ -38,13 +42,15 @@ class Encoded(NamedTuple):
         """Return the image as it was released, in its own `ink`. Strokes have no size, and are drawn large."""
         if self.encoding == "strokes":
             return strokes.render(strokes.parse(self.data), 128, enlarge=True)
+        if self.encoding == "crop":
+            return unpack_crop(self.pixels or b"", self.height or 0, self.width or 0)
         if self.encoding == "pixels" or self.pixels:
             return np.frombuffer(self.pixels or self.data, np.uint8).reshape(self.height or 0, self.width or 0)
         return gray.decode(self.data, ink)
 
     def as_file(self, ink: Ink, transposed: bool) -> bytes:
         """Return the image file that was released, or a PNG if the sample was not a file of its own."""
-        if self.encoding == "image":
+        if self.encoding in ("image", "crop") and self.data:
             return self.data
         return gray.encode_png(np.ascontiguousarray(self.gray(ink).T if transposed else self.gray(ink)))
 

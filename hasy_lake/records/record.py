@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Literal
@@ -12,6 +13,7 @@ from hasy_lake.archives.members import Member
 from hasy_lake.storage import Location
 
 NO_LABEL = "it has no label"
+NO_TEXT = "it has no text"
 MAX_IMAGE_BYTES = 128 << 20
 REFUSAL_FIX = "Check `grid` and `labels`, give the grid's four `corners`, scan the page again, or `exclude` it."
 
@@ -30,6 +32,10 @@ class Kind(IntEnum):
     """An observation that a reader made about a file. Its `name` is a `Topic`, and its `reason` is the text."""
     WRITER = 6
     """A sample's writer, from a second collection, as QMNIST names MNIST's. Its label must agree with the sample's."""
+    PAGE = 7
+    """A scan, from which the regions that share its key are cut."""
+    REGION = 8
+    """A part of a page, which becomes a sample once it is cut."""
 
 
 Topic = Literal["labels", "values", "class names", "other columns", "delimited text"]
@@ -53,7 +59,7 @@ class Record:
     fold: int | None = None
     writer: str | None = None
     encoding: str | None = None
-    """What a sample's `data` is: `image`, `pixels` or `strokes`, as in `Encoded`."""
+    """What a sample's `data` is: `image`, `pixels`, `crop` or `strokes`, as in `Encoded`."""
     data: bytes | None = None
     height: int | None = None
     width: int | None = None
@@ -63,9 +69,19 @@ class Record:
     """The further columns of its table that are carried along, as JSON."""
     reason: str | None = None
     """Why a file was ignored or a sample rejected."""
+    text: str | None = None
+    """The sample's transcription, in a source that gives texts and no labels."""
+    page: str | None = None
+    """The name, within the source, of the page that the sample was cut from."""
+    box: Sequence[int] | None = None
+    """The sample's left, top, right and bottom on that page, in the scan's pixels."""
+    region_type: str | None = None
+    """The kind of region that the sample lies in, such as a heading or a margin."""
+    reading_order: int | None = None
+    """The sample's place among those of its page, counted from 0."""
 
 
-STATED = ("label", "split", "fold", "writer", "columns")
+STATED = ("label", "split", "fold", "writer", "columns", "text", "page")
 """The fields that an annotation may state of its sample."""
 
 

@@ -1,6 +1,7 @@
 """Turning the records that one task has gathered into labelled samples, rejects and side tables."""
 
 import hashlib
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -13,7 +14,9 @@ from hasy_lake.errors import LakeError
 from hasy_lake.formats.base.reader import Reader
 from hasy_lake.imaging import defects, gray, stacked, strokes
 from hasy_lake.imaging.gray import BadSample, Pixels
-from hasy_lake.records.record import NO_LABEL, Kind, Record
+from hasy_lake.records.crops import put_crop
+from hasy_lake.records.encoded import Encoded
+from hasy_lake.records.record import NO_LABEL, NO_TEXT, Kind, Record
 from hasy_lake.sources.merging import SAME_LENGTH, merge_annotations, merge_writers
 
 KEPT_PIXELS = 128 * 128
@@ -64,7 +67,7 @@ def assemble(records: Iterable[Record], reader: Reader) -> Assembly:
         Kind.PICTURE: result.pictures,
         Kind.OBSERVATION: result.observations,
     }
-    for record in records:
+    for record in reader.join(records):
         if record.kind == Kind.SAMPLE:
             samples[record.key].append(record)
         else:
@@ -78,7 +81,8 @@ def assemble(records: Iterable[Record], reader: Reader) -> Assembly:
     ordered = [sample for key in sorted(samples) for sample in samples[key]]
     stride = len(ordered) // defects.IMAGES_PER_SHARD + 1
     for place, (sample, image) in enumerate(_decoded(ordered)):
-        if not _settle_label(sample, reader, result):
+        sample.split = (sample.split or reader.default_split) if reader.official_split else None
+        if not (_settle_text(sample, reader) if reader.gives_texts else _settle_label(sample, reader, result)):
             result.ignored.append(sample)
             continue
         if not sample.reason:
@@ -115,11 +119,10 @@ def _refuse_repeats(records: list[Record]) -> None:
 
 
 def _settle_label(sample: Record, reader: Reader, result: Assembly) -> bool:
-    """Give a sample its final label and split. Return False if `rename` or `unlabelled: ignore` leaves it out.
+    """Give a sample its final label. Return False if `rename` or `unlabelled: ignore` leaves it out.
 
     Any other sample without a label gets a `reason`, and so becomes a reject.
     """
-    sample.split = (sample.split or reader.default_split) if reader.official_split else None
     if sample.label is None:
         if reader.pairs_by_row and not sample.reason:
             raise LakeError("this image has no label: there are more images than labels", SAME_LENGTH, sample.origin)
@@ -133,6 +136,20 @@ def _settle_label(sample: Record, reader: Reader, result: Assembly) -> bool:
         sample.data = None
         sample.reason = sample.reason or "`rename` leaves its label out"
     return sample.label is not None
+
+
+def _settle_text(sample: Record, reader: Reader) -> bool:
+    """Put a sample's text in NFC, without its outer white space. Return False if `unlabelled: ignore` leaves it out.
+
+    Any other sample without a text gets a `reason`, and so becomes a reject.
+    """
+    sample.text = unicodedata.normalize("NFC", sample.text or "").strip()
+    if not sample.text:
+        sample.reason = sample.reason or NO_TEXT
+    if sample.reason == NO_TEXT and reader.unlabelled == "ignore":
+        sample.data = None
+        return False
+    return True
 
 
 def _check(sample: Record, image: Pixels | None, reader: Reader, result: Assembly, measure: bool) -> None:
@@ -154,6 +171,12 @@ def _check(sample: Record, image: Pixels | None, reader: Reader, result: Assembl
         if white or image.size <= min(KEPT_PIXELS, KEPT_GROWTH * len(data)):
             sample.pixels = image.tobytes()
             sample.height, sample.width = image.shape
+    elif sample.encoding == "crop":
+        if measure or white:
+            image = Encoded.of(sample).gray(reader.ink)
+            if white:
+                image = gray.scaled(image, white)
+                put_crop(sample, image, data)
     elif measure or white:
         image = np.frombuffer(data, np.uint8).reshape(sample.height or 0, sample.width or 0)
         if white:

@@ -12,7 +12,7 @@ from hasy_lake.formats.base.reader import Reader
 from hasy_lake.imaging.strokes import HASY_SIZE
 from hasy_lake.labels.carried import ColumnType, column_type, kinds_in
 from hasy_lake.labels.classes import class_names
-from hasy_lake.records.record import NO_LABEL
+from hasy_lake.records.record import NO_LABEL, NO_TEXT
 from hasy_lake.sources.assemble import Assembly
 from hasy_lake.sources.skipping import looks_like_data
 from hasy_lake.storage import BROKEN_LINK
@@ -58,7 +58,7 @@ class SourceCounts(BaseModel):
         names = class_names(assembly.tables)
         noticed = [
             *(("damaged-exif", origin) for origin in assembly.damaged_exif),
-            *(("unlabelled", sample.origin) for sample in assembly.rejected if sample.reason == NO_LABEL),
+            *(("unlabelled", sample.origin) for sample in assembly.rejected if sample.reason in (NO_LABEL, NO_TEXT)),
             *(("broken-link", file.origin) for file in assembly.ignored if file.reason == BROKEN_LINK),
             *((file.reason or "", file.origin) for file in assembly.ignored if looks_like_data(file)),
         ]

@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, Field, field_validator
+from pydantic import AfterValidator, Field, PrivateAttr, field_validator
 
 from hasy_lake.archives.members import Member
 from hasy_lake.errors import DataWarning, LakeError
@@ -71,6 +71,8 @@ class Reader(Settings):
     read_ahead: ClassVar[str | None] = None
     """A glob for files whose content every task needs. Each is given to `having_read` before any task starts."""
 
+    _in_colour: bool = PrivateAttr(default=False)
+
     @field_validator("name_encoding")
     @classmethod
     def _is_an_encoding(cls, name: str) -> str:
@@ -111,6 +113,17 @@ class Reader(Settings):
         """Return a reader whose `label_table` is `glob`. Only a format that has a `label_table` is asked."""
         raise NotImplementedError
 
+    def with_colour(self) -> Self:
+        """Return a reader that is `in_colour`."""
+        reader = self.model_copy()
+        reader._in_colour = True
+        return reader
+
+    @property
+    def in_colour(self) -> bool:
+        """Whether a dataset keeps the originals, so that what is cut from a page is needed in its own colours too."""
+        return self._in_colour
+
     # These read one file.
 
     @abstractmethod
@@ -129,6 +142,25 @@ class Reader(Settings):
         read only the files that have changed.
         """
         return False
+
+    def join(self, records: Iterable[Record], draw: bool = False) -> Iterable[Record]:
+        """Make samples of records that several files gave under one key, such as a page and its regions.
+
+        `records` has all the records of each of its keys. With `draw`, pictures of how they were joined are added.
+        """
+        return records
+
+    # These say what is known of each sample, given the source's settings.
+
+    @property
+    def gives_texts(self) -> bool:
+        """Whether each sample has a `text`, and no `label`."""
+        return False
+
+    @property
+    def states(self) -> tuple[str, ...]:
+        """Which of `page`, `box`, `region_type` and `reading_order` the samples may have. Only these are stored."""
+        return ()
 
     # These say what a source has besides its samples, given its settings.
 

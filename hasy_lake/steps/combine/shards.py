@@ -11,9 +11,8 @@ from pyspark.sql import SparkSession
 
 from hasy_lake.engine import tasks
 from hasy_lake.errors import LakeError
-from hasy_lake.labels.carried import common_type
 from hasy_lake.lake import schemas
-from hasy_lake.lake.columns import STATED
+from hasy_lake.lake.columns import STATED, joint_columns
 from hasy_lake.lake.manifest import Contents, Shard
 from hasy_lake.lake.rows import DatasetRows, RowFiles, RowShard
 from hasy_lake.lake.summaries import NormalizedSource, NormalizedSummary
@@ -40,12 +39,16 @@ def combine(
     """
     names = list(dict.fromkeys(name for rows in parents.values() for name in rows.names))
     labels = {name: label for label, name in enumerate(names)}
+    kinds = {parent: (rows.normalized.summary.stated, _from_sources(rows)) for parent, rows in parents.items()}
+    stated, carried = joint_columns(kinds)
     copies: list[_Task] = []
     earlier: defaultdict[str, list[tuple[str, Shard]]] = defaultdict(list)
     for parent, rows in parents.items():
         renumbered = [labels[name] for name in rows.names]
         for shard in map(rows.shard, rows.shards):
-            copies.append(_Task(parent, shard, list(rows.carried), renumbered, list(earlier[shard.split.source])))
+            copies.append(
+                _Task(parent, shard, list(rows.carried), stated, renumbered, list(earlier[shard.split.source]))
+            )
         for split in rows.splits.manifest.shards:
             earlier[split.source].append((parent, split))
     files = {parent: rows.files for parent, rows in parents.items()}
@@ -64,7 +67,8 @@ def combine(
         names=names,
         symbol_ids=[],
         languages=[],
-        columns=_carried_columns(parents),
+        stated=stated,
+        columns=carried,
         sources={source: _describe(source, results, parents) for source, results in by_source.items()},
     )
     return Contents(summary, [shard for result in written for shard in result.shards], task_results=reuse.to_keep)
@@ -78,6 +82,8 @@ class _Task:
     shard: RowShard
     carried: list[str]
     """The parent's columns that not every dataset has."""
+    stated: list[str]
+    """The optional columns of the combined dataset, which the parent may lack."""
     renumbered: list[int]
     """The label in the combined dataset of each of the parent's labels."""
     earlier: list[tuple[str, Shard]]
@@ -95,13 +101,15 @@ class _Task:
         carried = {name: rows[name] for name in self.carried}
         if "given_label" in carried:
             carried["given_label"] = renumbered.take(carried["given_label"])
-        columns = {name: rows[name] for name in _COPIED} | {
+        columns = {name: rows[name] for name in _COPIED}
+        columns |= {name: carried.pop(name, pa.nulls(len(rows))) for name in self.stated}
+        columns |= {
             "label": renumbered.take(rows["label"]),
             "official_split": rows["side"],
             "official_fold": pa.nulls(len(rows), pa.int32()),
             "columns": list(map(_packed, pa.table(carried).to_pylist())) if carried else pa.nulls(len(rows), "string"),
         }
-        copied = pa.table(columns, schemas.NORMALIZED)
+        copied = pa.table(columns, schemas.normalized_with(self.stated))
         # The name starts as the parent's shard's does, since that is how `keep` finds a row's raw shard.
         stem = f"{original.stem}-from-{self.parent}"
         shard = table.write(copied, stem, original.source, batch=original.batch, use_dictionary=False)
@@ -120,13 +128,9 @@ def _packed(cells: Mapping[str, object]) -> str:
     return json.dumps(texts, ensure_ascii=False)
 
 
-def _carried_columns(parents: Mapping[str, DatasetRows]) -> dict[str, str]:
-    """Give each column that any parent carries the one type that holds its values in all of them."""
-    types: defaultdict[str, set[str]] = defaultdict(set)
-    for rows in parents.values():
-        for name, kind in rows.carried.items():
-            types[name].add(kind)
-    return {name: common_type(kinds) for name, kinds in types.items()}
+def _from_sources(parent: DatasetRows) -> dict[str, str]:
+    """Return the type of each column that a parent carries, apart from the optional ones."""
+    return {name: kind for name, kind in parent.carried.items() if name not in parent.normalized.summary.stated}
 
 
 def _describe(source: str, written: list[_Written], parents: Mapping[str, DatasetRows]) -> NormalizedSource:
@@ -141,4 +145,5 @@ def _describe(source: str, written: list[_Written], parents: Mapping[str, Datase
         writers=before.writers,
         splits=dict(sorted(sum((result.assignments for result in written), Counter[str]()).items())),
         folds={},
+        stated=before.stated,
     )

@@ -35,6 +35,8 @@ class Ingest(SourceStep[Table[RawSummary]]):
     """The folder for pictures of the scanned pages that are refused."""
     needs_lasting_ids: bool
     """Whether a dataset with a stable split uses the source. That changes only which warnings are shown."""
+    in_colour: bool
+    """Whether the source's samples are cut from pages, and a dataset keeps their originals."""
 
     kind = "ingest"
 
@@ -42,8 +44,12 @@ class Ingest(SourceStep[Table[RawSummary]]):
     def over(cls, project: Project) -> Iterable[Self]:
         stable = [dataset for dataset in project.datasets.values() if dataset.split.stable]
         in_stable = {source.name for dataset in stable for source in dataset.sources}
-        sources = filter(cls.is_for, project.sources.values())
-        return [cls(source.name, source, project.lake.previews, source.name in in_stable) for source in sources]
+        keeping = [dataset for dataset in project.datasets.values() if "original" in dataset.spec.keep]
+        kept = {source.name for dataset in keeping for source in dataset.sources if _is_cut(source)}
+        return [
+            cls(source.name, source, project.lake.previews, source.name in in_stable, source.name in kept)
+            for source in filter(cls.is_for, project.sources.values())
+        ]
 
     @staticmethod
     def is_for(source: Source) -> bool:
@@ -58,6 +64,7 @@ class Ingest(SourceStep[Table[RawSummary]]):
             **self.source.params.model_dump(include={"partial", "max_rejected"}),
             # The user's own `rename` is checked and put on the card, even where it repeats the catalogue's.
             "own rename": self.source.params.model_dump().get("rename"),
+            **({"colours for keep": True} if self.in_colour else {}),
             "catalogued": self.source.is_catalogued,
             "rows": [self.source.entry.rows, self.source.entry.known_rejects],
             "official": [sorted(self.source.official_checksums), sorted(self.source.repack_checksums)],
@@ -87,7 +94,7 @@ class Ingest(SourceStep[Table[RawSummary]]):
         labels = job.inputs.optional("labels", Files)
         reuse = Reuse(output, job.provenance)
         with blame(file=str(files.location)):
-            return ingest(job.spark, self.source, files, labels, labeller, output, self.previews, reuse)
+            return ingest(job.spark, self.source, files, labels, labeller, output, self.previews, reuse, self.in_colour)
 
     def check(self, output: Table[RawSummary]) -> None:
         summary = output.open().summary
@@ -103,6 +110,10 @@ class Ingest(SourceStep[Table[RawSummary]]):
             raise too_few_writers(0)
 
 
+def _is_cut(source: Source) -> bool:
+    return any("box" in reader.states for reader in readers(source))
+
+
 def _sizes(summary: RawSummary) -> str:
     """Describe a raw table in one line, such as `100 rows (2 rejected), 10 classes; train 80, test 20`."""
     counts = summary.counts
@@ -115,4 +126,6 @@ def _sizes(summary: RawSummary) -> str:
         splits = "no split of its own"
     others = ", ".join(f"{n:,} {how}" for how, n in (("rejected", counts.rejected), ("ignored", counts.ignored)) if n)
     rows = f"{counts.kept:,} rows ({others})" if others else f"{counts.kept:,} rows"
+    if "text" in summary.stated:
+        return f"{rows} of text; {splits}"
     return f"{rows}, {classes:,} {'class' if classes == 1 else 'classes'}; {splits}"

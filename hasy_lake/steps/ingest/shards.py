@@ -29,6 +29,7 @@ from hasy_lake.engine.spill import Spill, spilling
 from hasy_lake.errors import DataWarning
 from hasy_lake.formats.base.reader import Reader
 from hasy_lake.lake import schemas
+from hasy_lake.lake.columns import OPTIONAL, optional_among
 from hasy_lake.lake.manifest import Contents, Shard, digest
 from hasy_lake.lake.summaries import RawSummary, RecordCounts, SourceCopy
 from hasy_lake.lake.table import Table
@@ -54,6 +55,7 @@ CHUNK_ROWS = 10_000
 
 _FIELD_TYPES = {
     **dict.fromkeys(("kind", "fold", "height", "width"), pa.int32()),
+    **{column.name: column.type for column in OPTIONAL},
     **dict.fromkeys(("data", "pixels"), pa.binary()),
 }
 _RECORDS = pa.schema((field.name, _FIELD_TYPES.get(field.name, pa.string())) for field in fields(Record))
@@ -109,6 +111,7 @@ class _Settings:
     seeks_names: bool
     """Whether to count the samples whose path holds their writer."""
     labeller_digest: str | None
+    in_colour: bool
 
 
 class _Share(NamedTuple):
@@ -128,16 +131,21 @@ def ingest(
     table: Table[RawSummary],
     previews: Location,
     reuse: Reuse,
+    in_colour: bool,
 ) -> Contents:
-    """Read a source's files into the shards of `table`, and return those with their summary, ready to be committed."""
+    """Read a source's files into the shards of `table`, and return those with their summary, ready to be committed.
+
+    With `in_colour`, what is cut from a page is stored in its own colours too.
+    """
     reader, parts = open_source(source, files, labels)
+    reader = reader.with_colour() if in_colour else reader
     # The input alone decides the number of shards, so that the bytes do not depend on the cluster.
     shard_count = max(2, math.ceil(sum(files.sizes.values()) / batches.SHARD_INPUT_BYTES))
 
     # Unless the catalogue or the setting `private` settles it, a source's writers may be people's names.
     may_have_names = reader.private is None and not source.is_catalogued
     seeks_names = may_have_names and not reader.hides_names
-    settings = _Settings(source.name, reader, seeks_names, labeller.digest if labeller else None)
+    settings = _Settings(source.name, reader, seeks_names, labeller.digest if labeller else None, in_colour)
     read = partial(_read, spark, settings, labeller, table, previews)
 
     def read_batches(undone: list[tuple[_Settings, Batch]]) -> list[_Written]:
@@ -239,6 +247,7 @@ def _summary(
     # A private source's ids do not come from its paths.
     ids_may_change = source.path and not (files.is_one or source.is_catalogued or hides_names)
     return RawSummary(
+        stated=_stated_by(reader),
         format=reader.format,
         ink=reader.ink,
         transposed=reader.transposed,
@@ -264,6 +273,12 @@ def _summary(
         columns={name: column.type for name, column in counts.columns(reader).items()},
         renamed={old: reader.rename[old] for old in sorted(counts.renamed)} if has_own_rename else {},
     )
+
+
+def _stated_by(reader: Reader) -> list[str]:
+    """List the optional columns of the reader's samples."""
+    names = {*reader.states, "text"} if reader.gives_texts else reader.states
+    return [column.name for column in optional_among(names)]
 
 
 def _describe_copy(source: Source, files: Files) -> SourceCopy:
@@ -292,7 +307,7 @@ def _in_chunks(records: Iterable[Record]) -> Iterator[list[Record]]:
     chunk_bytes = 0
     for record in records:
         chunk.append(record)
-        chunk_bytes += len(record.data or b"")
+        chunk_bytes += len(record.data or b"") + len(record.pixels or b"")
         if chunk_bytes >= CHUNK_BYTES or len(chunk) >= CHUNK_ROWS:
             yield chunk
             chunk = []
@@ -320,7 +335,8 @@ def _write_shard(
     shards = [_write_side_table(source, table, record) for record in assembly.tables if record.name != "classes"]
     if assembly.kept:
         ids = [f"{source}/{sample.name}" for sample in assembly.kept]
-        rows = _to_arrow(assembly.kept, schemas.RAW, id=ids)
+        pages = [sample.page and f"{source}/{sample.page}" for sample in assembly.kept]
+        rows = _to_arrow(assembly.kept, schemas.raw_with(_stated_by(reader)), id=ids, page=pages)
         # A dictionary of images would be tried and given up, which slows both writing and reading.
         shards.append(table.write(rows, f"rows-{name}", source, batch=batch, use_dictionary=False))
     if assembly.rejected or assembly.ignored:

@@ -15,9 +15,8 @@ from hasy_lake.engine import tasks
 from hasy_lake.errors import DataWarning
 from hasy_lake.imaging import defects
 from hasy_lake.imaging.recipes import Recipe
-from hasy_lake.labels.carried import common_type
 from hasy_lake.lake import schemas
-from hasy_lake.lake.columns import STATED
+from hasy_lake.lake.columns import STATED, joint_columns
 from hasy_lake.lake.manifest import Contents, Shard
 from hasy_lake.lake.snapshot import Snapshot, TableFiles
 from hasy_lake.lake.summaries import NormalizedSource, NormalizedSummary, RawSummary
@@ -53,6 +52,9 @@ def normalize(
         source.name: numbers_of(spark, source, raw[source.name], dataset.split.stable, reuse)
         for source in dataset.sources
     }
+    stated, carried = joint_columns(
+        {name: (table.summary.stated, table.summary.columns) for name, table in raw.items()}
+    )
     most_rows = SHARD_PIXELS // spec.size**2
     runs = [
         _Task(
@@ -67,6 +69,7 @@ def normalize(
             labels=classes.index[name],
             leaves_out_labels=len(classes.index[name]) < len(snapshot.summary.labels),
             writers=writers[name].in_shard[shard.path],
+            stated=stated,
         )
         for name, snapshot in raw.items()
         for shard in snapshot.manifest.part()
@@ -99,16 +102,11 @@ def normalize(
         languages=classes.languages,
         unicode=[symbol.unicode for symbol in facts],
         packages=[symbol.package for symbol in facts],
-        columns=_carried_columns([snapshot.summary for snapshot in raw.values()]),
+        stated=stated,
+        columns=carried,
         sources=sources,
     )
     return Contents(summary, [shard for result in written for shard in result.shards], task_results=reuse.to_keep)
-
-
-def _carried_columns(sources: list[RawSummary]) -> dict[str, str]:
-    """Give each carried column the one type that holds its values in every source."""
-    names = dict.fromkeys(name for source in sources for name in source.columns)
-    return {name: common_type(source.columns[name] for source in sources if name in source.columns) for name in names}
 
 
 @dataclass(frozen=True)
@@ -132,6 +130,8 @@ class _Task:
     """Whether the source has labels that `labels` lacks, whose rows are left out."""
     writers: dict[str, str]
     """The published number of each writer, by name."""
+    stated: list[str]
+    """The optional columns of the dataset, which this shard's source may lack."""
 
     def run(self, raw: TableFiles, target: Table[NormalizedSummary]) -> _Written:
         """Normalize the rows, and write them as one shard."""
@@ -147,6 +147,7 @@ class _Task:
             origins = [id.partition("/")[2] for id in rows["id"].to_pylist()]
         columns = {
             **{column.name: rows[column.name] for column in STATED},
+            **{name: rows[name] if name in rows.column_names else [None] * len(rows) for name in self.stated},
             "id": rows["id"],
             "source": [shard.source] * len(rows),
             "origin": origins,
@@ -159,7 +160,7 @@ class _Task:
             "columns": rows["columns"],
         }
         stem = f"{shard.source}/{shard.stem}-from-{start}" if start else f"{shard.source}/{shard.stem}"
-        normalized = pa.table(columns, schemas.NORMALIZED)
+        normalized = pa.table(columns, schemas.normalized_with(self.stated))
         written = target.write(normalized, stem, shard.source, batch=shard.batch, use_dictionary=False)
         return _Written(shards=[written], defects=found)
 
@@ -196,4 +197,5 @@ def _describe(
         folds=raw.folds,
         left_out=raw.total_rows - labels.total(),
         warnings=warnings,
+        stated=raw.stated,
     )

@@ -39,7 +39,7 @@ _REPEATED = ["source", "language", "unicode", "package"]
 _PARQUET: dict[str, Any] = {"row_group_size": 2000, "write_page_index": True, "use_dictionary": _REPEATED}
 _CARRIED = ["id", "label", "source", "origin", "duplicate_group", "leaked", *(c.name for c in columns.STATED)]
 _ADDED = [("png", pa.binary()), ("first", pa.int32()), ("count", pa.int32()), *kept.FIELDS]
-"""A row goes to one of `count` shards, which are numbered from `first` on. Its id picks which."""
+"""A row goes to one of `count` shards, which are numbered from `first` on. Its page, or else its id, picks which."""
 
 
 class _Written(TaskResult):
@@ -60,6 +60,7 @@ class _Settings:
     stored: pa.Schema
     """The columns that are read from the normalized table and the split table."""
     published: pa.Schema
+    stated: Sequence[str]
     size: int
     keep: Sequence[str]
     has_folds: bool
@@ -92,6 +93,7 @@ def publish(
     settings = _Settings(
         stored=stored.schema([*_CARRIED, *stored.carried]),
         published=columns.schema_of(summary),
+        stated=summary.stated,
         size=summary.spec.size,
         keep=summary.spec.keep,
         has_folds=bool(summary.spec.folds),
@@ -177,9 +179,11 @@ class _Work:
                     outputs.append(_Output(place, group.source, assignment, stem, gives_picture))
             inputs += [(input, numbers) for input in group.inputs]
 
-        with spilling(spark, pa.schema([*self.settings.stored, *_ADDED]), "id", "first", "count") as spill:
+        keys = ["page", "id"] if "page" in self.settings.stated else ["id"]
+        with spilling(spark, pa.schema([*self.settings.stored, *_ADDED]), *keys, "first", "count") as spill:
             rows = tasks.spread(spark, inputs, lambda task: spill.put(self._encode(*task)), spill.schema)
-            rows = rows.withColumn("shard", F.col("first") + F.pmod(F.xxhash64("id"), F.col("count")).cast("int"))
+            hashed = F.xxhash64(F.coalesce(*keys))
+            rows = rows.withColumn("shard", F.col("first") + F.pmod(hashed, F.col("count")).cast("int"))
             results = tasks.for_each_shard(
                 rows, len(outputs), lambda number, rows: self._write(outputs[number], spill.take(rows)), _WrittenShard
             )
@@ -215,7 +219,7 @@ class _Work:
     def _write(self, output: _Output, rows: pa.Table) -> _WrittenShard:
         """Write one published shard."""
         settings = self.settings
-        rows = _in_release_order(rows).combine_chunks()
+        rows = _in_release_order(rows, settings.stated).combine_chunks()
         png, labels = rows["png"].chunk(0), rows["label"]
         values = {"symbol_id": pa.nulls(len(rows), pa.int32())} | {name: rows[name] for name in rows.column_names}
         for name, files in (("image", png), ("original", rows["released"].chunk(0))):
@@ -250,10 +254,17 @@ def _count_reviewed(rows: pa.Table, suggestions: Corrections | None) -> int:
     return len(ids)
 
 
-def _in_release_order(rows: pa.Table) -> pa.Table:
-    """Sort by id, with shorter ids first, so that row 99999 comes before row 100000."""
-    keys = pa.table({"length": pc.binary_length(rows["id"]), "id": rows["id"]})
-    return rows.take(pc.sort_indices(keys, [("length", "ascending"), ("id", "ascending")]))
+def _in_release_order(rows: pa.Table, stated: Sequence[str]) -> pa.Table:
+    """Sort by id, with shorter ids first, so that row 99999 comes before row 100000.
+
+    Rows with pages are sorted by their page in that way first, and then in their reading order.
+    """
+    keys = {}
+    for name in (*(name for name in ("page", "reading_order") if name in stated), "id"):
+        if pa.types.is_string(rows[name].type):
+            keys[f"length of {name}"] = pc.binary_length(rows[name])
+        keys[name] = rows[name]
+    return rows.take(pc.sort_indices(pa.table(keys), [(key, "ascending") for key in keys]))
 
 
 def _verification(raw: Mapping[str, Snapshot[RawSummary]], table: Table[PublishedSummary]) -> Iterator[Shard]:

@@ -36,6 +36,7 @@ def summarize(
         seed=dataset.split.seed,
         test_share=dataset.split.test_share,
         stable=dataset.split.stable,
+        stated=rows.normalized.summary.stated,
         names=rows.names,
         sources={
             source.name: _describe_source(source, raw[source.name].summary, rows, is_relabelled) for source in sources
