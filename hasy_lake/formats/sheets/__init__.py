@@ -2,7 +2,7 @@
 
 import glob
 import re
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import combinations
@@ -16,7 +16,8 @@ from hasy_lake.errors import LakeError
 from hasy_lake.formats.base.globs import matches
 from hasy_lake.formats.base.reader import Piece, Reader
 from hasy_lake.formats.sheets.layouts import Exclusion, FilesLayout, Layout, Place
-from hasy_lake.imaging.gray import BadSample, Pixels, encode_png
+from hasy_lake.imaging.gray import BadSample, encode_png
+from hasy_lake.imaging.scans import ScanFile
 from hasy_lake.labels.naming import IMAGE_EXTENSIONS
 from hasy_lake.labels.spelling import label_of
 from hasy_lake.params import AnyCase, Ink
@@ -84,9 +85,6 @@ class SheetsReader(Reader, Layout):
 
     def pieces(self, member: Member) -> Iterator[Piece]:
         """Yield a function for each page, which decodes the page and cuts it into samples."""
-        # The imaging code is imported only when needed, since checking a source's settings may import every format.
-        from hasy_lake.imaging.sheets import documents
-
         exclusions = [entry for entry in self.exclude if entry.pages is None and _covers_page(entry, member.path, 1)]
         if any(map(_excludes_whole_pages, exclusions)):
             yield lambda: iter([ignored(member.origin, "excluded")])
@@ -95,24 +93,23 @@ class SheetsReader(Reader, Layout):
             data = member.stream.read(MAX_FILE_BYTES + 1)
             if len(data) > MAX_FILE_BYTES:
                 raise BadSample(f"the file is past the limit of {MAX_FILE_BYTES >> 30} GiB")
-            pages = documents.pages(data, self.ink)
+            file = ScanFile(data)
         # A page that does not exist is an error only for a file that is named in full. A glob may fit shorter files.
         for entry in self._entries:
             is_named = any(matches(glob.escape(name), member.path) for name in entry.files)
-            if is_named and entry.pages and min(entry.pages) > len(pages):
-                cause = f"there is no page {min(entry.pages)}: it has {len(pages)}"
+            if is_named and entry.pages and min(entry.pages) > file.page_count:
+                cause = f"there is no page {min(entry.pages)}: it has {file.page_count}"
                 raise LakeError(cause, "Correct `layouts` or `exclude`.", member.origin)
-        for number, page in enumerate(pages, 1):
-            yield partial(self._read_page, member, number, len(pages) > 1, page)
+        for number in range(1, file.page_count + 1):
+            yield partial(self._read_page, member, file, number)
 
-    def _read_page(
-        self, member: Member, number: int, is_one_of_many: bool, decode: Callable[[], Pixels]
-    ) -> Iterator[Record]:
+    def _read_page(self, member: Member, file: ScanFile, number: int) -> Iterator[Record]:
         """Yield a picture of how one page was cut, and then a record for each of its cells."""
+        # The imaging code is imported only when needed, since checking a source's settings may import every format.
         from hasy_lake.imaging.sheets.reading import read_page
 
         name = f"{member.path}/p{number}"
-        origin = f"{member.origin}, page {number}" if is_one_of_many else member.origin
+        origin = f"{member.origin}, page {number}" if file.page_count > 1 else member.origin
         exclusions = [entry for entry in self.exclude if _covers_page(entry, member.path, number)]
         if any(map(_excludes_whole_pages, exclusions)):
             yield ignored(origin, "excluded")
@@ -126,7 +123,7 @@ class SheetsReader(Reader, Layout):
             raise LakeError(str(error), "Correct `layouts` or `exclude` for this page.", origin) from None
         wanted = {place: label for place, label in labels.items() if not any(e.holds(*place) for e in exclusions)}
         with _refusing_bad_file(member):
-            rgb = decode()
+            rgb = file.decode(number - 1, self.ink).dark_rgb(self.ink)
         cut = read_page(rgb, layout.shape, wanted, **layout.model_dump(include={"corners", "markers", "turn", "pen"}))
         yield Record(Kind.PICTURE, name, name, origin, data=cut.picture, reason=cut.refusal)
         if cut.refusal:

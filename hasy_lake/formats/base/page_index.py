@@ -1,0 +1,127 @@
+"""Finding the scan that a file of annotations means, among all the images of a source."""
+
+import posixpath
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+from hasy_lake.errors import LakeError
+from hasy_lake.labels.naming import IMAGE_EXTENSIONS, split_named, split_of_folder
+from hasy_lake.records.regions import PageLink
+
+IMAGE = re.compile(rf"\.({IMAGE_EXTENSIONS})$", re.IGNORECASE)
+_ANY_IMAGE = re.compile(rf"\.({IMAGE_EXTENSIONS}|jp2|jxl|pdf)$", re.IGNORECASE)
+_ROLE = re.compile(r"(jpeg)?images?|imgs?|scans?|jpe?g|png|tiff?|labels?|annotations?|pages?|(page)?xml|alto|txt")
+"""The names of folders that say what kind of file they hold, and so tell no two collections apart."""
+
+_Collection = tuple[str, ...]
+
+
+class PageIndex:
+    """The paths of a source's scans, by their stems.
+
+    Scans of different books may share a stem, and a scan may lie in a parent or a sibling of its annotations' folder.
+    A folder's name that occurs both above scans and above annotations, such as `book1` or `train`, names a collection.
+    Annotations are paired only with a scan of their own collection, so a missing scan is never taken from another.
+    """
+
+    def __init__(self, scans: Collection[str], annotations: Collection[str]) -> None:
+        self._scans = frozenset(scans)
+        self._scan_folders = _folder_names(scans)
+        self._collections = self._scan_folders & _folder_names(annotations)
+        self._by_stem: defaultdict[str, defaultdict[_Collection, list[str]]] = defaultdict(_lists)
+        for path in sorted(scans):
+            self._by_stem[stem_of(path)][self._collection_of(path)].append(path)
+
+    def beside(self, annotations: str, named: str | None = None) -> PageLink:
+        """Return the scan of a file that describes one page. It has the name `named`, or else the file's own stem."""
+        own = posixpath.splitext(annotations.rpartition("/")[2])[0]
+        named = _as_path(named or "")
+        by_name = self._find(annotations, named, is_listing=False) if named else None
+        if by_name and stem_of(named) == stem_of(own):
+            return PageLink(by_name)
+        by_stem = self._find(annotations, own, is_listing=False)
+        if by_name and by_stem and by_name != by_stem:
+            cause = f"it names the scan {by_name}, but its own name is that of {by_stem}"
+            raise LakeError(cause, "Correct the scan's name in the file, or rename the file.")
+        if found := by_name or by_stem:
+            return PageLink(found)
+        expected = named.rpartition("/")[2] if stem_of(named) == stem_of(own) else own
+        return PageLink(posixpath.join(posixpath.dirname(annotations), expected), is_missing=True)
+
+    def listed(self, annotations: str, named: str) -> PageLink:
+        """Return the scan that a file which describes many pages calls `named`."""
+        named = _as_path(named)
+        if found := self._find(annotations, named, is_listing=True):
+            return PageLink(found)
+        return PageLink(posixpath.join(posixpath.dirname(annotations), named.lstrip("./")), is_missing=True)
+
+    def _find(self, annotations: str, named: str, is_listing: bool) -> str | None:
+        folder = posixpath.dirname(annotations)
+        while True:
+            if (path := posixpath.normpath(posixpath.join(folder, named))) in self._scans:
+                return path
+            # A path with folders may start at any folder above. A bare name there could be another collection's.
+            if not folder or "/" not in named:
+                break
+            folder = posixpath.dirname(folder)
+
+        collection = self._collection_of(annotations)
+        namesakes = self._by_stem.get(stem_of(named)) or _lists()
+        candidates = namesakes.get(collection, [])
+        if is_listing and not candidates:
+            candidates = [path for key, paths in namesakes.items() if set(collection) <= set(key) for path in paths]
+        # The name's own last folder rules out the scans of other folders, if the source has one of that name.
+        if (stated := set(_names(named)[-1:])) and stated <= self._scan_folders:
+            candidates = [path for path in candidates if stated <= set(_names(path))]
+        if len(candidates) < 2:
+            return candidates[0] if candidates else None
+        likeness = {path: _likeness(path, annotations, named) for path in candidates}
+        first, second, *_ = sorted(candidates, key=likeness.__getitem__, reverse=True)
+        if likeness[first] == likeness[second]:
+            cause = f"its page `{named}` could be {first} or {second}"
+            raise LakeError(cause, "Remove one of those, or name the page with its folder and its extension.")
+        return first
+
+    def _collection_of(self, path: str) -> _Collection:
+        return tuple(sorted(self._collections.intersection(_names(path))))
+
+
+def _lists() -> defaultdict[_Collection, list[str]]:
+    return defaultdict(list)
+
+
+def _likeness(scan: str, annotations: str, named: str) -> tuple[int, ...]:
+    """Return how well a scan fits, by the name that it was given, then by its folder, and then by its split."""
+    plain_scan = scan if IMAGE.search(named) else IMAGE.sub("", scan)
+    same_end = _shared_steps(plain_scan.casefold().split("/")[::-1], named.casefold().split("/")[::-1])
+    same_start = _shared_steps(scan.split("/")[:-1], annotations.split("/")[:-1])
+    is_beside = posixpath.dirname(scan) == posixpath.dirname(annotations)
+    same_split = split_named(annotations.rpartition("/")[2]) in _names(scan)
+    same_case = plain_scan.rpartition("/")[2] == named.rpartition("/")[2]
+    return same_end, same_split, same_start, is_beside, same_case
+
+
+def _shared_steps(first: list[str], second: list[str]) -> int:
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((count for count, (one, other) in pairs if one != other), min(len(first), len(second)))
+
+
+def _as_path(named: str) -> str:
+    return unicodedata.normalize("NFC", named.strip()).replace("\\", "/")
+
+
+def stem_of(path: str) -> str:
+    """Return a scan's name without its folder, extension or letter case, any of which may be written otherwise."""
+    return _ANY_IMAGE.sub("", path.rpartition("/")[2]).casefold()
+
+
+def _names(path: str) -> list[str]:
+    """Return the names of the folders above a file that could name a collection. A split has one name for all."""
+    names = [split_of_folder(name) or name.casefold() for name in path.split("/")[:-1]]
+    return [name for name in names if not _ROLE.fullmatch(name)]
+
+
+def _folder_names(paths: Iterable[str]) -> set[str]:
+    return {name for folder in set(map(posixpath.dirname, paths)) for name in _names(f"{folder}/")}
