@@ -10,9 +10,10 @@ from PIL import Image
 
 from hasy_lake.errors import LakeError
 from hasy_lake.formats.sheets.layouts import Layout
+from hasy_lake.imaging.sheets.view import leveling
 from hasy_lake.params import parse_yaml
 from tests.support.files import put
-from tests.support.pages import distorted, filled_form, page
+from tests.support.pages import distorted, filled_form, page, squares
 from tests.support.reading import pixels, read
 
 DIGITS = {"by": "row", "cycle": list(range(10))}
@@ -93,6 +94,57 @@ def test_a_stroke_over_a_line_stays_whole_and_a_blot_is_rejected(tmp_path):
     [ring] = [sample for sample in result.kept if "row 0, column 0," in sample.origin]
     assert cv2.connectedComponents((pixels(ring, "dark") > 127).view(np.uint8), connectivity=4)[0] == 3
     assert [(sample.name, sample.reason) for sample in result.rejected] == [("a.png/p1/r0c1", "it is blotted")]
+
+
+SIX_BY_FIVE = {"grid": {"rows": 6, "columns": 5}, "labels": {"by": "row", "cycle": list(range(6))}}
+
+
+def assert_no_edges(samples):
+    """The glyphs are under 100 pixels wide and high, and a square's edge is 120 long."""
+    for sample in samples:
+        left, top, right, bottom = map(int, sample.origin.split()[-4:])
+        assert max(right - left, bottom - top) < 100, sample.origin
+
+
+@pytest.mark.parametrize(
+    ("look", "photo"),
+    [
+        ({"thickness": 6}, False),
+        ({"gap": (14, 14), "thickness": 2}, True),
+        ({"gap": (0, 40)}, False),
+        ({"gap": (24, 80), "prompts": True}, True),
+        ({"dashed": True}, False),
+    ],
+    ids=["thick", "close", "shared sides", "prompts", "dashed"],
+)
+def test_separate_squares_leave_no_edges_in_the_crops(tmp_path, look, photo):
+    drawn = distorted(squares(empty={(0, 0), (3, 2)}, **look), 4, photo)
+    result = cut(tmp_path, drawn, **SIX_BY_FIVE)
+    drawn.check(result.kept)
+    assert_no_edges(result.kept)
+    assert len(result.ignored) == 2
+
+
+def test_slightly_tilted_squares_are_read_and_a_wrong_count_is_told_the_right_one(tmp_path):
+    drawn = squares().moved(np.vstack([cv2.getRotationMatrix2D((600, 800), 0.6, 1), [0, 0, 1]]), (1275, 1650))
+    result = cut(tmp_path, drawn, **SIX_BY_FIVE)
+    drawn.check(result.kept)
+    assert_no_edges(result.kept)
+    assert refusal(cut(tmp_path, drawn)) == "its squares stand in 6 rows and 5 columns"
+
+
+def test_a_stroke_that_cuts_a_square_in_two_stays_whole(tmp_path):
+    drawn = squares(empty={(1, 1)})
+    cv2.line(drawn.image, (335, 355), (355, 495), (20, 30, 120), 4)
+    [stroke] = [sample for sample in cut(tmp_path, drawn, **SIX_BY_FIVE).kept if "row 1, column 1," in sample.origin]
+    assert np.allclose(list(map(int, stroke.origin.split()[-4:])), [333, 353, 358, 498], atol=3)
+    assert cv2.connectedComponents((pixels(stroke, "dark") < 127).view(np.uint8))[0] == 2
+
+
+def test_a_few_glyphs_close_together_can_be_levelled():
+    for seed in range(40):
+        points = np.random.default_rng(seed).uniform(500, 530, (seed % 4 + 1, 2))
+        assert np.isfinite(leveling(points, finest=3 + seed, shape=(10, 10))).all()
 
 
 def test_ink_of_another_colour_is_removed(tmp_path):

@@ -83,6 +83,25 @@ def page(ruling="full", seed=0, rows=12, columns=8, empty=(), title=False):
     return write(image, ys, xs, random, empty)
 
 
+def squares(seed=0, rows=6, columns=5, gap=(30, 30), thickness=3, empty=(), prompts=False, dashed=False):
+    """Separate squares, with `gap` between the columns and between the rows."""
+    bare = np.full((1650, 1275, 3), 255, np.uint8)
+    pitch = np.add(gap, 120)
+    ys, xs = 200 + np.arange(rows + 1) * pitch[1], 120 + np.arange(columns + 1) * pitch[0]
+    writing = write(bare, ys, xs, np.random.default_rng(seed), empty)
+    form = np.full_like(bare, 255)
+    for row, column in np.ndindex(rows, columns):
+        left, top = int(xs[column] + gap[0] // 2), int(ys[row] + gap[1] // 2)
+        cv2.rectangle(form, (left, top), (left + 120, top + 120), (0, 0, 0), thickness)
+        if prompts:
+            cv2.putText(form, "write", (left + 20, top - 12), 0, 0.7, (0, 0, 0), 2)
+        if dashed:
+            for step in range(12, 115, 16):
+                form[top + step : top + step + 5, left - 4 : left + 125] = 255
+                form[top - 4 : top + 125, left + step : left + step + 5] = 255
+    return replace(writing, image=np.minimum(bare, form))
+
+
 def filled_form(pdf, rows, columns, seed=0):
     image = np.array(pypdfium2.PdfDocument(pdf)[0].render(scale=150 / 72).to_pil().convert("RGB"))
     left, top = np.array(image.shape[1::-1]) / 2 + np.array([14 - 93, 26 - 127]) * 150 / 25.4

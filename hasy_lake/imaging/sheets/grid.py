@@ -7,6 +7,7 @@ import numpy as np
 
 from hasy_lake.imaging.sheets import form, ruling, writing
 from hasy_lake.imaging.sheets.page import Array, Page, Refusal
+from hasy_lake.imaging.sheets.squares import Squares, find_squares
 from hasy_lake.imaging.sheets.view import View, leveling, squaring
 
 Shape = tuple[int, int]
@@ -45,8 +46,8 @@ class Grid:
 def find_grid(page: Page, shape: Shape, corners: Array | None = None, needs_markers: bool = False) -> Grid:
     """Find a grid of `shape` on the page, or raise a `Refusal`.
 
-    The ruling is tried first, then equal cells between the given or marked corners, and last the writing alone.
-    With `needs_markers`, a page is refused if it has neither `corners` nor the markers of the printed form.
+    Separate squares are tried first, then the ruling, then equal cells between the given or marked corners, and last
+    the writing alone. With `needs_markers`, a page is refused if it has neither `corners` nor the form's markers.
     """
     located = form.locate(page, shape) if corners is None else None
     aspect = None
@@ -66,9 +67,16 @@ def find_grid(page: Page, shape: Shape, corners: Array | None = None, needs_mark
     moved = View(matrix, (0, 0)).from_page(points)
     view = View.around(points, leveling(moved, finest=2) @ matrix, margin=30)
     levelled = view.warp(marks)
-    lattice = ruling.find_lattice(levelled)
+    squares = find_squares(levelled)
+    if squares and squares.shape == shape:
+        return _grid_of_squares(view, levelled, squares)
+    # The edges of squares are a ruling only to settings that count the gaps between them as cells, and skip those.
+    may_be_ruled = not squares or any(n >= max(2 * found - 1, 2) for n, found in zip(shape, squares.shape, strict=True))
+    lattice = ruling.find_lattice(levelled) if may_be_ruled else None
     if lattice and lattice.shape == shape and lattice.seen >= 0.5:
         return _ruled_grid(view, levelled, lattice)
+    if squares:
+        raise Refusal(f"its squares stand in {_in_words(*squares.shape)}", view.lines(squares.ys, squares.xs))
     # A clear ruling around most of the marks is the page's grid, so a wrong shape is a fault. A faint one is ignored.
     if lattice and lattice.seen >= 0.7 and min(lattice.shape) > 1 and _share_within(levelled, lattice) > 0.7:
         raise Refusal(f"its ruling has {_in_words(*lattice.shape)}", view.lines(lattice.ys, lattice.xs))
@@ -86,6 +94,12 @@ def find_grid(page: Page, shape: Shape, corners: Array | None = None, needs_mark
         if grid:
             return grid
     return _freehand_grid(glyphs, shape, matrix)
+
+
+def _grid_of_squares(view: View, levelled: Array, squares: Squares) -> Grid:
+    """Return the grid that has a square in each cell, with the squares rubbed out of its marks."""
+    rows, columns = squares.shape
+    return Grid(view, np.tile(squares.ys[:, None], columns), np.tile(squares.xs, (rows, 1)), *squares.erase(levelled))
 
 
 def _ruled_grid(view: View, levelled: Array, lattice: ruling.Lattice) -> Grid:

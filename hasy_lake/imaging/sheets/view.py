@@ -15,6 +15,8 @@ _MOST_CONVERGENCE = 0.24
 """The strongest perspective that it tries, as the change in slope from the middle line to the outermost one."""
 _SLOPE_PENALTY, _CONVERGENCE_PENALTY = 0.2, 0.3
 """The share of its score that a direction loses for each unit of these, so that the smaller correction wins a tie."""
+_FARTHEST = 1.5
+"""How far from the middle a point may lie in the search, where most points run from -1 to 1."""
 _POSITION_OFFSET = 4
 """What is added to each line's position, which may be negative, so that it can be the index of a bin."""
 _BACKGROUND_BINS = 7
@@ -84,7 +86,7 @@ def leveling(points: Array, finest: float, shape: tuple[int, int] | None = None)
     low, high = np.percentile(points, [1, 99], axis=0)
     centre = (low + high) / 2
     radius = max(float((high - low).max()) / 2, 1)
-    x, y = ((points - centre) / radius).clip(-1.5, 1.5).T
+    x, y = ((points - centre) / radius).clip(-_FARTHEST, _FARTHEST).T
     rows, columns = shape or (_FEWEST_LINES_FOR_PERSPECTIVE, _FEWEST_LINES_FOR_PERSPECTIVE)
     shows_perspective = min(rows, columns) >= _FEWEST_LINES_FOR_PERSPECTIVE
     slope, row_convergence = _sharpest_direction(x, y, finest / radius, converges=shows_perspective)
@@ -128,6 +130,8 @@ def _sharpest_direction(along: Array, across: Array, finest: float, converges: b
         slopes = _multiples(spacing[0], reach[0])
         convergences = _multiples(spacing[1], reach[1]) if converges else np.zeros(1)
         tried = [np.add(best, (slope, convergence)) for slope in slopes for convergence in convergences]
+        # A few glyphs make wide bins and so long steps, which may reach a view that folds the page over.
+        tried = [pair for pair in tried if _keeps_in_range(*pair)]
         stride = 1 + len(along) // most_points
         best = max(tried, key=lambda pair: sharpness(pair[0], pair[1], bin_width, stride))
         # The next round looks twice as closely, and only a little beyond the best direction's neighbours in this one.
@@ -135,6 +139,11 @@ def _sharpest_direction(along: Array, across: Array, finest: float, converges: b
         reach = spacing * 1.6
         spacing = spacing / 2
     return float(best[0]), float(best[1])
+
+
+def _keeps_in_range(slope: float, convergence: float) -> bool:
+    """Return whether every point, slid along such lines to the middle, lands within `_POSITION_OFFSET` of 0."""
+    return _FARTHEST * (1 + abs(slope)) < _POSITION_OFFSET * (1 - _FARTHEST * abs(convergence))
 
 
 def _multiples(spacing: float, reach: float) -> Array:
