@@ -57,10 +57,11 @@ class Squares:
             cv2.fillConvexPoly(holes, outline, (1,))
         inside = cv2.erode(holes, _block(2 * _BLUR + 1))
         edges: Array = cv2.dilate(holes, _block(2 * (self.thickness + _BLUR) + 1)) - inside
-        rest = marks & ~edges
-        writing = rest.copy()
+        rest: Array = marks & ~edges
+        writing: Array = rest.copy()
         for line in _lines(2 * (self.thickness + 2 * _BLUR) + 1):
             writing |= cv2.morphologyEx(rest, cv2.MORPH_CLOSE, line) & marks
+        pieces: Array
         count, pieces = cv2.connectedComponents(writing)
         is_inside = np.bincount(pieces[(rest & inside) > 0], minlength=count) > 0
         return is_inside[pieces].view(np.uint8), edges
