@@ -1,5 +1,6 @@
 """Parsing a user's XML file within limits, for every format that is written in XML."""
 
+import re
 from typing import IO
 from xml.etree.ElementTree import Element, ParseError
 
@@ -9,6 +10,9 @@ from hasy_lake.imaging.gray import BadSample
 
 MAX_BYTES = 16 << 20
 MAX_DEPTH = 50
+ROOT_BYTES = 64 << 10
+"""The number of bytes at the start of a file within which its root is looked for."""
+_ROOT = re.compile(rb"(?:[^<]++|<!--.*?-->|<(?!!--)[?!][^>]*+>)*+<(?:[\w.-]+:)?([\w.-]{1,40})[\s/>]", re.DOTALL)
 
 
 def read(stream: IO[bytes], max_bytes: int = MAX_BYTES) -> bytes:
@@ -37,3 +41,10 @@ def parse(data: bytes, opaque: str | None = None, max_bytes: int = MAX_BYTES) ->
         if not level:
             return root
     raise BadSample(f"its elements are nested more than {MAX_DEPTH} deep")
+
+
+def root_tag(start: bytes) -> str | None:
+    """Return the tag of the root of the XML file that begins with `start`, even if the file is damaged further on."""
+    # Taking the zero bytes out of UTF-16 leaves its markup as ASCII.
+    match = _ROOT.match(start[:ROOT_BYTES].replace(b"\0", b""))
+    return match[1].decode() if match else None
