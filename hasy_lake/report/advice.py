@@ -9,6 +9,8 @@ from typing import Any
 import pandas as pd
 from ruamel.yaml import YAML
 
+from hasy_lake.lake.summaries import SplitSummary
+
 Settings = dict[str, Any]
 
 _WANTED_IMBALANCE = 5
@@ -71,3 +73,19 @@ def split_by_writer(rows: pd.DataFrame) -> Settings | str:
     if sum(((1 - share) ** writers).sum() for share in shares) > _MOST_GAPS:
         return "some classes or sources have too few writers to be in every split or fold"
     return {"split": split}
+
+
+def sources_to_split_by_writer(rows: pd.DataFrame, splits: SplitSummary, sources: Collection[str]) -> list[str]:
+    """Return those of `sources` whose own setting `split_by` would give them a good split by writers.
+
+    A source with an official split keeps it. A curated dataset may draw its own split, whatever its sources say.
+    """
+    if splits.curated:
+        return []
+    drawn = [source for source in sources if splits.sources[source].method in ("stratified", "by id")]
+    own_rows = {source: rows[rows["source"] == source] for source in drawn}
+    return [
+        source
+        for source, own in own_rows.items()
+        if own["writer"].notna().all() and not isinstance(split_by_writer(own), str)
+    ]

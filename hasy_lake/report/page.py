@@ -132,7 +132,7 @@ def _dataset_section(built: Built, taken: Collection[str]) -> Section:
         return section | {"is_stale": built.was_audited}
     near_leaked = tallies.near_leaked(placed, audit)
     by_source = tallies.by_source(placed, audit, near_leaked)
-    faults = list(verdict.faults(name, audit.summary, placed, by_source))
+    faults = list(verdict.faults(name, audit.summary, rows.splits.summary, placed, by_source))
     return section | {
         "audit": audit.summary,
         "faults": faults,

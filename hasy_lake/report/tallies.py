@@ -50,7 +50,7 @@ def near_leaked(placed: pd.DataFrame, audit: Snapshot[AuditSummary]) -> set[str]
 
     The audit names each image by only one of its copies, so its pairs are widened to all the copies.
     """
-    if (pairs := _part(audit, "near-duplicates")).empty:
+    if (pairs := part(audit, "near-duplicates")).empty:
         return set()
     # Each pair of ids becomes a pair of duplicate groups, which is listed in both directions.
     first, second = (pairs[end].map(placed.set_index("id")["duplicate_group"]) for end in ("id1", "id2"))
@@ -62,7 +62,7 @@ def near_leaked(placed: pd.DataFrame, audit: Snapshot[AuditSummary]) -> set[str]
 
 
 def by_source(placed: pd.DataFrame, audit: Snapshot[AuditSummary], nearly_leaked: set[str]) -> Tallies:
-    duplicates, suspects = _part(audit, "duplicates"), _part(audit, "suspects")
+    duplicates, suspects = part(audit, "duplicates"), part(audit, "suspects")
     tested = placed[placed["side"] == "test"]
     writers = placed.groupby(["source", "writer"])["side"].nunique().reset_index()
     # For each finding, these are the things that have it, and all the things that could have it.
@@ -72,7 +72,7 @@ def by_source(placed: pd.DataFrame, audit: Snapshot[AuditSummary], nearly_leaked
         "near_leaked": (placed[placed["id"].isin(nearly_leaked)], placed),
         "conflicting": (duplicates[duplicates["conflicting"]], placed),
         "duplicated": (duplicates, placed),
-        "blank": (_part(audit, "blank"), placed),
+        "blank": (part(audit, "blank"), placed),
         "shared_writers": (writers[writers["side"] > 1], writers),
     }
     if audit.summary.doubted <= len(suspects):  # Otherwise the audit does not list them all.
@@ -95,6 +95,7 @@ def worst_first(tallies: Tallies) -> list[str]:
     return sorted(worst, key=lambda source: (-worst[source], source))
 
 
-def _part(audit: Snapshot[AuditSummary], name: str) -> pd.DataFrame:
+def part(audit: Snapshot[AuditSummary], name: str) -> pd.DataFrame:
+    """Return all the findings of one kind."""
     tables = [audit.read(shard) for shard in audit.manifest.part(name)]
     return pa.concat_tables(tables or [schemas.FINDINGS[name].empty_table()]).to_pandas()

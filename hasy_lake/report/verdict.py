@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from hasy_lake.audit import judging
-from hasy_lake.lake.summaries import AuditSummary
+from hasy_lake.lake.summaries import AuditSummary, SplitSummary
 from hasy_lake.report import advice
 from hasy_lake.report.rendering import counted, percent
 from hasy_lake.report.tallies import Tallies, Tally
@@ -29,7 +29,9 @@ class Fault(NamedTuple):
     """Any other settings that mend it."""
 
 
-def faults(name: str, audit: AuditSummary, placed: pd.DataFrame, tallies: Tallies) -> Iterator[Fault]:
+def faults(
+    name: str, audit: AuditSummary, splits: SplitSummary, placed: pd.DataFrame, tallies: Tallies
+) -> Iterator[Fault]:
     """Yield the faults that the audit of the dataset `name` shows. `placed` has its rows without their pixels."""
     counts = audit.counts
     is_mix = placed["source"].nunique() > 1
@@ -67,7 +69,11 @@ def faults(name: str, audit: AuditSummary, placed: pd.DataFrame, tallies: Tallie
         # The classes that the same advice leaves out need no writers.
         labels = placed["label"].value_counts().index[: evening.get("classes", {}).get("top")]
         if isinstance(split := advice.split_by_writer(placed[placed["label"].isin(labels)]), str):
-            yield Fault(f"{what}. A split by writer is not suggested, since {split}", where("shared_writers"), "writer")
+            what += f". A split by writer is not suggested, since {split}"
+            if alone := advice.sources_to_split_by_writer(placed, splits, where("shared_writers")):
+                places = " and ".join(f"`sources.{source}`" for source in alone)
+                what += f". To split only {' and '.join(alone)} that way, set `split_by: writer` under {places}"
+            yield Fault(what, where("shared_writers"), "writer")
         else:
             yield Fault(what, where("shared_writers"), "writer", settings=split)
     # The list of suspects is always filled, so only the doubted labels are a fault, and only a good judge's.

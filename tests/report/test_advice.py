@@ -47,6 +47,28 @@ def test_the_pasted_line_builds_and_mends_every_fault(bench):
     assert set(Counter(row["name"] for row in bench.rows("mine-clean").values())) == {"small", "mid", "large"}
 
 
+def test_in_a_mix_one_source_is_split_by_writer_and_blanks_are_no_examples_of_copies(bench):
+    images, _ = glyphs()
+    put(bench.folder, {f"a/{n % 2}/w{n // 2}_{n}.png": encoded(images[n]) for n in range(100)})
+    put(bench.folder, {f"b/{n % 2}/{n}.png": encoded(images[n] * (n > 115)) for n in range(100, 200)})
+    put(bench.folder, {"a/0/w0_blank.png": encoded(images[0] * 0 + 1)})
+    sources = {"b": own("b"), "a": own("a", labels={"pattern": r"(?P<writer>w\d+)_"}, private=False)}
+
+    def report():
+        bench.configure(sources).build()
+        bench.run("audit")
+        bench.run("report")
+        return (bench.folder / "lake/reports/report.html").read_text()
+
+    page = report()
+    assert "set <code>split_by: writer</code> under <code>sources.a</code>." in page
+    assert "One image under different labels" not in page
+    blanks = re.findall(r'data-id="(\w)/', page.partition("<h4>Blank images")[2])
+    assert blanks[:3] == ["a", "b", "b"]
+    sources["a"]["split_by"] = "writer"
+    assert "in several splits or folds" not in report()
+
+
 def test_a_name_that_is_taken_or_that_looks_like_a_number_is_no_trap():
     line = advice.corrected("007", {"007", "007-fixed"})
     assert parse_yaml(line.encode())["007-fixed-2"]["from"] == "007"

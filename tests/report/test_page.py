@@ -46,6 +46,8 @@ def test_the_page_fits_and_a_tap_on_the_map_gives_a_rows_id(flawed, report, page
     page.goto(report.as_uri())
     expect(page.locator("canvas")).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") == width
+    notes = page.locator("td.notes").first.bounding_box()
+    assert notes["x"] + notes["width"] <= width
 
     points = pd.read_parquet(flawed.folder / "lake/maps/mine-sum/map.parquet").set_index("id")
     middle, span = (

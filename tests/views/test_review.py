@@ -119,6 +119,16 @@ def test_on_a_phone_blanks_are_one_step_and_a_held_key_decides_once(html, page, 
     expect(page.get_by_role("option")).to_have_count(9)  # The row's own class and the empty one are left out.
 
 
+def test_more_blanks_than_fit_on_the_screen_stay_inside_their_card(html, page, tmp_path):
+    data = data_of(html)
+    data["findings"] = [finding | {"is_blank": True} for finding in data["findings"][:40]]
+    (tmp_path / "a.html").write_text(PAGE_DATA.sub(lambda _: json.dumps(data), html.read_text()))
+    page.set_viewport_size({"width": 390, "height": 660})
+    visit(page, tmp_path / "a.html")
+    card, tiles = page.locator("main").bounding_box(), page.locator(".blanks").bounding_box()
+    assert 660 < tiles["y"] + tiles["height"] < card["y"] + card["height"]
+
+
 def test_the_decisions_of_an_earlier_release_are_offered(html, page):
     log = [{"key": json.dumps(["a/blank.png", "4"]), "action": "drop", "name": ""}]
     visit(page, html).evaluate("log => localStorage.setItem('hasy-lake review mine', log)", json.dumps(log))

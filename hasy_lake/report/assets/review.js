@@ -71,7 +71,8 @@ async function save() {
   const download = `${dataset}-corrections.csv`;
   h("a", { href: URL.createObjectURL(new Blob([store.asCsv()], { type: "text/csv" })), download }).click();
   const advice = `Move the download \`${download}\` beside \`params.yaml\`. Then add this line under \`datasets:\`, put in your name, and run \`hasy-lake build\`.`;
-  openDialog(`Saved ${counted(decisions.all.size, "decision")}`, h("p", prose(advice)), snippet(page.params));
+  const caveat = "The download has only this browser's decisions. If a file of that name is there from `hasy-lake browse` or from someone else, add the download's lines to it, and do not replace it.";
+  openDialog(`Saved ${counted(decisions.all.size, "decision")}`, h("p", prose(advice)), snippet(page.params), h("p.quiet", prose(caveat)));
 }
 
 const COMMANDS = [
