@@ -23,7 +23,7 @@ def reader(layout: Mapping[str, Any], where: str) -> Reader:
             f"{where}.format: unknown format `{name}`{did_you_mean(name, NAMES)}",
             f"Use one of: {', '.join(NAMES)}.",
         )
-    reader_class = _reader_class(name)
+    reader_class = _reader_class(name).class_for(layout)
     _check_keys(layout, list(reader_class.model_fields), where)
     return validate(reader_class, {**layout, "format": name}, where)
 

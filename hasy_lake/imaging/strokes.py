@@ -70,7 +70,8 @@ class Drawing:
 def parse(data: bytes) -> Drawing:
     """Parse a drawing from JSON, which is either what `Drawing.as_json` wrote or a list of strokes.
 
-    A stroke is a list of `{"x": ..., "y": ...}` or of `[x, y]`, with or without a time.
+    A stroke is a list of `{"x": ..., "y": ...}` or of `[x, y]`, with or without a time. It may also be an object
+    that has such a list under `points`, or that has a list of numbers under each of `x` and `y`.
     """
     # Every point opens a bracket, so this bounds the parser's memory before it starts.
     if data.count(b"{") + data.count(b"[") > 2 * MAX_POINTS + 1:
@@ -78,9 +79,7 @@ def parse(data: bytes) -> Drawing:
     try:
         if data.startswith(_START_OF_COLUMN_JSON):
             return _from_columns(orjson.loads(data))
-        return Drawing.of(
-            [_point(point) for point in _require_list(stroke)] for stroke in _require_list(json.loads(data))
-        )
+        return Drawing.of(list(map(_point, _points_of(stroke))) for stroke in _require_list(json.loads(data)))
     except BadSample:
         raise
     except (ValueError, TypeError, KeyError, RecursionError, OverflowError):
@@ -96,6 +95,20 @@ def _from_columns(fields: dict[str, Any]) -> Drawing:
     if sum(lengths) != len(points) or min(lengths, default=1) < 1:
         raise ValueError
     return Drawing(points, lengths, full_size)
+
+
+def _points_of(stroke: Any) -> Iterable[Any]:
+    """Return the points of a stroke in JSON."""
+    if not isinstance(stroke, dict):
+        return _require_list(stroke)
+    if stroke.get("compositeOperation") == "destination-out":  # This is how signature_pad marks its eraser.
+        raise BadSample("one of its strokes erases, and would be drawn as ink")
+    if "points" in stroke:
+        return _require_list(stroke["points"])
+    x, y, times = _require_list(stroke["x"]), _require_list(stroke["y"]), stroke.get("time", stroke.get("t"))
+    if not (isinstance(times, list) and len(times) == len(x)):
+        times = [None] * len(x)
+    return map(list, zip(x, y, times, strict=True))
 
 
 def _require_list(value: Any) -> list[Any]:

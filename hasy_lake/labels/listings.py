@@ -1,4 +1,4 @@
-"""Tables that list image files with their labels: delimited text, JSON Lines, or bare lines of a path and a label."""
+"""Tables that list files with their labels: delimited text, workbooks, JSON Lines, or lines of a path and a label."""
 
 import re
 from collections.abc import Iterator
@@ -9,18 +9,23 @@ from pydantic import Field
 
 from hasy_lake.archives.members import Member
 from hasy_lake.errors import LakeError
-from hasy_lake.labels import text
+from hasy_lake.labels import naming, text
 from hasy_lake.labels.carried import CarriedColumns, delimited, left_out, pack_values
 from hasy_lake.labels.naming import IMAGE_EXTENSIONS
 from hasy_lake.labels.spelling import label_of
+from hasy_lake.labels.workbooks import Sheet, is_workbook, sheets_of
 from hasy_lake.params import Settings, Texts
-from hasy_lake.records.record import Record
+from hasy_lake.records.record import Record, ignored
 
-_FILE = rf'"?(?P<file>.*?\.(?:{IMAGE_EXTENSIONS}))"?'
+_FILE = rf'"?(?P<file>.*?\.(?:{IMAGE_EXTENSIONS}|inkml|xml|json|npy|mat|h5))"?'
 _LABEL = r'(?P<label>[^\s,;|]+|"[^"]+"|\S)'
 _GAP = r"(?: *[,;|\t] *| +)"
 _BARE_LINES = [re.compile(f"{line}[\\s,;]*", re.IGNORECASE) for line in (_FILE + _GAP + _LABEL, _LABEL + _GAP + _FILE)]
 """The patterns of a line in a table without a header: a file and then its label, or the other way round."""
+
+
+class _NoTable(LakeError):
+    """The error for text that has neither the header of a label table, nor lines of a file and a label."""
 
 
 class Line(NamedTuple):
@@ -35,6 +40,12 @@ class Line(NamedTuple):
     """The carried values, as `pack_values` writes them."""
     fault: str | None = None
     """The reason why the line gives no usable label."""
+    sheet: str = ""
+    """The name of the sheet that has the line, if the table is a workbook."""
+
+    def origin_in(self, table: str) -> str:
+        """Say where the line is, for messages. `table` is the table's own origin."""
+        return f"{table}, sheet {self.sheet}, row {self.number}" if self.sheet else f"{table}, line {self.number}"
 
 
 class LabelTable(Settings):
@@ -48,15 +59,57 @@ class LabelTable(Settings):
     writer_column: Texts = Field(["writer", "writer_id"])
     one_hot: bool = False
     """Whether every column but those of the file, the split and the writer is a class, with 0 or 1 in each row."""
+    sheet: Texts = Field(default_factory=list)
+    """The sheets of a workbook to read. By default, they are all that have the table's columns and are not hidden."""
 
     def lines(self, member: Member, carrier: CarriedColumns) -> Iterator[Line | Record]:
         """Return the lines of the table `member`, and observations on the columns that are left out.
 
         `carrier` has the setting `columns`, which names the further columns whose values each line takes along.
         """
+        if is_workbook(member.path):
+            return self._from_workbook(member, carrier)
+        if self.sheet:
+            raise LakeError("it is no workbook, and has no sheets", "Remove `labels.sheet`.")
         numbered = text.lines(member.stream)
         if member.path.lower().endswith((".jsonl", ".ndjson", ".json")):
             return self._from_json(numbered, carrier)
+        return self._from_text(numbered, carrier)
+
+    def _from_workbook(self, member: Member, carrier: CarriedColumns) -> Iterator[Line | Record]:
+        """Yield the lines of each sheet that is such a table, and a record for each other sheet."""
+        sheets = sheets_of(member)
+        names = ", ".join(f"`{sheet.name}`" for sheet in sheets) or "none"
+        chosen = {text.key_among((sheet.name for sheet in sheets), [name]) for name in self.sheet}
+        if None in chosen:
+            raise LakeError(f"`labels.sheet` is not among its sheets with values: {names}", "Correct `labels.sheet`.")
+        first_error = None
+        is_any_read = False
+        for sheet in sheets:
+            origin = f"{member.origin}, sheet {sheet.name}"
+            if sheet.name not in chosen and (chosen or sheet.is_hidden):
+                yield ignored(origin, "`labels.sheet` leaves it out" if chosen else "a hidden sheet")
+                continue
+            try:
+                lines = self._from_text(iter(sheet.lines), carrier, sheet)
+            except _NoTable as error:
+                error.file = origin
+                if chosen:
+                    raise
+                first_error = first_error or error
+                yield ignored(origin, "the sheet has no columns of files and labels")
+                continue
+            is_any_read = True
+            split = naming.split_of_folder(sheet.name) or ""
+            for line in lines:
+                yield line if isinstance(line, Record) else line._replace(sheet=sheet.name, split=line.split or split)
+        if not is_any_read:
+            raise first_error or LakeError("it has no visible sheet with values", "Name one with `labels.sheet`.")
+
+    def _from_text(
+        self, numbered: text.Lines, carrier: CarriedColumns, sheet: Sheet | None = None
+    ) -> Iterator[Line | Record]:
+        """Return the lines of a delimited table, which may be made from a `sheet`. Its header is found at once."""
         top = list(islice(numbered, text.TITLE_LINES))
         try:
             table = text.Table(chain(top, numbered), {"file": self.file_column} | self._label_role)
@@ -64,12 +117,17 @@ class LabelTable(Settings):
             first_line = top[0][1].strip() if top else ""
             for pattern in _BARE_LINES:
                 if pattern.fullmatch(first_line):
+                    if sheet:
+                        sheet.refuse_dates(sheet.last_dates)
                     return _from_bare_lines(chain(top, numbered), pattern)
-            error.fix = (
+            fix = (
                 "Add a header, or name your columns with `labels.file_column` and `labels.label_column`. "
                 "For a column of 0 and 1 for each class, set `one_hot: true` under `labels`."
             )
-            raise
+            raise _NoTable(error.cause, fix) from None
+        if sheet:
+            roles = {"file": self.file_column} | self._label_role
+            sheet.refuse_dates((table.position(role, names) for role, names in roles.items()), table.header_line)
         return self._from_table(table, carrier)
 
     @property

@@ -90,7 +90,7 @@ class Table:
         self._lines = numbered
         self._quote_of = quote_of
         first = None
-        for _, line in islice(numbered, TITLE_LINES):
+        for number, line in islice(numbered, TITLE_LINES):
             first = first or line
             quote = quote_of(line) if quote_of else '"'
             for separator in SEPARATORS:
@@ -98,6 +98,7 @@ class Table:
                 headings = set(map(heading, header))
                 if all(not headings.isdisjoint(map(heading, names)) for names in required.values()):
                     self.header = header
+                    self.header_line = number
                     self._separator = separator
                     return
         needs = " and ".join(" or ".join(f"`{name}`" for name in names[:3]) for names in required.values())

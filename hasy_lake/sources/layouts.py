@@ -11,7 +11,7 @@ from hasy_lake.sources.skipping import reason_to_skip
 def choose_reader(layouts: Sequence[Reader], parts: Sequence[Part]) -> Reader:
     """Return the reader of the first layout whose files are present, ready to read any of the parts."""
     reader = layouts[0] if len(layouts) == 1 else _first_present(layouts, parts)
-    reader = reader.survey(paths_in(parts, layouts[0]))
+    reader = reader.survey_files(lambda: _members(parts, layouts[0]))
     return _read_ahead(reader, parts)
 
 

@@ -55,3 +55,36 @@ def test_a_json_label_is_one_class_however_it_is_written(tmp_path):
     rows = [json.dumps({"label": label, "strokes": BAR}) for label in (3, 3.0, " 3 ", float("nan"), [0, 1])]
     assembly = read(tmp_path, {"a.jsonl": "\n".join(rows)}, format="strokes", ink="dark")
     assert [sample.label for sample in assembly.kept] == ["3"] * 3 and len(assembly.rejected) == 2
+
+
+POINTS = [{"x": 0, "y": 1, "time": 5, "pressure": 0.5}, {"x": 20, "y": 30, "time": 6, "pressure": 0.5}]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"strokes": [{"penColor": "black", "compositeOperation": "source-over", "points": POINTS}]},
+        {"strokes": [{"points": [[0, 1, 5], [20, 30, 6]]}]},
+        {"strokes": [{"x": [0, 20], "y": [1, 30], "t": [5, 6], "p": [1, 1]}]},
+        {"drawing": [{"x": [0, 20], "y": [1, 30], "time": [5, 6]}]},
+        {"ink": [[[0, 20], [1, 30], [5, 6]]]},
+    ],
+)
+def test_a_stroke_may_be_an_object_or_googles_lists(tmp_path, fields):
+    [sample] = read(tmp_path, {"a.jsonl": json.dumps({"label": 1, **fields})}, format="strokes", ink="dark").kept
+    assert parse(sample.data).points.tolist() == [[0, 1, 5], [20, 30, 6]]
+
+
+@pytest.mark.parametrize(
+    ("stroke", "reason"),
+    [
+        ({"x": [0, 20], "y": [1]}, "not JSON lists of points"),
+        ({"x": 0, "y": 1}, "not JSON lists of points"),
+        ({"points": [0, 1, 20, 30]}, "not JSON lists of points"),
+        ({"points": POINTS, "compositeOperation": "destination-out"}, "erases"),
+    ],
+)
+def test_an_object_that_is_no_stroke_of_ink_is_a_reject(tmp_path, stroke, reason):
+    line = json.dumps({"label": 1, "strokes": [stroke]})
+    [sample] = read(tmp_path, {"a.jsonl": line}, format="strokes", ink="dark").rejected
+    assert reason in sample.reason

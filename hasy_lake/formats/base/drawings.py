@@ -14,7 +14,7 @@ from hasy_lake.formats.base.sets import Rows, SetReader
 from hasy_lake.labels import naming, text
 from hasy_lake.labels.carried import CarriedColumns, delimited, left_out, pack_values
 from hasy_lake.labels.spelling import is_text, label_of, without_zero_fraction
-from hasy_lake.params import Texts
+from hasy_lake.params import Settings, Texts
 from hasy_lake.records.record import Record
 
 _OPTIONAL_COLUMNS = {"writer": ["writer", "writer_id", "user_id"], "split": ["split"]}
@@ -23,18 +23,39 @@ Veto = Callable[[dict[str, Any]], str | None]
 """A function that is given a line's JSON object, and returns a reason to reject it or None."""
 
 
-class DrawingsReader(SetReader, CarriedColumns):
-    """A reader of one drawing a line. A format's `read` calls `read_drawings` for each file of samples."""
+class StrokesSettings(Settings):
+    """The settings that say how a drawing is written, in a line or in a file."""
 
-    ink: Literal["dark"] = "dark"
     label_column: Texts = Field(default=["label", "symbol_id", "class", "word"])
-    strokes_column: Texts = Field(default=["strokes", "data", "drawing"])
+    strokes_column: Texts = Field(default=["strokes", "data", "drawing", "ink"])
     points: Literal["pairs", "lists"] | None = None
     """How a stroke is written: as `pairs` of x and y, or as `lists`, one of xs and one of ys.
 
-    The default is `lists` for a column named `drawing`, as Quick Draw's is, and `pairs` for any other.
+    The default is `lists` for a column named `drawing`, as Quick Draw's is, and for one named `ink`, as in Google's
+    handwriting input, unless `strokes_column` chose that. It is `pairs` for any other.
     """
     full_size: float | None = Field(default=None, gt=0)
+
+    def as_points(self, strokes: str, column: str) -> str:
+        """Return the strokes as JSON in which no stroke is a list of xs and a list of ys.
+
+        Two points and two lists of two numbers look alike, so the settings and the column's name decide which is meant.
+        An object names its x and y, and stays as it is. Strokes that cannot be converted become `null`, which is
+        rejected when the drawing is parsed.
+        """
+        columns_of_lists = ("drawing",) if "strokes_column" in self.model_fields_set else ("drawing", "ink")
+        points = self.points or ("lists" if text.heading(column) in columns_of_lists else "pairs")
+        if points == "pairs" or "{" in strokes:
+            return strokes
+        with suppress(ValueError, TypeError, RecursionError):
+            return json.dumps([list(zip(*stroke, strict=True)) for stroke in json.loads(strokes)])
+        return "null"
+
+
+class DrawingsReader(SetReader, StrokesSettings, CarriedColumns):
+    """A reader of one drawing a line. A format's `read` calls `read_drawings` for each file of samples."""
+
+    ink: Literal["dark"] = "dark"
     max_value: None = None
     classes: str = "symbols.csv"
     """A glob for the file that gives each label a name, if the source has one."""
@@ -98,7 +119,7 @@ class DrawingsReader(SetReader, CarriedColumns):
         yield delimited()
         yield from left_out(table.header, used, carried.values())
         for _, (strokes, label, writer, split, *cells) in table.pick(places + carried_places):
-            sample = _sample(rows, self._as_points(strokes, table.header[places[0]]), label, writer, split)
+            sample = _sample(rows, self.as_points(strokes, table.header[places[0]]), label, writer, split)
             sample.columns = pack_values(dict(zip(carried, cells, strict=True)))
             yield sample
 
@@ -118,19 +139,7 @@ class DrawingsReader(SetReader, CarriedColumns):
         stated = [strokes, label_of(label) or "", *(without_zero_fraction(label_of(value) or "") for value in others)]
         if not all(map(is_text, stated)):
             return rows.reject(f"line {number} has half of a surrogate pair, which is not text")
-        return _sample(rows, self._as_points(strokes, key), *stated[1:])
-
-    def _as_points(self, strokes: str, column: str) -> str:
-        """Return the strokes as JSON with a list of points for each stroke.
-
-        Two points and two lists of two numbers look alike, so the settings and the column's name decide which is meant.
-        Strokes that cannot be converted become `null`, which is rejected when the drawing is parsed.
-        """
-        if self.points == "pairs" or (self.points is None and text.heading(column) != "drawing"):
-            return strokes
-        with suppress(ValueError, TypeError, RecursionError):
-            return json.dumps([list(zip(*stroke, strict=True)) for stroke in json.loads(strokes)])
-        return "null"
+        return _sample(rows, self.as_points(strokes, key), *stated[1:])
 
 
 def _sample(rows: Rows, strokes: str, label: str, writer: str, split: str) -> Record:

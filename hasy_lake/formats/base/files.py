@@ -95,6 +95,15 @@ class FilesReader(Reader, CarriedColumns):
     """The ending of the names of the files that hold a sample."""
     file_kind: ClassVar[str]
     """What messages call those files, such as `image`."""
+    is_for_models: ClassVar[bool] = True
+    """Whether the files are images, which `labels.model` can label."""
+
+    @field_validator("labels")
+    @classmethod
+    def _model_needs_images(cls, labels: FileLabels) -> FileLabels:
+        if labels.model and not cls.is_for_models:
+            raise ValueError(f"`model` labels image files, and not {cls.file_kind} files")
+        return labels
 
     @field_validator("only")
     @classmethod
@@ -304,7 +313,7 @@ class FilesReader(Reader, CarriedColumns):
             if isinstance(line, Record):
                 yield line
                 continue
-            origin = f"{member.origin}, line {line.number}"
+            origin = line.origin_in(member.origin)
             if not is_text(f"{line.file}{line.label}{line.split}{line.writer}"):
                 raise LakeError("it has half of a surrogate pair, which is not text", "Correct that line.", origin)
             if not line.file:

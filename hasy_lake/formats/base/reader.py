@@ -6,9 +6,9 @@ A format must define `wants`, `expects` and `read`. Everything else has a defaul
 
 import codecs
 from abc import abstractmethod
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, PrivateAttr, field_validator
 
@@ -25,6 +25,8 @@ UNREADABLE = "it is no table of pixels"
 
 Piece = Callable[[], Iterator[Record]]
 """A function that reads one piece of a file, such as a page."""
+Listing = Callable[[], Iterator[Member]]
+"""A function that walks all the files of a source, anew at each call."""
 
 
 def _spelt_as_labels(rename: dict[str, str | None]) -> dict[str, str | None]:
@@ -59,7 +61,7 @@ class Reader(Settings):
     label_fix: ClassVar[str] = "Check where the labels come from."
     """The advice to give when the labels look wrong."""
     scales_itself: ClassVar[bool] = False
-    """Whether `read` applies `max_value` itself, so that it must not be applied again."""
+    """Whether `read` applies `max_value` to the pixels that it yields, so that it must not be applied again."""
     pairs_by_row: ClassVar[bool] = False
     """Whether images and labels pair by position. If so, one missing label may shift all, and the source fails."""
     has_strokes: ClassVar[bool] = False
@@ -81,6 +83,11 @@ class Reader(Settings):
             return "".encode(name).decode() or codecs.lookup(name).name
         except (LookupError, UnicodeError):
             raise ValueError(f"`{name}` is no encoding; try gbk, cp932, cp949, cp866 or cp850") from None
+
+    @classmethod
+    def class_for(cls, settings: Mapping[str, Any]) -> "type[Reader]":
+        """Return the reader that these settings ask for, where a format has more than one."""
+        return cls
 
     # These say which files belong to the format.
 
@@ -104,6 +111,10 @@ class Reader(Settings):
         Listing a tar takes a pass over it, so a format takes no more from `paths` than it needs.
         """
         return self
+
+    def survey_files(self, listing: Listing) -> "Reader":
+        """Do what `survey` does. A format that has to look inside some files for that overrides this."""
+        return self.survey(member.path for member in listing())
 
     def having_read(self, member: Member) -> Self:
         """Return a reader that knows the content of a file that `read_ahead` matches."""

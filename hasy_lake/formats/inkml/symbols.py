@@ -58,6 +58,13 @@ def symbols_in(document: Document, labels: Sequence[str], writers: Sequence[str]
     return symbols
 
 
+def whole_file(document: Document, writers: Sequence[str]) -> Symbol:
+    """Return all the ink of a file as one symbol without a label, whatever groups it has."""
+    symbol = Symbol(None, annotation(document.root, writers), document.drawing(document.root))
+    _set_full_sizes([symbol], document.is_rescaled)
+    return symbol
+
+
 def _innermost_groups(
     parent: Element, labels: Sequence[str], writers: Sequence[str], writer: str | None
 ) -> Iterator[tuple[Element, str | None]]:
