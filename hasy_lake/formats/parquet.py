@@ -1,6 +1,5 @@
-"""A Hugging Face image dataset, as its Parquet files."""
+"""Parquet files: a Hugging Face image dataset, or a table with a column for each pixel, as OpenML's are."""
 
-import json
 from collections.abc import Iterator
 from typing import ClassVar
 
@@ -9,54 +8,72 @@ import pyarrow.parquet as pq
 from pydantic import Field
 
 from hasy_lake.archives.members import Member
-from hasy_lake.archives.streams import MAX_MEMBER_BYTES, on_disk
 from hasy_lake.errors import LakeError
-from hasy_lake.formats.base.sets import Rows, SetReader
+from hasy_lake.formats.base.parquet_files import PARQUET_NAME, ClassNames, open_parquet
+from hasy_lake.formats.base.pixel_columns import ColumnLabels, PixelColumnsReader, categories_in, is_number
+from hasy_lake.formats.base.sets import Rows
 from hasy_lake.labels import naming, text
-from hasy_lake.labels.carried import CarriedColumns, left_out, pack_values
-from hasy_lake.labels.spelling import label_of
+from hasy_lake.labels.carried import left_out, pack_values
 from hasy_lake.params import Texts
 from hasy_lake.records.record import MAX_IMAGE_BYTES, Record, observation
 
+_FEWEST_PIXEL_COLUMNS = 16
+"""A file with no column of images is a table of pixels if it has this many columns of numbers, or `shape` is set."""
 
-class ParquetReader(SetReader, CarriedColumns):
+
+class ParquetReader(PixelColumnsReader):
     image_column: Texts = Field(default=["image", "img"])
     label_column: Texts = Field(default=["label", "labels", "class", "digit", "target"])
 
-    file_name: ClassVar[str] = r"\.parquet$"
+    file_name: ClassVar[str] = PARQUET_NAME
     labels_may_be_apart: ClassVar[bool] = False
-
-    @property
-    def carrier(self) -> CarriedColumns:
-        return self
 
     def read(self, member: Member) -> Iterator[Record]:
         rows = self.rows_of(member)
         return rows.settle_labels(self._read_file(member, rows))
 
     def _read_file(self, member: Member, rows: Rows) -> Iterator[Record]:
-        with on_disk(member.stream) as path:
-            try:
-                yield from self._samples(pq.ParquetFile(path), rows)
-            except pa.ArrowInvalid as error:
-                raise LakeError(f"it is not a whole Parquet file ({error})", "Download or copy it again.") from None
+        with open_parquet(member) as file:
+            schema = file.schema_arrow
+            image = text.key_among(schema.names, self.image_column)
+            label = text.key_among(schema.names, self.label_column)
+            has_pixel_columns = image is None and self._has_pixel_columns(schema)
+            if has_pixel_columns and label is None and "label_column" not in self.model_fields_set:
+                label = self._unusual_label_column(schema)
+            has_images = image is not None or has_pixel_columns
+            if not has_images or (label is None and not rows.label_of_all and self.unlabelled == "reject"):
+                names = schema.names if len(schema) <= 20 else [*schema.names[:3], "...", *schema.names[-3:]]
+                cause = f"its columns are {', '.join(names)}, with no {'label' if has_images else 'image'} among them"
+                raise LakeError(cause, "Name them with `image_column` and `label_column`, or set `unlabelled: ignore`.")
+            if image is None:
+                yield from self.read_parquet_pixels(file, ColumnLabels(column=label), rows)
+            else:
+                yield from self._read_images(file, image, label, rows)
 
-    def _samples(self, file: pq.ParquetFile, rows: Rows) -> Iterator[Record]:
+    def _has_pixel_columns(self, schema: pa.Schema) -> bool:
+        if "image_column" in self.model_fields_set:
+            return False
+        return self.shape is not None or sum(map(is_number, schema.types)) >= _FEWEST_PIXEL_COLUMNS
+
+    @staticmethod
+    def _unusual_label_column(schema: pa.Schema) -> str | None:
+        """Return the column that `format: pixel-table` would take for the labels."""
+        header = list(map(text.heading, schema.names))
+        place = ColumnLabels().or_the_only(list(map(text.heading, categories_in(schema))), header).place_among(header)
+        return None if place is None else schema.names[place]
+
+    def _read_images(self, file: pq.ParquetFile, image: str, label: str | None, rows: Rows) -> Iterator[Record]:
+        if idle := sorted(self.model_fields_set & {"shape", "min_value"}):
+            raise LakeError(
+                f"its column `{image}` holds image files, and `{idle[0]}` is for pixels", "Remove that key."
+            )
         schema = file.schema_arrow
-        image = text.key_among(schema.names, self.image_column)
-        label = text.key_among(schema.names, self.label_column)
-        if image is None or (label is None and not rows.label_of_all and self.unlabelled == "reject"):
-            cause = f"its columns are {', '.join(schema.names)}, with no {'label' if image else 'image'} among them"
-            raise LakeError(cause, "Name them with `image_column` and `label_column`, or set `unlabelled: ignore`.")
-        if any(file.metadata.row_group(n).total_byte_size > MAX_MEMBER_BYTES for n in range(file.num_row_groups)):
-            raise LakeError(f"a row group is past the limit of {MAX_MEMBER_BYTES >> 30} GiB", "Write smaller ones.")
         writer = text.key_among(schema.names, ["writer", "writer_id"])
         split = text.key_among(schema.names, ["split"])
-        names = _class_names(schema, label or "")
+        names = ClassNames(schema, label or "")
         if label and not rows.label_of_all:
             yield observation("labels", f"the column `{label}`")
-            if names:
-                yield observation("class names", json.dumps(list(map(label_of, names))))
+            yield from names.observations()
         used = (image, label, writer, split)
         carried = self.find(schema.names, used)
         yield from left_out(schema.names, used, carried.values())
@@ -68,24 +85,11 @@ class ParquetReader(SetReader, CarriedColumns):
                 elif len(data) > MAX_IMAGE_BYTES:
                     yield rows.reject(f"the image is past the limit of {MAX_IMAGE_BYTES >> 20} MiB")
                 else:
-                    sample = rows.sample("image", data, _label(row.get(label), names))
+                    sample = rows.sample("image", data, names.label(row.get(label)))
                     sample.writer = None if row.get(writer) is None else str(row[writer])
                     sample.split = naming.split_stated(str(row.get(split) or "")) or sample.split
                     sample.columns = pack_values({name: row[heading] for name, heading in carried.items()})
                     yield sample
-
-
-def _class_names(schema: pa.Schema, column: str) -> list[str] | None:
-    """Return the names that Hugging Face's metadata gives to the numbers in a column, if it gives any."""
-    described = json.loads((schema.metadata or {}).get(b"huggingface", b"{}"))
-    return described.get("info", {}).get("features", {}).get(column, {}).get("names")
-
-
-def _label(value: object, names: list[str] | None) -> str | None:
-    """Return a row's label, which is the name of its class if the file names its classes."""
-    if names and isinstance(value, int):
-        return label_of(names[value]) if 0 <= value < len(names) else None  # -1 is the mark of an unlabelled row.
-    return label_of(value)
 
 
 READER = ParquetReader

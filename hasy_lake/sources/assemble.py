@@ -158,7 +158,7 @@ def _check(sample: Record, image: Pixels | None, reader: Reader, result: Assembl
     `image` is the sample's pixels, if they are decoded already.
     """
     data = sample.data or b""
-    white = None if reader.scales_itself else reader.max_value
+    white = None if reader.scales_itself and sample.encoding != "image" else reader.max_value
     if sample.encoding == "strokes":
         drawing = strokes.parse(data)
         if measure and not drawing.full_size:

@@ -1,3 +1,5 @@
+import gzip
+
 import numpy as np
 import pytest
 
@@ -75,3 +77,23 @@ def test_an_upper_case_extension_changes_no_name(tmp_path):
     data = npz(X=noise(1), y=[1])
     assembly = read(tmp_path, {"a_train.NPZ": data, "a_test.NPZ": data}, format="arrays")
     assert [(s.name, s.split) for s in assembly.kept] == [("a-test/00000", "test"), ("a-train/00000", "train")]
+
+
+@pytest.mark.parametrize("key", ["arr_0", "data"])
+@pytest.mark.parametrize("is_named", [False, True])
+def test_npz_files_of_one_array_pair_by_their_own_names(tmp_path, key, is_named):
+    sets = {s: {"images": f"k49-{s}-imgs.npz", "labels": f"k49-{s}-labels.npz"} for s in ("train", "test")}
+    arrays = [X, Y, X[2:], Y[2:]]
+    names = [name for files in sets.values() for name in files.values()]
+    members = {name: npz(**{key: array}) for name, array in zip(names, arrays, strict=True)}
+    kept = read(tmp_path, members, format="arrays", sets=sets if is_named else {}).kept
+    assert [(s.split, s.label) for s in kept] == [("test", "1"), ("train", "2"), ("train", "0"), ("train", "1")]
+    assert np.array_equal([pixels(sample) for sample in kept], X[[2, 0, 1, 2]])
+
+
+def test_sets_may_name_a_compressed_file_but_no_npz_of_several_arrays(tmp_path):
+    members = {"p.npy.gz": gzip.compress(npy(X)), "q.npz": npz(a=Y)}
+    sets = {"all": {"images": "p.npy.gz", "labels": "q.npz"}}
+    assert len(read(tmp_path, members, format="arrays", sets=sets).kept) == 3
+    with pytest.raises(LakeError, match=r"such as `q\.npz/a\.npy`"):
+        read(tmp_path, members | {"q.npz": npz(a=Y, b=Y)}, format="arrays", sets=sets)

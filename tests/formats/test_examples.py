@@ -11,6 +11,7 @@ import pytest
 
 from hasy_lake.lake.documents import as_parquet
 from hasy_lake.yamltext import parse_yaml
+from tests.support.containers import arff, gnt, hdf5, workbook
 from tests.support.files import cdb, encoded, hasy_layout, idx, inkml, lines, mat, npy, npz, put, tarred, zipped
 from tests.support.layouts import digit_set
 from tests.support.models import linear_model
@@ -41,6 +42,9 @@ LOOSE = images(lambda n, y: f"img/{n}.png")
 LISTED = [[f"img/{n}.png", y] for n, y in enumerate(Y)]
 PIXELS = [f"pixel{n}" for n in range(784)]
 TABLE = lines([["label", *PIXELS], *np.c_[Y, FLAT]])
+PARTS = [X[:9], Y[:9], X[9:], Y[9:]]
+K49 = ["train-imgs", "train-labels", "test-imgs", "test-labels"]
+USPS = ["train/data", "train/target", "test/data", "test/target"]
 FILES = {
     "thai": {"thai.zip": zipped(images(lambda n, y: f"{y}/{n}.png"))},
     "gujarati": images(lambda n, y: f"gujarati/{'test/' * (n > 8)}{y}/{n}.png"),
@@ -60,6 +64,11 @@ FILES = {
         "roboflow",
         LOOSE | {"_classes.csv": lines([["filename", 0, 1, 2], *([f, *np.eye(3, dtype=int)[y]] for f, y in LISTED)])},
     ),
+    "excel": under("excel", LOOSE | {"labels.xlsx": workbook({"Sheet1": [["file", "label"], *LISTED]})}),
+    "office": {f"office/{y}/{n}.inkml": inkml([f"0 0, 500 {100 * y}"]) for n, y in enumerate(Y)},
+    "pad": {f"pad/{n}_{y}.json": json.dumps([{"points": [[0, 0], [90, n]]}]) for n, y in enumerate(Y)},
+    "crops": {f"crops/{n}.npy": npy(x) for n, x in enumerate(X)}
+    | {"crops.csv": lines([["id", "label"], *enumerate(Y)])},
     "digit-recognizer": {"digit-recognizer.zip": zipped({"train.csv": TABLE, "test.csv": lines([PIXELS, *FLAT])})},
     "as-jpg": {
         "as-jpg.zip": zipped(
@@ -70,14 +79,23 @@ FILES = {
     "headed": {"train.csv": TABLE},
     "usps": {"zip.txt": lines(np.c_[Y, FLAT / 127.5 - 1], " ")},
     "optdigits": {"digits.txt": lines(np.c_[FLAT // 15.9, Y].astype(int))},
+    "openml": {
+        "mnist_784.arff": arff(dict.fromkeys(PIXELS, "real") | {"class": "{0,1,2}"}, lines(np.c_[FLAT, Y]).split())
+    },
     "semeion": {"semeion.data": lines(np.c_[FLAT > 127, np.eye(3)[Y]].astype(int), " ")},
     "fashion": under("fashion", {"images-idx3-ubyte": idx(X), "labels-idx2-int": idx(np.c_[Y, Y + 5])}),
     "packed": {"digits.npz": npz(x=X, y=Y)},
     "unnamed": {"unnamed.npz": npz(arr_0=X, arr_1=Y)},
+    "k49": {f"k49/k49-{name}.npz": npz(arr_0=array) for name, array in zip(K49, PARTS, strict=True)},
+    "grouped": {"usps.h5": hdf5(dict(zip(USPS, PARTS, strict=True)))},
     "bitmaps": {f"bitmaps/{y}.npy": npy(X[y::3].reshape(4, -1)) for y in range(3)},
     "svhn": {"train_32x32.mat": mat(X=np.moveaxis(X, 0, -1), y=Y)},
     "struct": {"struct.mat": mat(data={"images": X, "labels": Y})},
     "farsi": {"DigitDB/a.cdb": cdb(X, Y, gray=True)},
+    "hwdb": {
+        "hwdb/HWDB1.1trn_gnt/1001-c.gnt": gnt(~X[:9], map(str, Y[:9])),
+        "hwdb/HWDB1.1tst_gnt/1241-c.gnt": gnt(~X[9:], map(str, Y[9:])),
+    },
     "pen": {"drawings.jsonl": json_lines({"label": int(y), "strokes": [[[0, 0], [0.5, 0.1 * y]]]} for y in Y)},
     "quickdraw": {"quickdraw/a.ndjson": json_lines({"word": str(y), "drawing": [[[0, 90], [0, 9]]]} for y in Y)},
     "ink": {f"ink/{n}.inkml": inkml([f"0 0, 0.5 {0.1 * y}"], [(y, [0])]) for n, y in enumerate(Y)},

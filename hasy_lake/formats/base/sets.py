@@ -8,13 +8,14 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from contextlib import suppress
+from itertools import chain, pairwise
 from pathlib import PurePosixPath
 from typing import ClassVar, Literal, Self
 
 from pydantic import Field
 
-from hasy_lake.archives.members import Member
+from hasy_lake.archives.members import COMPRESSION_SUFFIX, Member
 from hasy_lake.errors import DataWarning, LakeError
 from hasy_lake.formats.base.globs import matches
 from hasy_lake.formats.base.pairing import NAME_THEM, FileSet, one_set_per_file, pair_by_name
@@ -80,11 +81,11 @@ class Rows:
             return chain([observation("labels", "the files' names")], records)
         return with_whole_labels(records)
 
-    def require_label_file(self) -> None:
+    def require_label_file(self, other_fix: str = "") -> None:
         """Refuse a file of bare images if neither a second file nor its own name gives their labels."""
         if not (self.labels_apart or self.label_of_all):
             fix = f"{NAME_THEM.format(key='sets')} If each file is named after its class, set `label_from: file`."
-            raise LakeError("no label file goes with it", fix)
+            raise LakeError("no label file goes with it", fix + other_fix)
 
     def _next(self, kind: Kind, label: str | None) -> Record:
         name = f"{self.name}/{self.count:05d}"
@@ -112,6 +113,8 @@ class SetReader(Reader):
     pairs_by_row: ClassVar[bool] = True
     file_name: ClassVar[str]
     """A regular expression for the names of this format's files."""
+    second_choice: ClassVar[str | None] = None
+    """A regular expression for those of the files that are passed over if another has their name, as a copy would."""
     labels_may_be_apart: ClassVar[bool] = True
     """Whether the format can read labels from a second file."""
 
@@ -134,7 +137,7 @@ class SetReader(Reader):
             return path in self._paired
         if not self.sets:
             return re.search(self.file_name, path, re.IGNORECASE) is not None
-        return any(matches(glob, path) for files in self.sets.values() for glob in files.names)
+        return any(_fits(glob, path) for files in self.sets.values() for glob in files.names)
 
     def expects(self) -> str:
         return ", ".join(files.images for files in self.sets.values()) or f"{self.format} files"
@@ -165,7 +168,7 @@ class SetReader(Reader):
 
     def _longest_glob(self, path: str) -> tuple[str, str]:
         """Return the longest glob that fits `path`, and its set's name. So `b/x.npy` wins over `x.npy`."""
-        fitting = [(glob, name) for name, files in self.sets.items() for glob in files.names if matches(glob, path)]
+        fitting = [(glob, name) for name, files in self.sets.items() for glob in files.names if _fits(glob, path)]
         return max(fitting, key=lambda pair: len(pair[0]))
 
     def survey(self, paths: Iterable[str]) -> Self:
@@ -174,26 +177,40 @@ class SetReader(Reader):
     def _survey_given_sets(self, paths: Iterable[str]) -> Self:
         """Check that the files under `sets` exist, and return a reader that can tell apart those of one stem."""
         surveyed = self.model_copy()
+        for glob in (glob for files in self.sets.values() for glob in files.names if glob.lower().endswith(".npz")):
+            paths = list(paths)
+            _require_one_array([path for path in paths if _fits(glob, path)])
         if globs := [files.images for files in self.sets.values() if _may_be_many(files)]:
             paths = list(paths)
             surveyed._shared_stems = {}
             for glob in globs:
-                surveyed._shared_stems |= _tell_apart([path for path in paths if matches(glob, path)])
+                surveyed._shared_stems |= _tell_apart([path for path in paths if _fits(glob, path)])
         self._require_files(paths)
         return surveyed
 
     def _find_sets(self, paths: Iterable[str]) -> Self:
         """Return a reader whose `sets` are worked out from the files' names."""
-        wanted = sorted(path for path in paths if self.holds_samples(path))
+        wanted = self._without_copies(sorted(path for path in paths if self.holds_samples(path)))
         if not wanted:
             raise nothing_found([self])
         if self.label_from == "file":
             sets = one_set_per_file(wanted)
         else:
-            sets = pair_by_name(wanted, "sets", self.labels_may_be_apart)
+            sets = _pair_npz_files(wanted) or pair_by_name(wanted, "sets", self.labels_may_be_apart)
         surveyed = self.model_copy(update={"sets": sets})
         surveyed._paired = {path: name for name, files in sets.items() for path in files.names}
         return surveyed
+
+    def _without_copies(self, paths: list[str]) -> list[str]:
+        """Keep one of the files that differ only in their extensions, as `mnist.csv` and `mnist.arff` do."""
+        seconds = [path for path in paths if self.second_choice and re.search(self.second_choice, path, re.IGNORECASE)]
+        kept = set(paths).difference(seconds)
+        stems = {_outer_file(path).rpartition(".")[0] for path in kept}
+        for path in seconds:
+            if (stem := path.rpartition(".")[0]) not in stems:
+                stems.add(stem)
+                kept.add(path)
+        return sorted(kept)
 
     def _require_files(self, paths: Iterable[str]) -> None:
         """Refuse a glob that fits no file. A misspelt one would otherwise leave its set out of the dataset.
@@ -206,7 +223,7 @@ class SetReader(Reader):
             return
         # Listing a tar is a pass over it, so this stops as soon as it can.
         for path in paths:
-            missing = {glob for glob in missing if not matches(glob, path)}
+            missing = {glob for glob in missing if not _fits(glob, path)}
             if not missing:
                 return
         for globs in globs_by_set:
@@ -216,9 +233,47 @@ class SetReader(Reader):
                 raise LakeError("there is no such file under the source's `path`", fix, absent[0])
 
 
+def _outer_file(path: str) -> str:
+    """Return the path of the npz that holds an array. Any other path stays as it is."""
+    return re.sub(r"(?i)(?<=\.npz)/.*", "", path)
+
+
+def _fits(glob: str, path: str) -> bool:
+    """Return whether a glob in `sets` fits a file. It may name the file as it lies on disk: compressed, or an npz."""
+    if glob.lower().endswith(".npz"):
+        return matches(glob, _outer_file(path))
+    return matches(glob, path) or matches(COMPRESSION_SUFFIX.sub("", glob), path)
+
+
+def _require_one_array(arrays: list[str]) -> None:
+    """Refuse an npz that `sets` names as a whole, if it has several of these arrays."""
+    for first, second in pairwise(sorted(arrays)):
+        if _outer_file(first) == _outer_file(second):
+            fix = f"Name one of them in `sets`, such as `{first}` or `{second}`."
+            raise LakeError("it holds several arrays", fix, _outer_file(first))
+
+
+def _pair_npz_files(paths: list[str]) -> dict[str, FileSet] | None:
+    """Pair npz files of one array each by their own names, as Kuzushiji-49's `k49-train-imgs.npz` needs.
+
+    Return None if the names of the arrays pair them already, since those are then part of the ids.
+    """
+    array_counts = Counter(map(_outer_file, paths))
+    by_name = {_outer_file(path) if array_counts[_outer_file(path)] == 1 else path: path for path in paths}
+    if list(by_name) == paths:
+        return None
+    with suppress(LakeError):
+        if all(files.labels for files in pair_by_name(paths, "sets").values()):
+            return None
+    return {
+        name: files.model_copy(update={"images": by_name[files.images], "labels": by_name.get(files.labels or "")})
+        for name, files in pair_by_name(list(by_name), "sets").items()
+    }
+
+
 def _label_in_name(path: str) -> str | None:
     """Return the label that a file's name gives: `cat` for both `cat.npy` and `cat.npz/arr_0.npy`."""
-    return label_of(PurePosixPath(re.sub(r"(?i)(?<=\.npz)/.*", "", path)).stem)
+    return label_of(PurePosixPath(_outer_file(path)).stem)
 
 
 def _may_be_many(files: FileSet) -> bool:
