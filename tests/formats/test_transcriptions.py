@@ -1,6 +1,7 @@
 """PAGE and ALTO. Each page is drawn here, so that every crop can be compared with the line that was put on it."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -93,9 +94,11 @@ def test_a_scan_is_found_however_its_name_is_written(tmp_path, named):
 def test_two_transcriptions_of_one_scan_stop_until_only_chooses(tmp_path):
     files = page_files({"p": TEXTS})
     files["pages/p.corrected.xml"] = files["pages/p.xml"].replace("first", "First")
-    with pytest.raises(LakeError, match="described twice"):
+    with pytest.raises(LakeError, match="described twice") as refusal:
         read(tmp_path, files, format="page-xml", ink="dark")
-    assert texts(read(tmp_path, files, format="page-xml", ink="dark", only="corrected"))[0] == "the First line"
+    advised = re.findall("only: '(.*?)'", refusal.value.fix)
+    chosen = [texts(read(tmp_path, files, format="page-xml", ink="dark", only=only))[0] for only in advised]
+    assert chosen == ["the First line", "the first line"]
 
 
 def test_a_line_without_text_or_geometry_is_counted_and_moves_no_other(tmp_path):

@@ -2,7 +2,8 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Annotated, ClassVar, Literal
 from urllib.parse import unquote, urlsplit
 from xml.etree.ElementTree import Element
@@ -10,6 +11,7 @@ from xml.etree.ElementTree import Element
 from pydantic import AfterValidator, Field, field_validator
 
 from hasy_lake.archives.members import Member
+from hasy_lake.errors import LakeError
 from hasy_lake.formats.base import xml
 from hasy_lake.formats.base.pages import PagesReader
 from hasy_lake.formats.base.reader import NOT_WANTED
@@ -69,10 +71,6 @@ class TranscriptionReader(PagesReader):
     """The tag of the files' outermost element."""
     least_on_page: ClassVar[float] = 0.25
     """A polygon that a program found may reach far beyond the page, while its writing is all there."""
-    twice_fix: ClassVar[str] = (
-        "Choose the files to read with `only`, a regular expression such as `only: 'corrected/'`, or add the scan that "
-        "is missing."
-    )
 
     @abstractmethod
     def transcription(self, root: Element) -> Transcription:
@@ -130,6 +128,14 @@ class TranscriptionReader(PagesReader):
             return
         yield from self._records_of(transcription, member)
 
+    def join(self, records: Iterable[Record], draw: bool = False) -> Iterable[Record]:
+        gathered = list(records)
+        first_lines = [record for record in gathered if record.kind == Kind.REGION and record.reading_order == 0]
+        for earlier, later in pairwise(sorted((line.key, line.path or "") for line in first_lines)):
+            if earlier[0] == later[0] and earlier != later:
+                raise _described_twice(*earlier, later[1])
+        return super().join(gathered, draw)
+
     def _records_of(self, transcription: Transcription, member: Member) -> Iterator[Record]:
         for region_id in transcription.texts_without_lines:
             yield ignored(f"{member.origin}#{region_id}", "the region has a text, but no lines")
@@ -141,7 +147,7 @@ class TranscriptionReader(PagesReader):
         for place, (line, region) in enumerate(zip(transcription.lines, transcription.regions(), strict=True)):
             origin = f"{member.origin}#{line.id or place + 1}"
             record = region_record(page, place + 1, origin, region, text=line.text, **stated)
-            record.region_type, record.reading_order = line.region_type, place
+            record.path, record.region_type, record.reading_order = member.path, line.region_type, place
             if not line.text.strip():
                 record.reason = NO_TEXT
             elif region is None:
@@ -158,6 +164,16 @@ class TranscriptionReader(PagesReader):
         groups = match.groupdict()
         writer, split = groups.pop("writer", None), groups.pop("split", None)
         return {"writer": writer, "split": naming.split_named(split or ""), "columns": pack_values(groups)}
+
+
+def _described_twice(scan: str, first: str, second: str) -> LakeError:
+    """Return the error for two files about one scan, with the values of `only` that choose between their kinds."""
+    fix = "Keep one of them, or add the scan that is missing."
+    for one, other in ((second, first), (first, second)):
+        if word := next((word for word in re.findall(r"[^\W_]+", one) if word.lower() not in other.lower()), None):
+            fix += f" `only: '{word}'` reads the files with that word, and `only: '^(?!.*{word})'` the others."
+            break
+    return LakeError(f"its page `{scan}` is described twice; the other is {first}", fix, second)
 
 
 def _carrier_of(pattern: str) -> CarriedColumns:
