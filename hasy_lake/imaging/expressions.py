@@ -9,8 +9,8 @@ import numpy as np
 from hasy_lake.imaging.gray import Pixels
 from hasy_lake.imaging.strokes import Drawing
 
-PENS_IN_HEIGHT = 48
-"""The pen is this many times thinner than the image is high, and at least one pixel wide."""
+PENS_IN_HEIGHT = 64
+"""The pen is this many times thinner than the image is high. Its soft edges add about a pixel to that."""
 FLATTEST_STROKE = 12
 """The longest stroke is drawn at most this many times as long as the ink may be high, so a lone dash stays a dash."""
 _MARGIN = 1 / 16

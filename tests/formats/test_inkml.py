@@ -268,3 +268,29 @@ def test_only_a_mapping_that_may_change_x_or_y_is_a_reject(tmp_path, head, is_re
     assembly = samples(tmp_path, ink(head + group("<trace>0 0, 10 20, 30 30</trace>")))
     assert [points(sample) for sample in assembly.kept] == ([LINE] if is_read else [])
     assert all("`mapping`" in sample.reason for sample in assembly.rejected)
+
+
+def expressions(folder, files, **settings):
+    return read(folder, files, format="inkml", ink="dark", unit="expression", **settings)
+
+
+def test_an_expression_is_all_the_ink_of_its_file_with_the_files_own_text(tmp_path):
+    traces = ["0 0, 0 9", "5 5, 9 5", "20 0, 20 9"]
+    files = {
+        # One trace is in no symbol, and one symbol names a trace that is not there.
+        "train/a.inkml": inkml(traces, [("1", [0]), ("-", [7])], truth=" $1 - 1$ ", writer="w1"),
+        "test/b.inkml": inkml(traces, label="{1}-1", normalizedLabel="1-1"),
+        "test/c.inkml": inkml(traces, [("1", [0])]),
+    }
+    result = expressions(tmp_path, files)
+    assert [(s.name, s.text, s.label, s.split, s.writer, parse(s.data).lengths) for s in result.kept] == [
+        ("test/b", "1-1", None, "test", None, [2, 2, 2]),
+        ("train/a", "$1 - 1$", None, "train", "w1", [2, 2, 2]),
+    ]
+    assert [(sample.origin, sample.reason) for sample in result.rejected] == [("test/c.inkml", "it has no text")]
+
+
+def test_an_expression_shows_the_traces_that_are_defined_apart(tmp_path):
+    defined = '<definitions><trace id="d">0 0, 1 1, 2 2</trace></definitions><traceView traceDataRef="d"/>'
+    [sample] = expressions(tmp_path, {"a.inkml": inkml(["5 5, 9 5"], head=defined, truth="x")}).kept
+    assert parse(sample.data).lengths == [3, 2]

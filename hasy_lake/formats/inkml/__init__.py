@@ -1,11 +1,14 @@
-"""InkML: a sample for each labelled `traceGroup`, or for the file if it has none or is labelled from outside."""
+"""InkML: a sample for each labelled `traceGroup`, or for the file if it has none or is labelled from outside.
+
+With `unit: expression`, each file is one sample, and its annotation is a text.
+"""
 
 import hashlib
 import io
 import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from typing import Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -13,13 +16,13 @@ from hasy_lake.archives.members import Member, reading
 from hasy_lake.errors import DataWarning
 from hasy_lake.formats.base.files import FilesReader
 from hasy_lake.formats.base.reader import Listing, Reader, changing_ids
-from hasy_lake.formats.base.xml import MAX_BYTES
+from hasy_lake.formats.base.xml import MAX_BYTES, ROOT_BYTES
 from hasy_lake.formats.inkml.document import Document
-from hasy_lake.formats.inkml.sniffing import ROOT_BYTES, has_annotation, has_ink_root
-from hasy_lake.formats.inkml.symbols import LABEL_ANNOTATIONS, Symbol, symbols_in, whole_file
+from hasy_lake.formats.inkml.sniffing import has_annotation, has_ink_root
+from hasy_lake.formats.inkml.symbols import LABEL_ANNOTATIONS, Symbol, symbols_in, whole_expression, whole_file
 from hasy_lake.imaging.gray import BadSample
 from hasy_lake.labels import naming
-from hasy_lake.params import Split, Texts
+from hasy_lake.params import AnyCase, Split, Texts
 from hasy_lake.records.record import Kind, Record, ignored
 
 _LETTER = r"[^\W\d_]"
@@ -28,6 +31,7 @@ _LETTER = r"[^\W\d_]"
 class InkmlReader(FilesReader):
     ink: Literal["dark"] = "dark"
     max_value: None = None
+    unit: Annotated[Literal["symbol", "expression"], AnyCase] = "symbol"
     label_annotation: Texts = Field(default=list(LABEL_ANNOTATIONS))
     """The types of annotation that may hold a label. With none, each file is one sample, labelled as an image is."""
     writer_annotation: Texts = Field(default=["writer", "writerID", "writer_id"])
@@ -56,6 +60,16 @@ class InkmlReader(FilesReader):
             raise ValueError("`labels` and `label_annotation` both say where the labels are; remove one of them")
         return {**data, "label_annotation": []}
 
+    @model_validator(mode="after")
+    def _expressions_are_annotated(self) -> Self:
+        if self.gives_texts and not self.label_annotation:
+            raise ValueError("an expression's text is its file's annotation: name its type with `label_annotation`")
+        return self
+
+    @property
+    def gives_texts(self) -> bool:
+        return self.unit == "expression"
+
     @property
     def full_extent(self) -> float | None:
         return self.full_size
@@ -72,6 +86,8 @@ class InkmlReader(FilesReader):
     def label_fix(self) -> str:  # type: ignore[override]
         if not self.label_annotation:
             return super().label_fix
+        if self.gives_texts:
+            return "Name the type of the annotation that holds the file's text with `label_annotation`."
         return (
             "Name the type of the annotation that holds the label with `label_annotation`. If each file is one sample, "
             "`labels: folder` takes its folder's name; see also `labels.folders`, `labels.pattern` and `labels.table`."
@@ -89,6 +105,8 @@ class InkmlReader(FilesReader):
         yield from super().idle_settings()
         if self.folders and self.top_folders and self.label_annotation:
             yield "top_folders", "an empty `folders`"
+        if self.full_size and self.gives_texts:
+            yield "full_size", "`unit: symbol`"
 
     def conceals(self, sample: Record) -> bool:
         """Return whether the source is private, or else whether the origin has the writer's name, as `90_carlos` has.
@@ -120,7 +138,7 @@ class InkmlReader(FilesReader):
         def paths() -> Iterator[str]:
             return (member.path for member in listing() if not self._is_other_xml(member))
 
-        may_label_by_folder = "label_annotation" not in self.model_fields_set and not self.folders
+        may_label_by_folder = not ("label_annotation" in self.model_fields_set or self.folders or self.gives_texts)
         if may_label_by_folder and not any(map(self._is_annotated, listing())):
             _, has_own_folders = naming.shared_folders(filter(self.is_sample_file, paths()))
             if has_own_folders:
@@ -155,7 +173,9 @@ class InkmlReader(FilesReader):
             return
         try:
             document = Document(io.BytesIO(data))
-            if self.label_annotation:
+            if self.gives_texts:
+                symbols = [whole_expression(document, self.label_annotation, self.writer_annotation)]
+            elif self.label_annotation:
                 symbols = symbols_in(document, self.label_annotation, self.writer_annotation)
             else:
                 symbols = [whole_file(document, self.writer_annotation)]
@@ -165,8 +185,9 @@ class InkmlReader(FilesReader):
         # A private sample's name is hashed with its data. With this digest in the data, which is never published,
         # nobody can test a guess at the name, even if the strokes are published.
         file_digest = hashlib.sha256(data).hexdigest()[:20]
+        is_divided = bool(self.label_annotation) and not self.gives_texts
         for number, symbol in enumerate(symbols):
-            sample = self._sample(member, number if self.label_annotation else None, symbol)
+            sample = self._sample(member, number if is_divided else None, symbol)
             if drawing := symbol.drawing:
                 drawing = replace(drawing, full_size=self.full_size) if self.full_size else drawing
                 sample.encoding = "strokes"
@@ -190,7 +211,9 @@ class InkmlReader(FilesReader):
         writer = None if "writer_column" in self.labels.model_fields_set else symbol.writer
         sample = Record(Kind.SAMPLE, key, name, origin, writer=writer, reason=symbol.fault)
         self.described_by_path(sample, member.path)
-        if self.label_annotation:
+        if self.gives_texts:
+            sample.text = symbol.label
+        elif self.label_annotation:
             sample.label = symbol.label
         if listed:
             sample.split = self.split or listed[1]

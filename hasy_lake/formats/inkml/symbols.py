@@ -65,6 +65,16 @@ def whole_file(document: Document, writers: Sequence[str]) -> Symbol:
     return symbol
 
 
+def whole_expression(document: Document, labels: Sequence[str], writers: Sequence[str]) -> Symbol:
+    """Return all the ink of a file, with the file's own annotation and never that of a group."""
+    root = ink = document.root
+    # Views add ink only if they show what is defined apart. Otherwise a faulty one must not cost the expression.
+    if root.find("definitions//trace") is None:
+        ink = Element("traceGroup")
+        ink.extend(root.iter("trace"))
+    return Symbol(annotation(root, labels), annotation(root, writers), document.drawing(ink))
+
+
 def _innermost_groups(
     parent: Element, labels: Sequence[str], writers: Sequence[str], writer: str | None
 ) -> Iterator[tuple[Element, str | None]]:
