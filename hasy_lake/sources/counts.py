@@ -128,6 +128,7 @@ class SourceCounts(BaseModel):
         """Return phrases that tell the user how the source was read, such as where the labels came from."""
         labels = self.observed("labels") or [reader.labelled_by]
         phrases = [f"labels from {' and '.join(labels[:EXAMPLES])}", *self._value_ranges()[:EXAMPLES]]
+        phrases += self.observed("splits")
         for name, column in self.columns(reader).items():
             if column.has_decimal_commas:
                 phrases.append(f"decimal commas in `{name}`")

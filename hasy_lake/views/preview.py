@@ -1,5 +1,7 @@
 """A preview of a source, made without Spark: a row of samples for each class, as released and as normalized."""
 
+import base64
+import html
 import time
 import zlib
 from collections import Counter, defaultdict
@@ -35,6 +37,8 @@ SECONDS = 10
 """The time after which a preview stops reading a source, if it can."""
 MOST_LABELLED = 500
 """The most samples that a preview has a model label."""
+MOST_PAGES = 12
+"""The most scans that a preview cuts boxes or lines from, and draws them on."""
 _PER_SAMPLE_KINDS = (Kind.SAMPLE, Kind.ANNOTATION, Kind.WRITER)
 _WHOLE_SOURCE_KINDS = (Kind.TABLE, Kind.OBSERVATION)
 _HASH_RANGE = 1 << 32
@@ -51,6 +55,7 @@ class Preview:
     pages: list[Location]
     """The pictures that were written: how each scanned page was cut, and then the contact sheets."""
     classes: int
+    """The number of classes that were seen, which is 0 for a source of texts."""
     understood: list[str]
     """Phrases that say how the source was read."""
     problems: list[str]
@@ -80,6 +85,10 @@ def preview(project: Project, source: Source, folder: Location | None = None) ->
         scanned = saving_pages(record for part in parts for record in scan(part, reader))
         # Every scanned page has to be shown, so a source of forms is read to its end.
         records, is_all_read, is_thinned = _gather(scanned, may_stop=lambda: not scans)
+        is_form = bool(scans)
+        records, passed_over = _on_a_few_pages(records)
+        is_thinned = is_thinned or passed_over > 0
+        records = list(saving_pages(reader.join(records, draw=True))) if _has_regions(records) else records
         if model := label_model(source):
             is_thinned = is_thinned or len(records) > MOST_LABELLED
             records = _labelled_by(model, records, reader)
@@ -90,10 +99,16 @@ def preview(project: Project, source: Source, folder: Location | None = None) ->
         if not assembly.kept:
             raise LakeError(
                 "no sample could be used. " + "; ".join(problems),
-                REFUSAL_FIX if scans else "Check the source's settings.",
+                REFUSAL_FIX if is_form else "Check the source's settings.",
             )
     if not is_all_read:
         problems.append(f"Only the first {SECONDS} seconds' worth of this source was read.")
+
+    if passed_over:
+        problems.append(f"Only {MOST_PAGES} of its pages were cut and drawn.")
+    if reader.gives_texts:
+        sheet = _write_lines(assembly.kept, reader, folder, source.name)
+        return Preview([*scans, sheet], 0, SourceCounts.of(assembly, reader).understood(reader), problems, [])
 
     dataset, spec = _dataset(project, source)
     recipe = Recipe(spec.recipe, spec.size, spec.ink, reader.fit_ink)
@@ -139,6 +154,22 @@ def _write_contact_sheets(images: _ImagesByClass, recipe: Recipe, folder: Locati
     return files
 
 
+def _write_lines(samples: list[Record], reader: Reader, folder: Location, source: str) -> Location:
+    """Write a page with each line above its text. It is HTML, since only a browser can set every script."""
+    figures = []
+    for sample in samples:
+        png = base64.b64encode(gray.encode_png(Encoded.of(sample).gray(reader.ink))).decode()
+        figures.append(
+            f'<figure title="{html.escape(sample.origin)}" dir="auto"><img alt="" src="data:image/png;base64,{png}">'
+            f"<figcaption>{html.escape(sample.text or '')}</figcaption></figure>"
+        )
+    style = "img {max-height: 80px; max-width: 100%} figcaption {font-size: 20px; white-space: pre-wrap}"
+    head = f'<!doctype html><meta charset="utf-8"><title>{source}</title><style>{style}</style>'
+    file = folder / f"{source}-lines.html"
+    file.write("\n".join([head, *figures]).encode())
+    return file
+
+
 def _dataset(project: Project, source: Source) -> tuple[str, DatasetEntry]:
     """Return the name and the settings of the first dataset that uses the source, or else the default settings."""
     using = ((name, dataset.spec) for name, dataset in project.datasets.items() if source in dataset.sources)
@@ -173,6 +204,21 @@ def _gather(records: Iterable[Record], may_stop: Callable[[], bool]) -> tuple[li
         if labelled and time.monotonic() > deadline and may_stop():
             return held, False, True
     return held, True, hash_limit < _HASH_RANGE
+
+
+def _has_regions(records: list[Record]) -> bool:
+    return any(record.kind == Kind.REGION for record in records)
+
+
+def _on_a_few_pages(records: list[Record]) -> tuple[list[Record], int]:
+    """Keep the regions of at most `MOST_PAGES` scans, and say how many scans are passed over.
+
+    Regions whose scan is missing are all kept, since they cost no time and the user has to hear of them.
+    """
+    scans = {record.key for record in records if record.kind == Kind.PAGE}
+    described = scans & {record.key for record in records if record.kind == Kind.REGION}
+    others = set(sorted(described, key=lambda key: (_hash(key), key))[MOST_PAGES:])
+    return [record for record in records if record.key not in others], len(others)
 
 
 def _labelled_by(model: Location, records: list[Record], reader: Reader) -> list[Record]:

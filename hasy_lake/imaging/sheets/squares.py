@@ -61,9 +61,8 @@ class Squares:
         writing: Array = rest.copy()
         for line in _lines(2 * (self.thickness + 2 * _BLUR) + 1):
             writing |= cv2.morphologyEx(rest, cv2.MORPH_CLOSE, line) & marks
-        pieces: Array
-        count, pieces = cv2.connectedComponents(writing)
-        is_inside = np.bincount(pieces[(rest & inside) > 0], minlength=count) > 0
+        pieces = cv2.connectedComponents(writing)[1].astype(np.int32)
+        is_inside = np.bincount(pieces[(rest & inside) > 0], minlength=pieces.max() + 1) > 0
         return is_inside[pieces].view(np.uint8), edges
 
 
