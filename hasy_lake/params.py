@@ -128,7 +128,8 @@ class SourceParams(Settings):
     """Whether fewer samples than the catalogue states are expected."""
     resplit: bool = False
     """Whether to set the source's own split aside, and draw a new one."""
-    split_by: Annotated[Literal["sample", "writer"], AnyCase] = "sample"
+    split_by: Annotated[Literal["sample", "writer", "page"], AnyCase] | None = None
+    """What a drawn split keeps together. By default that is a page of boxes or lines, and otherwise one sample."""
     max_rejected: float = Field(0.01, ge=0, le=1)
     """The share of rejected samples above which the source fails."""
     allow: Annotated[list[Annotated[WarningName, AnyCase]], BeforeValidator(listed)] = Field(default_factory=list)

@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 
 UNEVEN_FOLDS = 3
 """Folds are uneven when the largest has more than this many times the rows of the smallest."""
-_IN_GROUPS = {"by writer", "by group"}
+_IN_GROUPS = {"by writer", "by group", "by page"}
 """The split methods that keep groups of rows together, and so cannot balance the classes."""
 _SHOWN = 5
 """The most classes that a warning names."""
@@ -142,6 +142,8 @@ class Balance:
 
     def _advice_to_split_by_class(self) -> str:
         name = self.dataset.name
+        if by_page := [f"`sources.{source}`" for source, split in self.sources.items() if split.method == "by page"]:
+            return f"To part the rows of a page, set `split_by: sample` under {' and '.join(by_page)}."
         if not self.dataset.is_curated and self._methods == {"official"}:
             places = " and ".join(f"`sources.{source}`" for source in self.sources)
             return f"To draw a split by class, set `resplit: true` under {places}."

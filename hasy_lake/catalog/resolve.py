@@ -49,7 +49,7 @@ class Source:
     @property
     def resplit(self) -> bool:
         """Whether the split that the source's files state is set aside, and a new one drawn."""
-        return self.params.resplit or self.params.split_by == "writer"
+        return self.params.resplit or self.params.split_by in ("writer", "page")
 
 
 @dataclass(frozen=True)

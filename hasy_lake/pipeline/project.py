@@ -71,7 +71,16 @@ def readers(source: Source) -> list[Reader]:
         raise missing_setting(source, "path")
     if source.params.split_by == "writer" and not any(reader.may_name_writers for reader in candidates):
         raise too_few_writers(0)
+    if source.params.split_by == "page" and not any("page" in reader.states for reader in candidates):
+        raise LakeError("it is to be split by page, and its samples have no pages", "Remove `split_by`.")
     return candidates
+
+
+def keeps_pages_together(source: Source) -> bool:
+    """Return whether a split that is drawn keeps the rows of each of the source's pages on one side."""
+    if source.params.split_by:
+        return source.params.split_by == "page"
+    return any(reader.keeps_pages_together for reader in readers(source))
 
 
 def _check_keep(dataset: Dataset) -> None:

@@ -173,6 +173,11 @@ class Reader(Settings):
         """Which of `page`, `box`, `region_type` and `reading_order` the samples may have. Only these are stored."""
         return ()
 
+    @property
+    def keeps_pages_together(self) -> bool:
+        """Whether a drawn split keeps the samples of a page on one side, unless `split_by` says otherwise."""
+        return "page" in self.states
+
     # These say what a source has besides its samples, given its settings.
 
     @property

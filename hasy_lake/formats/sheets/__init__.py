@@ -58,6 +58,15 @@ class SheetsReader(Reader, Layout):
         return self.private is not False
 
     @property
+    def states(self) -> tuple[str, ...]:
+        return ("page", "box")
+
+    @property
+    def keeps_pages_together(self) -> bool:
+        """A collection may be a single form, and `split_by: writer` keeps together what matters more."""
+        return False
+
+    @property
     def _entries(self) -> list[Exclusion | FilesLayout]:
         """The entries of the settings that name files and pages."""
         return [*self.layouts, *self.exclude]
@@ -146,6 +155,8 @@ class SheetsReader(Reader, Layout):
                     encoding="image",
                     data=encode_png(~cell.image if self.ink == "dark" else cell.image),
                     reason=cut.flaws[place],
+                    page=name if file.page_count > 1 else member.path,
+                    box=cell.box,
                 )
             else:
                 yield ignored(cell_origin, _why_no_sample(place, labels, wanted))

@@ -12,6 +12,7 @@ from hasy_lake.catalog.resolve import Dataset
 from hasy_lake.errors import LakeError
 from hasy_lake.lake.summaries import RawSummary
 from hasy_lake.pipeline.files import Files
+from hasy_lake.pipeline.project import keeps_pages_together
 from hasy_lake.pipeline.step import Inputs
 from hasy_lake.steps.curate import pins
 from hasy_lake.steps.curate.selection import Selection
@@ -54,6 +55,9 @@ def _drawn_anew(selection: Selection, dataset: Dataset, inputs: Inputs) -> tuple
     draw = Draw(asked.seed, asked.test_share, dataset.spec.folds, asked.stable)
     if asked.by:
         return draw.by_group(_with_groups(selection.as_table, dataset, inputs), weighing="rows"), "by group"
+    if (page := _page_group(selection, dataset)) is not None:
+        rows = selection.as_table.withColumn("_group", F.coalesce(page, "id"))
+        return draw.by_group(rows, weighing="rows"), "by page"
     rows = draw.by_class(selection.rows, F.lit("all"), {"all": selection.class_sizes()})
     return rows, "by id" if asked.stable else "stratified"
 
@@ -69,13 +73,14 @@ def _with_validation(selection: Selection, dataset: Dataset, inputs: Inputs) -> 
     # A draw knows only train and test. Here it runs over the training rows, and its "test" rows become validation.
     is_test = F.col("side") == "test"
     is_drawn: Column = F.col("_drawn") == "test"
+    page = _page_group(selection, dataset)
     if asked.stable:
         # A stable draw must not depend on the number of rows, so the test set is assumed to be exactly `test_share`.
         share = Fraction(str(asked.validation_share)) / (1 - Fraction(str(asked.test_share)))
         if share >= 1:
             raise LakeError("`validation_share` and `test_share` leave no training rows", "Lower one of them.")
         draw = Draw(f"validation:{asked.seed}", share, stable=True)
-    elif asked.by:
+    elif asked.by or page is not None:
         draw = Draw(asked.seed, Fraction(wanted, total))
     else:
         draw = Draw(f"validation:{asked.seed}", Fraction(wanted, sizes.total()))
@@ -83,6 +88,9 @@ def _with_validation(selection: Selection, dataset: Dataset, inputs: Inputs) -> 
     if asked.by:
         # The test rows get no group, which keeps them out of the draw.
         rows = _with_groups(selection.as_table, dataset, inputs).withColumn("_group", F.when(~is_test, F.col("_group")))
+        rows = draw.by_group(rows, weighing="rows")
+    elif page is not None:
+        rows = selection.as_table.withColumn("_group", F.when(~is_test, F.coalesce(page, "id")))
         rows = draw.by_group(rows, weighing="rows")
     else:
         # The rows form the pools "test" and "train", and only the second is drawn from.
@@ -95,12 +103,22 @@ def _with_validation(selection: Selection, dataset: Dataset, inputs: Inputs) -> 
 
 
 def _with_kept_groups(selection: Selection, dataset: Dataset) -> DataFrame:
-    """Add `_group` for the rows that must stay together: by `split.by`, or by writer where their source is split so."""
+    """Add `_group` for the rows that must stay together: by `split.by`, or as their source is split."""
     if dataset.grouped_by in selection.columns:
         return selection.as_table.withColumn("_group", F.col(dataset.grouped_by or "").cast("string"))
     by_writer = [source for source, method in selection.methods.items() if method == "by writer"]
     is_grouped = F.col("source").isin(by_writer) if by_writer else F.lit(False)
-    return selection.as_table.withColumn("_group", F.when(is_grouped, F.col("writer")))
+    group = F.when(is_grouped, F.col("writer"))
+    page = _page_group(selection, dataset)
+    return selection.as_table.withColumn("_group", group if page is None else F.coalesce(group, page))
+
+
+def _page_group(selection: Selection, dataset: Dataset) -> Column | None:
+    """Return each row's page, or null if its source's pages may be parted. Return None if all sources' may."""
+    sources = [source.name for source in dataset.sources if keeps_pages_together(source)]
+    if not sources or "page" not in selection.columns:
+        return None
+    return F.when(F.col("source").isin(sources), F.col("page"))
 
 
 def _with_groups(rows: DataFrame, dataset: Dataset, inputs: Inputs) -> DataFrame:

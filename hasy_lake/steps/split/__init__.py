@@ -7,7 +7,7 @@ from hasy_lake.lake.manifest import Contents
 from hasy_lake.lake.paths import Lake
 from hasy_lake.lake.summaries import SplitSummary
 from hasy_lake.lake.table import Table
-from hasy_lake.pipeline.project import Project
+from hasy_lake.pipeline.project import Project, keeps_pages_together
 from hasy_lake.pipeline.reuse import Reuse
 from hasy_lake.pipeline.step import DatasetStep, Input, Job
 
@@ -23,7 +23,9 @@ class Split(DatasetStep[Table[SplitSummary]]):
         sources = {
             source.name: source.params.model_dump(include={"resplit", "split_by"}) for source in self.dataset.sources
         }
-        return self.dataset.split.model_dump() | {"folds": self.dataset.spec.folds, "sources": sources}
+        by_page = [source.name for source in self.dataset.sources if keeps_pages_together(source)]
+        drawing = {"folds": self.dataset.spec.folds, "sources": sources, "by page": by_page}
+        return self.dataset.split.model_dump() | drawing
 
     def reads(self, lake: Lake) -> Mapping[str, Input]:
         # A split by writer is drawn from the writers' own names, which only the raw table has.

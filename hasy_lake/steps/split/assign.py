@@ -26,6 +26,7 @@ from hasy_lake.steps.split.table import Written, flag_duplicates, store, total, 
 
 _COLUMNS = [name for name in schemas.NORMALIZED.names if name not in ("origin", "pixels", "columns")]
 _ROWS = pa.schema([*map(schemas.NORMALIZED.field, _COLUMNS), ("shard", pa.int32())])
+_ROWS_WITH_PAGES = pa.schema([("page", pa.string()), *_ROWS])
 _HASHES = pa.schema([("content_hash", pa.string()), ("shard", pa.int32())])
 
 
@@ -74,20 +75,20 @@ def _split_shards(
 ) -> list[Written]:
     """Write a split shard for each of these normalized shards. No shard outside them may bear on their rows."""
     files = inputs.table("normalized", NormalizedSummary).files
-    # Sources of one method share a pass over their rows, except that each source's writers are drawn on their own.
+    # Sources of one method share a pass over their rows, except that each source's groups are drawn on their own.
     passes: defaultdict[tuple[Method, str], list[Source]] = defaultdict(list)
     for source in dataset.sources:
         method = methods[source.name]
-        passes[method, source.name if method == "by writer" else ""].append(source)
+        passes[method, source.name if method in ("by writer", "by page") else ""].append(source)
 
     assigned = []
     for (method, _), sources in passes.items():
         names = {source.name for source in sources}
         numbered = [(number, shard) for number, shard in enumerate(shards) if shard.source in names]
         if numbered:
-            rows = _assign(
-                tasks.spread(spark, numbered, partial(_read, files), _ROWS), method, sources, dataset, inputs
-            )
+            schema = _ROWS_WITH_PAGES if method == "by page" else _ROWS
+            rows = tasks.spread(spark, numbered, partial(_read, files, schema), schema)
+            rows = _assign(rows, method, sources, dataset, inputs)
             assigned.append(rows.select("id", "shard", "content_hash", "side"))
     flagged = flag_duplicates(reduce(lambda first, second: first.union(second), assigned))
     return write_shards(flagged, table, shards, schemas.SPLITS)
@@ -97,7 +98,7 @@ def keep_split(spark: SparkSession, inputs: Inputs, methods: Mapping[str, str], 
     """Write the split table of a dataset that combines others. Each row keeps the assignment that it came with."""
     normalized = inputs.table("normalized", NormalizedSummary)
     shards = normalized.manifest.part()
-    rows = tasks.spread(spark, list(enumerate(shards)), partial(_read, normalized.files), _ROWS)
+    rows = tasks.spread(spark, list(enumerate(shards)), partial(_read, normalized.files, _ROWS), _ROWS)
     flagged = flag_duplicates(rows.withColumnRenamed("official_split", "side"))
     written, counts = store(flagged, table, shards, schemas.SPLITS, methods)
     return Contents(SplitSummary(sources=counts), written)
@@ -139,6 +140,9 @@ def _assign(rows: DataFrame, method: Method, sources: list[Source], dataset: Dat
             with blame(source=source.name):
                 raise too_few_writers(len(writers))
         rows = draw.by_group(join_small(rows, writers, ["writer"]), weighing="groups")
+    elif method == "by page":
+        # A row whose page is not known is a group of its own.
+        rows = draw.by_group(rows.withColumn("_group", F.coalesce("page", "id")), weighing="rows")
     else:
         summary = inputs.table("normalized", NormalizedSummary).summary
         rows = draw.by_class(
@@ -157,6 +161,7 @@ def _read_hashes(normalized: TableFiles, numbered: tuple[int, Shard]) -> Iterato
     yield pa.table([hashes, pa.repeat(number, len(hashes))], _HASHES)
 
 
-def _read(normalized: TableFiles, numbered: tuple[int, Shard]) -> Iterator[pa.Table]:
+def _read(normalized: TableFiles, schema: pa.Schema, numbered: tuple[int, Shard]) -> Iterator[pa.Table]:
     number, shard = numbered
-    yield normalized.read(shard, _COLUMNS).append_column("shard", pa.repeat(number, shard.rows))
+    columns = [name for name in schema.names if name != "shard"]
+    yield normalized.read(shard, columns).select(columns).append_column("shard", pa.repeat(number, shard.rows))

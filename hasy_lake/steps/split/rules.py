@@ -5,8 +5,9 @@ from typing import Literal
 from hasy_lake.catalog.resolve import Dataset, Source
 from hasy_lake.errors import LakeError
 from hasy_lake.lake.summaries import NormalizedSource
+from hasy_lake.pipeline.project import keeps_pages_together
 
-Method = Literal["official", "official folds", "first fold", "stratified", "by id", "by writer"]
+Method = Literal["official", "official folds", "first fold", "stratified", "by id", "by writer", "by page"]
 """`first fold` is for a source that has only folds, in a dataset that has none: its first fold is the test set.
 
 `by id` is the stable draw, and `stratified` the exact draw by class.
@@ -22,7 +23,9 @@ def method_for(dataset: Dataset, source: Source, summary: NormalizedSource) -> M
     folds = dataset.spec.folds
     uses_folds = bool(folds) or not summary.splits
     placed = sum(summary.folds.values() if uses_folds else summary.splits.values())
-    if source.params.resplit or not placed:
+    if source.resplit or not placed:
+        if "page" in summary.stated and keeps_pages_together(source):
+            return "by page"
         return "by id" if dataset.split.stable else "stratified"
     if unplaced := sum(summary.labels.values()) - placed:
         kind = "fold" if uses_folds else "split"
