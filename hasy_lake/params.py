@@ -228,6 +228,8 @@ class DatasetParams(Curation):
     homepage: str | None = None
     date: Date | None = None
     size: int | None = Field(None, ge=4, le=512)
+    height: int | None = Field(None, ge=8, le=512)
+    """The height of the lines of a dataset of texts, in pixels."""
     ink: Ink | None = None
     recipe: RecipeName | None = None
     labels: LabelScheme | None = None
@@ -242,7 +244,7 @@ class DatasetParams(Curation):
     def _require_sources_or_parent(self) -> Self:
         if bool(self.sources) == bool(self.parents):
             raise ValueError("give it either `sources` or `from`")
-        if self.parents and (fixed := sorted(self.model_fields_set & {"size", "ink", "recipe", "labels"})):
+        if self.parents and (fixed := sorted(self.model_fields_set & {"size", "height", "ink", "recipe", "labels"})):
             raise ValueError(f"`from` takes the other dataset's pixels and labels, so `{fixed[0]}` needs `sources`")
         return self
 

@@ -1,18 +1,19 @@
-"""A file of corrections: somebody's list of wrong labels, and of rows to drop."""
+"""A file of corrections: somebody's list of wrong labels or texts, and of rows to drop."""
 
 import logging
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
+from hasy_lake.audit import correction_cells
 from hasy_lake.catalog.resolve import CorrectionsFile
 from hasy_lake.errors import LakeError, blame
-from hasy_lake.labels import text
 from hasy_lake.labels.spelling import spelt_as
 from hasy_lake.lake.snapshot import Snapshot
 from hasy_lake.lake.summaries import RawSummary
+from hasy_lake.lake.targets import Target, Texts
 from hasy_lake.params import did_you_mean
 
 log = logging.getLogger(__name__)
@@ -21,14 +22,6 @@ MAX_LINES = 100_000
 DROP = -1
 """The suggested label of a row that is to be dropped."""
 _LINES_SHOWN = 20
-COLUMNS = {
-    "id": ["id", "file", "path"],
-    "suggestion": ["suggested", "suggested_label", "corrected", "corrected_label", "correct_label"],
-    "label": ["given", "given_label", "original", "original_label", "current", "current_label", "label"],
-    "file": ["file", "path"],
-    "action": ["action", "decision"],
-}
-"""The headings that each column of the file may have, by the column's role."""
 
 
 def short_forms(id: str) -> Iterator[str]:
@@ -59,28 +52,11 @@ def _label(typed: str, names: Container[str]) -> str:
     return spelt_as(typed if typed in names else typed.removeprefix("'"), names)
 
 
-def _cells(listed: CorrectionsFile) -> Iterator[tuple[int, list[str]]]:
-    """Yield each line's number, and its cells in the order of `COLUMNS`.
-
-    The file must have a column of suggestions, a column of actions, or both.
-    """
-    # The error for a missing column names only the first few headings, so the two usual ones go first.
-    verdicts = sorted(COLUMNS["suggestion"] + COLUMNS["action"], key=lambda name: name not in ("suggested", "action"))
-    with listed.path.open() as stream:
-        table = text.Table(text.lines(stream), {"id": COLUMNS["id"], "verdict": verdicts})
-        places = {role: table.position(role, names) for role, names in COLUMNS.items()}
-        for number, cells in table.pick(list(places.values())):
-            # A place of -1 means that the file lacks the column. The last cell is the action.
-            if places["suggestion"] < 0 and cells[-1].lower() in ("", "relabel"):
-                cause = f"line {number} says neither `keep` nor `drop`, and no column is headed `suggested`"
-                raise LakeError(cause, "Write one of those actions, or add that column with the right label.")
-            yield number, cells
-
-
-def warn_of_undecided(listed: CorrectionsFile, dataset: str) -> None:
+def warn_of_undecided(listed: CorrectionsFile, dataset: str, target: Target) -> None:
     """Warn of the lines that have only an id. Such a line means `drop`, but its writer may have meant `keep`."""
+    cells = correction_cells.of_texts(listed) if isinstance(target, Texts) else correction_cells.of_labels(listed)
     with blame(file=str(listed.path)):
-        numbers = [str(number) for number, (_, suggested, *_, action) in _cells(listed) if not (suggested or action)]
+        numbers = [str(number) for number, (_, suggested, *_, action) in cells if not (suggested or action)]
     if not numbers:
         return
     lines = f"line {numbers[0]}" if len(numbers) == 1 else f"lines {', '.join(numbers[:_LINES_SHOWN])}"
@@ -98,7 +74,29 @@ class _Line(NamedTuple):
     given: str
     """The name of the label that the line says the row has. It is empty if the line does not say."""
     suggested: int | None
-    """A label, `DROP`, or None for a row that was looked at and is kept as it is."""
+    """A place in the corrections' `names`, `DROP`, or None for a row that was looked at and is kept as it is."""
+
+
+def _checked_action(number: int, id: str, suggested: str, file: str, action: str) -> str:
+    """Return a line's action in lower case, or refuse the line if its cells do not agree."""
+    action = action.lower()
+    if action not in ("keep", "relabel", "drop"):
+        raise LakeError(f"line {number} has the action `{action}`", "Write keep, relabel or drop.")
+    if file and set(short_forms(id)).isdisjoint(short_forms(file)):
+        raise LakeError(f"line {number} names both `{id}` and `{file}`", "Remove one of those columns.")
+    if action == "relabel" and not suggested:
+        raise LakeError(f"line {number} says `relabel`, and suggests no label", "Fill in its suggestion.")
+    return action
+
+
+def _add_line(lines: dict[str, _Line], id: str, number: int, given: str, action: str, suggested: int | None) -> None:
+    """Add a line to those that are read, unless an earlier one says the same of its id."""
+    line = _Line(number, given, {"relabel": suggested, "drop": DROP, "keep": None}[action])
+    earlier = lines.setdefault(id, line)
+    if earlier.suggested != line.suggested:
+        raise LakeError(f"lines {earlier.number} and {number} disagree about `{id}`", "Remove one of them.")
+    if len(lines) > MAX_LINES:
+        raise LakeError(f"it is past the limit of {MAX_LINES:,} lines", "Publish such labels as a source.")
 
 
 @dataclass(frozen=True)
@@ -109,6 +107,7 @@ class Corrections:
     lines: dict[str, _Line]
     """The lines, by the id that each gives, as it was typed."""
     names: Sequence[str]
+    """What a line may suggest: the name of each label, or each text that the file suggests."""
     former_ids: dict[str, str] = field(default_factory=dict)
     """For each private row that a line names by its former id, that former id, by the row's id today."""
     model_labelled: Sequence[str] = ()
@@ -120,30 +119,28 @@ class Corrections:
         labels = {name: label for label, name in enumerate(names)}
         lines: dict[str, _Line] = {}
         with blame(file=str(listed.path)):
-            for number, (id, suggested, given, file, action) in _cells(listed):
+            for number, (id, suggested, given, file, action) in correction_cells.of_labels(listed):
                 suggested, given = (_label(typed, labels) for typed in (suggested, given))
                 # A line with no suggestion says that the label is wrong, and that no other is right.
                 is_dropped = suggested.lower() in ("", "drop") and suggested not in labels
-                action = action.lower() or ("drop" if is_dropped else "relabel")
-                if action not in ("keep", "relabel", "drop"):
-                    raise LakeError(f"line {number} has the action `{action}`", "Write keep, relabel or drop.")
-                if file and set(short_forms(id)).isdisjoint(short_forms(file)):
-                    raise LakeError(f"line {number} names both `{id}` and `{file}`", "Remove one of those columns.")
-                if action == "relabel" and not suggested:
-                    raise LakeError(f"line {number} says `relabel`, and suggests no label", "Fill in its suggestion.")
+                action = _checked_action(number, id, suggested, file, action or ("drop" if is_dropped else "relabel"))
                 if action == "relabel" and suggested not in labels:
                     cause = f"line {number}: the dataset has no label `{suggested}`{did_you_mean(suggested, names)}"
                     raise LakeError(cause, "Spell it as the dataset does.")
-                if action == "relabel":
-                    line = _Line(number, given, labels[suggested])
-                else:
-                    line = _Line(number, given, DROP if action == "drop" else None)
-                earlier = lines.setdefault(id, line)
-                if earlier.suggested != line.suggested:
-                    raise LakeError(f"lines {earlier.number} and {number} disagree about `{id}`", "Remove one of them.")
-                if len(lines) > MAX_LINES:
-                    raise LakeError(f"it is past the limit of {MAX_LINES:,} lines", "Publish such labels as a source.")
+                _add_line(lines, id, number, given, action, labels.get(suggested))
         return cls(str(listed.path), lines, names)
+
+    def value_of(self, suggested: int) -> int | str:
+        """Return what a row gets in its target's column from a line that suggests `names[suggested]`."""
+        return suggested
+
+    def _is_given(self, given: str, value: Any) -> bool:
+        """Return whether a line is right that says `given` of a row whose target's column has this value."""
+        return given == self._name_of(value)
+
+    def _name_of(self, value: Any) -> str:
+        name: str = self.names[value]
+        return name
 
     def for_sources(self, sources: Mapping[str, Snapshot[RawSummary]]) -> Self:
         """Return these corrections, knowing which sources a model has labelled, and a private source's former ids.
@@ -184,10 +181,10 @@ class Corrections:
                 named.setdefault(key, []).append(id)
         return named
 
-    def apply(self, ids: Sequence[str], labels: Sequence[int]) -> tuple[list[int | None], list[str]]:
-        """Return each row's suggested label, and the keys of the lines that were used.
+    def apply(self, ids: Sequence[str], labels: Sequence[int | str]) -> tuple[list[int | None], list[str]]:
+        """Return the suggestion for each row, given its label or text, and the keys of the lines that were used.
 
-        The suggestion is a label, `DROP`, or None for a row that stays as it is.
+        A suggestion is a place in `names`, `DROP`, or None for a row that stays as it is.
         """
         suggested: list[int | None] = []
         used = []
@@ -196,8 +193,8 @@ class Corrections:
             keys = self._keys_of(id, by_bare_name)
             lines = [self.line_for(key, id, label) for key in keys]
             for line in lines:
-                if line.given and line.given != self.names[label]:
-                    cause = f"line {line.number} says that `{id}` is `{line.given}`, and it is `{self.names[label]}`"
+                if line.given and not self._is_given(line.given, label):
+                    cause = f"line {line.number} says that `{id}` is `{line.given}`, and it is `{self._name_of(label)}`"
                     raise LakeError(cause, "Check that the list was made for this dataset.", self.file)
                 if line.suggested != lines[0].suggested:
                     raise LakeError(f"two lines disagree about `{id}`", f"Remove line {line.number}.", self.file)
@@ -205,14 +202,14 @@ class Corrections:
             used += keys
         return suggested, used
 
-    def line_for(self, key: str, id: str, label: int) -> _Line:
+    def line_for(self, key: str, id: str, label: int | str) -> _Line:
         """Return the line with this key, as it applies to the row with this id and label.
 
         The line is restated for a row that a later model has given another label. To keep a label is to confirm it.
         """
         line = self.lines[key]
         is_guessed = id.partition("/")[0] in self.model_labelled
-        if not is_guessed or line.given == self.names[label] or line.given not in self.names:
+        if not is_guessed or self._is_given(line.given, label) or line.given not in self.names:
             return line
         return _Line(line.number, "", self.names.index(line.given) if line.suggested is None else line.suggested)
 
@@ -227,3 +224,37 @@ class Corrections:
             if used[id] != 1:
                 cause = f"line {line.number}: `{id}` fits {used[id] or 'no'} rows"
                 raise LakeError(cause, "Give the row's id as it is published, or remove the line.", self.file)
+
+
+class TextCorrections(Corrections):
+    """The corrections of a dataset of texts."""
+
+    @classmethod
+    def of(cls, listed: CorrectionsFile) -> Self:
+        """Read and check a file of corrected texts."""
+        places: dict[str, int] = {}
+        lines: dict[str, _Line] = {}
+        with blame(file=str(listed.path)):
+            for number, (id, suggested, given, file, action) in correction_cells.of_texts(listed):
+                if suggested.lower() == "drop" and not action:
+                    cause = f"line {number} suggests `{suggested}`, which may be the text or an order"
+                    raise LakeError(cause, "Write `relabel` or `drop` for it in a column headed `action`.")
+                action = _checked_action(number, id, suggested, file, action or ("relabel" if suggested else "drop"))
+                place = places.setdefault(correction_cells.unguarded(suggested), len(places))
+                _add_line(lines, id, number, correction_cells.unguarded(given), action, place)
+        return cls(str(listed.path), lines, list(places))
+
+    def value_of(self, suggested: int) -> str:
+        return self.names[suggested]
+
+    def _is_given(self, given: str, value: Any) -> bool:
+        # A text that itself starts as a guarded one does may have been written without a guard.
+        return given in (value, correction_cells.unguarded(value))
+
+    def _name_of(self, value: Any) -> str:
+        return str(value)
+
+
+def read_for(listed: CorrectionsFile, target: Target) -> Corrections:
+    """Read and check a file of corrections for a dataset that has this target."""
+    return TextCorrections.of(listed) if isinstance(target, Texts) else Corrections.read(listed, target.names)

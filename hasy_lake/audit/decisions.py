@@ -12,7 +12,8 @@ from typing import Literal, NamedTuple
 
 from filelock import FileLock
 
-from hasy_lake.audit.corrections import COLUMNS, DROP, MAX_LINES, Corrections
+from hasy_lake.audit.correction_cells import COLUMNS
+from hasy_lake.audit.corrections import DROP, MAX_LINES, Corrections
 from hasy_lake.catalog.resolve import CorrectionsFile
 from hasy_lake.errors import LakeError
 from hasy_lake.labels import text

@@ -6,12 +6,14 @@ from pathlib import PurePosixPath
 from typing import Any, Literal
 from urllib.parse import unquote, urlsplit
 
-from pydantic import Field
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
 from hasy_lake.params import Ink, LabelScheme, RecipeName, Settings, Sha256
 from hasy_lake.yamltext import parse_yaml
 
 Redistribution = Literal["permitted", "non-commercial", "forbidden", "unknown"]
+TEXTS_SUMMARY = "Handwriting with its transcriptions, brought to one height and one ink."
+"""The summary of a dataset of texts that the catalogue does not know."""
 
 
 class Terms(Settings):
@@ -116,6 +118,8 @@ class DatasetEntry(Settings):
     homepage: str | None = None
     date: str | None = None
     size: int = 28
+    height: int | None = None
+    """The height of the lines of a dataset of texts, which has no `size`, `recipe` or `labels`. None for any other."""
     ink: Ink = "light"
     recipe: RecipeName = "resize"
     labels: LabelScheme = "natural"
@@ -142,6 +146,12 @@ class DatasetEntry(Settings):
     keep: tuple[str, ...] = ()
     mnist_mix_file: str | None = None
     """The npz of the whole dataset in the MNIST-MIX author's release."""
+
+    @model_serializer(mode="wrap")
+    def _without_other_shape(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Leave out the keys of the shape that the dataset does not have, so that no manifest states them."""
+        unused = ("size", "recipe", "labels") if self.height else ("height",)
+        return {key: value for key, value in serialize(self).items() if key not in unused}
 
 
 def names(kind: Literal["sources", "datasets"]) -> list[str]:

@@ -1,12 +1,12 @@
 """The user's settings, with every gap filled from the catalogue."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from hasy_lake.catalog import entries, licenses
+from hasy_lake.catalog import entries, kinds, licenses
 from hasy_lake.catalog.entries import About, DatasetEntry, Download, SourceEntry
 from hasy_lake.errors import LakeError
 from hasy_lake.params import AuditParams, Curation, DatasetParams, Params, SourceParams, SplitParams, did_you_mean
@@ -126,10 +126,17 @@ def resolve_source(name: str, params: SourceParams, folder: Path) -> Source:
     return Source(name, params, entry, _about(entry, params), path, downloads, _layouts(entry, params), folder)
 
 
-def resolve_dataset(name: str, params: Params, sources: dict[str, Source], folder: Path) -> Dataset:
-    """Join one entry of `datasets` with the catalogue, the file's defaults and the dataset that it is cut from."""
+def resolve_dataset(
+    name: str, params: Params, sources: dict[str, Source], folder: Path, with_texts: Collection[str] = ()
+) -> Dataset:
+    """Join one entry of `datasets` with the catalogue, the file's defaults and the dataset that it is cut from.
+
+    `with_texts` names the sources that give texts, and not classes.
+    """
     stated = params.datasets[name]
-    parents = tuple(resolve_dataset(parent, params, sources, folder) for parent in stated.parents)
+    parents = tuple(resolve_dataset(parent, params, sources, folder, with_texts) for parent in stated.parents)
+    parts = {source: source in with_texts for source in stated.sources}
+    holds_texts = kinds.holds_texts(name, stated, parts | {each.name: bool(each.spec.height) for each in parents})
     defaults = params.split
     if parents:
         # The file's `split` has been applied to the parents, so only the way of drawing is a default here.
@@ -137,7 +144,8 @@ def resolve_dataset(name: str, params: Params, sources: dict[str, Source], folde
         defaults = SplitParams(seed=defaults.seed, test_share=defaults.test_share, stable=is_stable)
     split = defaults.overridden(stated.split)
     sets_test_share = bool(parents and stated.split and "test_share" in stated.split.model_fields_set)
-    spec = _spec(name, stated, parents, {source for source in stated.sources if sources[source].is_catalogued})
+    catalogued = {source for source in stated.sources if sources[source].is_catalogued}
+    spec = _spec(name, stated, parents, catalogued, holds_texts)
     # Asking for a test set overrides folds that come only from the catalogue or from a parent.
     if not stated.folds and (split.test_where or sets_test_share):
         spec = spec.model_copy(update={"folds": None})
@@ -167,14 +175,19 @@ def resolve_dataset(name: str, params: Params, sources: dict[str, Source], folde
     )
 
 
-def _spec(name: str, stated: DatasetParams, parents: Sequence[Dataset], catalogued_sources: set[str]) -> DatasetEntry:
+def _spec(
+    name: str, stated: DatasetParams, parents: Sequence[Dataset], catalogued_sources: set[str], holds_texts: bool
+) -> DatasetEntry:
     """Lay the user's settings over the catalogue's entry for a dataset, or over what it inherits from its parents."""
     if parents:
         entry = _inherited_spec(name, parents)
     else:
-        entry = entries.dataset_entry(name) or DatasetEntry(title=name)
-        if entry.only_with is not None and entry.only_with not in catalogued_sources:
-            entry = DatasetEntry(title=name)  # The user's dataset only shares its name with the catalogue's.
+        own = DatasetEntry(title=name)
+        if holds_texts:
+            own = DatasetEntry(title=name, summary=entries.TEXTS_SUMMARY, height=kinds.LINE_HEIGHT, ink="dark")
+        entry = entries.dataset_entry(name) or own
+        if entry.only_with not in (None, *catalogued_sources) or bool(entry.height) != holds_texts:
+            entry = own  # The user's dataset only shares its name with the catalogue's.
     chosen = stated.model_dump(include=set(DatasetEntry.model_fields), exclude_none=True)
     return DatasetEntry.model_validate(entry.model_dump() | chosen)
 
@@ -182,14 +195,16 @@ def _spec(name: str, stated: DatasetParams, parents: Sequence[Dataset], catalogu
 def _inherited_spec(name: str, parents: Sequence[Dataset]) -> DatasetEntry:
     """Return the settings that a dataset takes from its parents. Several must agree in the size and ink of images."""
     first, *others = (parent.spec for parent in parents)
-    inherited = first.model_dump(include={"size", "ink", "recipe", "labels", "languages", "folds", "citation", "keep"})
+    keys = {"size", "height", "ink", "recipe", "labels", "languages", "folds", "citation", "keep"}
+    inherited = first.model_dump(include=keys)
     for parent in parents[1:]:
-        if (parent.spec.size, parent.spec.ink) != (first.size, first.ink):
+        if (parent.spec.size, parent.spec.height, parent.spec.ink) != (first.size, first.height, first.ink):
             shapes = [
-                f"{each.name} has {each.spec.size} pixels and {each.spec.ink} ink" for each in (parents[0], parent)
+                f"{each.name} has {each.spec.height or each.spec.size} pixels and {each.spec.ink} ink"
+                for each in (parents[0], parent)
             ]
             cause = f"datasets.{name} cannot mix its datasets: {', and '.join(shapes)}"
-            raise LakeError(cause, "Give them one `size` and `ink`.")
+            raise LakeError(cause, f"Give them one `{'height' if first.height else 'size'}` and `ink`.")
     if others:
         # The parents' classes are joined by name, so the first one's way of numbering them cannot be kept.
         inherited |= {"labels": "natural", "languages": []}

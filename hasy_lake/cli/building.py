@@ -104,14 +104,15 @@ def plan(params: ParamsFile = PARAMS, lake: LakeUri = None) -> None:
 
 def _print_datasets(project: "Project", names: list[str]) -> None:
     """Print the size of each of these datasets, and the line of Python that loads it."""
+    from hasy_lake.lake import targets
+
     for name in names:
         table = project.lake.published(name)
         manifest = table.open().manifest
         summary = manifest.summary
+        target = targets.of(summary.spec, summary.names)
         rows = sum(shard.rows for shard in manifest.part())
-        typer.secho(
-            f"\n{name}: {rows:,} images, {len(summary.names)} labels, from {', '.join(summary.sources)}", bold=True
-        )
+        typer.secho(f"\n{name}: {rows:,} images, {target.described}, from {', '.join(summary.sources)}", bold=True)
         print(f"  {_loading_code(table.folder)}")
 
 

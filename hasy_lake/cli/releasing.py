@@ -128,7 +128,7 @@ def export(
         str,
         typer.Argument(metavar="DATASET|MODEL", help=f"{VERSION_FORMS} For onnx, a model as `predict` takes it."),
     ],
-    format: Annotated[Literal["idx", "npz", "onnx"], typer.Option(case_sensitive=False)],
+    format: Annotated[Literal["idx", "npz", "pairs", "onnx"], typer.Option(case_sensitive=False)],
     folder: Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder to write the files into.")],
     config: Annotated[str | None, typer.Option(help="The fold, language or source to export.")] = None,
     compress: Annotated[bool, typer.Option("--gzip/--no-gzip", help="Whether to compress IDX files.")] = True,
@@ -136,8 +136,8 @@ def export(
     params: ParamsFile = PARAMS,
     lake: LakeUri = None,
 ) -> None:
-    """Write a dataset as MNIST's four IDX files or the MNIST-MIX author's npz files, or a model as ONNX."""
-    from hasy_lake.releases import export
+    """Write a dataset as MNIST's IDX files, as npz files or as pairs of a PNG and its text, or a model as ONNX."""
+    from hasy_lake.releases import export, pairs
 
     if format == "onnx":
         if config or not compress:
@@ -145,6 +145,13 @@ def export(
         _export_model(dataset, folder, force, _stated_terms(params, lake))
         return
     version = published(dataset, params, lake).open()
+    if format == "pairs":
+        if not compress:
+            raise LakeError("--no-gzip does not go with pairs", "Leave it out.")
+        for written, count in pairs.export(version, config, folder, force).items():
+            print(f"{written}: {count:,} pairs")
+        return
+    version.require_classes(f"`--format {format}`")
     files = export.idx_files(version, config, compress) if format == "idx" else export.npz_files(version, config)
     export.save(files, folder, force)
     print(*(str(folder / name) for name in files), sep="\n")

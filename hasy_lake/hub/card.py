@@ -6,9 +6,9 @@ from typing import Any
 
 import pycountry
 
-from hasy_lake.catalog.entries import About, DatasetEntry
-from hasy_lake.hub import bibtex, configs, markup, terms
-from hasy_lake.lake import schemas
+from hasy_lake.catalog.entries import TEXTS_SUMMARY, About, DatasetEntry
+from hasy_lake.hub import bibtex, configs, markup, terms, texts
+from hasy_lake.lake import schemas, targets
 from hasy_lake.lake.columns import columns_of
 from hasy_lake.lake.manifest import Shard, digest
 from hasy_lake.lake.summaries import PublishedSummary
@@ -30,6 +30,7 @@ def render(summary: PublishedSummary, shards: Sequence[Shard], pictures: Sequenc
         summary=summary,
         spec=summary.spec,
         rows=rows,
+        texts=texts.facts_of(summary),
         images=images,
         pairs=pairs,
         assignments=schemas.in_order(name for source in summary.sources.values() for name in source.split.rows),
@@ -56,7 +57,8 @@ def introduction(summary: PublishedSummary) -> str:
     if summary.cuts and (parent := summary.cuts[-1].parent):
         return f"Handwritten samples, cut from the dataset {parent}."
     if _is_changed(summary):
-        return DatasetEntry(title="").summary  # An empty entry has the default summary, which fits any dataset.
+        # An empty entry has the default summary, which fits any dataset of classes.
+        return TEXTS_SUMMARY if summary.spec.height else DatasetEntry(title="").summary
     return summary.spec.summary
 
 
@@ -109,7 +111,7 @@ def _metadata(summary: PublishedSummary, all_configs: dict[str, configs.Config],
     # The categories step by powers of ten, and the first is for up to three digits.
     size_category = _SIZES[min(max(len(str(rows)) - 3, 0), len(_SIZES) - 1)]
     return metadata | {
-        "task_categories": ["image-classification"],
+        "task_categories": [targets.of(summary.spec).hub_task],
         "size_categories": [size_category],
         "tags": ["handwriting", "hasy-lake"],
         "configs": listed,

@@ -57,7 +57,7 @@ def render(summary: PublishedSummary, shards: Sequence[Shard]) -> str:
         "identifier": f"sha256:{digest(shards)}",
         "distribution": [_file_set(part, shards) for part in parts],
         "recordSet": [
-            _label_record_set(summary),
+            *([_label_record_set(summary)] if summary.names else []),
             *(_image_record_set(summary) if part == "rows" else _verification_record_set(part) for part in parts),
         ],
     }
@@ -119,9 +119,15 @@ def _label_record_set(summary: PublishedSummary) -> Node:
 
 
 def _image_record_set(summary: PublishedSummary) -> Node:
-    # Croissant 1.0 has no type for a list of lists.
-    flat = [column for column in columns_of(summary) if column.feature != "List"]
-    fields = {c.name: _column_field("rows", c.name, str(c.type)) | {"description": c.meaning} for c in flat}
+    fields = {}
+    for column in columns_of(summary):
+        if column.feature != "List":
+            fields[column.name] = _column_field("rows", column.name, str(column.type))
+        elif (item := str(column.type.value_type)) in _TYPES:
+            fields[column.name] = _column_field("rows", column.name, item) | {"repeated": True}
+        else:  # Croissant 1.0 has no type for a list of lists.
+            continue
+        fields[column.name]["description"] = column.meaning
     # No column holds the split, so it is read from a file's name, such as `train-00000-DIGEST.parquet`.
     from_name = {"extract": {"fileProperty": "filename"}, "transform": {"regex": r"^(.+)-\d+-[0-9a-f]+\.parquet$"}}
     split = _node(

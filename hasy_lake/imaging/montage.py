@@ -26,6 +26,18 @@ def tile(images: Sequence[Pixels], columns: int) -> Pixels:
     return sheet
 
 
+def stack(lines: Sequence[Pixels], height: int = 48, widest: int = 960) -> Pixels:
+    """Lay out lines one below the other on gray. Each is shrunk to `height`, or further if it would pass `widest`."""
+    shrunk = []
+    for line in lines:
+        scale = min(1, height / line.shape[0], widest / line.shape[1])
+        size = [max(1, round(side * scale)) for side in reversed(line.shape)]
+        shrunk.append(cv2.resize(line, size, interpolation=cv2.INTER_AREA))
+    width = max(line.shape[1] for line in shrunk) + GAP
+    padded = [np.pad(line, ((GAP, 0), (GAP, width - line.shape[1])), constant_values=128) for line in shrunk]
+    return np.pad(np.concatenate(padded), ((0, GAP), (0, 0)), constant_values=128).astype(np.uint8)
+
+
 def fit(image: Pixels) -> Pixels:
     """Return an image of any shape in the middle of a gray square of `CELL` pixels, with its aspect kept."""
     scale = CELL / max(image.shape)

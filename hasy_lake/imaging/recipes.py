@@ -1,4 +1,4 @@
-"""The ways to bring a gray image of any shape to a dataset's square."""
+"""The ways to bring a gray image of any shape to a dataset's square, or to the height of its lines."""
 
 from dataclasses import dataclass
 from typing import cast
@@ -34,6 +34,23 @@ class Recipe:
         light = gray if ink == "light" else ~gray
         centred = _brightened(center(_writing_alone(light), self.size)) if self.fit_ink else center(light, self.size)
         return centred if self.ink == "light" else ~centred
+
+
+@dataclass(frozen=True)
+class LineRecipe:
+    """How a dataset of texts normalizes images: to which height, and with light or dark ink. The aspect is kept."""
+
+    height: int
+    ink: Ink
+
+    def apply(self, gray: Pixels, ink: Ink) -> Pixels:
+        """Normalize the image `gray`. The argument `ink` says whether its ink is light or dark."""
+        height, width = gray.shape
+        if height != self.height:
+            size = max(1, round(width * self.height / height)), self.height
+            method = cv2.INTER_AREA if height > self.height else cv2.INTER_LINEAR
+            gray = cast(Pixels, cv2.resize(gray, size, interpolation=method))
+        return gray if ink == self.ink else ~gray
 
 
 def resize(gray: Pixels, size: int) -> Pixels:

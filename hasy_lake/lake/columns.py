@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from hasy_lake.errors import LakeError
 from hasy_lake.labels.carried import common_type
+from hasy_lake.lake import targets
 from hasy_lake.lake.summaries import PublishedSummary
 
 
@@ -29,6 +30,8 @@ class Column:
     """Whether sources state the value, in the `Record` field of this name. Raw and normalized rows then store it."""
     optional: bool = False
     """Whether only some formats state it. A table then has the column if its summary lists it as `stated`."""
+    target: Literal["label", "text"] | None = None
+    """The target that a dataset must have to have this column, if it cannot have either."""
 
 
 def _is_mix(dataset: PublishedSummary) -> bool:
@@ -54,7 +57,7 @@ STROKES = pa.list_(pa.list_(pa.struct([(name, pa.float64()) for name in "xyt"]))
 COLUMNS = (
     Column("id", pa.string(), "The source, then the sample's name in it. It stays the same when sources are added."),
     Column("image", _IMAGE, "8-bit gray, stored as PNG.", "Image"),
-    Column("label", pa.int64(), "The class.", "ClassLabel"),
+    Column("label", pa.int64(), "The class.", "ClassLabel", target="label"),
     _optional("text", pa.string(), "The transcription, in Unicode's NFC and in the order in which it is read."),
     Column("symbol_id", pa.int32(), "Its number in `symbols.csv`, if any.", when=lambda d: d.spec.labels == "symbols"),
     Column("unicode", pa.string(), "The symbol as a character, where one is known.", when=_only_if_carried),
@@ -77,14 +80,29 @@ COLUMNS = (
         "For a row in a list of corrections, the class that the list gives it. `label` stays official.",
         "ClassLabel",
         when=lambda d: d.corrections,
+        target="label",
+    ),
+    Column(
+        "suggested_text",
+        pa.string(),
+        "For a row in a list of corrections, the text that the list gives it. `text` stays as it was released.",
+        when=lambda d: d.corrections,
+        target="text",
     ),
     Column("suggested_by", pa.string(), "Who made that list.", when=lambda d: d.corrections),
     Column(
         "given_label", pa.int64(), "The class before corrections, if it is one here.", "ClassLabel", _only_if_carried
     ),
+    Column("given_text", pa.string(), "The text before corrections.", when=_only_if_carried, target="text"),
     Column("original", _IMAGE, "The image as it was released.", "Image", lambda d: "original" in d.spec.keep),
     Column("strokes", STROKES, "Lists of points with `x`, `y` and `t`, in the source's units.", "List", _has_strokes),
-    Column("full_size", pa.float64(), "The extent from which these strokes would fill the image.", when=_has_strokes),
+    Column(
+        "full_size",
+        pa.float64(),
+        "The extent from which these strokes would fill the image.",
+        when=_has_strokes,
+        target="label",
+    ),
 )
 STATED = [column for column in COLUMNS if column.stated]
 OPTIONAL = [column for column in COLUMNS if column.optional]
@@ -111,7 +129,7 @@ def joint_columns(parts: Mapping[str, tuple[Collection[str], Mapping[str, str]]]
     types: dict[str, list[str]] = {}
     for part, (_, carried) in parts.items():
         for name, kind in carried.items():
-            if name in stated:
+            if name in stated or ("text" in stated and name in ("line_width", "suggested_text")):
                 cause = f"{part} carries a column `{name}`, and the dataset has one of its own by that name"
                 raise LakeError(cause, f"Rename it in the source's settings, as in `columns: {{my_{name}: {name}}}`.")
             types.setdefault(name, []).append(kind)
@@ -125,8 +143,9 @@ def arrow_type(name: str) -> pa.DataType:
 
 def columns_of(dataset: PublishedSummary) -> list[Column]:
     """List the columns that a dataset publishes, followed by those that it carries over from its sources' tables."""
+    possible = [column for column in COLUMNS if column.target in (None, targets.of(dataset.spec).column)]
     # A source's own table may have a column with the name of an optional one, and with another meaning.
-    known = [c for c in COLUMNS if c.when(dataset) or (c.name in dataset.carried and not c.optional)]
+    known = [c for c in possible if c.when(dataset) or (c.name in dataset.carried and not c.optional)]
     known_names = {column.name for column in known}
     meanings = _OF_MODEL_LABELS if any(source.labelled_by for source in dataset.sources.values()) else {}
     from_sources = [

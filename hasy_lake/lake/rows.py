@@ -13,8 +13,10 @@ from numpy.typing import NDArray
 from hasy_lake.lake import schemas
 from hasy_lake.lake.columns import arrow_type, optional_among
 from hasy_lake.lake.manifest import Shard
+from hasy_lake.lake.shapes import Line, Shape, Square
 from hasy_lake.lake.snapshot import Snapshot, TableFiles
 from hasy_lake.lake.summaries import NormalizedSummary, SplitSummary
+from hasy_lake.lake.targets import Classes, Target, Texts
 
 
 def _parse_number(text: str) -> float:
@@ -109,6 +111,15 @@ class DatasetRows:
         return (self.splits.summary.curated or self.normalized.summary).names
 
     @property
+    def shape(self) -> Shape:
+        summary = self.normalized.summary
+        return Line(summary.size) if "text" in summary.stated else Square(summary.size)
+
+    @property
+    def target(self) -> Target:
+        return Texts() if "text" in self.normalized.summary.stated else Classes(self.names)
+
+    @property
     def carried(self) -> dict[str, str]:
         """The Arrow type of each column that not every dataset has."""
         if curated := self.splits.summary.curated:
@@ -152,7 +163,9 @@ class DatasetRows:
 
     def schema(self, columns: Sequence[str]) -> pa.Schema:
         """Return the schema of what `read` gives for these columns."""
-        known = {field.name: field for field in (*schemas.NORMALIZED, *schemas.SPLITS, *schemas.CURATED)}
+        known = {
+            field.name: field for field in (*schemas.NORMALIZED, schemas.LINE_WIDTH, *schemas.SPLITS, *schemas.CURATED)
+        }
         known |= {name: pa.field(name, arrow_type(kind)) for name, kind in self.carried.items()}
         return pa.schema(known[name] for name in columns)
 
@@ -166,7 +179,5 @@ class DatasetRows:
 
 
 def images_in(pixels: pa.ChunkedArray, size: int) -> NDArray[np.uint8]:
-    """Return a `pixels` column as an array of rows x height x width."""
-    values = pixels.cast(pa.binary(size * size)).combine_chunks()
-    start = values.offset * size * size
-    return np.frombuffer(values.buffers()[1] or b"", np.uint8, len(values) * size * size, start).reshape(-1, size, size)
+    """Return the `pixels` column of a dataset of squares as an array of rows x height x width."""
+    return Square(size).images(pixels)

@@ -60,6 +60,8 @@ NORMALIZED = pa.schema(
         ("columns", pa.string()),
     ]
 )
+LINE_WIDTH = _required("line_width", pa.int32())
+"""The further column of a normalized table of lines, whose `pixels` are PNGs."""
 SPLITS = pa.schema(
     [
         _required("id", pa.string()),
@@ -119,7 +121,7 @@ def raw_with(stated: Collection[str]) -> pa.Schema:
 
 def normalized_with(stated: Collection[str]) -> pa.Schema:
     """Return the schema of a normalized table that has these optional columns."""
-    return pa.schema([*NORMALIZED, *_optional(stated)])
+    return pa.schema([*NORMALIZED, *_optional(stated), *([LINE_WIDTH] if "text" in stated else [])])
 
 
 ALL = {
@@ -129,7 +131,9 @@ ALL = {
     "former-ids": FORMER_IDS,
     "verification-pairs": VERIFICATION_PAIRS,
     "verification-train": VERIFICATION_TRAIN,
+    "raw-texts": raw_with(["text"]),
     "normalized": NORMALIZED,
+    "normalized-texts": normalized_with(["text"]),
     "splits": SPLITS,
     "splits-curated": CURATED,
     "published": PUBLISHED,

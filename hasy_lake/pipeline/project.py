@@ -9,6 +9,7 @@ from hasy_lake import formats
 from hasy_lake.catalog.resolve import Dataset, Source, missing_setting, resolve_dataset, resolve_source
 from hasy_lake.errors import LakeError, blame
 from hasy_lake.formats.base.reader import Reader, too_few_writers
+from hasy_lake.lake import targets
 from hasy_lake.lake.paths import Lake
 from hasy_lake.params import Params, did_you_mean, load_params
 from hasy_lake.releases.locate import Published
@@ -34,11 +35,16 @@ class Project:
         with blame(file=str(file)):
             params = load_params(file)
             sources = {}
+            with_texts = set()
             for name, entry in params.sources.items():
                 with blame(source=name):
                     sources[name] = resolve_source(name, entry, file.parent)
-                    readers(sources[name])
-            datasets = {name: resolve_dataset(name, params, sources, file.parent) for name in params.datasets}
+                    if _gives_texts(sources[name]):
+                        with_texts.add(name)
+            datasets = {
+                name: resolve_dataset(name, params, sources, file.parent, with_texts) for name in params.datasets
+            }
+            _check_uses(params, datasets)
             for dataset in datasets.values():
                 _check_keep(dataset)
             root = Location.parse(lake) if lake else Location.parse(params.lake, file.parent)
@@ -81,6 +87,25 @@ def keeps_pages_together(source: Source) -> bool:
     if source.params.split_by:
         return source.params.split_by == "page"
     return any(reader.keeps_pages_together for reader in readers(source))
+
+
+def _gives_texts(source: Source) -> bool:
+    """Return whether a source gives texts. This checks its settings, and refuses those that need classes."""
+    reader = readers(source)[0]
+    if reader.gives_texts and reader.rename:
+        raise LakeError("it gives texts, and `rename` needs classes", "To change texts, use a dataset's `corrections`.")
+    if reader.gives_texts and reader.fit_ink:
+        raise LakeError("it gives lines of text, and `fit_ink` needs single symbols", "Remove it.")
+    return reader.gives_texts
+
+
+def _check_uses(params: Params, datasets: Mapping[str, Dataset]) -> None:
+    """Refuse a training or a map of one of these datasets, if that has no classes."""
+    uses = [(f"train.{name}", entry.dataset) for name, entry in params.train.items()]
+    uses += [(f"embed.{name}", entry.dataset) for name, entry in params.embed.items()]
+    for key, name in uses:
+        if name in datasets:
+            targets.of(datasets[name].spec).require_classes(f"`{key}`", name)
 
 
 def _check_keep(dataset: Dataset) -> None:

@@ -42,7 +42,7 @@ class Rows:
 
 def load(version: Version, config: str | None, split: str, columns: Sequence[str] = ()) -> Rows:
     """Load a split's images, with `label` and any further `columns`."""
-    shards = version.shards(config, split)
+    shards = version.require_classes("an array of images").shards(config, split)
     size = version.summary.spec.size
     images = np.empty((sum(shard.rows for shard in shards), size, size), np.uint8)
     # Each target is a view of the part of `images` that one shard fills.

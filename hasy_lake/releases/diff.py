@@ -4,17 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
+import pyarrow as pa
 
 from hasy_lake.lake.columns import COLUMNS, schema_of
+from hasy_lake.lake.manifest import Shard
 from hasy_lake.releases.version import Version
 
 KINDS = ("added", "removed", "relabelled", "pixels", "moved", "renamed")
 """The kinds of change that `diff` always gives a count of."""
 RARE_KINDS = ("corrections", "columns")
 """The kinds of change that are counted only where they occur."""
-_COLUMNS = ["id", "source", "origin", "label", "duplicate_group"]
-_DECLARED = {column.name for column in COLUMNS}
-"""The columns that hasy-lake defines, as opposed to those that a source's own table brings."""
+_COLUMNS = ["id", "source", "origin", "duplicate_group"]
+_DECLARED = {column.name for column in COLUMNS if not column.optional}
+"""The columns that hasy-lake makes, as opposed to those that a source or its own table brings."""
 _SAME_IMAGE = ["source", "duplicate_group"]
 _COMPARED_COLUMNS = {
     "relabelled": "label",
@@ -64,34 +66,38 @@ def diff(old: Version, new: Version) -> Difference:
 def _comparable_rows(version: Version, other: Version) -> pd.DataFrame:
     """Return a version's rows in the form in which they are compared with those of `other`.
 
-    `label` is the label's name. `corrections` and `columns` each join several columns into one text. `is_numbered`
-    marks a row that is known by its number in a file. Shards that both versions have are left out, since they hold no
-    change and need not be downloaded.
+    `label` is the label's name, or the text. `corrections` and `columns` each join several columns into one text.
+    `is_numbered` marks a row that is known by its number in a file. Shards that both versions have are left out, since
+    they hold no change and need not be downloaded.
     """
     shared = {(shard.path, shard.sha256) for shard in other.manifest.shards}
-    # A column from the sources' tables is compared if both versions have it. Otherwise `_notes` reports it.
-    carried = [name for name in version.summary.carried if name in other.summary.carried and name not in _DECLARED]
-    correction_columns = [
-        name for name in ("suggested_label", "given_label") if name in schema_of(version.summary).names
-    ]
-    frames = [
-        version.read(shard, _COLUMNS + carried + correction_columns)
-        .to_pandas(integer_object_nulls=True)
-        .assign(assignment=shard.assignment)
-        for shard in version.manifest.part()
-        if (shard.path, shard.sha256) not in shared
-    ]
-    empty = pd.DataFrame(columns=[*_COLUMNS, *carried, *correction_columns, "assignment"], dtype=object)
+    target = version.target
+    # A column from the sources is compared if both versions have it. Otherwise `_notes` reports it.
+    apart = {*_DECLARED, target.column, other.target.column}
+    carried = [name for name in version.summary.carried if name in other.summary.carried and name not in apart]
+    published = schema_of(version.summary).names
+    correction_columns = [name for kind in ("suggested", "given") if (name := f"{kind}_{target.column}") in published]
+
+    def read(shard: Shard) -> pd.DataFrame:
+        stored = version.read(shard, [*_COLUMNS, target.column, *carried, *correction_columns])
+        named = {name: target.names_of(stored, name) for name in correction_columns} | {
+            "label": target.names_of(stored)
+        }
+        table = pa.table({name: stored[name] for name in (*_COLUMNS, *carried)} | named)
+        frame: pd.DataFrame = table.to_pandas(integer_object_nulls=True)
+        return frame.assign(assignment=shard.assignment)
+
+    frames = [read(shard) for shard in version.manifest.part() if (shard.path, shard.sha256) not in shared]
+    empty = pd.DataFrame(columns=[*_COLUMNS, "label", *carried, *correction_columns, "assignment"], dtype=object)
     rows = pd.concat(frames, ignore_index=True) if frames else empty
-    names = dict(enumerate(version.summary.names))
     corrections = columns = pd.Series("", rows.index, object)
     for name in correction_columns:
         is_corrected = rows[name].notna() & (rows[name] != rows["label"])
-        corrections = corrections.mask(is_corrected, f"{name} " + rows[name].map(names).astype(str))
+        corrections = corrections.mask(is_corrected, f"{name} " + rows[name].astype(str))
     for name in sorted(carried):
-        columns = columns + f"{name}=" + rows[name].astype(str) + " "
+        columns = columns + f"{name}=" + rows[name].astype(object).map(str) + " "
     return rows[[*_COLUMNS, "assignment"]].assign(
-        label=rows["label"].map(names).astype(object),
+        label=rows["label"].astype(object),
         is_numbered=rows["origin"].str.contains(r"#\d+$").astype(bool),
         corrections=corrections,
         columns=columns,
@@ -136,8 +142,11 @@ def _with_occurrence(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
 def _notes(old: Version, new: Version) -> list[str]:
     """Return a sentence for each difference that belongs to no one row, such as a new image size."""
     notes = []
-    if old.summary.spec.size != new.summary.spec.size:
-        notes.append(f"The images' size changed from {old.summary.spec.size} to {new.summary.spec.size}.")
+    old_size, new_size = (version.summary.spec.height or version.summary.spec.size for version in (old, new))
+    if old_size != new_size:
+        notes.append(
+            f"The images' {'height' if new.summary.spec.height else 'size'} changed from {old_size} to {new_size}."
+        )
     numbers = {name: number for number, name in enumerate(new.summary.names)}
     if renumbered := sum(numbers.get(name, number) != number for number, name in enumerate(old.summary.names)):
         notes.append(f"{renumbered} labels have a new number. Rows are compared by the label's name.")

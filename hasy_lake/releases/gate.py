@@ -68,6 +68,7 @@ def release(
     written = documents(summary, shards, list(pictures))
     hashes = {path: sha256(data) for path, data in written.items()}
     manifest = Manifest[PublishedSummary](summary=summary, shards=shards, files=pictures | hashes)
+    manifest.format_version = summary.format_version
     stored = {path: version.folder / path for path in manifest.hashes if path not in written}
     message = f"Publish {summary.name}: {sum(shard.rows for shard in manifest.part()):,} images"
     return Release("dataset", message, manifest, stored, written | {MANIFEST: manifest.serialized()})

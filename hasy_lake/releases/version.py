@@ -5,6 +5,7 @@ from typing import Self
 
 from hasy_lake.errors import LakeError
 from hasy_lake.hub import configs
+from hasy_lake.lake import targets
 from hasy_lake.lake.manifest import MANIFEST, Shard, digest, parse_manifest
 from hasy_lake.lake.snapshot import Fetch, Snapshot
 from hasy_lake.lake.summaries import PublishedSource, PublishedSummary
@@ -30,6 +31,15 @@ class Version(Snapshot[PublishedSummary]):
     @classmethod
     def at(cls, folder: Location) -> Self:
         return cls.open(str(folder), folder.fetch, folder)
+
+    @property
+    def target(self) -> targets.Target:
+        return targets.of(self.summary.spec, self.summary.names)
+
+    def require_classes(self, user: str) -> Self:
+        """Return this version, or fail if it holds texts. `user` is what needs classes, such as `a training`."""
+        self.target.require_classes(user, self.summary.name)
+        return self
 
     @property
     def rows_digest(self) -> str:

@@ -88,6 +88,8 @@ def assemble(records: Iterable[Record], reader: Reader) -> Assembly:
         if not sample.reason:
             try:
                 _check(sample, image, reader, result, measure=place % stride == 0)
+                if reader.gives_texts:
+                    Encoded.of(sample).require_line(reader.transposed)
             except BadSample as error:
                 sample.reason = str(error)
             if reader.conceals(sample):

@@ -56,4 +56,4 @@ class Embed(Step[Documents]):
         from hasy_lake.maps.embed import embed
 
         store = job.inputs.optional("features", FeatureStore) or FeatureStore([])
-        return embed(self.dataset.open(), self.params, output.folder, self.models, store)
+        return embed(self.dataset.open().require_classes("a map"), self.params, output.folder, self.models, store)

@@ -64,10 +64,11 @@ class Train(Step[Documents]):
         return training_at(self.out)
 
     def run(self, job: Job, output: Documents) -> Contents:
+        version = self.dataset.open().require_classes("a training")
+
         from hasy_lake.training import results
         from hasy_lake.training.plan import Plan
 
-        version = self.dataset.open()
         plan, folder = Plan.of(version, self.params), output.folder / "runs"
         for planned_runs in (plan.trained, plan.joined):
             fits = [_Fit(run.name, run, self.params, _Rows(version), self.base, folder) for run in planned_runs]

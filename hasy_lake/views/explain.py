@@ -5,11 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
+import pyarrow as pa
 
 from hasy_lake.audit.corrections import bare_name, short_forms
 from hasy_lake.errors import LakeError
 from hasy_lake.imaging.gray import Pixels
+from hasy_lake.lake import targets
 from hasy_lake.lake.columns import columns_of
 from hasy_lake.lake.paths import Lake
 from hasy_lake.lake.snapshot import Snapshot
@@ -41,8 +42,8 @@ def explain(lake: Lake, text: str) -> list[Stage]:
             rows = results.rows_of(lake, name)
             if source not in rows.splits.summary.sources:
                 continue
-            for row in rows.with_ids({id}, ["id", "source", "label", "duplicate_group", "pixels"]):
-                image = np.frombuffer(row["pixels"], np.uint8).reshape(rows.normalized.summary.size, -1)
+            for row in rows.with_ids({id}, ["id", "source", rows.target.column, "duplicate_group", "pixels"]):
+                [image] = rows.shape.images(pa.chunked_array([[row["pixels"]]], pa.binary()))
                 stages.append(Stage(f"in {name}", image, list(_in_dataset(lake, name, row, rows.names))))
     return stages
 
@@ -57,12 +58,13 @@ def as_released(lake: Lake, id: str) -> Stage:
     stated = {
         "id": id,
         "origin": raw["origin"],
-        "label": summary.classes.get(raw["label"], raw["label"]),
+        "label": summary.classes.get(raw["label"], raw["label"]) if "label" in raw else None,
+        **{name.replace("_", " "): raw[name] for name in summary.stated},
         "official split": raw["split"],
         "official fold": raw["fold"],
         "writer": raw["writer"],
     }
-    image = Encoded(*(raw[name] for name in Encoded._fields if name in raw)).gray(summary.ink)
+    image = Encoded(*(raw[name] for name in Encoded._fields if name in raw)).gray(summary.ink, "text" in raw)
     lines = [(heading, str(value)) for heading, value in stated.items() if value is not None]
     return Stage(f"{source}, as released", image, lines)
 
@@ -99,7 +101,7 @@ def _ids_and_names(raw: Snapshot[RawSummary]) -> Iterator[tuple[str, str]]:
 
 def _in_dataset(lake: Lake, dataset: str, row: dict[str, Any], names: list[str]) -> Iterator[tuple[str, str]]:
     """Yield the lines about a row in one dataset, whose labels have these `names`."""
-    yield "label", f"{names[row['label']]} (number {row['label']})"
+    yield ("label", f"{names[row['label']]} (number {row['label']})") if "label" in row else ("text", row["text"])
     yield from _split_lines(lake, dataset, row)
     yield from _published_lines(lake, dataset, row)
     yield from _audit_lines(lake, dataset, row["id"], names)
@@ -124,12 +126,15 @@ def _published_lines(lake: Lake, dataset: str, row: dict[str, Any]) -> Iterator[
     """Yield a row's further published columns and its correction, if this build of the dataset is published."""
     if (published := results.published_of(lake, dataset)) is None:
         return
+    target = targets.of(published.summary.spec, published.summary.names)
     for values in published.rows_with("id", [row["id"]], source=row["source"]):
         for column in columns_of(published.summary):
-            if column.feature == "Value" and column.name not in _SHOWN_ELSEWHERE and values[column.name] is not None:
+            is_shown = column.optional or column.name in _SHOWN_ELSEWHERE or column.name == f"suggested_{target.column}"
+            if column.feature == "Value" and not is_shown and values[column.name] is not None:
                 yield column.name, str(values[column.name])
-        if (label := values.get("suggested_label")) is not None:
-            yield "correction", f"{published.summary.names[label]}, by {values['suggested_by']}"
+        if values.get("suggested_by") is not None:
+            suggested = pa.table({target.column: [values[f"suggested_{target.column}"]]})
+            yield "correction", f"{target.names_of(suggested)[0]}, by {values['suggested_by']}"
 
 
 def _audit_lines(lake: Lake, dataset: str, id: str, names: list[str]) -> Iterator[tuple[str, str]]:

@@ -31,12 +31,14 @@ def table(spark: SparkSession, version: TableVersion) -> DataFrame:
         by_split.setdefault(split, []).append(file)
     if not by_split:
         rows = _without_rows(spark.range(0), from_arrow_schema(version.schema))
-    elif version.names:
-        parts = (_read(spark, version, files).withColumn("split", F.lit(split)) for split, files in by_split.items())
-        names = F.element_at(F.array(*map(F.lit, version.names)), F.col("label").cast("int") + 1)
-        rows = reduce(lambda first, second: first.union(second), parts).withColumn("label_name", names)
-    else:
+    elif None in by_split:
         rows = _read(spark, version, by_split[None])
+    else:
+        parts = (_read(spark, version, files).withColumn("split", F.lit(split)) for split, files in by_split.items())
+        rows = reduce(lambda first, second: first.union(second), parts)
+    if version.names:
+        names = F.element_at(F.array(*map(F.lit, version.names)), F.col("label").cast("int") + 1)
+        rows = rows.withColumn("label_name", names)
     if can_read(version.marker):
         rows = _guarded(rows, version)
     if "id" in version.schema.names:

@@ -19,7 +19,7 @@ from hasy_lake.lake.summaries import NormalizedSource, NormalizedSummary
 from hasy_lake.lake.table import Table
 from hasy_lake.pipeline.reuse import Reuse, TaskResult
 
-_COPIED = ["id", "source", "origin", *(column.name for column in STATED), "content_hash", "pixels"]
+_COPIED = ["id", "source", "origin", *(column.name for column in STATED), "content_hash", "pixels", "line_width"]
 
 
 class _Written(TaskResult):
@@ -44,7 +44,8 @@ def combine(
     copies: list[_Task] = []
     earlier: defaultdict[str, list[tuple[str, Shard]]] = defaultdict(list)
     for parent, rows in parents.items():
-        renumbered = [labels[name] for name in rows.names]
+        # Texts have no names, and their rows keep the label 0.
+        renumbered = [labels[name] for name in rows.names] or [0]
         for shard in map(rows.shard, rows.shards):
             copies.append(
                 _Task(parent, shard, list(rows.carried), stated, renumbered, list(earlier[shard.split.source]))
@@ -91,7 +92,9 @@ class _Task:
 
     def run(self, files: Mapping[str, RowFiles], table: Table[NormalizedSummary]) -> _Written:
         original = self.shard.normalized
-        rows = self.shard.read(files[self.parent], [*_COPIED, "label", "side", *self.carried])
+        schema = schemas.normalized_with(self.stated)
+        same = [name for name in _COPIED if name in schema.names]
+        rows = self.shard.read(files[self.parent], [*same, "label", "side", *self.carried])
         for parent, split in self.earlier:
             rows = rows.filter(pc.invert(pc.is_in(rows["id"], files[parent].splits.read(split, ["id"])["id"])))
         if not len(rows):
@@ -101,7 +104,7 @@ class _Task:
         carried = {name: rows[name] for name in self.carried}
         if "given_label" in carried:
             carried["given_label"] = renumbered.take(carried["given_label"])
-        columns = {name: rows[name] for name in _COPIED}
+        columns = {name: rows[name] for name in same}
         columns |= {name: carried.pop(name, pa.nulls(len(rows))) for name in self.stated}
         columns |= {
             "label": renumbered.take(rows["label"]),
@@ -109,7 +112,7 @@ class _Task:
             "official_fold": pa.nulls(len(rows), pa.int32()),
             "columns": list(map(_packed, pa.table(carried).to_pylist())) if carried else pa.nulls(len(rows), "string"),
         }
-        copied = pa.table(columns, schemas.normalized_with(self.stated))
+        copied = pa.table(columns, schema)
         # The name starts as the parent's shard's does, since that is how `keep` finds a row's raw shard.
         stem = f"{original.stem}-from-{self.parent}"
         shard = table.write(copied, stem, original.source, batch=original.batch, use_dictionary=False)

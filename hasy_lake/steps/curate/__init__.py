@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from hasy_lake.audit.corrections import warn_of_undecided
 from hasy_lake.errors import blame
+from hasy_lake.lake import targets
 from hasy_lake.lake.manifest import Contents
 from hasy_lake.lake.paths import Lake
 from hasy_lake.lake.summaries import SplitSummary
@@ -62,4 +63,4 @@ class Curate(Split):
         for warning in curated.warnings:
             log.warning("%s: %s", self.name, warning)
         if (listed := self.dataset.corrections) and listed.apply:
-            warn_of_undecided(listed, self.name)
+            warn_of_undecided(listed, self.name, targets.of(self.dataset.spec))

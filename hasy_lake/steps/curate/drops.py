@@ -32,9 +32,10 @@ def drop(selection: Selection, flaw: Flaw, ink: Ink) -> Selection:
             key, rows.join(findings.blank(selection.spark, Images(selection.stored, ink)), "id", "left_anti")
         )
     copies = Window.partitionBy("duplicate_group")
+    target = selection.stored.target.column
     # For each flaw, this is the condition under which a row stays.
     kept = {
-        "conflicting": F.min("label").over(copies) == F.max("label").over(copies),
+        "conflicting": F.min(target).over(copies) == F.max(target).over(copies),
         "leaked": _precedence() == F.min(_precedence()).over(copies),
         "duplicates": F.row_number().over(copies.orderBy(_precedence(), "id")) == 1,
     }

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from hasy_lake.audit.corrections import DROP, Corrections
+from hasy_lake.audit.corrections import DROP, read_for
 from hasy_lake.catalog.resolve import CorrectionsFile
 from hasy_lake.engine import tasks
 from hasy_lake.errors import LakeError
@@ -28,7 +28,7 @@ class _ShardCorrections(BaseModel):
     """What a task finds when it looks up one shard's rows in the corrections file."""
 
     labels: dict[str, int]
-    """The new label, or `DROP`, of each row that the file changes, by the row's id."""
+    """The suggestion, or `DROP`, of each row that the file changes, by the row's id."""
     lines: list[str]
     """The id of each line that names one of the rows, as the file spells it. It occurs once for each such row."""
     decided: list[str]
@@ -36,12 +36,13 @@ class _ShardCorrections(BaseModel):
 
 
 def correct(selection: Selection, file: CorrectionsFile, raw: Mapping[str, Snapshot[RawSummary]]) -> Selection:
-    """Relabel and drop the rows that a corrections file names. The old labels are kept in `given_label`."""
-    corrections = Corrections.read(file, selection.curated.names).for_sources(raw)
-    stored = selection.stored
+    """Correct and drop the rows that a corrections file names. `given_label` or `given_text` keeps what they had."""
+    stored, target = selection.stored, selection.stored.target
+    corrections = read_for(file, target).for_sources(raw)
+    given = f"given_{target.column}"
 
     def match(number: int) -> _ShardCorrections:
-        ids, labels = (column.to_pylist() for column in stored.read(number, ["id", "label"]).columns)
+        ids, labels = (column.to_pylist() for column in stored.read(number, ["id", target.column]).columns)
         suggested, lines = corrections.apply(ids, labels)
         return _ShardCorrections(
             labels={id: new for id, new in zip(ids, suggested, strict=True) if new is not None},
@@ -53,16 +54,18 @@ def correct(selection: Selection, file: CorrectionsFile, raw: Mapping[str, Snaps
     corrections.require_one_row_each(Counter(line for shard in by_shard for line in shard.lines))
     # The empty id is a placeholder that matches no row. It keeps the table from being empty if no row changes.
     new = {"": DROP} | {id: label for shard in by_shard for id, label in shard.labels.items()}
-    listed = selection.spark.createDataFrame(pa.table({"id": list(new), "_new": pa.array(new.values(), pa.int32())}))
+    is_dropped = [number == DROP for number in new.values()]
+    values = pa.array([None if n == DROP else corrections.value_of(n) for n in new.values()], target.stored_type)
+    listed = selection.spark.createDataFrame(pa.table({"id": list(new), "_new": values, "_dropped": is_dropped}))
 
-    rows = selection.rows.join(F.broadcast(listed), "id", "left").where(~F.col("_new").eqNullSafe(DROP))
-    if "given_label" not in selection.curated.columns:
-        rows = rows.withColumn("given_label", F.col("label"))
-    rows = rows.withColumn("label", F.coalesce("_new", "label"))
+    rows = selection.rows.join(F.broadcast(listed), "id", "left").where(~F.coalesce("_dropped", F.lit(False)))
+    if given not in selection.curated.columns:
+        rows = rows.withColumn(given, F.col(target.column))
+    rows = rows.withColumn(target.column, F.coalesce("_new", target.column))
     if not selection.curated.renumbered:  # Columns such as `digit` follow from the label, and change with it.
         for name, values in stored.by_label.items():
             rows = rows.withColumn(name, by_label(values.to_pylist()))
-    columns = selection.curated.columns | {"given_label": "int32"}
+    columns = selection.curated.columns | {given: target.stored_type}
     if corrections.model_labelled:
         rows = _with_reviewed(rows, [id for shard in by_shard for id in shard.decided])
         columns[LABEL_REVIEWED] = "bool"

@@ -19,6 +19,7 @@ from pyspark.sql import functions as F
 from hasy_lake.engine import tasks
 from hasy_lake.errors import LakeError
 from hasy_lake.lake import schemas
+from hasy_lake.lake.columns import arrow_type
 from hasy_lake.lake.manifest import Contents, Shard
 from hasy_lake.lake.rows import DatasetRows
 from hasy_lake.lake.summaries import Curated, SplitSource, SplitSummary
@@ -134,14 +135,14 @@ class Selection:
         """The columns that a key of the params may name."""
         return [
             "id",
-            "label",
-            "label_name",
+            *self.stored.target.named_columns,
             "split",
             "fold",
             *_SHOWN,
             "duplicate_group",
             "leaked",
-            *self.curated.columns,
+            # A box is a list, which neither a condition nor a group can be made of.
+            *(name for name, kind in self.curated.columns.items() if not pa.types.is_list(arrow_type(kind))),
         ]
 
     @property
@@ -191,7 +192,7 @@ class Selection:
     @property
     def _shown(self) -> Callable[[int], Iterator[pa.Table]]:
         """The function with which a task reads one shard of `as_table`."""
-        return partial(_read_shown, self.stored, [*_STORED, *_SHOWN, *self.curated.columns], self.curated.names)
+        return partial(_read_shown, self.stored, [*_STORED, *_SHOWN, *self.curated.columns])
 
     @property
     def _shown_schema(self) -> pa.Schema:
@@ -208,12 +209,12 @@ def _read(stored: DatasetRows, columns: list[str], number: int) -> Iterator[pa.T
     yield rows.append_column("shard", pa.repeat(number, len(rows)))
 
 
-def _read_shown(stored: DatasetRows, columns: list[str], names: list[str], number: int) -> Iterator[pa.Table]:
-    """Yield one shard's `columns`, with the `_DERIVED` ones added. `names` are the labels' names."""
+def _read_shown(stored: DatasetRows, columns: list[str], number: int) -> Iterator[pa.Table]:
+    """Yield one shard's `columns`, with the `_DERIVED` ones added."""
     for rows in _read(stored, columns, number):
         sides = rows["side"].to_pylist()
         folds = [int(side.removeprefix("fold-")) if side.startswith("fold-") else None for side in sides]
-        for field, values in zip(_DERIVED, [sides, pa.array(names).take(rows["label"]), folds], strict=True):
+        for field, values in zip(_DERIVED, [sides, stored.target.names_of(rows), folds], strict=True):
             rows = rows.append_column(field, pa.array(values, field.type))
         yield rows
 

@@ -1,4 +1,4 @@
-"""Normalize: every sample of a dataset becomes the same square of gray pixels, with the dataset's label."""
+"""Normalize: every sample of a dataset becomes gray pixels of the dataset's shape, with its label or its text."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
@@ -23,7 +23,7 @@ class Normalize(DatasetStep[Table[NormalizedSummary]]):
 
     def settings(self) -> dict[str, Any]:
         spec, sources = self.dataset.spec, self.dataset.sources
-        keys = {"size", "ink", "recipe", "labels", "languages", "further_languages", "new_classes_only"}
+        keys = {"size", "height", "ink", "recipe", "labels", "languages", "further_languages", "new_classes_only"}
         return spec.model_dump(include=keys) | {
             "sources": {
                 source.name: [source.about.language, source.entry.shared_writers, source.is_catalogued]

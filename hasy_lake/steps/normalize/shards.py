@@ -1,9 +1,10 @@
-"""The work of normalize. A task turns a raw shard, or a run of its rows, into one shard, so no pixel is shuffled."""
+"""The work of normalize. A task turns a raw shard, or a run of its rows, into shards, so no pixel is shuffled."""
 
 import hashlib
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,10 +15,11 @@ from hasy_lake.catalog.resolve import Dataset
 from hasy_lake.engine import tasks
 from hasy_lake.errors import DataWarning
 from hasy_lake.imaging import defects
-from hasy_lake.imaging.recipes import Recipe
-from hasy_lake.lake import schemas
+from hasy_lake.imaging.recipes import LineRecipe, Recipe
+from hasy_lake.lake import schemas, shapes
 from hasy_lake.lake.columns import STATED, joint_columns
 from hasy_lake.lake.manifest import Contents, Shard
+from hasy_lake.lake.shapes import Shape
 from hasy_lake.lake.snapshot import Snapshot, TableFiles
 from hasy_lake.lake.summaries import NormalizedSource, NormalizedSummary, RawSummary
 from hasy_lake.lake.table import Table
@@ -55,13 +57,15 @@ def normalize(
     stated, carried = joint_columns(
         {name: (table.summary.stated, table.summary.columns) for name, table in raw.items()}
     )
-    most_rows = SHARD_PIXELS // spec.size**2
+    shape = shapes.of(spec)
+    most_rows = shape.most_rows(SHARD_PIXELS)
     runs = [
         _Task(
             shard=shard,
             start=start,
             count=most_rows,
-            recipe=Recipe(spec.recipe, spec.size, spec.ink, snapshot.summary.fit_ink),
+            shape=shape,
+            recipe=shape.recipe(spec, snapshot.summary.fit_ink),
             ink=snapshot.summary.ink,
             transposed=snapshot.summary.transposed,
             full_size=snapshot.summary.full_size,
@@ -96,7 +100,7 @@ def normalize(
     }
     facts = [symbols.facts_of(name) for name in classes.names] if spec.labels == "symbols" else []
     summary = NormalizedSummary(
-        size=spec.size,
+        size=spec.height or spec.size,
         names=classes.names,
         symbol_ids=classes.symbol_ids,
         languages=classes.languages,
@@ -119,7 +123,8 @@ class _Task:
     shard: Shard
     start: int
     count: int
-    recipe: Recipe
+    shape: Shape
+    recipe: Recipe | LineRecipe
     ink: Ink
     transposed: bool
     full_size: float
@@ -134,14 +139,22 @@ class _Task:
     """The optional columns of the dataset, which this shard's source may lack."""
 
     def run(self, raw: TableFiles, target: Table[NormalizedSummary]) -> _Written:
-        """Normalize the rows, and write them as one shard."""
-        shard, start = self.shard, self.start
-        rows = raw.read(shard).slice(start, self.count)
+        """Normalize the rows, and write them as one shard, or as several if they have too many pixels."""
+        rows = raw.read(self.shard).slice(self.start, self.count)
         if self.leaves_out_labels:
             rows = rows.filter(pc.is_in(rows["label"], pa.array(self.labels)))
-        if not len(rows):
-            return _Written()
-        pixels, found = self._pixels(Encoded.in_table(rows))
+        written = _Written()
+        done = 0
+        for images in self._runs_of_images(Encoded.in_table(rows), written.defects):
+            written.shards.append(self._write(rows.slice(done, len(images)), images, self.start + done, target))
+            done += len(images)
+        return written
+
+    def _write(
+        self, rows: pa.Table, images: list[dict[str, Any]], start: int, target: Table[NormalizedSummary]
+    ) -> Shard:
+        """Write the raw rows from row `start` on as one shard. `images` has the columns that each one's image gives."""
+        shard = self.shard
         origins = rows["origin"].to_pylist()
         if self.hides_names:
             origins = [id.partition("/")[2] for id in rows["id"].to_pylist()]
@@ -151,33 +164,39 @@ class _Task:
             "id": rows["id"],
             "source": [shard.source] * len(rows),
             "origin": origins,
-            "label": [self.labels[label] for label in rows["label"].to_pylist()],
+            "label": [self.labels[label] for label in rows["label"].to_pylist()] if self.labels else [0] * len(rows),
             "official_split": rows["split"],
             "official_fold": rows["fold"],
             "writer": [self.writers.get(writer) for writer in rows["writer"].to_pylist()],
-            "content_hash": [hashlib.sha256(image).hexdigest()[:20] for image in pixels],
-            "pixels": pixels,
+            **{name: [image[name] for image in images] for name in images[0]},
             "columns": rows["columns"],
         }
         stem = f"{shard.source}/{shard.stem}-from-{start}" if start else f"{shard.source}/{shard.stem}"
         normalized = pa.table(columns, schemas.normalized_with(self.stated))
-        written = target.write(normalized, stem, shard.source, batch=shard.batch, use_dictionary=False)
-        return _Written(shards=[written], defects=found)
+        return target.write(normalized, stem, shard.source, batch=shard.batch, use_dictionary=False)
 
-    def _pixels(self, samples: list[Encoded]) -> tuple[list[bytes], Counter[str]]:
-        """Apply the recipe to each sample, and estimate how many have each defect from an evenly spaced few."""
+    def _runs_of_images(self, samples: list[Encoded], found: Counter[str]) -> Iterator[list[dict[str, Any]]]:
+        """Apply the recipe to each sample, and yield the results in runs that each fit a shard.
+
+        `found` gets an estimate of how many have each defect, from an evenly spaced few.
+        """
         settings = self.ink, self.transposed, self.recipe, self.full_size
         stride = len(samples) // defects.IMAGES_PER_SHARD + 1
-        pixels: list[bytes] = []
-        found: Counter[str] = Counter()
+        run: list[dict[str, Any]] = []
+        pixels = 0
         for place, sample in enumerate(samples):
             if place % stride:
                 image = sample.normalized(*settings)
             else:
                 image, its_defects = sample.examined(*settings)
                 found.update(dict.fromkeys(its_defects, stride))
-            pixels.append(image.tobytes())
-        return pixels, found
+            if run and pixels + image.size > SHARD_PIXELS:
+                yield run
+                run, pixels = [], 0
+            run.append(self.shape.stored(image) | {"content_hash": hashlib.sha256(image.tobytes()).hexdigest()[:20]})
+            pixels += image.size
+        if run:
+            yield run
 
 
 def _describe(
@@ -187,7 +206,7 @@ def _describe(
     if any(warning.name == "faint" for warning in raw.warnings):
         # Faint images come out blank, and ingest has warned of them.
         warnings = [warning for warning in warnings if warning.name != "blank"]
-    labels: Counter[int] = Counter()
+    labels: Counter[int] = Counter() if numbers else Counter({0: raw.total_rows})
     for label, number in numbers.items():
         labels[number] += raw.labels[label]
     return NormalizedSource(

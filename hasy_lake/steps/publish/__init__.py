@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from hasy_lake.audit import balance
 from hasy_lake.audit.corrections import warn_of_undecided
+from hasy_lake.lake import targets
 from hasy_lake.lake.manifest import Contents
 from hasy_lake.lake.paths import Lake
 from hasy_lake.lake.summaries import PublishedSummary, RawSummary
@@ -76,4 +77,4 @@ class Publish(DatasetStep[Table[PublishedSummary]]):
     def check(self, output: Table[PublishedSummary]) -> None:
         balance.warn(self.dataset, output.open().summary)
         if (listed := self.dataset.corrections) and not listed.apply:
-            warn_of_undecided(listed, self.name)
+            warn_of_undecided(listed, self.name, targets.of(self.dataset.spec))

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from hasy_lake.lake.rows import DatasetRows, RowShard
+from hasy_lake.lake.shapes import Shape
 from hasy_lake.lake.snapshot import Snapshot
 from hasy_lake.lake.summaries import PublishedSummary, RawSummary
 from hasy_lake.pipeline.boundaries import runs_of
@@ -57,15 +58,16 @@ def groups_of(
             Input(rows, released[kept.raw_stem(rows.normalized)] if released else None) for rows in by_source[name]
         ]
         if inputs[0].rows.normalized.batch:
-            yield from _runs_of_batches(name, inputs, list(source.split.rows), summary.spec.size)
+            yield from _runs_of_batches(name, inputs, list(source.split.rows), stored.shape)
             continue
         raw_bytes = sum(shard.bytes for shard in raw[name].manifest.part()) if summary.spec.keep else 0
-        row_pixels = summary.spec.size**2 + raw_bytes / raw[name].summary.total_rows
+        weight = sum(stored.shape.weight(input.rows.normalized) * input.rows.split.rows for input in inputs)
+        row_pixels = weight / sum(source.split.rows.values()) + raw_bytes / raw[name].summary.total_rows
         counts = {assignment: _shards_for(rows * row_pixels) for assignment, rows in source.split.rows.items()}
         yield Group(name, None, inputs, counts)
 
 
-def _runs_of_batches(source: str, inputs: Sequence[Input], assignments: Sequence[str], size: int) -> Iterator[Group]:
+def _runs_of_batches(source: str, inputs: Sequence[Input], assignments: Sequence[str], shape: Shape) -> Iterator[Group]:
     """Group the batches of one source. Nothing about a group depends on the rows of another."""
     batches: defaultdict[str, list[Input]] = defaultdict(list)
     pixels: defaultdict[str, float] = defaultdict(float)
@@ -73,7 +75,7 @@ def _runs_of_batches(source: str, inputs: Sequence[Input], assignments: Sequence
         batch = input.rows.normalized.batch or ""
         batches[batch].append(input)
         kept_bytes = input.released.shard.bytes / input.released.shard.rows if input.released else 0
-        pixels[batch] += input.rows.split.rows * (size**2 + kept_bytes)
+        pixels[batch] += input.rows.split.rows * (shape.weight(input.rows.normalized) + kept_bytes)
     for name, run in runs_of(pixels, GROUP_PIXELS).items():
         # Any one assignment may have all of the group's rows.
         counts = dict.fromkeys(assignments, _shards_for(sum(pixels[batch] for batch in run)))

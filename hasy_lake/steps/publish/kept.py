@@ -29,6 +29,7 @@ class Released:
     transposed: bool
     has_strokes: bool
     full_size: float
+    is_line: bool
 
 
 def released_by_stem(keep: Collection[str], raw: Snapshot[RawSummary]) -> dict[str, Released]:
@@ -36,7 +37,7 @@ def released_by_stem(keep: Collection[str], raw: Snapshot[RawSummary]) -> dict[s
     summary = raw.summary
     if not ("original" in keep or (keep and summary.has_strokes)):
         return {}
-    described = summary.ink, summary.transposed, summary.has_strokes, summary.full_size
+    described = summary.ink, summary.transposed, summary.has_strokes, summary.full_size, "text" in summary.stated
     return {shard.stem: Released(shard, *described) for shard in raw.manifest.part()}
 
 
@@ -53,7 +54,7 @@ def read(keep: Collection[str], files: TableFiles, raw: Released | None, ids: pa
     rows = files.read(raw.shard)
     samples = Encoded.in_table(rows.take(pc.index_in(ids, rows["id"])))
     if "original" in keep:
-        values["released"] = [sample.as_file(raw.ink, raw.transposed) for sample in samples]
+        values["released"] = [sample.as_file(raw.ink, raw.transposed, raw.is_line) for sample in samples]
     if "strokes" in keep and raw.has_strokes:
         values["strokes"], values["full_size"] = [], []
         for drawing in (strokes.parse(sample.data) for sample in samples):

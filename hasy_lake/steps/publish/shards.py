@@ -14,29 +14,31 @@ from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
 from hasy_lake.audit.balance import missing_classes
-from hasy_lake.audit.corrections import DROP, Corrections
+from hasy_lake.audit.corrections import DROP, Corrections, read_for
 from hasy_lake.catalog.resolve import Dataset
 from hasy_lake.engine import tasks
 from hasy_lake.engine.spill import spilling
 from hasy_lake.errors import blame
 from hasy_lake.hub.card import picture_source
 from hasy_lake.hub.repository import documents
-from hasy_lake.imaging import gray
 from hasy_lake.lake import columns
 from hasy_lake.lake.manifest import Contents, Shard
-from hasy_lake.lake.rows import DatasetRows, RowFiles, images_in
+from hasy_lake.lake.rows import DatasetRows, RowFiles
+from hasy_lake.lake.shapes import Shape
 from hasy_lake.lake.snapshot import Snapshot, TableFiles
 from hasy_lake.lake.summaries import PublishedSummary, RawSummary
 from hasy_lake.lake.table import Table
+from hasy_lake.lake.targets import Tally, Target
 from hasy_lake.pipeline.reuse import Reuse, TaskResult
-from hasy_lake.steps.publish import kept, pictures
+from hasy_lake.steps.publish import kept
 from hasy_lake.steps.publish.groups import Group, Input, groups_of
+from hasy_lake.steps.publish.pictures import Pictures
 
 log = logging.getLogger(__name__)
 
 _REPEATED = ["source", "language", "unicode", "package"]
-# The Hub's viewer reads one row group at a time, and finds a row through the page index.
-_PARQUET: dict[str, Any] = {"row_group_size": 2000, "write_page_index": True, "use_dictionary": _REPEATED}
+# The Hub's viewer finds a row through the page index.
+_PARQUET: dict[str, Any] = {"write_page_index": True, "use_dictionary": _REPEATED}
 _CARRIED = ["id", "label", "source", "origin", "duplicate_group", "leaked", *(c.name for c in columns.STATED)]
 _ADDED = [("png", pa.binary()), ("first", pa.int32()), ("count", pa.int32()), *kept.FIELDS]
 """A row goes to one of `count` shards, which are numbered from `first` on. Its page, or else its id, picks which."""
@@ -47,8 +49,8 @@ class _Written(TaskResult):
 
     corrected: list[str] = []
     """The lines of the corrections that matched a row."""
-    labels: dict[str, Counter[int]] = {}
-    """The number of rows with each label, by the shard's path."""
+    tallies: dict[str, Tally] = {}
+    """The counts of each shard's labels or texts, by its path."""
     reviewed: int = 0
     """The number of rows that a file of corrections names, in this dataset or in one that it is cut from."""
 
@@ -61,7 +63,8 @@ class _Settings:
     """The columns that are read from the normalized table and the split table."""
     published: pa.Schema
     stated: Sequence[str]
-    size: int
+    shape: Shape
+    target: Target
     keep: Sequence[str]
     has_folds: bool
     corrections: Corrections | None
@@ -80,7 +83,7 @@ def publish(
 ) -> Contents:
     """Write the shards and sample pictures of a dataset, complete its `summary`, and return the card to commit."""
     listed = dataset.corrections if summary.corrections else None
-    corrections = Corrections.read(listed, summary.names).for_sources(raw) if listed else None
+    corrections = read_for(listed, stored.target).for_sources(raw) if listed else None
     released = {name: raw[name] for name in summary.sources if summary.spec.keep}
     for name, kept_from in released.items():
         # A source whose settings make it private has been refused already. This one was found to be so from its paths.
@@ -94,7 +97,8 @@ def publish(
         stored=stored.schema([*_CARRIED, *stored.carried]),
         published=columns.schema_of(summary),
         stated=summary.stated,
-        size=summary.spec.size,
+        shape=stored.shape,
+        target=stored.target,
         keep=summary.spec.keep,
         has_folds=bool(summary.spec.folds),
         # The file's place is left out, so that a workspace can be moved and still reuse its shards.
@@ -111,28 +115,30 @@ def publish(
     places = [(name, assignment) for name, source in summary.sources.items() for assignment in source.split.rows]
     shards = [shard for result in written for shard in result.shards]
     shards.sort(key=lambda shard: places.index((shard.source, shard.assignment or "")))
-    labels = {path: counts for result in written for path, counts in result.labels.items()}
-    _count_classes(summary, shards, labels)
+    tallies = {path: tally for result in written for path, tally in result.tallies.items()}
+    _add_counts(summary, shards, tallies)
     for (_, group), result in zip(groups, written, strict=True):
         if summary.sources[group.source].model_labels:
             summary.sources[group.source].reviewed += result.reviewed
     drawn = {path: sha256 for result in written for path, sha256 in result.files.items()}
     batched = {group.source for _, group in groups if group.name}
-    drawn |= pictures.draw_from_shards(spark, [s for s in shards if s.source in batched], labels, table, reuse)
+    drawn |= work.pictures.from_shards(spark, [s for s in shards if s.source in batched], tallies, reuse)
     if not dataset.is_curated:  # The verification pairs name rows that a curated dataset may lack.
         shards += _verification(raw, table)
     drawn = dict(sorted(drawn.items(), key=lambda item: list(summary.sources).index(picture_source(item[0]))))
     return Contents(summary, shards, drawn, documents(summary, shards, list(drawn)), task_results=reuse.to_keep)
 
 
-def _count_classes(summary: PublishedSummary, shards: Sequence[Shard], labels: Mapping[str, Counter[int]]) -> None:
-    """Add to the summary the size of each class, and the classes that a split or fold lacks."""
-    by_source: dict[str, Counter[int]] = {source: Counter() for source in summary.sources}
+def _add_counts(summary: PublishedSummary, shards: Sequence[Shard], tallies: Mapping[str, Tally]) -> None:
+    """Add to the summary each source's classes or characters, and the classes that a split or fold lacks."""
+    for name, source in summary.sources.items():
+        total = Tally.total(tallies[shard.path] for shard in shards if shard.source == name)
+        source.texts = total.texts
+        if total.labels:
+            summary.class_rows[name] = dict(sorted(total.labels.items()))
     placed = Counter[tuple[str, int]]()
     for shard in shards:
-        by_source[shard.source].update(labels[shard.path])
-        placed.update({(shard.assignment or "", label): count for label, count in labels[shard.path].items()})
-    summary.class_rows = {source: dict(sorted(sizes.items())) for source, sizes in by_source.items()}
+        placed.update({(shard.assignment or "", label): count for label, count in tallies[shard.path].labels.items()})
     summary.missing_classes = missing_classes(placed)
 
 
@@ -164,6 +170,10 @@ class _Work:
     table: Table[PublishedSummary]
     corrections_file: str | None = None
 
+    @property
+    def pictures(self) -> Pictures:
+        return Pictures(self.table, self.settings.shape, self.settings.target)
+
     def run(self, spark: SparkSession, groups: Sequence[Group]) -> list[_Written]:
         """Run both rounds over all the groups at once, and return what was written of each group."""
         outputs: list[_Output] = []
@@ -193,7 +203,7 @@ class _Work:
             total.shards += result.written.shards
             total.files |= result.written.files
             total.corrected += result.written.corrected
-            total.labels |= result.written.labels
+            total.tallies |= result.written.tallies
             total.reviewed += result.written.reviewed
         return totals
 
@@ -209,7 +219,7 @@ class _Work:
         yield pa.table(
             {name: rows[name] for name in settings.stored.names}
             | {
-                "png": [gray.encode_png(image) for image in images_in(rows["pixels"], settings.size)],
+                "png": settings.shape.pngs(rows["pixels"]),
                 "first": pa.array(shards.start for shards in ranges).take(assignments.indices),
                 "count": pa.array(map(len, ranges)).take(assignments.indices),
             }
@@ -220,7 +230,7 @@ class _Work:
         """Write one published shard."""
         settings = self.settings
         rows = _in_release_order(rows, settings.stated).combine_chunks()
-        png, labels = rows["png"].chunk(0), rows["label"]
+        png, column = rows["png"].chunk(0), settings.target.column
         values = {"symbol_id": pa.nulls(len(rows), pa.int32())} | {name: rows[name] for name in rows.column_names}
         for name, files in (("image", png), ("original", rows["released"].chunk(0))):
             values[name] = pa.StructArray.from_arrays([files, pa.nulls(len(rows), pa.string())], ["bytes", "path"])
@@ -231,16 +241,21 @@ class _Work:
         corrected: list[str] = []
         if settings.corrections:
             with blame(file=self.corrections_file):
-                suggested, corrected = settings.corrections.apply(rows["id"].to_pylist(), labels.to_pylist())
-            values["suggested_label"] = suggested = [None if label == DROP else label for label in suggested]
-            values["suggested_by"] = [None if label is None else settings.credit for label in suggested]
+                suggested, corrected = settings.corrections.apply(rows["id"].to_pylist(), rows[column].to_pylist())
+            new = [
+                None if number is None or number == DROP else settings.corrections.value_of(number)
+                for number in suggested
+            ]
+            values[f"suggested_{column}"] = new
+            values["suggested_by"] = [None if value is None else settings.credit for value in new]
         published = pa.table({name: values[name] for name in settings.published.names}).cast(settings.published)
 
-        shard = self.table.write(published, output.stem, output.source, assignment=output.assignment, **_PARQUET)
-        written = _Written(shards=[shard], corrected=corrected, labels={shard.path: Counter(labels.to_pylist())})
+        options: dict[str, Any] = _PARQUET | {"row_group_size": settings.shape.row_group_rows}
+        shard = self.table.write(published, output.stem, output.source, assignment=output.assignment, **options)
+        written = _Written(shards=[shard], corrected=corrected, tallies={shard.path: settings.target.tally(rows)})
         written.reviewed = _count_reviewed(rows, settings.corrections)
         if output.gives_picture:
-            written.files = pictures.draw_from_rows(self.table, output.source, labels, png)
+            written.files = self.pictures.from_rows(output.source, published)
         return _WrittenShard(group=output.group, written=written)
 
 
