@@ -1,14 +1,12 @@
 """Each published column, declared once. Schemas, features, the card, Croissant, `diff` and `explain` follow from it."""
 
 import json
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Literal
 
 import pyarrow as pa
 
-from hasy_lake.errors import LakeError
-from hasy_lake.labels.carried import common_type
 from hasy_lake.lake import targets
 from hasy_lake.lake.summaries import PublishedSummary
 
@@ -118,22 +116,6 @@ _OF_MODEL_LABELS = {
 def optional_among(names: Collection[str]) -> list[Column]:
     """Return the optional columns that have these names, in the order in which tables have them."""
     return [column for column in OPTIONAL if column.name in names]
-
-
-def joint_columns(parts: Mapping[str, tuple[Collection[str], Mapping[str, str]]]) -> tuple[list[str], dict[str, str]]:
-    """Return the optional columns of a dataset that joins several parts, and the type of each that it carries.
-
-    `parts` has the same two things for each source or dataset, by its name.
-    """
-    stated = [column.name for column in optional_among({name for names, _ in parts.values() for name in names})]
-    types: dict[str, list[str]] = {}
-    for part, (_, carried) in parts.items():
-        for name, kind in carried.items():
-            if name in stated or ("text" in stated and name in ("line_width", "suggested_text")):
-                cause = f"{part} carries a column `{name}`, and the dataset has one of its own by that name"
-                raise LakeError(cause, f"Rename it in the source's settings, as in `columns: {{my_{name}: {name}}}`.")
-            types.setdefault(name, []).append(kind)
-    return stated, {name: common_type(kinds) for name, kinds in types.items()}
 
 
 def arrow_type(name: str) -> pa.DataType:

@@ -12,7 +12,8 @@ from pyspark.sql import SparkSession
 from hasy_lake.engine import tasks
 from hasy_lake.errors import LakeError
 from hasy_lake.lake import schemas
-from hasy_lake.lake.columns import STATED, joint_columns
+from hasy_lake.lake.columns import STATED
+from hasy_lake.lake.joining import joint_columns
 from hasy_lake.lake.manifest import Contents, Shard
 from hasy_lake.lake.rows import DatasetRows, RowFiles, RowShard
 from hasy_lake.lake.summaries import NormalizedSource, NormalizedSummary

@@ -17,7 +17,8 @@ from hasy_lake.errors import DataWarning
 from hasy_lake.imaging import defects
 from hasy_lake.imaging.recipes import LineRecipe, Recipe
 from hasy_lake.lake import schemas, shapes
-from hasy_lake.lake.columns import STATED, joint_columns
+from hasy_lake.lake.columns import STATED
+from hasy_lake.lake.joining import joint_columns
 from hasy_lake.lake.manifest import Contents, Shard
 from hasy_lake.lake.shapes import Shape
 from hasy_lake.lake.snapshot import Snapshot, TableFiles
