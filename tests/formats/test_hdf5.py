@@ -63,6 +63,16 @@ def test_groups_give_splits_and_variables_that_are_no_images_are_accounted_for(t
     assert [record.origin for record in assembly.ignored] == ["a.h5/label_names", "a.h5/train.writers"]
 
 
+def test_a_file_for_each_class_with_its_samples_last_is_refused_until_the_axis_is_set(tmp_path):
+    squares = noise(5, 8)
+    members = {f"{label}.mat": mat(images=np.moveaxis(squares, 0, -1)) for label in "ab"}
+    with pytest.raises(LakeError, match="`sample_axis: last`"):
+        read(tmp_path, members, format="arrays", label_from="file")
+    kept = read(tmp_path, members, format="arrays", label_from="file", sample_axis="last").kept
+    assert np.array_equal([pixels(sample) for sample in kept], [*squares, *squares])
+    assert len(read(tmp_path, members, format="arrays", label_from="file", sample_axis="first").kept) == 16
+
+
 def with_virtual_x(file):
     layout = h5py.VirtualLayout(X.shape, X.dtype)
     layout[:] = h5py.VirtualSource("other.h5", "x", X.shape)

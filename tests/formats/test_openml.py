@@ -74,6 +74,14 @@ def test_either_format_reads_parquet_with_a_column_for_each_pixel(tmp_path, form
     assert_is_x_and_y(read(tmp_path, {"dataset_554.pq": parquet(columns)}, format=format, **settings))
 
 
+@pytest.mark.parametrize(("images", "width"), [(FLAT, 4), (X / 255, 4), (X.reshape(3, 2, 8), 8)])
+def test_a_column_may_hold_lists_of_pixels(tmp_path, images, width):
+    table = parquet({"pixels": [images[0, :1].tolist(), *images.tolist(), None], "label": ["x", *Y, "x"]})
+    assembly = read(tmp_path, {"a.parquet": table}, format="parquet")
+    assert np.array_equal([pixels(sample) for sample in assembly.kept], X.reshape(3, -1, width))
+    assert [sample.label for sample in assembly.kept] == Y and len(assembly.rejected) == 2
+
+
 def test_max_value_still_applies_to_a_column_of_image_files(tmp_path):
     table = parquet({"image": [encoded(np.array([[0, 20]], np.uint8))], "label": [1]})
     [sample] = read(tmp_path, {"a.parquet": table}, format="parquet", max_value=20).kept

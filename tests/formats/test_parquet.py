@@ -2,7 +2,7 @@ import io
 
 import numpy as np
 import pytest
-from datasets import ClassLabel, Dataset, Features, Image
+from datasets import Array2D, ClassLabel, Dataset, Features, Image
 
 from hasy_lake.errors import LakeError
 from tests.support.files import encoded, noise
@@ -38,3 +38,12 @@ def test_a_cut_file_and_a_missing_column_are_named(tmp_path):
         read(tmp_path, {"a.parquet": data[:-9]}, format="parquet")
     with pytest.raises(LakeError, match="image, label, with no label"):
         read(tmp_path, {"a.parquet": data}, format="parquet", label_column="kind")
+
+
+def test_an_array2d_column_is_read_as_pixels(tmp_path):
+    images = noise(2, 5)[:, :3]
+    features = Features({"image": Array2D((3, 5), "uint8"), "label": ClassLabel(names=["a", "b"])})
+    file = io.BytesIO()
+    Dataset.from_dict({"image": images.tolist(), "label": [1, 0]}, features).to_parquet(file)
+    kept = read(tmp_path, {"a.parquet": file.getvalue()}, format="parquet").kept
+    assert np.array_equal([pixels(sample) for sample in kept], images) and [s.label for s in kept] == ["b", "a"]

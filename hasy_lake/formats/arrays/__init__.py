@@ -113,13 +113,18 @@ class ArraysReader(NumbersReader):
             yield rows.reject(fault) if fault else rows.pixels(self.image(values, scale))
 
     def _check_axis(self, shape: tuple[int, ...], label_counts: Mapping[Axis, int]) -> None:
-        """Refuse images whose number is that of their labels only on the axis that `sample_axis` does not name."""
+        """Refuse images that lie along the axis that `sample_axis` does not name."""
         lengths: dict[Axis, int] = {"first": shape[0], "last": shape[-1]}
         fitting = [axis for axis, count in label_counts.items() if lengths[axis] == count]
         if fitting and self.sample_axis not in fitting:
             axis = fitting[0]
             cause = f"its shape is {shape} for {lengths[axis]:,} labels, so the samples lie along its {axis} axis"
             raise LakeError(cause, f"Set `sample_axis: {axis}`.")
+        # With no labels to count, as in a file for each class, 100 images of 28 x 28 would pass for 28 of 28 x 100.
+        has_square_first = len(shape) > 2 and shape[0] == shape[1] not in shape[2:] and shape[-1] > 4
+        if has_square_first and not label_counts and "sample_axis" not in self.model_fields_set:
+            cause = f"its shape is {shape}, so the samples seem to lie along its last axis"
+            raise LakeError(cause, f"Set `sample_axis: last`. If there are only {shape[0]} images, set it to `first`.")
 
     def _labels(self, array: NDArray[Any], rows: Rows) -> Iterator[Record]:
         return labels_in_array(self._label_rows(array, self.sample_axis), rows, self.label_column)

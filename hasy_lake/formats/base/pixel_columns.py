@@ -129,7 +129,7 @@ class PixelColumnsReader(NumbersReader, CarriedColumns):
             raise LakeError("it has no columns of pixels", "Check `path`, `format` and `sets`.")
         return Columns(width, pixels, label, extras, carried)
 
-    def with_pixels(self, parsed: Iterable[Parsed], columns: Columns) -> Iterator[Record]:
+    def with_pixels(self, parsed: Iterable[Parsed], pixel_count: int) -> Iterator[Record]:
         """Yield the sample of each row, with its pixels."""
         # The scale is known only after the last row, so the values wait in a scratch file.
         records = []
@@ -140,7 +140,7 @@ class PixelColumnsReader(NumbersReader, CarriedColumns):
                     spool.write(row_values.tobytes())
             spool.flush()
             table = np.memmap(spool, np.float32, "r") if spool.tell() else np.empty(0)
-            images = np.asarray(table).reshape(-1, len(columns.pixels))
+            images = np.asarray(table).reshape(-1, pixel_count)
             scale = self.scale_of(images)
             yield scale.observation
             numbered = enumerate(images)
@@ -172,7 +172,7 @@ class PixelColumnsReader(NumbersReader, CarriedColumns):
         yield from columns.observations(header, labels, rows)
         if not rows.label_of_all:
             yield from names.observations()
-        yield from self.with_pixels(_parquet_rows(file, columns, names, rows), columns)
+        yield from self.with_pixels(_parquet_rows(file, columns, names, rows), len(columns.pixels))
 
 
 def _parquet_rows(file: pq.ParquetFile, columns: Columns, names: ClassNames, rows: Rows) -> Iterator[Parsed]:

@@ -83,7 +83,7 @@ class PixelTableReader(PixelColumnsReader):
         columns = self.columns_of(header, len(header), labels, rows)
         yield from columns.observations(header, labels, rows)
         cells_of = partial(table.cells, checked=columns.label)
-        yield from self.with_pixels(_parse(table.rows, cells_of, columns, rows), columns)
+        yield from self.with_pixels(_parse(table.rows, cells_of, columns, rows), len(columns.pixels))
 
     def _place_in_label_file(self, headings: list[str]) -> int:
         """Return the position of the labels among the columns of a label file that always has a header."""
@@ -117,7 +117,9 @@ class PixelTableReader(PixelColumnsReader):
             yield ignored(f"{member.origin}, line {number}", "a title above the table")
         # What lies between the header and the first row of numbers is a bad row, and keeps its place.
         below = chain(above[title_count + 1 :], [first], lines)
-        yield from self.with_pixels(_parse(below, partial(_row, separator, columns), columns, rows), columns)
+        yield from self.with_pixels(
+            _parse(below, partial(_row, separator, columns), columns, rows), len(columns.pixels)
+        )
 
     def _find_header(self, above: list[str], separator: str, width: int) -> tuple[int, list[str]]:
         """Return how many of the lines above the numbers are titles, and the headings, if there is a header.
