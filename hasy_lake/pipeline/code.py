@@ -1,6 +1,5 @@
 """A step's code and libraries, found by following the imports of its module."""
 
-import ast
 import os
 import re
 import sys
@@ -104,11 +103,13 @@ def _read(module: str) -> tuple[str, list[str]]:
 
 
 def _imports(text: str) -> Iterator[str]:
-    for statement in ast.parse("\n".join(_IMPORT.findall(text))).body:
-        if isinstance(statement, ast.Import):
-            yield statement.names[0].name
-        elif isinstance(statement, ast.ImportFrom) and (parent := statement.module):
-            yield from (child if _locate(child := f"{parent}.{name.name}") else parent for name in statement.names)
+    # Steps ask for this on several threads, where Python 3.11's `ast.parse` can fail by chance with a SystemError.
+    for statement in _IMPORT.findall(text):
+        keyword, parent, *words = re.findall(r"[\w.]+", re.sub(r" as \w+", "", statement))
+        if keyword == "import":
+            yield parent
+        else:
+            yield from (child if _locate(child := f"{parent}.{name}") else parent for name in words[1:])
 
 
 @cache

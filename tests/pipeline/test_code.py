@@ -103,7 +103,14 @@ def test_every_library_of_every_step_has_a_version():
 def test_the_quick_scan_finds_every_import_that_python_does():
     for file in PACKAGE.rglob("*.py"):
         nodes = ast.walk(ast.parse(text := file.read_text()))
-        assert len(code._IMPORT.findall(text)) == sum(isinstance(n, ast.Import | ast.ImportFrom) for n in nodes), file
+        expected = []
+        for node in nodes:
+            if isinstance(node, ast.Import):
+                expected += [alias.name for alias in node.names]
+            elif isinstance(node, ast.ImportFrom):
+                children = (f"{node.module}.{alias.name}" for alias in node.names)
+                expected += [child if code._locate(child) else node.module for child in children]
+        assert sorted(code._imports(code.without_prose(text))) == sorted(expected), file
 
 
 def test_removing_prose_keeps_every_other_token_that_python_reads():
