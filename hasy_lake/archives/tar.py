@@ -25,7 +25,7 @@ _PLAIN_HEADER = re.compile(
 def members(stream: IO[bytes], encoding: str) -> Iterator[tuple[str, IO[bytes]]]:
     """Yield the name and content of each file in a tar. `encoding` is the encoding of the names."""
     # Plain mode reads headers twice as fast as stream mode, and seeks only forwards when read in order.
-    with tarfile.open(fileobj=stream, mode="r:", encoding=encoding, errors="backslashreplace") as archive:
+    with tarfile.open(fileobj=stream, mode="r:", encoding=encoding, errors="surrogateescape") as archive:
         while info := archive.next():
             archive.members.clear()  # type: ignore[attr-defined]  # The list would grow with the archive.
             if info.isfile():

@@ -13,6 +13,7 @@ from hasy_lake.records.record import Record, image_file
 class ImagesReader(FilesReader):
     extension: ClassVar[re.Pattern[str]] = re.compile(rf"\.({naming.IMAGE_EXTENSIONS})$", re.IGNORECASE)
     file_kind: ClassVar[str] = "image"
+    takes_whole_images: ClassVar[bool] = True
 
     def read_sample_file(self, member: Member) -> Iterator[Record]:
         yield self.described_by_path(image_file(*self.key_and_name(member), member), member.path)

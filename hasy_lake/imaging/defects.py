@@ -10,10 +10,12 @@ from hasy_lake.imaging.framing.pieces import stroke_width
 from hasy_lake.imaging.gray import Pixels
 from hasy_lake.imaging.paper import closed
 from hasy_lake.imaging.recipes import Recipe
-from hasy_lake.params import WarningName
+from hasy_lake.params import Ink, WarningName
 
 IMAGES_PER_SHARD = 100
 """The number of images in each shard that are checked for defects."""
+FAINT = 64
+"""An image is faint if its lowest and its highest gray differ by less than this."""
 
 
 def in_original(light: Pixels) -> Iterator[WarningName]:
@@ -25,7 +27,7 @@ def in_original(light: Pixels) -> Iterator[WarningName]:
     edge = np.concatenate([light[0], light[-1], light[:, 0], light[:, -1]])
     paper = np.median(edge)
     mean = light.mean()
-    if brightest - darkest < 64:
+    if brightest - darkest < FAINT:
         yield "faint"
     # Paper that is bright means that `ink` is wrong. A tight crop has a bright edge too, but is brighter still inside.
     elif paper - darkest > 2 * (brightest - paper) and edge.mean() > mean:
@@ -34,6 +36,25 @@ def in_original(light: Pixels) -> Iterator[WarningName]:
         yield "full"
     elif _is_unevenly_lit(light):
         yield "uneven-light"
+
+
+def has_other_ink(image: Pixels, ink: Ink) -> bool:
+    """Return whether an image plainly has paper in the colour of `ink`. This is quick enough to ask of every image.
+
+    That colour has to fill most of the image, and even more of its edge. A bold symbol that is cropped tightly has
+    more of it inside.
+    """
+    corners = (image.item(0, 0), image.item(0, -1), image.item(-1, 0), image.item(-1, -1))
+    if sorted(corners)[1] < FAINT if ink == "light" else sorted(corners)[2] > 255 - FAINT:
+        return False
+    light = image if ink == "light" else ~image
+    darkest, brightest = int(light.min()), int(light.max())
+    inked = _inked(light)
+    share = np.count_nonzero(inked) / inked.size
+    if brightest - darkest < FAINT or share <= 0.5:
+        return False
+    edge = np.concatenate([inked[0], inked[-1], inked[:, 0], inked[:, -1]])
+    return bool(edge.mean() > max(0.6, share))
 
 
 def _is_unevenly_lit(light: Pixels) -> bool:

@@ -65,6 +65,13 @@ def decode(
         return ~pixels if tags.get(ExifTags.Base.PhotometricInterpretation) == 0 else pixels
 
 
+def highest_value(data: bytes) -> float:
+    """Return the highest gray value in an image file that `decode` has accepted, on the file's own scale."""
+    with decoding(MAX_PIXELS):
+        image = _sole_page(open_image(data))
+        return float(np.max(np.asarray(image if image.mode.startswith(("I", "F")) else image.convert("L"))))
+
+
 def open_image(data: bytes) -> Image.Image:
     """Open an image file without decoding its pixels."""
     # Pillow's own limit is below a phone's photo. Callers check the size against ours before they decode.

@@ -13,7 +13,13 @@ Value = TypeVar("Value")
 
 # pandas writes 3 as 3.0 in a column that has a gap, and `numpy.savetxt` as 3.000000000000000000e+00.
 _FLOAT = re.compile(r"-?((0|[1-9]\d*)\.\d+|\d\.\d+e[+-]\d\d)", re.ASCII)
+_NUMBERED_FILE = re.compile(r"(?<![^/])0*(\d+)(?:\.0+|(\.[a-z]\w*))?$", re.ASCII)
 _LOOK_AHEAD = 10_000
+# A spreadsheet names its errors in the user's language, as in `#NAME?`, `#WERT!`, `#¿NOMBRE?` and `#NOM ?`.
+_SPREADSHEET_ERROR = re.compile(
+    r"#[¡¿]?[^\W\d_][\w/.]+( \w+)?\s?[!?]|#(\w\.?/\w\.?|NV|NB|N\.A\.|YOK|SAKNAS|PUUTTUU|BRAK|GETTING_DATA)"
+    r"|Err:5\d\d|#{4,}"
+)
 
 
 def label_of(value: object) -> str | None:
@@ -27,6 +33,11 @@ def label_of(value: object) -> str | None:
 def without_zero_fraction(label: str) -> str:
     """Return `1` for `1.0`. Any other label, such as `007`, `1.5` or `NA`, stays as it is."""
     return str(int(float(label))) if _FLOAT.fullmatch(label) and float(label).is_integer() else label
+
+
+def as_plain_number(path: str) -> str:
+    """Spell the name of a numbered file as a spreadsheet would: `a/011.png` gives `a/11.png`, and `11.0` gives `11`."""
+    return _NUMBERED_FILE.sub(r"\1\2", path)
 
 
 def with_whole_labels(records: Iterable[Record]) -> Iterator[Record]:
@@ -63,6 +74,11 @@ def spelt_as(typed: str, names: Container[str]) -> str:
     """Return a label that a person typed, spelt to match `names`. `1.0` becomes `1` unless `names` has `1.0`."""
     label = label_of(typed) or ""
     return label if label in names else without_zero_fraction(label)
+
+
+def is_spreadsheet_error(label: str) -> bool:
+    """Return whether a label is what a spreadsheet shows in place of a formula that it cannot work out."""
+    return _SPREADSHEET_ERROR.fullmatch(label) is not None and (label.startswith("Err") or label == label.upper())
 
 
 def is_text(value: str) -> bool:

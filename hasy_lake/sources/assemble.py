@@ -8,8 +8,6 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from operator import attrgetter
 
-import numpy as np
-
 from hasy_lake.errors import LakeError
 from hasy_lake.formats.base.reader import Reader
 from hasy_lake.imaging import defects, gray, stacked, strokes
@@ -17,12 +15,14 @@ from hasy_lake.imaging.gray import BadSample, Pixels
 from hasy_lake.records.crops import put_crop
 from hasy_lake.records.encoded import Encoded
 from hasy_lake.records.record import NO_LABEL, NO_TEXT, Kind, Record
+from hasy_lake.sources.inks import RIGHT_INK, in_other_ink, opposite
 from hasy_lake.sources.merging import SAME_LENGTH, merge_annotations, merge_writers
 
 KEPT_PIXELS = 128 * 128
 """An image's decoded pixels are stored beside its file only if there are at most this many."""
 KEPT_GROWTH = 16
 """Decoded pixels are also stored only if they take at most this many times the bytes of the file."""
+OTHER_INK = "it is in the other ink, which `other_ink` leaves out"
 _DECODED_AT_ONCE = 256
 
 
@@ -42,10 +42,16 @@ class Assembly:
     """The origins of the images whose EXIF could not be read."""
     concealed: int = 0
     """How many samples had their name replaced by a hash."""
+    other_ink: list[tuple[str, str]] = field(default_factory=list)
+    """For each image that is plainly in the other ink, what that ink is on, and the image's origin."""
     defects: Counter[str] = field(default_factory=Counter)
     """How many images have each defect. This and the fields below are measured on every nth sample only."""
     grays: set[int] = field(default_factory=set)
     """The lowest and the highest gray value of each image."""
+    dark_highs: set[float] = field(default_factory=set)
+    """The highest value of each image file that is dark all over, on the file's own scale."""
+    areas: list[int] = field(default_factory=list)
+    """The number of pixels in each image."""
     extents: list[float] = field(default_factory=list)
     """The size of each drawing that has no scale of its own."""
 
@@ -92,6 +98,10 @@ def assemble(records: Iterable[Record], reader: Reader) -> Assembly:
                     Encoded.of(sample).require_line(reader.transposed)
             except BadSample as error:
                 sample.reason = str(error)
+            if sample.reason == OTHER_INK:
+                sample.data = sample.pixels = None
+                result.ignored.append(sample)
+                continue
             if reader.conceals(sample):
                 sample.name = _former_id(sample.name, sample.data or b"")
                 result.concealed += 1
@@ -166,27 +176,51 @@ def _check(sample: Record, image: Pixels | None, reader: Reader, result: Assembl
         if measure and not drawing.full_size:
             result.extents.append(drawing.extent)
         return
+    # Lines of text are large crops, and too slow to unpack for nothing but the check of their ink.
+    skips_ink = sample.encoding == "crop" and reader.gives_texts and reader.other_ink == "keep"
+    if skips_ink and not (measure or white):
+        return
+    may_be_transparent = sample.encoding == "image" and image is None
+    if sample.encoding != "image":
+        image = Encoded.of(sample).gray(reader.ink)
+        image = gray.scaled(image, white) if white else image
+    elif image is None or white:
+        image = gray.decode(data, reader.ink, white, lambda: result.damaged_exif.append(sample.origin))
+
+    is_changed = bool(white)
+    if not skips_ink and (other := in_other_ink(image, data if may_be_transparent else None, reader)):
+        ground, inverted = other
+        result.other_ink.append((ground, sample.origin))
+        if reader.other_ink == "ignore":
+            raise BadSample(OTHER_INK)
+        if reader.other_ink == "invert":
+            image, is_changed = inverted, True
+    _store(sample, image, is_changed)
+    if measure:
+        _measure(sample, image, reader, result)
+
+
+def _store(sample: Record, image: Pixels, is_changed: bool) -> None:
+    """Keep a sample's pixels if a setting has changed them, which later steps do not know, or if they are few."""
     if sample.encoding == "image":
-        if image is None or white:
-            image = gray.decode(data, reader.ink, white, lambda: result.damaged_exif.append(sample.origin))
-        # Later steps know no `max_value`, so what it has scaled is always kept.
-        if white or image.size <= min(KEPT_PIXELS, KEPT_GROWTH * len(data)):
+        if is_changed or image.size <= min(KEPT_PIXELS, KEPT_GROWTH * len(sample.data or b"")):
             sample.pixels = image.tobytes()
             sample.height, sample.width = image.shape
-    elif sample.encoding == "crop":
-        if measure or white:
-            image = Encoded.of(sample).gray(reader.ink)
-            if white:
-                image = gray.scaled(image, white)
-                put_crop(sample, image, data)
-    elif measure or white:
-        image = np.frombuffer(data, np.uint8).reshape(sample.height or 0, sample.width or 0)
-        if white:
-            image = gray.scaled(image, white)
-            sample.data = image.tobytes()
-    if measure and image is not None:
-        result.defects.update(["seen", *defects.in_original(image if reader.ink == "light" else ~image)])
-        result.grays |= {int(image.min()), int(image.max())}
+    elif is_changed and sample.encoding == "crop":
+        put_crop(sample, image, sample.data)
+    elif is_changed:
+        sample.data = image.tobytes()
+
+
+def _measure(sample: Record, image: Pixels, reader: Reader, result: Assembly) -> None:
+    """Add an image's defects, grays and size to `result`."""
+    result.defects.update(["seen", *defects.in_original(image if reader.ink == "light" else ~image)])
+    result.defects[RIGHT_INK] += defects.has_other_ink(image, opposite(reader.ink))
+    darkest, brightest = int(image.min()), int(image.max())
+    result.grays |= {darkest, brightest}
+    result.areas.append(image.size)
+    if darkest < brightest < 128 and not (reader.max_value or reader.scales_itself):
+        result.dark_highs.add(gray.highest_value(sample.data or b"") if sample.encoding == "image" else brightest)
 
 
 def _former_id(name: str, data: bytes) -> str:

@@ -6,18 +6,24 @@ from collections.abc import Iterable
 from statistics import median
 from typing import Self
 
+from natsort import natsorted
 from pydantic import BaseModel, Field
 
-from hasy_lake.formats.base.reader import Reader
+from hasy_lake.formats.base.reader import UNREADABLE, Reader
 from hasy_lake.imaging.strokes import HASY_SIZE
 from hasy_lake.labels.carried import ColumnType, column_type, kinds_in
 from hasy_lake.labels.classes import class_names
 from hasy_lake.records.record import NO_LABEL, NO_TEXT
+from hasy_lake.sources import unread
 from hasy_lake.sources.assemble import Assembly
-from hasy_lake.sources.skipping import looks_like_data
+from hasy_lake.sources.inks import ON_PAPER, ON_TRANSPARENT
+from hasy_lake.sources.skipping import HIDDEN
+from hasy_lake.sources.unread import UnreadFiles
 from hasy_lake.storage import BROKEN_LINK
 
 EXAMPLES = 3
+NAMED_IMAGES = 10
+"""The most images that a warning names."""
 
 
 class SourceCounts(BaseModel):
@@ -49,7 +55,16 @@ class SourceCounts(BaseModel):
     examples: dict[str, str] = Field(default_factory=dict)
     defects: Counter[str] = Field(default_factory=Counter)
     grays: set[int] = Field(default_factory=set)
+    dark_highs: set[float] = Field(default_factory=set)
     extents: list[float] = Field(default_factory=list)
+    usual_areas: list[float] = Field(default_factory=list)
+    """The area of each task's usual image."""
+    other_ink: list[str] = Field(default_factory=list)
+    """The origins of a few images that are in the other ink. `noticed` has their number."""
+    unread_files: dict[str, UnreadFiles] = Field(default_factory=dict)
+    """The files that were not read, by the name of their kind."""
+    image_names: set[int] = Field(default_factory=set)
+    """Hashes of some images' names, to be compared with those of `unread_files`."""
 
     @classmethod
     def of(cls, assembly: Assembly, reader: Reader) -> Self:
@@ -59,9 +74,13 @@ class SourceCounts(BaseModel):
         noticed = [
             *(("damaged-exif", origin) for origin in assembly.damaged_exif),
             *(("unlabelled", sample.origin) for sample in assembly.rejected if sample.reason in (NO_LABEL, NO_TEXT)),
+            *(("left out", sample.origin) for sample in assembly.ignored if sample.reason in (NO_LABEL, NO_TEXT)),
             *(("broken-link", file.origin) for file in assembly.ignored if file.reason == BROKEN_LINK),
-            *((file.reason or "", file.origin) for file in assembly.ignored if looks_like_data(file)),
+            *((file.reason or "", file.origin) for file in assembly.ignored if file.reason in (HIDDEN, UNREADABLE)),
         ]
+        noticed += assembly.other_ink
+        samples = (*kept, *assembly.rejected, *assembly.ignored) if reader.takes_whole_images else ()
+        observations = [record for record in assembly.observations if record.name != unread.TOPIC]
         kinds, first_values = kinds_in(sample.columns for sample in kept if sample.columns)
         return cls(
             outcomes=Counter(kept=len(kept), rejected=len(assembly.rejected), ignored=len(assembly.ignored)),
@@ -77,12 +96,17 @@ class SourceCounts(BaseModel):
             renamed=assembly.renamed | {name for name in names.values() if reader.rename.get(name)},
             kinds=kinds,
             first_values=first_values,
-            observations={(record.name, record.reason or "") for record in assembly.observations},
+            observations={(record.name, record.reason or "") for record in observations},
             noticed=Counter(what for what, _ in noticed) + Counter(concealed=assembly.concealed),
             examples=dict(sorted(noticed, reverse=True)),
             defects=assembly.defects,
             grays=assembly.grays,
+            dark_highs={max(assembly.dark_highs)} if assembly.dark_highs else set(),
             extents=assembly.extents,
+            usual_areas=[median(assembly.areas)] if assembly.areas else [],
+            other_ink=sorted(origin for _, origin in assembly.other_ink)[:NAMED_IMAGES],
+            unread_files=unread.noted(assembly.observations),
+            image_names=unread.image_names(sample.path for sample in samples if sample.path),
         )
 
     @classmethod
@@ -94,11 +118,26 @@ class SourceCounts(BaseModel):
                 so_far = getattr(total, name)
                 if isinstance(so_far, list):
                     so_far.extend(value)
+                elif name == "unread_files":
+                    for kind, files in value.items():
+                        so_far[kind] = UnreadFiles.total([so_far[kind], files]) if kind in so_far else files
                 elif name in ("first_names", "first_values", "examples"):
                     so_far.update({key: min(first, so_far.get(key, first)) for key, first in value.items()})
                 else:  # This adds counters up, and joins sets and mappings.
                     so_far.update(value)
+        total.image_names = unread.lowest(total.image_names)
+        total.other_ink = sorted(total.other_ink)[:NAMED_IMAGES]
         return total
+
+    @property
+    def class_names(self) -> list[str]:
+        """The names of the classes that have samples, in natural order."""
+        return natsorted(sorted({self.classes.get(label, label) for label in self.labels}))
+
+    @property
+    def in_other_ink(self) -> int:
+        """The number of images that are plainly in the other ink, on paper or on a transparent ground."""
+        return self.noticed[ON_PAPER] + self.noticed[ON_TRANSPARENT]
 
     def observed(self, topic: str) -> list[str]:
         """Return the texts of the reader's observations on a topic."""
@@ -134,6 +173,12 @@ class SourceCounts(BaseModel):
                 phrases.append(f"decimal commas in `{name}`")
         if others := self.observed("other columns"):
             phrases.append(f"left out, unless `columns` names them: {', '.join(others[:12])}")
+        if self.in_other_ink and reader.other_ink != "keep":
+            done = "inverted" if reader.other_ink == "invert" else "ignored"
+            phrases.append(f"{self.in_other_ink:,} in the other ink {done}")
+        if names := [f"`{name[:30]}{'...' if len(name) > 30 else ''}`" for name in self.class_names]:
+            # Names beyond ASCII come last, and those are the ones that a wrong `name_encoding` spoils.
+            phrases.append(f"classes {', '.join(names if len(names) <= 10 else [*names[:6], '...', *names[-3:]])}")
         return phrases
 
     def _value_ranges(self) -> list[str]:

@@ -2,16 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 
-from hasy_lake.archives.members import Member, Part, walk
+from hasy_lake.archives.members import Member, Part, reading, walk
+from hasy_lake.errors import LakeError
 from hasy_lake.formats.base.globs import matches
 from hasy_lake.formats.base.reader import Reader, nothing_found
+from hasy_lake.sources import unread
 from hasy_lake.sources.skipping import reason_to_skip
 
 
 def choose_reader(layouts: Sequence[Reader], parts: Sequence[Part]) -> Reader:
     """Return the reader of the first layout whose files are present, ready to read any of the parts."""
-    reader = layouts[0] if len(layouts) == 1 else _first_present(layouts, parts)
-    reader = reader.survey_files(lambda: _members(parts, layouts[0]))
+    try:
+        reader = layouts[0] if len(layouts) == 1 else _first_present(layouts, parts)
+        reader = reader.survey_files(lambda: _members(parts, layouts[0]))
+    except LakeError as error:
+        raise _with_other_files(error, layouts, parts) from None
     return _read_ahead(reader, parts)
 
 
@@ -29,6 +34,17 @@ def _first_present(layouts: Sequence[Reader], parts: Sequence[Part]) -> Reader:
     if best == len(layouts):
         raise nothing_found(layouts)
     return layouts[best]
+
+
+def _with_other_files(error: LakeError, layouts: Sequence[Reader], parts: Sequence[Part]) -> LakeError:
+    """If no layout wants any of the files, add to the error what kinds of file they are."""
+    notes = []
+    for member in _members(parts, layouts[0]):
+        if any(layout.wants(member.path) for layout in layouts):
+            return error
+        with reading(member.origin):
+            notes.append(unread.note_unopened(member))
+    return unread.with_found(error, layouts[0].format, unread.noted(notes))
 
 
 def _read_ahead(reader: Reader, parts: Sequence[Part]) -> Reader:

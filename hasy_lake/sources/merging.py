@@ -6,6 +6,7 @@ from functools import cached_property
 from operator import attrgetter
 
 from hasy_lake.errors import LakeError
+from hasy_lake.labels.spelling import as_plain_number
 from hasy_lake.records.record import STATED, Record
 
 SAME_LENGTH = (
@@ -47,7 +48,7 @@ class _Namesakes:
         """Return the one sample that an annotation means, or fail if there is none or several.
 
         That is the sample at the annotation's exact path, or else the one whose path ends alike. Letter case is
-        disregarded only if no path ends alike in the same case.
+        disregarded only if no path ends alike in the same case, and then the zeros that a spreadsheet takes off `011`.
         """
         candidates = self._samples
         if annotation.path is not None:
@@ -55,6 +56,7 @@ class _Namesakes:
                 self._by_path.get(annotation.path)
                 or self._exact.find(annotation.name)
                 or self._any_case.find(annotation.name)
+                or self._any_number.find(annotation.name)
             )
         if len(candidates) == 1:
             return candidates[0]
@@ -65,7 +67,13 @@ class _Namesakes:
             cause = "this label has no image: there are more labels than images"
             raise LakeError(cause, SAME_LENGTH, annotation.origin)
         cause = f"the label of `{annotation.name}` has no image"
-        raise LakeError(cause, "Add the image, or remove the line.", annotation.origin)
+        fix = "Add the image, or remove the line."
+        if self._samples:
+            cause += f", though there is {min(sample.origin for sample in self._samples)}"
+            fix = "If that is the image, correct its folder or extension in the table, or leave them out there."
+        elif annotation.path is not None:
+            fix += " If another column names the files, name it with `labels.file_column`."
+        raise LakeError(cause, fix, annotation.origin)
 
     @cached_property
     def _by_path(self) -> dict[str | None, list[Record]]:
@@ -78,6 +86,10 @@ class _Namesakes:
     @cached_property
     def _any_case(self) -> "_Endings":
         return _Endings(self._samples, str.casefold)
+
+    @cached_property
+    def _any_number(self) -> "_Endings":
+        return _Endings(self._samples, lambda path: as_plain_number(path.casefold()))
 
 
 class _Endings:

@@ -4,10 +4,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import count
 
-from hasy_lake.archives.members import READ_ERRORS, Part, fault_of, walk
-from hasy_lake.formats.base.reader import Reader
+from hasy_lake.archives.members import READ_ERRORS, Member, Part, fault_of, reading, walk
+from hasy_lake.formats.base.reader import NOT_WANTED, Reader
 from hasy_lake.records.record import Record, ignored
+from hasy_lake.sources.mistaken import read_with_care
 from hasy_lake.sources.skipping import printable, reason_to_skip
+from hasy_lake.sources.unread import note_unopened
 
 
 def share_out(parts: Iterable[Part], reader: Reader) -> list[Part]:
@@ -29,14 +31,23 @@ def scan(part: Part, reader: Reader) -> Iterator[Record]:
         reason = reason_to_skip(member, reader)
         if reason or not reader.wants(member.path):
             if task == 0:
-                yield ignored(printable(member.origin), reason or reader.why_not(member.path))
+                yield from _unread(member, reason, reader)
             continue
         try:
             if task_count == 1:
-                yield from reader.read(member)
+                yield from read_with_care(member, reader)
             else:
                 for read_piece in reader.pieces(member):
                     if next(piece_numbers) % task_count == task:
                         yield from read_piece()
         except READ_ERRORS as error:
             raise fault_of(error, member.origin) from None
+
+
+def _unread(member: Member, skipped_for: str | None, reader: Reader) -> Iterator[Record]:
+    """Account for a file that is not read. If it is foreign to the format, also say what kind of file it is."""
+    reason = skipped_for or reader.why_not(member.path)
+    yield ignored(printable(member.origin), reason)
+    if reason == NOT_WANTED:
+        with reading(member.origin):
+            yield note_unopened(member)

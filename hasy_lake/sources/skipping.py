@@ -1,21 +1,12 @@
 """Which files are skipped whatever the format: system litter, hidden files, and names that are not text."""
 
-import re
-
 from hasy_lake.archives.members import Member, head_of, is_hidden, is_litter
 from hasy_lake.errors import LakeError
-from hasy_lake.formats.base.reader import NOT_WANTED, UNREADABLE, Reader
-from hasy_lake.labels.naming import IMAGE_EXTENSIONS
+from hasy_lake.formats.base.reader import NOT_WANTED, Reader
 from hasy_lake.labels.spelling import is_text
-from hasy_lake.records.record import Record
 
 LITTER = "system litter"
 HIDDEN = "its name starts with a dot"
-_DATA_FILE = re.compile(
-    rf"(\.({IMAGE_EXTENSIONS}|jp2|jxl|svg|psd|tga|dng|cr2|nef|[ct]sv|xlsx?|jsonl|ndjson|inkml|np[yz]|mat|h(df)?5|pkl|pt"
-    r"|parquet|arrow|cdb)|ubyte)(\.(gz|bz2|xz|zst))?$",
-    re.IGNORECASE,
-)
 _IMAGE_STARTS = (b"\x89PNG", b"\xff\xd8", b"BM", b"II*", b"MM\0*", b"GIF8", b"RIFF")
 
 
@@ -36,13 +27,6 @@ def reason_to_skip(member: Member, reader: Reader) -> str | None:
         fix = "Set `name_encoding` to the code page of the system that packed it: gbk, cp932, cp949, cp866, cp850..."
         raise LakeError(f"its name is not {reader.name_encoding}", fix, printable(member.origin))
     return None
-
-
-def looks_like_data(ignored: Record) -> bool:
-    """Return whether an ignored file may hold samples that the user meant to be read."""
-    if ignored.reason == NOT_WANTED:
-        return _DATA_FILE.search(ignored.origin) is not None
-    return ignored.reason in (HIDDEN, UNREADABLE)
 
 
 def printable(name: str) -> str:

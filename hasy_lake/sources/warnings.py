@@ -1,6 +1,7 @@
 """Warnings for a source whose counts suggest that it was misread. Each names the setting that would settle it."""
 
 import json
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -9,10 +10,13 @@ from natsort import natsorted
 
 from hasy_lake.catalog.resolve import Source
 from hasy_lake.errors import DataWarning
-from hasy_lake.formats.base.reader import NOT_WANTED, UNREADABLE, Reader
+from hasy_lake.formats.base.reader import UNREADABLE, Reader
 from hasy_lake.labels import naming
-from hasy_lake.labels.spelling import by_label
+from hasy_lake.labels.spelling import by_label, is_spreadsheet_error
+from hasy_lake.sources import kinds
+from hasy_lake.sources.annotations import annotation_warnings
 from hasy_lake.sources.counts import SourceCounts
+from hasy_lake.sources.inks import ON_TRANSPARENT, RIGHT_INK, opposite
 from hasy_lake.sources.skipping import HIDDEN
 
 _UNLIKELY_CLASS = re.compile(
@@ -24,12 +28,15 @@ _UNLIKELY_CLASS = re.compile(
 def source_warnings(counts: SourceCounts, reader: Reader, source: Source) -> list[DataWarning]:
     """Return all the warnings about a source. The classes and splits of a catalogue source are known to be right."""
     warnings = [
-        *image_warnings(counts.defects, reader),
-        *_file_warnings(counts, source),
+        *annotation_warnings(counts, reader, source),
+        *_spreadsheet_warnings(counts),
+        *image_warnings(counts, reader),
+        *_file_warnings(counts),
         *_setting_warnings(counts, reader, source),
     ]
     if not source.is_catalogued:
         warnings += [
+            *_unread_data_warnings(counts, reader),
             *reader.warnings(counts.folders, counts.splits),
             *_split_warnings(counts, reader),
             *_class_warnings(counts, reader),
@@ -37,25 +44,64 @@ def source_warnings(counts: SourceCounts, reader: Reader, source: Source) -> lis
     return warnings
 
 
-def image_warnings(defects: Counter[str], reader: Reader) -> Iterator[DataWarning]:
-    """Warn if many of the images, as they were released, are inverted, faint, unevenly lit or nearly all ink."""
-    if (share := _share(defects, "inverted")) > 0.2:
-        fix = f"Try `ink: {'light' if reader.ink == 'dark' else 'dark'}`."
-        if share < 0.8:
-            fix = "Make those a source of their own, with the other `ink`."
-        yield DataWarning(
-            "inverted", f"`ink: {reader.ink}` looks wrong: about {share:.0%} of the images have {reader.ink} paper", fix
-        )
-    if (share := _share(defects, "faint")) > 0.25 and not reader.fit_ink:
-        fix = (
-            "If full brightness is not 255 in these files, set `max_value` to it. If the pen was faint, set `fit_ink`."
-        )
-        yield DataWarning("faint", f"about {share:.0%} of the images are very faint or nearly blank", fix)
+def image_warnings(counts: SourceCounts, reader: Reader) -> Iterator[DataWarning]:
+    """Warn of images in the other ink, and if many, as they were released, are faint, unevenly lit or mostly ink."""
+    defects = counts.defects
+    yield from _ink_warnings(counts, reader)
+    vanished = counts.noticed[ON_TRANSPARENT] if reader.other_ink == "keep" else 0
+    if (share := _share(defects, "faint")) - vanished / max(counts.outcomes["kept"], 1) > 0.25 and not reader.fit_ink:
+        cause = f"about {share:.0%} of the images are very faint or nearly blank"
+        yield DataWarning("faint", cause, _faint_fix(counts, reader))
     if (share := _share(defects, "uneven-light")) > 0.2 and not reader.fit_ink:
         cause = f"about {share:.0%} of the images are unevenly lit, and their shadows will pass for ink"
         yield DataWarning("uneven-light", cause, "Set `fit_ink: true`, which evens out the light.")
     if (share := _share(defects, "full")) > 0.5:
         yield DataWarning("full", f"about {share:.0%} of the images are nearly all ink", "Check `ink` and `max_value`.")
+
+
+def _ink_warnings(counts: SourceCounts, reader: Reader) -> Iterator[DataWarning]:
+    """Warn if `ink` is wrong for the whole source, or for more of its images than are misjudged by chance."""
+    ink, other = reader.ink, opposite(reader.ink)
+    kept = max(counts.outcomes["kept"], 1)
+    plain = counts.in_other_ink if reader.other_ink == "keep" else 0
+    vanished = min(plain, counts.noticed[ON_TRANSPARENT])
+    share = max(_share(counts.defects, "inverted"), plain / kept)
+    right = _share(counts.defects, RIGHT_INK)
+    if vanished > kept * 0.8:
+        cause = f"{vanished:,} of {kept:,} images have {other} strokes on a transparent ground, and come out blank"
+        yield DataWarning("inverted", cause, f"Set `ink: {other}`.", stops=True)
+    elif share > 0.05 and right < share / 10:
+        cause = f"`ink` looks wrong: about {share:.0%} of the images plainly have {ink} paper, and hardly any {other}"
+        yield DataWarning("inverted", cause, f"Try `ink: {other}`.")
+    # A filled square with a small hole looks like an image in the other ink. Real sources have about one in 10,000.
+    elif plain > min(kept / 1000, 2 + kept / 5000):
+        fate = "negatives" if not vanished else "blanks" if vanished == plain else "negatives or blanks"
+        more = f" and {plain - len(counts.other_ink):,} more" if plain > len(counts.other_ink) else ""
+        cause = (
+            f"{plain:,} of {kept:,} images have {other} ink, and so come out as {fate}: "
+            f"{', '.join(counts.other_ink)}{more}"
+        )
+        fix = "Set `other_ink: invert`, or leave them out with `other_ink: ignore`."
+        if right + plain / kept < 0.9:
+            fix += " The ink of a tight crop may be missed, so a source of their own for all such images is safer."
+        yield DataWarning("inverted", cause, fix)
+    elif share > 0.2:
+        cause = f"`ink` looks wrong for about {share:.0%} of the images, which have {ink} paper"
+        yield DataWarning("inverted", cause, f"Make those a source of their own, with `ink: {other}`.")
+
+
+def _faint_fix(counts: SourceCounts, reader: Reader) -> str:
+    """Return the advice for faint images. If no value comes near white, the files probably have a lower one."""
+    fix = "If the pen was faint, set `fit_ink: true`."
+    highest = max((json.loads(seen)[2] for seen in counts.observed("values")), default=None)
+    if counts.dark_highs:
+        # Only some images were measured, so this leaves room for the others: 15 gives 16, and 4,000 gives 4,096.
+        highest = 2 ** math.ceil(math.log2(max(counts.dark_highs)))
+    if highest and max(counts.grays, default=0) < 128:
+        return f"If their scale ends below the usual white, set `max_value: {highest:.5g}`. {fix}"
+    if len(counts.grays) == 1:
+        return f"If the strokes are on a transparent ground, try `ink: {opposite(reader.ink)}`."
+    return fix
 
 
 def recipe_warnings(defects: Counter[str], dataset: str) -> Iterator[DataWarning]:
@@ -75,9 +121,9 @@ def _share(defects: Counter[str], name: str) -> float:
     return defects[name] / max(defects["seen"], 1)
 
 
-def _file_warnings(counts: SourceCounts, source: Source) -> Iterator[DataWarning]:
+def _file_warnings(counts: SourceCounts) -> Iterator[DataWarning]:
     """Warn of files that were ignored or are damaged."""
-    kinds = {
+    oddities = {
         "broken-link": ("broken-link", "links that lead nowhere", "Mend or remove them."),
         "damaged-exif": (
             "damaged-exif",
@@ -95,12 +141,42 @@ def _file_warnings(counts: SourceCounts, source: Source) -> Iterator[DataWarning
             "Name the right ones in `sets`.",
         ),
     }
-    if not source.is_catalogued:
-        fix = "Check `format`, `sets` and `labels.table`."
-        kinds[NOT_WANTED] = ("ignored-files", "files that look like data were ignored", fix)
-    for what, (name, cause, fix) in kinds.items():
+    for what, (name, cause, fix) in oddities.items():
         if count := counts.noticed[what]:
             yield DataWarning(name, f"{cause}: {count:,}, such as {counts.examples[what]}", fix)
+
+
+def _unread_data_warnings(counts: SourceCounts, reader: Reader) -> Iterator[DataWarning]:
+    """Warn of files that may hold samples or labels, and that the format does not read."""
+    found = [
+        (kind, files)
+        for kind, files in zip(map(kinds.named, counts.unread_files), counts.unread_files.values(), strict=True)
+        if kinds.may_hold_data(files.origin) and not (reader.takes_whole_images and kind.role == "annotations")
+    ]
+    if not found:
+        return
+    kind, files = min(found, key=lambda pair: pair[1].origin)
+    fix = "Check `format`, `sets` and `labels.table`."
+    if kind.role == "labels" and kind.format == reader.format and reader.takes_whole_images and not reader.label_table:
+        fix = f"If the labels are there, set `labels: {{table: {files.glob}}}`."
+    elif kind.role == "samples" and kind.format not in (None, reader.format):
+        fix = f"A source of their own with `format: {kind.format}` reads {kind.name}."
+    cause = f"files that look like data were ignored: {sum(each.count for _, each in found):,}, such as {files.origin}"
+    yield DataWarning("ignored-files", cause, fix)
+
+
+def _spreadsheet_warnings(counts: SourceCounts) -> Iterator[DataWarning]:
+    """Stop if a spreadsheet has put its errors in place of labels, which merges all the classes that it spoilt."""
+    if errors := sorted(filter(is_spreadsheet_error, counts.labels)):
+        cause = (
+            f"{sum(map(counts.labels.__getitem__, errors)):,} samples have a spreadsheet's error as their label: "
+            f"{_list_a_few(errors)}. A spreadsheet takes a label that starts with =, + or - for a formula"
+        )
+        fix = (
+            "Use the table as it was before, or type those labels again in cells that are formatted as text. "
+            f"`rename: {json.dumps(dict.fromkeys(errors), ensure_ascii=False)}` leaves those samples out."
+        )
+        yield DataWarning("spreadsheet-errors", cause, fix, stops=True)
 
 
 def _setting_warnings(counts: SourceCounts, reader: Reader, source: Source) -> Iterator[DataWarning]:
@@ -156,9 +232,14 @@ def _class_warnings(counts: SourceCounts, reader: Reader) -> Iterator[DataWarnin
         yield DataWarning("one-class", f"it has only one class, {_list_a_few(names)}", reader.label_fix)
     elif rows >= 5 and len(names) > 0.9 * rows and not reader.label_model:
         cause = f"it has {len(names):,} classes for {rows:,} samples: {_list_a_few(names)}"
-        yield DataWarning("many-classes", cause, reader.label_fix)
+        fix = reader.label_fix
+        if reader.takes_whole_images and reader.label_table:
+            fix += " If they are transcriptions, set `format: lines`."
+        yield DataWarning("many-classes", cause, fix)
     elif odd := {name for name in names if _UNLIKELY_CLASS.fullmatch(name) or naming.split_of_folder(name)}:
-        fix = f"{reader.label_fix} `rename: {{NAME: null}}` leaves a class out."
+        fix = (
+            f"{reader.label_fix} `rename: {{{json.dumps(min(odd), ensure_ascii=False)}: null}}` leaves that class out."
+        )
         yield DataWarning(
             "class-names", f"a class is named like a split, a container or a total: {_list_a_few(odd)}", fix
         )

@@ -21,11 +21,14 @@ from hasy_lake.models.labelling import Labeller
 from hasy_lake.models.runs import SavedModel
 from hasy_lake.pipeline.project import Project
 from hasy_lake.pipeline.source_files import label_files, label_model, open_source, sample_files
+from hasy_lake.pipeline.warnings import stop_for
 from hasy_lake.records.encoded import Encoded
 from hasy_lake.records.record import REFUSAL_FIX, Kind, Record, save_page
+from hasy_lake.sources.annotations import annotation_warnings
 from hasy_lake.sources.assemble import assemble
 from hasy_lake.sources.counts import SourceCounts
 from hasy_lake.sources.scan import scan
+from hasy_lake.sources.unread import with_found
 from hasy_lake.sources.warnings import image_warnings, recipe_warnings, source_warnings
 from hasy_lake.storage import Location
 
@@ -93,8 +96,11 @@ def preview(project: Project, source: Source, folder: Location | None = None) ->
             is_thinned = is_thinned or len(records) > MOST_LABELLED
             records = _labelled_by(model, records, reader)
         assembly = assemble(_a_few_of_each_class(records), reader)
+        counts = SourceCounts.of(assembly, reader)
+        if not assembly.kept:
+            stop_for(source, annotation_warnings(counts, reader, source))
         if not (assembly.kept or assembly.rejected or problems):
-            raise nothing_found([reader])
+            raise with_found(nothing_found([reader]), reader.format, counts.unread_files)
         problems += [f"{sample.origin} is rejected: {sample.reason}" for sample in assembly.rejected[:3]]
         if not assembly.kept:
             raise LakeError(
@@ -112,14 +118,13 @@ def preview(project: Project, source: Source, folder: Location | None = None) ->
 
     dataset, spec = _dataset(project, source)
     recipe = Recipe(spec.recipe, spec.size, spec.ink, reader.fit_ink)
-    counts = SourceCounts.of(assembly, reader)
     images, defects = _normalize(assembly.kept, reader, counts, recipe)
     sheets = _write_contact_sheets(images, recipe, folder, source.name)
 
     if is_all_read and not is_thinned:
         warnings = source_warnings(counts, reader, source)
     else:  # A class or a split that this share of the source lacks may well be in the rest.
-        warnings = list(image_warnings(counts.defects, reader))
+        warnings = list(image_warnings(counts, reader))
     warnings += recipe_warnings(defects, dataset)
     return Preview(scans + sheets, len(images), counts.understood(reader), problems, warnings)
 

@@ -49,7 +49,7 @@ def test_a_mask_of_zeros_and_ones_is_full_ink(tmp_path):
     ("members", "message"),
     [
         ({"a.npz": npz(x=cells(X), y=Y)}, "pickled"),
-        ({"a.npz": npz(x=X - 9.0, y=Y)}, "max_value"),
+        ({"a.npz": npz(x=X - 99.0, y=Y)}, "max_value"),
         ({"a.npz": npz(x=X.reshape(3, 36)[:, :35], y=Y)}, "not a square"),
         ({"a.npz": npz(x=X, y=np.full((3, 3), 0.3))}, "not one-hot"),
         ({"a.npz": npz(x=X, y=Y[:2])}, "more images than labels"),

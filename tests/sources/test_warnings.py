@@ -9,7 +9,8 @@ import pytest
 from datasets import ClassLabel, Dataset
 
 from hasy_lake.lake.documents import as_parquet
-from tests.support.files import encoded, hasy_layout, put, tarred
+from tests.support.examining import examine
+from tests.support.files import encoded, hasy_layout, npz, put, tarred
 from tests.support.layouts import digit_set
 from tests.support.running import own
 
@@ -129,3 +130,50 @@ def test_center_keeps_a_thin_stroke_whole_and_bright(bench):
     assert "warning:" not in bench.configure({"a": own("a")}, {"mine": {"sources": "a", "recipe": "center"}}).build()
     ink = np.frombuffer(bench.rows()["a/0/0.png"]["image"], np.uint8).reshape(28, 28) > 127
     assert cv2.connectedComponents((~ink).view(np.uint8), connectivity=4)[0] == 3
+
+
+def test_negatives_among_many_images_are_counted_and_named(tmp_path):
+    images = np.tile(X, (100, 1, 1))
+    images[[7, 900, 1111]] ^= 255
+    said = examine(tmp_path, {"a.npz": npz(x=images, y=np.arange(1200) % 2)}, format="arrays").said
+    assert "3 of 1,200 images have dark ink" in said and re.findall(r"#(\d+)", said) == ["1111", "7", "900"]
+    outcome = examine(tmp_path, {}, format="arrays", other_ink="ignore")
+    assert (outcome.said, len(outcome.samples)) == ("", 1197) and "3 in the other ink ignored" in outcome.summary
+
+
+def test_a_wrong_ink_that_shows_in_few_tight_crops_is_not_taken_for_a_minority(tmp_path):
+    images = ~np.array([X[0], *[ring(28, 16, 14)] * 11])
+    assert "Try `ink: dark`" in examine(tmp_path, {"a.npz": npz(x=images, y=np.arange(12) % 2)}, format="arrays").said
+
+
+def test_a_rare_odd_image_and_tight_bold_crops_are_not_the_other_ink(tmp_path):
+    images = np.tile(X, (100, 1, 1))
+    images[0] ^= 255
+    images[1:100] = np.pad(np.zeros((20, 20), np.uint8), 4, constant_values=255)
+    images[100:200] = ring(28, 14, -1)
+    images[200:300] = 255
+    assert examine(tmp_path, {"a.npz": npz(x=images, y=np.arange(1200) % 2)}, format="arrays").said == ""
+
+
+@pytest.mark.parametrize(
+    ("label", "is_error"),
+    [
+        *(
+            (error, True)
+            for error in ("#NAME?", "#N/A", "#DIV/0!", "#ERROR!", "#¿NOMBRE?", "#NOM ?", "#ИМЯ?", "Err:509")
+        ),
+        *((label, False) for label in ("#", "\\#", "#1", "#?", "#A", "##", "#hello!", "N/A", "NAME?")),
+    ],
+)
+def test_a_spreadsheets_error_is_no_class(tmp_path, label, is_error):
+    outcome = examine(tmp_path, {"a.npz": npz(x=X, y=["a", "b", label] * 4)}, format="arrays")
+    assert (
+        outcome.stopped
+        == is_error
+        == (f"4 samples have a spreadsheet's error as their label: `{label}`" in outcome.said)
+    )
+
+
+def test_the_summary_shows_the_first_and_the_last_classes(tmp_path):
+    summary = examine(tmp_path, {"a.npz": npz(x=X, y=[*map(str, range(11)), "╢■"])}, format="arrays").summary
+    assert summary.endswith("; classes `0`, `1`, `2`, `3`, `4`, `5`, ..., `9`, `10`, `╢■`")

@@ -117,6 +117,23 @@ def test_a_page_is_never_pinned(tmp_path, site, page):
     assert "HTML page" in configured(tmp_path, site, sha256=None).refusal("fetch")
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "is_kept"),
+    [
+        ("a.inkml", b"<ink><trace>0 0</trace></ink>", True),
+        ("a.xml", b'\xef\xbb\xbf<?xml version="1.0"?><!-- <p> --><annotation/>', True),
+        ("download", b'<pc:PcGts xmlns:pc="a"/>', True),
+        ("a.xml", b'<?xml version="1.0"?><html xmlns="a"><p>Sign in', False),
+        ("a.xml", b'<?xml version="1.0"?><Error><Code>AccessDenied</Code></Error>', False),
+        ("a.zip", b'<?xml version="1.0"?><message>Wait</message>', False),
+    ],
+)
+def test_an_xml_file_is_not_taken_for_a_page(tmp_path, site, name, content, is_kept):
+    site.files[name] = content
+    configured(tmp_path, site, url=f"{site.url}/{name}", sha256=None).run("fetch", status=0 if is_kept else 1)
+    assert (tmp_path / "lake/downloads/mine" / name).exists() == is_kept
+
+
 def test_no_network_gets_the_way_out(tmp_path, site):
     with serving(site.handler()) as closed:
         pass

@@ -21,7 +21,7 @@ from hasy_lake.labels import naming
 from hasy_lake.labels.carried import CarriedColumns
 from hasy_lake.labels.folders import Folders
 from hasy_lake.labels.listings import LabelTable
-from hasy_lake.labels.spelling import is_text, with_whole_labels
+from hasy_lake.labels.spelling import as_plain_number, is_text, with_whole_labels
 from hasy_lake.params import Split, listed
 from hasy_lake.records.record import Kind, Record
 
@@ -333,8 +333,8 @@ class FilesReader(Reader, CarriedColumns):
             )
 
     def _stem(self, path: str) -> str:
-        """Return a file's name without its folder, extension or letter case, which a table may write otherwise."""
-        return self.extension.sub("", path.rpartition("/")[2]).casefold()
+        """Return a file's name without its folder, extension, case or leading zeros, which a table may change."""
+        return as_plain_number(self.extension.sub("", path.rpartition("/")[2]).casefold())
 
 
 def _exhaust(paths: Iterable[str]) -> None:

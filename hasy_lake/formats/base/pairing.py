@@ -7,7 +7,10 @@ from hasy_lake.errors import LakeError
 from hasy_lake.labels import naming
 from hasy_lake.params import Settings, Split
 
-NAME_THEM = "Say which belong together: `{key}: {{train: {{images: NAME, labels: NAME}}}}`."
+NAME_THEM = (
+    "Say which belong together: `{key}: {{all: {{images: NAME, labels: NAME}}}}`, with `train` and `test` in place of "
+    "`all` if they are split."
+)
 _LABEL_WORDS = {"label", "labels", "y", "target", "targets", "idx1"}
 _ROLE_WORDS = _LABEL_WORDS | {"image", "images", "img", "imgs", "x", "data", "pixels", "idx3", "idx", "ubyte"}
 """The words that say what a file holds, and so are no part of its set's name."""

@@ -48,6 +48,8 @@ class Reader(Settings):
     """The new name of each label. None in place of a name leaves that label's samples out."""
     unlabelled: Annotated[Literal["reject", "ignore"], AnyCase] = "reject"
     max_value: float | None = Field(default=None, gt=0)
+    other_ink: Annotated[Literal["keep", "invert", "ignore"], AnyCase] = "keep"
+    """What becomes of the images that are plainly in the other ink."""
     private: bool | None = None
     fit_ink: bool = False
     """Whether each image is cropped to its ink and brought to full contrast, whatever a dataset's recipe is."""
@@ -66,6 +68,8 @@ class Reader(Settings):
     """Whether images and labels pair by position. If so, one missing label may shift all, and the source fails."""
     has_strokes: ClassVar[bool] = False
     """Whether the samples are pen strokes, not images."""
+    takes_whole_images: ClassVar[bool] = False
+    """Whether each image file is one sample with a class, so that annotations beside it are a sign of a misread."""
     salts_names: ClassVar[bool] = False
     """Whether `keep` publishes nothing of the files that could hold a name, so that a private source may be kept."""
     tasks_per_part: ClassVar[int] = 1

@@ -28,6 +28,8 @@ LONGEST_PAUSE = 300
 """An address is given up if its server asks for a pause of more seconds than this."""
 TIMEOUT = (10, 60)
 """The seconds to wait for a connection, and then for each piece of the answer."""
+_PAGE_ROOT = re.compile(rb"head|meta|title|script|style|link|div|center|pre|h\d|p|a|b|br|error", re.IGNORECASE)
+"""The tags with which a page without `<html>` opens, and that of an object store's error."""
 
 
 class _Refused(Exception):
@@ -92,15 +94,27 @@ def _verify(part: Path, file: Download) -> None:
     """Discard and refuse a download that is empty or has the wrong checksum. With no checksum, refuse a web page."""
     expected = file.sha256
     with part.open("rb") as content:
-        # A web page may open with any tag or a comment. A bare XML file does too, so it passes only with a checksum.
-        is_page = re.match(rb"(\xef\xbb\xbf)?\s*<(!|\?xml|[a-z]+\d?[\s>])", content.read(4096), re.IGNORECASE)
+        is_page = _is_web_page(content.read(1 << 16), file.name)
         content.seek(0)
         actual = hashlib.file_digest(content, "sha256").hexdigest()
-    is_wrong = actual != expected if expected else bool(is_page)
+    is_wrong = actual != expected if expected else is_page
     if is_wrong or not _size(part):
         got = f"{'an HTML page, ' if is_page else ''}{_size(part):,} bytes with SHA-256 {actual}"
         _discard(part)
         raise _Refused(f"expected {f'SHA-256 {expected}' if expected else file.name}, got {got}")
+
+
+def _is_web_page(start: bytes, name: str) -> bool:
+    """Return whether a download that begins with `start` is a server's page, and not the file `name`.
+
+    A page may open with any tag or a comment. So markup passes only as XML, which its name or a namespace must show.
+    """
+    if not re.match(rb"(\xef\xbb\xbf)?\s*<(!|\?xml|[a-z][\w:]*[\s>])", start, re.IGNORECASE):
+        return False
+    root = re.search(rb"<([A-Za-z][\w.:-]*)([^>]*)", re.sub(rb"(?s)<!--.*?(-->|\Z)", b"", start))
+    if root is None or _PAGE_ROOT.fullmatch(root[1]) or re.search(rb"(?i)<(!doctype html|html|body)[\s>]", start):
+        return True
+    return not (name.lower().endswith(("xml", ".inkml")) or b"xmlns" in root[2])
 
 
 def _attempt(url: str, name: str, part: Path) -> None:
