@@ -135,7 +135,8 @@ def upright(image: Image.Image) -> Image.Image:
     image.load()
     # Damaged EXIF says nothing about the pixels, which are then taken as stored.
     with suppress(Exception):
-        if transpose := _TRANSPOSE_OF_ORIENTATION.get(image.getexif().get(ExifTags.Base.Orientation, 1)):
+        transpose = _TRANSPOSE_OF_ORIENTATION.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+        if transpose is not None:  # The first of Pillow's transposes is 0.
             return image.transpose(transpose)
     return image
 

@@ -206,8 +206,8 @@ def _kind_of_markup(path: str, content: str) -> FileKind | None:
 
 
 def _kind_of_json(member: Member, content: str) -> FileKind:
-    for keys, kind in _JSON_KEYS.items():
-        if re.search(f'"({keys})"\\s*:', content):
+    for marks, kind in _JSON_KEYS.items():
+        if re.search(f'"({marks})"\\s*:', content):
             return kind
     keys = " ".join(map(text.heading, re.findall(r'"([^"\n]{1,30})"\s*:', content[:4096]))).split()
     has_label = text.key_among(keys, _TABLE.label_column) is not None

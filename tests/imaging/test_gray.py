@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import ExifTags, Image, ImageOps
 
 from hasy_lake.imaging.gray import BadSample, decode
 from hasy_lake.imaging.stacked import decode_plain
@@ -105,3 +105,11 @@ def test_a_tiffs_thumbnail_is_passed_over():
 def test_avif_and_a_phones_large_photo_are_read():
     assert np.abs(decode(encoded(INK, "AVIF", quality=100), "dark").astype(int) - INK).max() < 8
     assert decode(encoded(Image.new("L", (8064, 6048), 200), "JPEG"), "dark").mean() == 200
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_every_exif_orientation_is_applied_as_pillow_applies_it(orientation):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    file = encoded(np.arange(6, dtype=np.uint8).reshape(2, 3), exif=exif)
+    assert np.array_equal(decode(file, "dark"), ImageOps.exif_transpose(Image.open(io.BytesIO(file))))

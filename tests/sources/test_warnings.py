@@ -142,7 +142,7 @@ def test_negatives_among_many_images_are_counted_and_named(tmp_path):
 
 
 def test_a_wrong_ink_that_shows_in_few_tight_crops_is_not_taken_for_a_minority(tmp_path):
-    images = ~np.array([X[0], *[ring(28, 16, 14)] * 11])
+    images = ~np.array([X[0], *[np.tri(28, dtype=np.uint8) * 255] * 11])
     assert "Try `ink: dark`" in examine(tmp_path, {"a.npz": npz(x=images, y=np.arange(12) % 2)}, format="arrays").said
 
 
