@@ -15,6 +15,10 @@ Value = TypeVar("Value")
 _FLOAT = re.compile(r"-?((0|[1-9]\d*)\.\d+|\d\.\d+e[+-]\d\d)", re.ASCII)
 _NUMBERED_FILE = re.compile(r"(?<![^/])0*(\d+)(?:\.0+|(\.[a-z]\w*))?$", re.ASCII)
 _LOOK_AHEAD = 10_000
+_MONTH = "(Jan|Feb|M[aä]r|Mrz|Apr|Ma[yi]|Jun|Jul|Aug|Sep|O[ck]t|Nov|De[cz])"
+_SPREADSHEET_DATE = re.compile(
+    rf"\d\d?[-. ]+{_MONTH}|{_MONTH}[- ]\d\d|\d\d?[./]\d\d?[./]20\d\d|20\d\d-\d\d-\d\d( 00:00:00)?"
+)
 # A spreadsheet names its errors in the user's language, as in `#NAME?`, `#WERT!`, `#¿NOMBRE?` and `#NOM ?`.
 _SPREADSHEET_ERROR = re.compile(
     r"#[¡¿]?[^\W\d_][\w/.]+( \w+)?\s?[!?]|#(\w\.?/\w\.?|NV|NB|N\.A\.|YOK|SAKNAS|PUUTTUU|BRAK|GETTING_DATA)"
@@ -79,6 +83,11 @@ def spelt_as(typed: str, names: Container[str]) -> str:
 def is_spreadsheet_error(label: str) -> bool:
     """Return whether a label is what a spreadsheet shows in place of a formula that it cannot work out."""
     return _SPREADSHEET_ERROR.fullmatch(label) is not None and (label.startswith("Err") or label == label.upper())
+
+
+def is_spreadsheet_date(label: str) -> bool:
+    """Return whether a label is a date as a spreadsheet saves it. It takes `1/2` and `3-4` for dates."""
+    return _SPREADSHEET_DATE.fullmatch(label) is not None
 
 
 def is_text(value: str) -> bool:

@@ -178,7 +178,7 @@ class SourceCounts(BaseModel):
             phrases.append(f"{self.in_other_ink:,} in the other ink {done}")
         if names := [f"`{name[:30]}{'...' if len(name) > 30 else ''}`" for name in self.class_names]:
             # Names beyond ASCII come last, and those are the ones that a wrong `name_encoding` spoils.
-            phrases.append(f"classes {', '.join(names if len(names) <= 10 else [*names[:6], '...', *names[-3:]])}")
+            phrases.append(f"classes {', '.join(names if len(names) <= 7 else [*names[:4], '...', *names[-2:]])}")
         return phrases
 
     def _value_ranges(self) -> list[str]:

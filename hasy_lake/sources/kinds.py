@@ -5,6 +5,7 @@ import re
 from typing import Literal, NamedTuple, get_args
 
 from hasy_lake.archives.members import COMPRESSION_SUFFIX, Member
+from hasy_lake.formats.base import xml
 from hasy_lake.formats.base.box_files import Dialect, dialect_of
 from hasy_lake.labels import text
 from hasy_lake.labels.listings import LabelTable
@@ -153,7 +154,7 @@ def kind_of(member: Member, head: bytes) -> FileKind | None:
     if dialect := dialect_of(path, io.BytesIO(head)):
         return BOXES[dialect]
     if path.endswith((".xml", ".html", ".htm")):
-        return _kind_of_markup(path, content)
+        return _kind_of_markup(path, head)
     if path.endswith(("json", ".jsonl")):
         return _kind_of_json(member, content)
     return _kind_of_lines(path, lines)
@@ -196,11 +197,10 @@ def _is_pixel_table(lines: list[str]) -> bool:
     return False
 
 
-def _kind_of_markup(path: str, content: str) -> FileKind | None:
-    root = re.search(r"<(?:[\w.-]+:)?([A-Za-z][\w.-]*)", re.sub(r"(?s)<!--.*?(-->|\Z)", "", content[: 1 << 16]))
-    if root and root[1] in _XML_ROOTS:
-        return _XML_ROOTS[root[1]]
-    if re.search("class=.ocr_page", content):
+def _kind_of_markup(path: str, head: bytes) -> FileKind | None:
+    if kind := _XML_ROOTS.get(xml.root_tag(head) or ""):
+        return kind
+    if re.search(b"class=.ocr_page", head):
         return HOCR
     return XML if path.endswith(".xml") else None
 

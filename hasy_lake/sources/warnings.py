@@ -12,7 +12,7 @@ from hasy_lake.catalog.resolve import Source
 from hasy_lake.errors import DataWarning
 from hasy_lake.formats.base.reader import UNREADABLE, Reader
 from hasy_lake.labels import naming
-from hasy_lake.labels.spelling import by_label, is_spreadsheet_error
+from hasy_lake.labels.spelling import by_label, is_spreadsheet_date, is_spreadsheet_error
 from hasy_lake.sources import kinds
 from hasy_lake.sources.annotations import annotation_warnings
 from hasy_lake.sources.counts import SourceCounts
@@ -177,6 +177,9 @@ def _spreadsheet_warnings(counts: SourceCounts) -> Iterator[DataWarning]:
             f"`rename: {json.dumps(dict.fromkeys(errors), ensure_ascii=False)}` leaves those samples out."
         )
         yield DataWarning("spreadsheet-errors", cause, fix, stops=True)
+    elif 0 < len(dates := list(filter(is_spreadsheet_date, counts.labels))) < len(counts.labels):
+        cause = f"some labels are dates, as a spreadsheet makes of `1/2` or `3-4`: {_list_a_few(dates)}"
+        yield DataWarning("spreadsheet-errors", cause, "Use the table as it was before, or mend them with `rename`.")
 
 
 def _setting_warnings(counts: SourceCounts, reader: Reader, source: Source) -> Iterator[DataWarning]:

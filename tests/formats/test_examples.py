@@ -69,6 +69,10 @@ FILES = {
     "pad": {f"pad/{n}_{y}.json": json.dumps([{"points": [[0, 0], [90, n]]}]) for n, y in enumerate(Y)},
     "crops": {f"crops/{n}.npy": npy(x) for n, x in enumerate(X)}
     | {"crops.csv": lines([["id", "label"], *enumerate(Y)])},
+    "shards": {"shards/a-0.tar": tarred(LOOSE | {f"img/{n}.cls": str(y) for n, y in enumerate(Y)})},
+    "keyed": {
+        "keyed.tar": tarred(LOOSE | {f"img/{n}.json": json.dumps({"meta": {"digit": int(y)}}) for n, y in enumerate(Y)})
+    },
     "digit-recognizer": {"digit-recognizer.zip": zipped({"train.csv": TABLE, "test.csv": lines([PIXELS, *FLAT])})},
     "as-jpg": {
         "as-jpg.zip": zipped(

@@ -174,6 +174,11 @@ def test_a_spreadsheets_error_is_no_class(tmp_path, label, is_error):
     )
 
 
+def test_a_label_that_a_spreadsheet_took_for_a_date_is_named(tmp_path):
+    outcome = examine(tmp_path, {"a.npz": npz(x=X, y=["1", "May", "02-Jan"] * 4)}, format="arrays")
+    assert not outcome.stopped and "`3-4`: `02-Jan`. " in outcome.said
+
+
 def test_the_summary_shows_the_first_and_the_last_classes(tmp_path):
     summary = examine(tmp_path, {"a.npz": npz(x=X, y=[*map(str, range(11)), "╢■"])}, format="arrays").summary
-    assert summary.endswith("; classes `0`, `1`, `2`, `3`, `4`, `5`, ..., `9`, `10`, `╢■`")
+    assert summary.endswith("; classes `0`, `1`, `2`, `3`, ..., `10`, `╢■`")
