@@ -15,7 +15,7 @@ from hasy_lake.records.encoded import Encoded
 from hasy_lake.sources.assemble import assemble
 from hasy_lake.sources.layouts import choose_reader
 from hasy_lake.sources.scan import scan
-from tests.support.files import hasy_layout, put, tarred
+from tests.support.files import hasy_layout, inkml, put, tarred, zipped
 from tests.support.layouts import LAYOUTS, digit_set
 from tests.support.running import Bench
 
@@ -69,8 +69,15 @@ def test_hasys_one_layout_reads(tmp_path):
     assert np.array_equal([Encoded.of(sample).gray("dark") for sample in assembly.kept], pixels)
 
 
+def test_the_one_layout_of_crohmes_expressions_reads(tmp_path):
+    folders = {"TrainINKML/HAMEX": "train", "TestINKMLGT": "validation", "TestEM2014GT": "test", "TestINKML": None}
+    files = {f"CROHME/{folder}/0.inkml": inkml(["0 0, 9 9"], truth=f"${split}$") for folder, split in folders.items()}
+    _, assembly = read_source(tmp_path, "crohme-expressions", {"crohme.zip": zipped(files)})
+    assert {sample.text: sample.split for sample in assembly.kept} == {f"${s}$": s for s in folders.values() if s}
+
+
 def test_no_layout_in_the_catalogue_goes_untested():
-    tested = {name: len(layouts) for name, layouts in LAYOUTS.items()} | {"hasy": 1}
+    tested = {name: len(layouts) for name, layouts in LAYOUTS.items()} | {"hasy": 1, "crohme-expressions": 1}
     assert tested == {name: len(entries.source_entry(name).all_layouts) for name in entries.names("sources")}
 
 
