@@ -62,8 +62,12 @@ Ink = Annotated[Literal["dark", "light"], AnyCase]
 Split = Annotated[Literal["train", "validation", "test"], AnyCase]
 Frame = Literal["auto", "none"]
 RecipeName = Annotated[Literal["resize", "center"], AnyCase]
-Flaw = Literal["leaked", "near_leaked", "duplicates", "conflicting", "blank"]
+Flaw = Literal[
+    "leaked", "near_leaked", "duplicates", "conflicting", "blank", "misfit", "unseen_characters", "rare_characters"
+]
 """A kind of row that a dataset's `drop` can remove."""
+TEXT_FLAWS: tuple[Flaw, ...] = ("misfit", "rare_characters", "unseen_characters")
+"""The flaws that only a dataset of texts can have."""
 Condition = Annotated[str, AfterValidator(_check_condition)]
 Distance = Literal["pixels", "concat", "sum", "product", "pca", "autoencoder"]
 """A way to measure the distance between two images on a map."""
@@ -175,6 +179,9 @@ class AuditParams(Settings):
     max_shared_writers: Share = None
     max_imbalance: float | None = Field(None, ge=1)
     """The highest ratio of the largest class's size to the smallest's."""
+    max_misfit: Share = None
+    max_unseen_characters: Share = None
+    max_rare_characters: Share = None
 
 
 class CorrectionsParams(Settings):

@@ -1,39 +1,41 @@
 """Each kind of finding as a table, and the counts that sum it up."""
 
-from collections.abc import Iterator
-
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from hasy_lake.audit.images import Images, is_blank
+from hasy_lake.audit.images import Images
 from hasy_lake.engine import tasks
 from hasy_lake.lake import schemas
 from hasy_lake.lake.rows import DatasetRows
 
-_COLUMNS = ["id", "source", "label", "writer", "side", "duplicate_group", "copies", "leaked"]
-
 
 def rows_of(spark: SparkSession, rows: DatasetRows) -> DataFrame:
     """Return every row with its split or fold and its duplicate flags, without its pixels."""
-    return tasks.spread(spark, rows.shards, lambda number: [rows.read(number, _COLUMNS)], rows.schema(_COLUMNS))
+    columns = ["id", "source", rows.target.column, "writer", "side", "duplicate_group", "copies", "leaked"]
+    return tasks.spread(spark, rows.shards, lambda number: [rows.read(number, columns)], rows.schema(columns))
+
+
+def of_any_dataset(spark: SparkSession, images: Images, rows: DataFrame) -> dict[str, DataFrame]:
+    """Return the parts that an audit has whatever the dataset's shape and target. `rows` come from `rows_of`."""
+    return {
+        "duplicates": duplicates(rows, images.rows.target.column),
+        "writers": writers(rows),
+        "blank": blank(spark, images),
+    }
 
 
 def blank(spark: SparkSession, images: Images) -> DataFrame:
     """Return the rows whose image is blank."""
-
-    def find(number: int) -> Iterator[pa.Table]:
-        rows, light = images.read(number, schemas.FINDINGS["blank"].names)
-        yield rows.filter(is_blank(light))
-
-    return tasks.spread(spark, images.rows.shards, find, schemas.FINDINGS["blank"])
+    schema = schemas.FINDINGS_BY_TARGET[images.rows.target.column]["blank"]
+    return tasks.spread(spark, images.rows.shards, lambda number: [images.blank(number, schema.names)], schema)
 
 
-def duplicates(rows: DataFrame) -> DataFrame:
-    """Return the rows that have an exact copy, with whether their copies differ in label or in source."""
+def duplicates(rows: DataFrame, target: str) -> DataFrame:
+    """Return the rows that have an exact copy, with whether their copies differ in `target` or in source."""
     repeated = rows.where(F.col("copies") > 1)
     groups = repeated.groupBy("duplicate_group").agg(
-        _varies("label").alias("conflicting"), _varies("source").alias("across_sources")
+        _varies(target).alias("conflicting"), _varies("source").alias("across_sources")
     )
     return repeated.join(groups, "duplicate_group")
 
@@ -80,6 +82,10 @@ def counts(part: str, findings: pa.Table) -> dict[str, int]:
         }
     elif part == "writers":
         totals = {"writers": len(rows), "shared_writers": (rows["sides"].map(len) > 1).sum()}
+    elif part == "misfits":
+        totals = {"misfit": len(rows)}
+    elif part == "odd-characters":
+        totals = {f"{kind}_characters": (rows[kind] != "").sum() for kind in ("unseen", "rare")}
     else:
         totals = {part: len(rows)}
     return {name: int(count) for name, count in totals.items()}

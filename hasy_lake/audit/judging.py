@@ -11,6 +11,9 @@ _CLASSES_SHOWN = 20
 
 def remarks(dataset: str, audit: AuditSummary, splits: SplitSummary) -> Iterator[str]:
     """Yield sentences on the model that judged the labels and on the rows that it left out, or on the lack of one."""
+    if audit.texts:
+        yield "The audit does not read the lines, so it misses a wrong text of the right length, and near-duplicates."
+        return
     if audit.model is None:
         has_folds = any(side.startswith("fold-") for source in splits.sources.values() for side in source.rows)
         yield (f"The labels were not checked, because no model has been trained on this build of {dataset}.")

@@ -17,6 +17,9 @@ def enforce(limits: AuditParams, summary: AuditSummary, folder: Location) -> Non
         "max_blank": counts.blank / summary.rows,
         "max_shared_writers": counts.shared_writers / max(counts.writers, 1),
         "max_imbalance": summary.imbalance,
+        "max_misfit": counts.misfit / summary.rows,
+        "max_unseen_characters": counts.unseen_characters / summary.rows,
+        "max_rare_characters": counts.rare_characters / summary.rows,
     }
     stated = limits.model_dump(exclude_none=True)
     exceeded = [

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from hasy_lake.errors import LakeError
-from hasy_lake.params import AuditParams, DatasetParams
+from hasy_lake.params import TEXT_FLAWS, AuditParams, DatasetParams
 
 LINE_HEIGHT = 128
 """The height of a dataset's lines, unless it sets `height`."""
@@ -31,10 +31,20 @@ def holds_texts(name: str, stated: DatasetParams, parts: Mapping[str, bool]) -> 
     if with_classes and stated.height:
         cause = f"datasets.{name} holds classes on squares, and `height` is for lines of text"
         raise LakeError(cause, "Set `size` in its place.")
+    if with_classes:
+        for setting in _settings_for_texts(stated):
+            raise LakeError(f"datasets.{name} holds classes on squares, and `{setting}` is for lines of text", _REMOVE)
     if with_texts:
         for setting, fix in _settings_for_classes(stated):
             raise LakeError(f"datasets.{name} holds lines of text, and `{setting}` needs classes on squares", fix)
     return bool(with_texts)
+
+
+def _settings_for_texts(stated: DatasetParams) -> Iterator[str]:
+    """Yield each setting of a dataset that names a flaw of texts."""
+    limits = (stated.audit or AuditParams()).model_dump(exclude_none=True)
+    yield from (f"drop: {flaw}" for flaw in TEXT_FLAWS if flaw in stated.drop)
+    yield from (f"audit.max_{flaw}" for flaw in TEXT_FLAWS if f"max_{flaw}" in limits)
 
 
 def _settings_for_classes(stated: DatasetParams) -> Iterator[tuple[str, str]]:

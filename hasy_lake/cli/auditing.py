@@ -29,7 +29,7 @@ def audit(
     params: ParamsFile = PARAMS,
     lake: LakeUri = None,
 ) -> None:
-    """Find duplicates, leaks, conflicts, blanks and doubtful labels, and take the dataset's statistics."""
+    """Find duplicates, leaks, conflicts, blanks and doubtful labels or texts, and take the dataset's statistics."""
     from hasy_lake.pipeline import runner
     from hasy_lake.storage import Location
 
@@ -47,11 +47,13 @@ def _show_audit(lake: "Lake", name: str) -> None:
 
     table = lake.audit(name)
     summary = table.open().summary
-    counts = {"rows": summary.rows, "distinct": summary.distinct} | summary.counts.model_dump(exclude={"suspects"})
+    counts = {"rows": summary.rows, "distinct": summary.distinct} | summary.checked
     lines = [(heading.replace("_", " "), f"{count:,}") for heading, count in counts.items()]
     if summary.model:
         lines.append(("doubted labels", f"{summary.doubted:,}"))
-    lines.append(("suspects", f"{summary.counts.suspects:,} listed for review" if summary.model else "not checked"))
+        lines.append(("suspects", f"{summary.counts.suspects:,} listed for review"))
+    elif summary.classes:
+        lines.append(("suspects", "not checked"))
     print()
     columns([(name, ""), *lines])
     print("", *map(one_line, judging.remarks(name, summary, lake.splits(name).open().summary)), sep="\n")
@@ -74,6 +76,7 @@ def guess(
     lake: LakeUri = None,
 ) -> None:
     """Store a model's guesses, features and doubt for every row of a dataset, as a table for `sql`."""
+    from hasy_lake.lake import targets
     from hasy_lake.lake.inventory import sql_name
     from hasy_lake.pipeline import results, runner
     from hasy_lake.steps.guess import Guess
@@ -82,6 +85,7 @@ def guess(
     graph = open_graph(params, lake)
     opened = graph.project.lake
     [chosen] = graph.project.pick_datasets([dataset])
+    targets.of(chosen.spec).require_classes("a model's guess", dataset)
     graph.require_current(graph.select("split", [dataset]))
     folders = dict.fromkeys(map(Location.parse, models or []))
     trainings = [results.named_classifier(opened, dataset, folder) for folder in folders]
@@ -154,6 +158,7 @@ def review(
     lake: LakeUri = None,
 ) -> None:
     """Write one offline page for deciding on doubted labels, conflicts and blanks. It saves a corrections file."""
+    from hasy_lake.lake import targets
     from hasy_lake.pipeline import runner
     from hasy_lake.steps.audit import Audit
     from hasy_lake.storage import Location
@@ -163,6 +168,7 @@ def review(
         graph = open_graph(params, lake)
         [step] = graph.select("audit", [dataset])
         assert isinstance(step, Audit)
+        review.require_classes(targets.of(step.dataset.spec), dataset)
         graph.require_current(graph.before(step))
         # Running a current audit would only take the lock, and keep the review from opening beside a build.
         steps = [step.for_review(graph.project.lake)]

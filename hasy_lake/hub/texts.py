@@ -45,12 +45,13 @@ def facts_of(summary: PublishedSummary) -> TextFacts | None:
     median = next(length for length, rows in zip(ordered, rows_so_far, strict=True) if 2 * rows >= lengths.total())
     commonest = sorted(characters, key=lambda character: (-characters[character], character))[:LISTED_CHARACTERS]
     listed = [
-        Character(_shown(c), f"U+{ord(c):04X}", unicodedata.name(c, ""), characters[c]) for c in sorted(commonest)
+        Character(shown_character(c), f"U+{ord(c):04X}", unicodedata.name(c, ""), characters[c])
+        for c in sorted(commonest)
     ]
     return TextFacts(ordered[0], median, ordered[-1], characters.total(), len(characters), listed)
 
 
-def _shown(character: str) -> str:
+def shown_character(character: str) -> str:
     """Put a mark on a dotted circle, and leave out a space or a control, which could break or turn the table's row."""
     category = unicodedata.category(character)
     if category.startswith("M"):

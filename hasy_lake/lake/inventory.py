@@ -100,8 +100,9 @@ def _tables(lake: Lake) -> Iterator[tuple[str, Callable[[], TableVersion]]]:
         yield f"raw_{name}", partial(_open_part, lake.raw(name), "rows", schemas.RAW)
         yield f"rejects_{name}", partial(_open_part, lake.raw(name), "rejects", schemas.REJECTS)
     for name in folders_with(lake.audits, MANIFEST):
-        for part in ("duplicates", "near-duplicates", "suspects"):
-            yield f"{part}_{name}", partial(_open_part, lake.audit(name), part, schemas.FINDINGS[part])
+        for part, schema in _parts_of_audit(lake, name).items():
+            if part not in ("writers", "blank"):
+                yield f"{part}_{name}", partial(_open_part, lake.audit(name), part, schema)
     for name in lake.names_in("guesses"):
         yield f"guesses_{name}", partial(_open_judge, lake, name)
         for model in lake.guessers(name):
@@ -110,6 +111,13 @@ def _tables(lake: Lake) -> Iterator[tuple[str, Callable[[], TableVersion]]]:
     for kind, folder in results.items():
         for name in folders_with(folder, f"{kind}.parquet"):
             yield f"{kind}_{name}", partial(_open_file, folder / name / f"{kind}.parquet")
+
+
+def _parts_of_audit(lake: Lake, dataset: str) -> Mapping[str, pa.Schema]:
+    try:
+        return schemas.FINDINGS_BY_TARGET[lake.audit(dataset).open().summary.target_column]
+    except LakeError:  # A damaged audit must not hide the other tables. Opening one of its own says what is wrong.
+        return schemas.FINDINGS
 
 
 def _open_dataset(lake: Lake, name: str) -> TableVersion:

@@ -108,6 +108,29 @@ FINDINGS = {
     "suspects": pa.schema([("rank", pa.int64()), *_ROW, *_JUDGEMENT]),
 }
 """The parts of an audit. Each is sorted by its first two columns."""
+_LINE = [("id", pa.string()), ("source", pa.string()), ("side", pa.string()), ("text", pa.string())]
+TEXT_FINDINGS = {
+    "duplicates": pa.schema([("duplicate_group", pa.string()), *_LINE, ("copies", pa.int64()), *_FLAGS]),
+    "writers": FINDINGS["writers"],
+    "blank": pa.schema(_LINE),
+    "misfits": pa.schema(
+        [*_LINE, ("page", pa.string()), ("width", pa.int32()), ("expected_width", pa.int32()), ("shift", pa.int32())]
+    ),
+    "odd-characters": pa.schema([*_LINE, ("unseen", pa.string()), ("rare", pa.string())]),
+    "characters": pa.schema(
+        [
+            *((name, pa.string()) for name in ("character", "code", "name")),
+            ("count", pa.int64()),
+            ("rows", pa.int64()),
+            ("sides", pa.list_(pa.string())),
+            ("unseen", pa.bool_()),
+            ("rare", pa.bool_()),
+        ]
+    ),
+}
+"""The parts of the audit of a dataset of texts."""
+FINDINGS_BY_TARGET = {"label": FINDINGS, "text": TEXT_FINDINGS}
+"""The parts of an audit, by the column of the dataset's target."""
 
 
 def _optional(names: Collection[str]) -> list[pa.Field]:
@@ -141,6 +164,7 @@ ALL = {
     "guesses-features": FEATURES,
     "guesses-projection": PROJECTION,
     **{f"audit-{part}": schema for part, schema in FINDINGS.items()},
+    **{f"audit-of-texts-{part}": schema for part, schema in TEXT_FINDINGS.items()},
 }
 
 

@@ -5,22 +5,18 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import pandas as pd
-
 from hasy_lake.audit import judging
 from hasy_lake.errors import LakeError
 from hasy_lake.lake.paths import Lake
 from hasy_lake.lake.rows import DatasetRows
 from hasy_lake.lake.snapshot import Snapshot
 from hasy_lake.lake.summaries import AuditSummary
+from hasy_lake.lake.targets import Classes, Texts
 from hasy_lake.models.finished import Finished
-from hasy_lake.report import charts, examples, rendering, scoring, tallies, verdict
+from hasy_lake.report import charts, of_classes, of_texts, rendering, scoring, tallies, verdict
 
 POINTS_PER_MAP = 5000
 POINTS_IN_ALL_MAPS = 10_000
-SHEET_IMAGES = 400
-"""The most images on a source's sheet of samples."""
-_MOST_OF_A_CLASS = 9
 
 Section = dict[str, Any]
 """The values that the template shows about one source or one dataset."""
@@ -111,22 +107,8 @@ def _dataset_section(built: Built, taken: Collection[str]) -> Section:
     placed = tallies.placed_rows(rows)
     # The order of ids or of pixel hashes would favour some images, such as a blank one that has many copies.
     shuffled = placed.sort_values("id").sample(frac=1, random_state=0)
-    sheets = {source: _sheet(part, rows.names) for source, part in shuffled.groupby("source")}
-    typical = {rows.names[row.label]: row.id for row in shuffled.drop_duplicates("label").itertuples()}
-    shown = examples.choose(audit, rows.names) if audit else {}
-    pictured = {id for listed in shown.values() for example in listed for id, _ in example.rows}
-    pictured.update(typical.values(), *(ids for sheet in sheets.values() for ids in sheet.values()))
-    images = rendering.thumbnails(rows, pictured)
-    section = {
-        "name": name,
-        "splits": rows.splits.summary,
-        "sheets": sheets,
-        "class_counts": placed.groupby("source")["label"].nunique().to_dict(),
-        "typical": {class_name: images[id] for class_name, id in typical.items()},
-        "glyphs": rendering.glyphs(rows),
-        "images": images,
-        "audit": None,
-    }
+    kind = {Classes: of_classes, Texts: of_texts}[type(rows.target)]
+    section = {"name": name, "splits": rows.splits.summary, "audit": None} | kind.section(rows, shuffled, audit)
     if audit is None:
         # An audit of an earlier build is not shown, and the page says that it is stale.
         return section | {"is_stale": built.was_audited}
@@ -142,13 +124,4 @@ def _dataset_section(built: Built, taken: Collection[str]) -> Section:
         "caveat": judging.caveat(name, audit.summary),
         "suggested_params": verdict.suggested_params(name, audit.summary, faults, taken),
         "near_leaked": near_leaked,
-        "examples": shown,
-        "correlation": rendering.data_url(audit.attached("correlation") or b""),
     }
-
-
-def _sheet(shuffled: pd.DataFrame, names: list[str]) -> dict[str, list[str]]:
-    """Return the ids of the first rows of each class, as many as fit on a sheet, in the order of the labels."""
-    per_class = max(1, min(_MOST_OF_A_CLASS, SHEET_IMAGES // shuffled["label"].nunique()))
-    chosen = shuffled.groupby("label").head(per_class).groupby("label")["id"].agg(list)
-    return {names[label]: ids for label, ids in chosen.head(SHEET_IMAGES).items()}

@@ -19,6 +19,8 @@ HEADINGS = {
     "blank": "Blank",
     "shared_writers": "Shared writers",
     "doubted": "Doubted",
+    "misfit": "Misfits",
+    "unseen_characters": "Unseen characters",
 }
 """The heading of each finding's column."""
 
@@ -41,7 +43,10 @@ Tallies = dict[str, dict[str, Tally]]
 
 def placed_rows(rows: DatasetRows) -> pd.DataFrame:
     """Return every row without its pixels."""
-    columns = ["id", "source", "label", "writer", "side", "duplicate_group", "leaked"]
+    # In a dataset of texts, every row has the label 0.
+    columns = list(
+        dict.fromkeys(["id", "source", "label", rows.target.column, "writer", "side", "duplicate_group", "leaked"])
+    )
     return pa.concat_tables(rows.read(number, columns) for number in rows.shards).to_pandas()
 
 
@@ -50,8 +55,9 @@ def near_leaked(placed: pd.DataFrame, audit: Snapshot[AuditSummary]) -> set[str]
 
     The audit names each image by only one of its copies, so its pairs are widened to all the copies.
     """
-    if (pairs := part(audit, "near-duplicates")).empty:
+    if not audit.summary.counts.near_pairs:
         return set()
+    pairs = part(audit, "near-duplicates")
     # Each pair of ids becomes a pair of duplicate groups, which is listed in both directions.
     first, second = (pairs[end].map(placed.set_index("id")["duplicate_group"]) for end in ("id1", "id2"))
     both_ways = pd.DataFrame({"duplicate_group": [*first, *second], "other": [*second, *first]})
@@ -62,7 +68,7 @@ def near_leaked(placed: pd.DataFrame, audit: Snapshot[AuditSummary]) -> set[str]
 
 
 def by_source(placed: pd.DataFrame, audit: Snapshot[AuditSummary], nearly_leaked: set[str]) -> Tallies:
-    duplicates, suspects = part(audit, "duplicates"), part(audit, "suspects")
+    duplicates, counts = part(audit, "duplicates"), audit.summary.counts
     tested = placed[placed["side"] == "test"]
     writers = placed.groupby(["source", "writer"])["side"].nunique().reset_index()
     # For each finding, these are the things that have it, and all the things that could have it.
@@ -75,13 +81,21 @@ def by_source(placed: pd.DataFrame, audit: Snapshot[AuditSummary], nearly_leaked
         "blank": (part(audit, "blank"), placed),
         "shared_writers": (writers[writers["side"] > 1], writers),
     }
-    if audit.summary.doubted <= len(suspects):  # Otherwise the audit does not list them all.
+    if counts.misfit:
+        found["misfit"] = (part(audit, "misfits"), placed)
+    if counts.unseen_characters:
+        found["unseen_characters"] = (
+            part(audit, "odd-characters").query("unseen != ''"),
+            placed[placed["side"] != "train"],
+        )
+    if 0 < audit.summary.doubted <= counts.suspects:  # Otherwise the audit does not list them all.
+        suspects = part(audit, "suspects")
         found["doubted"] = (suspects[suspects["rank"] <= audit.summary.doubted], placed)
     tallies = {}
     for finding, (having, possible) in found.items():
         if len(having):
-            counts, totals = having["source"].value_counts(), possible["source"].value_counts().sort_index()
-            pairs = [(source, Tally(int(counts.get(source, 0)), int(among))) for source, among in totals.items()]
+            numbers, totals = having["source"].value_counts(), possible["source"].value_counts().sort_index()
+            pairs = [(source, Tally(int(numbers.get(source, 0)), int(among))) for source, among in totals.items()]
             tallies[finding] = dict(sorted(pairs, key=lambda pair: -pair[1].share))
     return tallies
 
@@ -95,7 +109,8 @@ def worst_first(tallies: Tallies) -> list[str]:
     return sorted(worst, key=lambda source: (-worst[source], source))
 
 
-def part(audit: Snapshot[AuditSummary], name: str) -> pd.DataFrame:
-    """Return all the findings of one kind."""
-    tables = [audit.read(shard) for shard in audit.manifest.part(name)]
-    return pa.concat_tables(tables or [schemas.FINDINGS[name].empty_table()]).to_pandas()
+def part(audit: Snapshot[AuditSummary], name: str, most_shards: int | None = None) -> pd.DataFrame:
+    """Return the findings of one kind."""
+    schema = schemas.FINDINGS_BY_TARGET[audit.summary.target_column][name]
+    tables = [audit.read(shard) for shard in audit.manifest.part(name)[:most_shards]]
+    return pa.concat_tables(tables or [schema.empty_table()]).to_pandas()

@@ -13,6 +13,8 @@ from hasy_lake.report.tallies import Tallies, Tally
 
 _LEAST_IMBALANCE = 10
 """Classes count as uneven when the largest has this many times the rows of the smallest."""
+_MOST_UNSEEN = 0.2
+"""To drop the rows with unseen characters is suggested only if they are at most this share of the held-out rows."""
 
 
 class Fault(NamedTuple):
@@ -55,13 +57,26 @@ def faults(
     # To drop every row would leave no dataset.
     if counts.conflicting:
         drop = "conflicting" if counts.conflicting < audit.rows else None
-        yield Fault(having(counts.conflicting, "a copy with another label"), where("conflicting"), drop=drop)
+        yield Fault(
+            having(counts.conflicting, f"a copy with another {audit.target_column}"), where("conflicting"), drop=drop
+        )
     if counts.duplicated:
         what = f"{having(counts.duplicated, 'a copy')}, and {audit.rows - audit.distinct:,} could go"
         yield Fault(what, where("duplicated"), drop="duplicates")
     if counts.blank:
         drop = "blank" if counts.blank < audit.rows else None
         yield Fault(of_rows(counts.blank, "is blank", "are blank"), where("blank"), drop=drop)
+    if counts.misfit:
+        what = f"{having(counts.misfit, 'a width that does not fit the text')}, which may be that of another line"
+        what += f". To look at them and correct them, run `hasy-lake browse {name}`"
+        yield Fault(what, where("misfit"), drop="misfit" if 2 * counts.misfit <= audit.rows else None)
+    if counts.unseen_characters:
+        tested = int(placed["side"].ne("train").sum())
+        what = having(counts.unseen_characters, "a character that training never sees", tested, "held-out row")
+        drop = "unseen_characters" if counts.unseen_characters <= _MOST_UNSEEN * tested else None
+        if not drop:
+            what += ". That is too many to drop, so add training rows that have those characters"
+        yield Fault(what, where("unseen_characters"), "held-out row", drop)
     is_uneven = audit.imbalance >= _LEAST_IMBALANCE
     evening = advice.evening([class_summary.rows for class_summary in audit.classes]) if is_uneven else {}
     if counts.shared_writers:
@@ -91,6 +106,9 @@ def suggested_params(name: str, audit: AuditSummary, faults: list[Fault], taken:
     # A new split may part near-duplicates that lie together today.
     if "split" in settings and audit.counts.near_pairs and "near_leaked" not in drops:
         drops.append("near_leaked")
+    # A new split, or the loss of a training row, may leave a character out of train.
+    if audit.texts and (settings or drops) and not audit.counts.unseen_characters:
+        drops.append("unseen_characters")
     if drops:
         settings = {"drop": drops} | settings
     return advice.entry(name, "clean", settings, taken) if settings else None

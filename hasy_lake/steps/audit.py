@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from hasy_lake.audit import limits
 from hasy_lake.errors import LakeError
+from hasy_lake.lake import targets
 from hasy_lake.lake.manifest import Contents
 from hasy_lake.lake.paths import Lake
 from hasy_lake.lake.summaries import AuditSummary, GuessSummary
@@ -41,6 +42,7 @@ class Audit(DatasetStep[Table[AuditSummary]]):
 
     def prepared_by(self, lake: Lake) -> Sequence[Guess]:
         if self.model:
+            targets.of(self.dataset.spec).require_classes("`--model`", self.name)
             return [Guess.of(lake, self.dataset, results.named_classifier(lake, self.name, self.model))]
         best = results.best_classifier(lake, self.name)
         return [Guess.of(lake, self.dataset, best)] if best else []
@@ -57,10 +59,12 @@ class Audit(DatasetStep[Table[AuditSummary]]):
         return lake.audit(self.name)
 
     def run(self, job: Job, output: Table[AuditSummary]) -> Contents:
-        from hasy_lake.audit.tables import audit
+        from hasy_lake.audit import of_classes, of_texts
 
+        rows = open_rows(job.inputs)
+        audit = {targets.Classes: of_classes.audit, targets.Texts: of_texts.audit}[type(rows.target)]
         guesses = job.inputs.table("guesses", GuessSummary) if "guesses" in job.inputs else None
-        return audit(job.spark, open_rows(job.inputs), self.dataset, guesses, output)
+        return audit(job.spark, rows, self.dataset, guesses, output)
 
     def check(self, output: Table[AuditSummary]) -> None:
         if self.enforces_limits:

@@ -144,12 +144,20 @@ def _audit_lines(lake: Lake, dataset: str, id: str, names: list[str]) -> Iterato
             yield "audit", "it is of an earlier build"
         return
     if any(duplicate["conflicting"] for duplicate in audit.rows_with("id", [id], "duplicates")):
-        yield "conflict", "a copy has another label"
+        yield "conflict", f"a copy has another {audit.summary.target_column}"
     for this_end, other_end in (("id1", "id2"), ("id2", "id1")):
         for pair in audit.rows_with(this_end, [id], "near-duplicates"):
             yield "near-duplicate", f"{pair[other_end]} ({pair['difference']:.1%} apart)"
     for _ in audit.rows_with("id", [id], "blank"):
         yield "blank", "yes"
+    for misfit in audit.rows_with("id", [id], "misfits"):
+        yield "misfit", f"it is {misfit['width']:,} pixels wide, and its text should take {misfit['expected_width']:,}"
+        if misfit["shift"]:
+            yield "shift", f"{misfit['shift']:+}: it is in a run of lines that fit the texts so many lines away"
+    for odd in audit.rows_with("id", [id], "odd-characters"):
+        for kind in ("unseen", "rare"):
+            if odd[kind]:
+                yield f"{kind} characters", ", ".join(f"{each!r} (U+{ord(each):04X})" for each in odd[kind])
     for suspect in audit.rows_with("id", [id], "suspects"):
         if suspect["rank"] <= audit.summary.doubted:
             guess = f"{names[suspect['suggested']]} ({suspect['probability']:.0%}; suspect number {suspect['rank']:,})"

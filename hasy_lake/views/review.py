@@ -16,6 +16,7 @@ from hasy_lake.lake.paths import Lake
 from hasy_lake.lake.rows import DatasetRows
 from hasy_lake.lake.snapshot import Snapshot
 from hasy_lake.lake.summaries import AuditSummary
+from hasy_lake.lake.targets import Classes, Target
 from hasy_lake.pipeline import results
 from hasy_lake.report import advice, rendering
 
@@ -36,9 +37,17 @@ class Finding:
     is_blank: bool = False
 
 
+def require_classes(target: Target, dataset: str) -> None:
+    """Refuse a dataset of texts, since the page only chooses among classes."""
+    if not isinstance(target, Classes):
+        cause = f"{dataset} holds lines of text, and `review` only chooses among classes"
+        raise LakeError(cause, f"Run `hasy-lake browse {dataset}` to see its findings and correct its texts.")
+
+
 def render(lake: Lake, dataset: str, most: int) -> tuple[bytes, int]:
     """Return the page, which shows the first `most` findings, and the number of findings in all."""
     rows = results.rows_of(lake, dataset)
+    require_classes(rows.target, dataset)
     if (audit := results.audit_of(lake, dataset)) is None:
         raise LakeError(f"this build of `{dataset}` has no audit", f"Run `hasy-lake audit {dataset}`.")
     blanks = [Finding(row["id"], row["label"], None, "It is blank.", True) for row in _part(audit, "blank")]

@@ -4,6 +4,8 @@ from pydantic import Field
 
 from hasy_lake.errors import DataWarning
 from hasy_lake.lake.manifest import Stored, Summary
+from hasy_lake.lake.summaries.datasets import TextCounts
+from hasy_lake.params import TEXT_FLAWS
 
 
 class Judge(Stored):
@@ -87,27 +89,49 @@ class FindingCounts(Stored):
     blank: int
     suspects: int
     """The length of the list of suspects, which goes on past the labels that the model doubts."""
+    misfit: int = Field(0, exclude_if=lambda value: not value)
+    """The lines whose width does not fit the length of their text."""
+    unseen_characters: int = Field(0, exclude_if=lambda value: not value)
+    """The rows with a character that train lacks, or that is in only one fold."""
+    rare_characters: int = Field(0, exclude_if=lambda value: not value)
 
 
 class AuditSummary(Summary):
     """The summary of a dataset's audit."""
 
     rows: int
-    ink: float
-    """The mean amount of ink in the dataset's images."""
-    classes: list[ClassSummary]
-    components: dict[int, int]
+    ink: float | None = None
+    """The mean amount of ink in the dataset's images, if they are squares."""
+    classes: list[ClassSummary] = []
+    components: dict[int, int] = {}
     """The number of principal components that it takes to explain each percentage of the pixels' variance."""
     counts: FindingCounts
-    model: str | None
+    model: str | None = None
     """The name of the trained model that looked for wrong labels, if there was one."""
-    judged: int
+    judged: int = 0
     """The number of rows that `model` gave an opinion on."""
     doubted: int = Field(default_factory=lambda fields: fields["counts"].suspects)
     """The number of labels that `model` doubts. An audit of an earlier release listed no others as suspects."""
     judge: Judge | None = None
     balance: list[DataWarning] = []
     """Warnings of what keeps a model from being trained or scored fairly, such as a fold that lacks classes."""
+    texts: TextCounts | None = Field(None, exclude_if=lambda value: value is None)
+    """The characters and the lengths of a dataset of texts, which has no classes."""
+
+    @property
+    def format_version(self) -> int:
+        return 3 if self.texts else 2
+
+    @property
+    def target_column(self) -> str:
+        """The column that says what each of the audited images shows."""
+        return "text" if self.texts else "label"
+
+    @property
+    def checked(self) -> dict[str, int]:
+        """The counts of the flaws that were looked for, apart from the suspects."""
+        unchecked = ("near_pairs", "conflicting_near_pairs", "leaked_near_pairs") if self.texts else TEXT_FLAWS
+        return {name: count for name, count in self.counts if name not in (*unchecked, "suspects")}
 
     @property
     def distinct(self) -> int:
@@ -116,6 +140,6 @@ class AuditSummary(Summary):
 
     @property
     def imbalance(self) -> float:
-        """The size of the largest class, divided by that of the smallest."""
-        sizes = [class_summary.rows for class_summary in self.classes]
+        """The size of the largest class, divided by that of the smallest. Without classes, it is 1."""
+        sizes = [class_summary.rows for class_summary in self.classes] or [1]
         return max(sizes) / min(sizes)

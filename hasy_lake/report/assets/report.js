@@ -9,5 +9,6 @@ for (const element of document.querySelectorAll(".snippet")) element.append(copy
 document.querySelectorAll(".map").forEach(drawMap);
 document.addEventListener("click", ({ target }) => {
   if (!target.matches("img[data-id]")) return;
-  openDialog("One row", h("img", { src: target.src, alt: "", width: 192 }), snippet(target.dataset.id));
+  const size = target.closest(".lines") ? { class: "whole-line" } : { width: 192 };
+  openDialog("One row", h("div.wide", h("img", { src: target.src, alt: "", ...size })), snippet(target.dataset.id));
 });

@@ -1,15 +1,15 @@
 """The settings of a dataset that thin its rows out: `drop` and `per_class`."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
-from pyspark.sql import Column, Window
+from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from hasy_lake.audit.images import Images
 from hasy_lake.engine.spill import spilling
 from hasy_lake.errors import LakeError
-from hasy_lake.params import Flaw, Ink, Split
+from hasy_lake.params import TEXT_FLAWS, Flaw, Ink, Split
 from hasy_lake.steps.curate.selection import Selection
 from hasy_lake.steps.split.draw import fold_number, seeded_hash, with_rank
 
@@ -40,6 +40,31 @@ def drop(selection: Selection, flaw: Flaw, ink: Ink) -> Selection:
         "duplicates": F.row_number().over(copies.orderBy(_precedence(), "id")) == 1,
     }
     return selection.after(key, rows.withColumn("_kept", kept[flaw]).where(F.col("_kept")))
+
+
+def drop_text_flaws(selection: Selection, asked: Collection[Flaw]) -> Selection:
+    """Remove the rows that have one of the `asked` flaws of texts, until no row has any.
+
+    Each is judged against the other rows, so the loss of one row can make a character of another rare or unseen.
+    """
+    before = None
+    while selection.stored.total != before:
+        before = selection.stored.total
+        for flaw in TEXT_FLAWS:
+            if flaw in asked:
+                flawed = _with_text_flaw(selection, flaw).select("id")
+                selection = selection.after(f"drop: {flaw}", selection.rows.join(flawed, "id", "left_anti"))
+    return selection
+
+
+def _with_text_flaw(selection: Selection, flaw: Flaw) -> DataFrame:
+    from hasy_lake.audit import characters, misfits
+
+    spark, stored = selection.spark, selection.stored
+    if flaw == "misfit":
+        return misfits.find(spark, stored)
+    odd = characters.Alphabet.of(spark, stored).odd_rows(spark, stored)
+    return odd.where(F.col(flaw.removesuffix("_characters")) != "")
 
 
 def _precedence() -> Column:

@@ -36,6 +36,7 @@ def curate(spark: SparkSession, dataset: Dataset, inputs: Inputs, table: Table[S
     for flaw in drops.ORDER:
         if flaw in asked.drop:
             selection = drops.drop(selection, flaw, dataset.spec.ink)
+    selection = drops.drop_text_flaws(selection, asked.drop)
     if asked.per_class:
         selection = drops.per_class(selection, asked.per_class, dataset.split.seed)
 
