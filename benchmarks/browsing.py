@@ -74,7 +74,7 @@ def with_whole_map(lake: Path, dataset: OpenDataset, folder: Path) -> None:
 
 def processor_seconds() -> float:
     """Return the processor time of the server and the browser. Playwright's own process is left out."""
-    children = (child for child in psutil.Process().children(recursive=True) if child.name() != "node")
+    children = (child for child in psutil.Process().children(recursive=True) if "node" not in child.name())
     return sum(sum(child.cpu_times()[:2]) for child in children)
 
 

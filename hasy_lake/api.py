@@ -113,7 +113,7 @@ class OpenLake:
 
         index = self._indexes.get(dataset)
         if index is None or not index.is_current():
-            index = self._indexes[dataset] = Similar.of(self._lake, dataset)
+            index = self._indexes[dataset] = Similar(self._lake, dataset)
         if not isinstance(sample, str) or (not index.has(sample) and os.path.lexists(sample)):
             return index.to_sample(sample, top, ink, frame)
         return index.to_id(sample, top)

@@ -17,6 +17,7 @@ from hasy_lake.errors import LakeError
 from hasy_lake.records.encoded import Encoded
 from hasy_lake.views import explain
 from hasy_lake.views.browsing import answers, cards, cutting, points
+from hasy_lake.views.browsing.corrections_files import CorrectionsFiles
 from hasy_lake.views.browsing.dataset import datasets_in, revision_of
 from hasy_lake.views.browsing.explorer import Explorer, marker_of
 from hasy_lake.views.browsing.filters import Filter, Matches, Sort
@@ -313,11 +314,27 @@ class Params(AboutBuild):
         }
 
 
+class Appliers(AboutBuild):
+    """The datasets that the params already make with this one's decisions, and the command that builds them."""
+
+    def about(self, explorer: Explorer, session: Session) -> Any:
+        names = CorrectionsFiles.named_in(session.params).applying(explorer.corrections)
+        return {"names": names, "command": session.command("build", *names)}
+
+
+class Prepare(AboutBuild):
+    """The page asks this once it shows its first images, so that the first condition waits for no import."""
+
+    def about(self, explorer: Explorer, session: Session) -> Any:
+        explorer.meeting("leaked")
+        return {}
+
+
 QUESTIONS: dict[str, type[Question]] = {
     kind.__name__.lower(): kind
     for kind in (
         Changes, Description, Rows, Cards, Row, Stages, Reading, Similar, Maps, Points, Colours, Inks, Models, Mistakes,
-        Differences, Decisions, Decide, Params,
+        Differences, Decisions, Decide, Params, Appliers, Prepare,
     )
 }  # fmt: skip
 """Each question, by the last part of its address."""

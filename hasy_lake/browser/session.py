@@ -2,6 +2,7 @@
 
 import shlex
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Lock, Thread
@@ -10,6 +11,7 @@ from weakref import WeakKeyDictionary
 from hasy_lake.errors import LakeError
 from hasy_lake.lake.paths import Lake
 from hasy_lake.params import did_you_mean
+from hasy_lake.views.browsing.corrections_files import CorrectionsFiles
 from hasy_lake.views.browsing.dataset import datasets_in, revision_of
 from hasy_lake.views.browsing.explorer import Explorer
 
@@ -22,11 +24,12 @@ class Session:
 
     lake: Lake
     params: Path
-    corrections: Path
-    """The folder that holds each dataset's file of corrections."""
+    corrections: Path | None = None
+    """The folder that holds each dataset's file of corrections, in place of the files that the params name."""
     flags: list[str] = field(default_factory=list)
     """The options with which another command finds the same lake."""
     _open: dict[str, tuple[str, Explorer]] = field(default_factory=dict)
+    _files: dict[str, Path] = field(default_factory=dict)
     _indexing: WeakKeyDictionary[Explorer, Future[None]] = field(default_factory=WeakKeyDictionary)
     _lock: Lock = field(default_factory=Lock)
 
@@ -52,7 +55,18 @@ class Session:
         return (self._open.get(name) or self.refreshed(name))[1]
 
     def corrections_of(self, name: str) -> Path:
-        return self.corrections / f"{name}-corrections.csv"
+        """Return the file for the decisions about a dataset. It is chosen once, and so never moves."""
+        if name not in self._files:
+            files = CorrectionsFiles.named_in(self.params)
+            named = None if self.corrections else files.about(name)
+            self._files[name] = named or files.new_for(name, (self.corrections or self.params.parent).absolute())
+        return self._files[name]
+
+    def open_early(self, name: str | None) -> None:
+        """Open a dataset, or the first one, while the browser is still starting. The page reports any fault in it."""
+        with suppress(LakeError, OSError):
+            for first in [name] if name else datasets_in(self.lake)[:1]:
+                self.explorer(first).dataset.pictures.pngs([])
 
     def command(self, *words: str) -> str:
         """Return a `hasy-lake` command that works on this lake, from the folder in which the server was started."""

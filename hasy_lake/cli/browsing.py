@@ -19,12 +19,14 @@ def browse(
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
     corrections: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="The folder for files of corrections. By default, that of the settings."),
+        typer.Option(metavar="DIR", help="A folder for files of corrections, in place of those in the settings."),
     ] = None,
     params: ParamsFile = PARAMS,
     lake: LakeUri = None,
 ) -> None:
     """Look through the lake's images, maps and models in a web browser, and correct labels there."""
+    import multiprocessing
+    import signal
     import webbrowser
     from threading import Thread
 
@@ -32,10 +34,13 @@ def browse(
     from hasy_lake.browser.session import Session
 
     flags = [*(["--params", str(params)] if params != PARAMS else []), *(["--lake", lake] if lake else [])]
-    session = Session(open_lake(params, lake), params, (corrections or params.parent).absolute(), flags)
+    session = Session(open_lake(params, lake), params, corrections, flags)
     if dataset:
         session.require(dataset)
     server = Server(session, port)
+    # The server passes a signal on once it has stopped, and by default SIGTERM would then end the process at once.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    Thread(target=session.open_early, args=[dataset], daemon=True).start()
     print(f"Open {server.address(dataset)} (Ctrl+C stops the server)", flush=True)
     if not no_browser:  # A browser in the terminal would not return until it is closed.
         Thread(target=webbrowser.open, args=[server.address(dataset)], daemon=True).start()
@@ -43,3 +48,6 @@ def browse(
     logging.getLogger("hasy_lake.models.preprocessing").setLevel(logging.ERROR)
     with suppress(KeyboardInterrupt):
         server.run()
+    for worker in multiprocessing.active_children():  # They are making an index, which may take minutes.
+        worker.terminate()
+        worker.join()

@@ -113,12 +113,13 @@ class Condition:
 
     def evaluate(self, rows: pa.Table) -> list[Any]:
         """Return the condition's value for each row. The rows need an `id`, by which an error names one."""
-        results = []
-        for id, *row in zip(*(rows[name].to_pylist() for name in ["id", *self._used_columns]), strict=True):
-            try:
+        results: list[Any] = []
+        columns = [rows[name].to_pylist() for name in self._used_columns]
+        try:
+            for row in zip(*columns, strict=True) if columns else [()] * len(rows):
                 results.append(self._term.value(row))
-            except ConditionError as error:
-                raise ConditionError(f"in the row {id}, {error}") from None
+        except ConditionError as error:
+            raise ConditionError(f"in the row {rows['id'][len(results)]}, {error}") from None
         return results
 
     def _compile(self, node: exp.Expr) -> Term:

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from functools import partial
 from itertools import islice
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -41,11 +41,6 @@ class Similar:
         """`model` is the folder of the model whose features are compared, or None for the fused distance."""
         self._comparer: Comparer | None = None
         self._lock = threading.Lock()
-
-    @classmethod
-    def of(cls, lake: Lake, dataset: str) -> Self:
-        """Open a dataset of the lake with its best model, if it has one."""
-        return cls(lake, dataset)
 
     def is_current(self) -> bool:
         """Say whether the dataset, the lake's models and their guesses are still those that were opened."""

@@ -30,7 +30,7 @@ class Served:
 
     def start(self):
         params = self.bench.folder / "params.yaml"
-        self.server = Server(Session(open_lake(params, None), params, params.parent))
+        self.server = Server(Session(open_lake(params, None), params))
         self.thread = Thread(target=self.server.run, daemon=True)
         self.thread.start()
 

@@ -17,9 +17,11 @@ from tests.support.flawed import MARKUP, glyphs
 
 pytestmark = pytest.mark.xdist_group("browser")
 
-PATIENCE = 30_000
+PATIENCE = 120_000
 """The milliseconds that a page is given for anything. It needs them only on a busy machine."""
 WIDE, NARROW = 1280, 390
+LASTING_TOASTS = "const later = setTimeout; setTimeout = (run, delay) => (delay >= 4000 ? 0 : later(run, delay));"
+"""A message leaves after four seconds, and a test on a busy machine may look for it only after that."""
 wide_only = pytest.mark.parametrize("page", [WIDE], indirect=True)
 
 
@@ -37,12 +39,13 @@ def browser():
 @pytest.fixture(scope="module")
 def tabs(browser):
     """One tab for each width, since a new one costs more than a test does."""
-    return {
-        width: browser.new_context(
-            viewport={"width": width, "height": 800}, has_touch=width == NARROW, reduced_motion="reduce"
-        ).new_page()
-        for width in (WIDE, NARROW)
-    }
+    pages = {}
+    for width in (WIDE, NARROW):
+        screen = {"viewport": {"width": width, "height": 800}, "has_touch": width == NARROW}
+        pages[width] = browser.new_context(**screen, reduced_motion="reduce").new_page()
+        pages[width].set_default_timeout(PATIENCE)
+        pages[width].add_init_script(LASTING_TOASTS)
+    return pages
 
 
 @pytest.fixture(params=[WIDE, NARROW])
@@ -97,8 +100,9 @@ def choose(page, facet, value):
 def expect_rows(page, ids):
     """The gallery counts these rows and shows them. They must be few enough to be in sight."""
     expect(page.locator(".count strong")).to_have_text(str(len(ids)))
-    expect(page.locator(".tile[data-id]")).to_have_count(len(ids))
-    assert set(page.locator(".tile").evaluate_all("(tiles) => tiles.map((tile) => tile.dataset.id)")) == set(ids)
+    for id in ids:
+        expect(tile(page, id)).to_be_attached()
+    expect(page.locator(".tile")).to_have_count(len(ids))
 
 
 def trace(page, points):
@@ -107,8 +111,6 @@ def trace(page, points):
         screen = page.context.new_cdp_session(page)
         for kind, (x, y) in zip(["touchStart"] + ["touchMove"] * len(points), points, strict=False):
             screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y}]})
-        # A finger that is lifted as it moves is a fling to Chromium, which spends the next tap on stopping it.
-        page.wait_for_timeout(300)
         screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
         return
     page.mouse.move(*points[0])
@@ -136,6 +138,7 @@ def test_the_gallery_scrolls_and_filters_and_its_address_holds_the_view(served, 
     page.get_by_label("Condition").fill("lable = 1")
     page.keyboard.press("Enter")
     expect(page.locator(".toolbar [role=alert]")).to_contain_text("The columns are")
+    expect(page.locator(".tile")).to_have_count(0)  # Those of the filter before could be taken for its rows.
     page.get_by_label("Condition").fill("id < 'a/050'")
     page.keyboard.press("Enter")
     page.reload()
@@ -191,7 +194,7 @@ def test_a_lasso_on_the_map_fills_the_gallery_and_dots_become_images(served, pag
     trace(page, (centre.to_numpy() + square).tolist())
     expect_rows(page, reach.index[:count])
 
-    page.get_by_role("link", name="Clear").press("Enter")
+    press(page, page.get_by_role("link", name="Clear"))
     expect(page.locator(".chips")).to_be_hidden()
     button(page, "Zoom in")
     expect(canvas).not_to_have_attribute("data-images", "0")

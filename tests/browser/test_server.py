@@ -5,11 +5,14 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
+from contextlib import suppress
 from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import numpy as np
+import psutil
 import pytest
 from ruamel.yaml import YAML
 
@@ -18,10 +21,12 @@ from hasy_lake.browser.server import MAX_REQUEST_BYTES
 from hasy_lake.browser.session import Session
 from hasy_lake.cli.options import open_lake
 from hasy_lake.imaging.gray import open_image
-from tests.support.flawed import MARKUP
-from tests.support.running import environment, tree
+from tests.support.flawed import MARKUP, MINE, SOURCES
+from tests.support.running import Bench, environment, tree
 
 pytestmark = pytest.mark.xdist_group("browser")
+
+FIXES = {"path": "lists/fixes.csv", "credit": "Ann"}
 
 
 def status_of(served, path, method="GET", **headers):
@@ -54,6 +59,56 @@ def test_the_command_prints_one_address_on_this_machine_and_stops_at_ctrl_c(serv
         finally:
             process.send_signal(signal.SIGINT)
         assert (process.stdout.read(), process.wait()) == ("", 0)
+
+
+def test_sigterm_ends_the_workers_that_make_an_index(served):
+    """The command is started with a worker that is busy, as it has one for each core while it indexes by shape."""
+    program = """
+import os, sys, threading, time, joblib
+from hasy_lake.cli.main import app
+work = joblib.delayed(lambda: os.write(1, f"{os.getpid()}\\n".encode()) and time.sleep(3600))
+threading.excepthook = lambda _: None
+threading.Thread(target=joblib.Parallel(2), args=[[work()]], daemon=True).start()
+sys.stdin.readline()
+app(["browse", "--no-browser"])
+"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with psutil.Popen([sys.executable, "-c", program], cwd=served.bench.folder, env=environment(), **pipes) as process:
+        worker = psutil.Process(int(process.stdout.readline()))
+        try:
+            print(file=process.stdin, flush=True)
+            assert served.client.get(process.stdout.readline().split()[1], timeout=None).status_code == 200
+            process.terminate()
+            assert process.wait() == 0
+            with suppress(psutil.NoSuchProcess):  # A worker that has ended may not have been reaped yet.
+                assert worker.status() == psutil.STATUS_ZOMBIE
+        finally:
+            for each in (process, worker):
+                with suppress(psutil.NoSuchProcess):
+                    each.kill()
+
+
+@pytest.mark.parametrize(
+    ("datasets", "expected"),
+    [
+        ({}, "mine-corrections.csv"),
+        ({"mine": {"corrections": FIXES}}, "lists/fixes.csv"),
+        ({"fixed": {"from": "mine", "corrections": FIXES | {"apply": True}}}, "lists/fixes.csv"),
+        ({"other": {"sources": ["a"], "corrections": FIXES}}, "mine-corrections.csv"),
+        # A dataset that applies a file has other labels than the file speaks of.
+        ({"mine": {"corrections": FIXES | {"apply": True}}}, "mine-corrections.csv"),
+        ({"mine": {"corrections": FIXES | {"path": "mine-corrections.csv", "apply": True}}}, "mine-corrections-2.csv"),
+    ],
+)
+def test_decisions_go_to_the_file_that_the_params_name_for_these_rows(served, tmp_path, datasets, expected):
+    Bench(tmp_path).configure(SOURCES, datasets | {"mine": MINE["mine"] | datasets.get("mine", {})})
+    lake, params = open_lake(served.bench.folder / "params.yaml", None), tmp_path / "params.yaml"
+    session = Session(lake, params)
+    about = {"dataset": "mine", "build": session.explorer("mine").dataset.build}
+    questions.Decide(**about, changes=[(0, {"action": "drop"})]).answer(session)
+    assert list(tmp_path.rglob("*.csv")) == [tmp_path / expected]
+    assert questions.Appliers(**about).answer(session)["names"] == [name for name in datasets if name == "fixed"]
+    assert Session(lake, params, tmp_path / "given").corrections_of("mine") == tmp_path / "given/mine-corrections.csv"
 
 
 def test_an_unknown_dataset_and_a_taken_port_are_refused(served):
@@ -112,9 +167,8 @@ def test_each_card_has_its_own_rows_image_and_label(served, is_published):
     assert shown == expected and described["is_published"] == is_published
 
 
-@pytest.mark.parametrize(("version", "results"), [(1, []), (2, ["shapes"])])
-def test_the_lake_of_an_earlier_release_is_shown(version, results, tmp_path):
-    """Version 1 does not record which rows it published, so its model and its map wait for a build."""
+@pytest.mark.parametrize("version", [1, 2])
+def test_the_lake_of_an_earlier_release_is_shown_with_its_model_and_its_map(version, tmp_path):
     archive = Path(__file__).parents[1] / f"fixtures/workspace-v{version}.tar.xz"
     shutil.unpack_archive(archive, tmp_path, filter="data")
     session = Session(open_lake(tmp_path / "params.yaml", None), tmp_path / "params.yaml", tmp_path)
@@ -123,8 +177,8 @@ def test_the_lake_of_an_earlier_release_is_shown(version, results, tmp_path):
     def ask(question, **fields):
         return questions.QUESTIONS[question](dataset="shapes", build=build, **fields).answer(session)
 
-    assert ask("maps")["maps"] == [model["name"] for model in ask("models")] == results
-    assert ask("rows", filter={}, sort="doubt")["order"] and all(ask("points", map=name)["x"] for name in results)
+    assert ask("maps")["maps"] == [model["name"] for model in ask("models")] == ["shapes"]
+    assert ask("rows", filter={}, sort="doubt")["order"] and ask("points", map="shapes")["x"]
     [card] = ask("cards", positions=[0])
     assert ask("row", id=card["id"])["image"] == card["image"] and ask("stages", id=card["id"])[0]["image"]
 

@@ -71,7 +71,7 @@ def test_a_wrong_question_is_told_its_cause(few, tmp_path):
 
 def test_threads_share_one_index_and_a_rebuild_is_noticed(few, tmp_path):
     bench, ids = Bench(shutil.copytree(few[0].folder, tmp_path / "copy")), few[3]
-    lake, index = hasy_lake.open_lake(bench.folder), Similar.of(Lake(Location(str(bench.folder / "lake"))), "mine")
+    lake, index = hasy_lake.open_lake(bench.folder), Similar(Lake(Location(str(bench.folder / "lake"))), "mine")
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(index.to_id, ids[:8])) == [lake.similar("mine", id) for id in ids[:8]]
     assert index.is_current() and index.model is None

@@ -1,6 +1,6 @@
 // Moving among the rows, selecting them, and deciding about them.
 
-import { get, go, view } from "app/address.js";
+import { filterKey, get, go, view } from "app/address.js";
 import { offerParams } from "app/params.js";
 import { askCorrection, cardsAtHand, loadCards, suggestedDecision } from "app/rows.js";
 import { state, update, watch } from "app/state.js";
@@ -13,7 +13,7 @@ import { complain } from "shared/toast.js";
 import { iconButton } from "shared/widgets.js";
 
 export const showsGallery = () => view() === "gallery" || (view() === "map" && Boolean(get("lasso")));
-const showsFilter = () => Boolean(state.matches) && (view() === "gallery" || view() === "map");
+const showsFilter = () => Boolean(state.matches) && !state.filterError && (view() === "gallery" || view() === "map");
 const hasSelection = () => showsFilter() && state.selection.size > 0;
 
 /** Return the card of the row that is open, or that the gallery's cursor is on. */
@@ -42,7 +42,11 @@ export function select(positions, isSelected = true) {
   update({ selection });
 }
 
-export const selectAll = () => update({ selection: new Set(state.matches.order) });
+/** Select the rows that meet the filter. Until they have arrived, the matches are still those of the filter before. */
+export function selectAll() {
+  if (state.matches?.key.startsWith(filterKey())) update({ selection: new Set(state.matches.order) });
+}
+
 const clearSelection = () => update({ selection: new Set() });
 
 /** Decide about one row, and go on to the next. `action` is one of `ACTIONS`, `accept` or `clear`. */

@@ -4,6 +4,7 @@ import { currentRow, cursorPlace, moveBy, select, showsGallery } from "app/actin
 import { get, link, NO_FILTER, view } from "app/address.js";
 import { guessesAdvice } from "app/advice.js";
 import { cardsAtHand, loadCards, openRow, tileContent, tileShape } from "app/rows.js";
+import { askAbout } from "app/server.js";
 import { state, update, watch } from "app/state.js";
 import { fill, h } from "shared/dom.js";
 import { icon } from "shared/icons.js";
@@ -21,12 +22,13 @@ const scroller = h("section.gallery", { tabindex: -1 }, grid, message);
 const tiles = new Map();
 let layout = { columns: 1, pitch: 1 };
 let isLoading = false;
+let isPrepared = false;
 
 export function gallery() {
   scroller.addEventListener("scroll", place, { passive: true });
   new ResizeObserver(() => arrange()).observe(scroller);
   watch(() => [state.matches?.key], () => (scroller.scrollTop = 0));
-  watch(() => [state.dataset, state.matches, state.decided, get("size"), showsGallery()], (current) => {
+  watch(() => [state.dataset, state.matches, state.filterError, state.decided, get("size"), showsGallery()], (current) => {
     scroller.hidden = !showsGallery();
     showMessage(current);
     arrange({ refills: true });
@@ -53,7 +55,7 @@ function lacksGuesses() {
 }
 
 async function showMessage(current) {
-  const isReady = state.dataset && state.matches;
+  const isReady = Boolean(state.dataset && state.matches && !state.filterError);
   grid.hidden = !isReady || lacksGuesses();
   if (isReady && lacksGuesses()) return fill(message, await current(guessesAdvice()));
   const clear = link("a.button", NO_FILTER, "Clear the filter");
@@ -100,8 +102,16 @@ function place() {
     shown?.remove();
     tiles.set(index, grid.appendChild(makeTile(card, index)));
   }
+  if (isLoading) return;
+  // The rows in sight are fetched first, and those that scrolling would bring next after them.
+  const isMissing = (row) => !cards.has(row);
   const near = order.subarray(placeAt(top - height / 2), placeAt(top + 1.5 * height + 2 * layout.pitch));
-  if (!isLoading && near.some((row) => !cards.has(row))) load([...order.subarray(placeAt(top - height), placeAt(top + 2.5 * height))].concat(...near));
+  if (order.subarray(first, end).some(isMissing)) load(order.subarray(first, end));
+  else if (near.some(isMissing)) load([...order.subarray(placeAt(top - height), placeAt(top + 2.5 * height)), ...near]);
+  else if (!isPrepared) {
+    isPrepared = true;
+    askAbout("prepare").catch(() => null);
+  }
 }
 
 async function load(positions) {

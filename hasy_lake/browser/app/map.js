@@ -121,7 +121,7 @@ function onTap(point) {
 }
 
 function onHover(point, x, y) {
-  if (point !== null) tip.style.translate = `${Math.min(x + 14, element.clientWidth - 104)}px ${Math.min(y + 14, element.clientHeight - 124)}px`;
+  if (point !== null) tip.style.translate = `${Math.min(shown.scatter.canvas.offsetLeft + x + 14, element.clientWidth - 104)}px ${Math.min(y + 14, element.clientHeight - 124)}px`;
   if (point === hovered) return;
   hovered = point;
   tip.hidden = true;

@@ -67,12 +67,12 @@ async function hardest(model) {
 
 function classLine(model, { label, rows, mistakes, taken_for, examples: positions }, examples) {
   const nameOf = (each) => state.dataset.classes[each].name;
-  const chosen = { model, class: nameOf(label) };
+  const [chosen, share] = [{ model, class: nameOf(label) }, mistakes / rows];
   const confusion = ([other, count]) => galleryLink("a.chip", { ...chosen, taken_for: nameOf(other) }, labelOf(other), h("span.times.number", `×${number(count)}`));
   return h(
     "div.hard-class",
     galleryLink("a.label", chosen, labelOf(label)),
-    h("div.wrong", h("p.number", h("strong", percent(mistakes / rows, mistakes / rows < 0.1 ? 1 : 0)), h("span.quiet", `${number(mistakes)} of ${number(rows)}`)), meter(mistakes / rows, "bad")),
+    h("div.wrong", h("p.number", h("strong", percent(share, share < 0.1 || (share > 0.99 && share < 1) ? 1 : 0)), h("span.quiet", `${number(mistakes)} of ${number(rows)}`)), meter(share, "bad")),
     h("div.chips", h("span.quiet", "Taken for"), taken_for.map(confusion)),
     examples(positions),
   );

@@ -1,6 +1,7 @@
 // A square to draw on with a mouse, a pen or a finger.
 
 import { h } from "shared/dom.js";
+import { keepTouches } from "shared/gestures.js";
 
 const SIDE = 400;
 const SHARPNESS = 2;
@@ -13,6 +14,7 @@ export class Pad {
   /** `onStart()` is called as the pen goes down, and `onEnd()` as it is lifted. */
   constructor({ onStart, onEnd }) {
     let pen = null;
+    keepTouches(this.canvas);
     this.canvas.addEventListener("pointerdown", (event) => {
       if (pen !== null || event.button !== 0) return;
       this.canvas.setPointerCapture((pen = event.pointerId));

@@ -18,7 +18,7 @@ export function offerParams() {
   const name = field(freeName(`${dataset.name}-${isCut ? "cut" : "fixed"}`));
   const credit = Object.assign(field(localStorage.getItem("credit") ?? ""), { placeholder: "Your name" });
   const applies = h("input", { type: "checkbox", checked: true, onchange: show });
-  const result = h("div.steps");
+  const [applied, result] = [h("div.steps", { hidden: true }), h("div.steps")];
   let asked = 0;
 
   async function show() {
@@ -37,8 +37,16 @@ export function offerParams() {
     h("div.fields", h("label", "Name", name), decisions.all.size > 0 && h("label", "Corrections by", credit)),
     decisions.all.size > 0 && h("label.applies", applies, h("span", prose(`Apply ${counted(decisions.all.size, "decision")} from \`${dataset.corrections}\``))),
     result,
+    applied,
   ).style.setProperty("--width", "600px");
   show();
+  if (decisions.all.size) showAppliers(applied);
+}
+
+async function showAppliers(element) {
+  const { names, command } = await askAbout("appliers").catch(() => ({ names: [] }));
+  const text = `The params already apply these decisions in ${names.map((name) => `\`${name}\``).join(", ")}. A build takes up the new ones.`;
+  fill(element, h("p", prose(text)), snippet(command ?? "")).hidden = !names.length;
 }
 
 function steps({ line, rows, file, command }) {

@@ -3,6 +3,14 @@
 const TAP_PIXELS = 5;
 
 /**
+ * Keep the browser from reading an element's touches as gestures of its own. Whatever `touch-action` says, Chromium
+ * takes a quick stroke for a fling, and spends the next tap on stopping that.
+ */
+export function keepTouches(element) {
+  element.addEventListener("touchstart", (event) => event.cancelable && event.preventDefault(), { passive: false });
+}
+
+/**
  * Report gestures in the element's own pixels. The handlers are `start(x, y, event)`, `drag(x, y, dx, dy)`, `end()`,
  * `zoom(factor, x, y)`, `tap(x, y)` and `hover(x, y)`. `hover` gets no arguments when the mouse leaves.
  */
@@ -15,6 +23,7 @@ export function watchGestures(element, { start, drag, end, zoom, tap, hover }) {
     return [event.clientX - left, event.clientY - top];
   }
 
+  keepTouches(element);
   element.addEventListener("pointerdown", (event) => {
     if (event.button !== 0) return;
     element.setPointerCapture(event.pointerId);

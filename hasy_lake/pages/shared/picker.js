@@ -63,7 +63,7 @@ export function matchingClasses(classes, text, suggested = []) {
   function rank({ name, glyph }) {
     if (!typed) return suggested.includes(name) ? suggested.indexOf(name) : suggested.length;
     const bare = name.replace(/^\\/, "");
-    const tests = [name === typed, glyph === typed, bare === typed, bare.toLowerCase() === lower, bare.toLowerCase().startsWith(lower), name.toLowerCase().includes(lower)];
+    const tests = [name === typed, glyph === typed, bare === typed, bare.toLowerCase() === lower, bare.toLowerCase().startsWith(lower), lower.split(/\s+/).every((word) => name.toLowerCase().includes(word))];
     return tests.indexOf(true);
   }
   return classes.filter((each) => rank(each) >= 0).sort((first, second) => rank(first) - rank(second));

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hasy_lake.lake.documents import read_parquet
-from hasy_lake.pipeline import results
 from hasy_lake.storage import Location
 from hasy_lake.views.browsing.dataset import Mask, OpenDataset
 
@@ -46,7 +45,9 @@ class Answers:
 def answers_for(dataset: OpenDataset) -> dict[str, Answers]:
     """Return the answers of each model that fits this build, by name. Its own come first, and of those the best."""
     found = {}
-    for training in results.classifiers(dataset.lake, dataset.name):
+    for training in dataset.results_under(dataset.lake.models(), "train"):
+        if training.metrics["task"] != "classification":
+            continue
         tested = read_parquet(training.predictions)
         positions = dataset.positions_of(tested["id"])
         predicted, probability = np.full(len(dataset), -1, np.int32), np.zeros(len(dataset), np.float32)

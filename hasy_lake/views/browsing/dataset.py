@@ -5,6 +5,7 @@ A row is named by its position, which is its number in the order of the dataset'
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -15,9 +16,14 @@ from hasy_lake.errors import LakeError
 from hasy_lake.lake.manifest import MANIFEST, digest
 from hasy_lake.lake.paths import Lake
 from hasy_lake.lake.rows import DatasetRows
+from hasy_lake.models import finished
+from hasy_lake.models.finished import Finished
 from hasy_lake.models.guesses import Guesses
 from hasy_lake.params import Ink
 from hasy_lake.pipeline import results
+from hasy_lake.pipeline.freshness import is_result_of
+from hasy_lake.releases.version import Version
+from hasy_lake.storage import Location
 from hasy_lake.views.browsing.pictures import Pictures
 
 Mask = NDArray[np.bool_]
@@ -36,12 +42,12 @@ class OpenDataset:
         self.names = self.rows.names
         self.build = digest([self.rows.normalized.manifest.digest, self.rows.splits.manifest.digest])[:16]
         """A text that differs for a build with other rows, in which positions mean other rows too."""
-        self.published = results.published_of(lake, name)
         self.audit = results.audit_of(lake, name)
         self.guesses = results.guesses_of(lake, name)
         self.table = _small_columns(self.rows)
         """The columns that a `where` in the params may name, and `copies`."""
         self.labels: NDArray[np.int32] = self.table["label"].to_numpy()
+        self.published = results.published_of(lake, name) or _published_in_version_1(lake, name, self.table)
         self.pictures = Pictures(lake, self.rows, self.published, self.table["id"])
         self._codes: dict[str, tuple[Positions, pa.Array]] = {}
         self._likeliest: dict[str, pa.Table] = {}
@@ -55,6 +61,11 @@ class OpenDataset:
             return self.published.summary.spec.ink
         provenance = self.rows.normalized.manifest.provenance
         return provenance.settings.get("ink", "dark") if provenance else "dark"
+
+    def results_under(self, folder: Location, command: Literal["train", "embed"]) -> list[Finished]:
+        """List the trainings or the maps in a folder that were made from this build."""
+        own = (each for each in finished.under(folder, command) if each.metrics["dataset"] == self.name)
+        return [each for each in own if self.published and is_result_of(each, self.published)]
 
     def ids_at(self, positions: Sequence[int] | Positions) -> list[str]:
         return self.table["id"].take(np.asarray(positions, np.int32)).to_pylist()
@@ -165,6 +176,24 @@ def _small_columns(rows: DatasetRows) -> pa.Table:
     folds = pc.if_else(pc.starts_with(sides, "fold-"), pc.utf8_slice_codeunits(sides, len("fold-")), None)
     derived = {"label_name": pa.array(rows.names).take(table["label"]), "split": sides, "fold": folds.cast(pa.int32())}
     return pa.table({name: table[name] for name in stored if name != "side"} | derived)
+
+
+def _published_in_version_1(lake: Lake, name: str, rows: pa.Table) -> Version | None:
+    """Open a dataset that format version 1 published, if it has these rows with the same images, labels and splits.
+
+    That version did not record which tables a dataset was published from.
+    """
+    found = lake.published(name).find()
+    if found is None or found.manifest.format_version > 1:
+        return None
+    columns = ["id", "label", "duplicate_group"]
+    published = {
+        (*row, shard.assignment)
+        for shard in found.manifest.part()
+        for row in zip(*found.read(shard, columns).to_pydict().values(), strict=True)
+    }
+    is_same = published == set(zip(*rows.select([*columns, "split"]).to_pydict().values(), strict=True))
+    return Version.at(lake.published(name).folder) if is_same else None
 
 
 def datasets_in(lake: Lake) -> list[str]:

@@ -1,7 +1,7 @@
 """A dataset together with what has been made from it, each part opened when it is first needed."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING, TypeVar
@@ -11,6 +11,7 @@ from hasy_lake.errors import LakeError
 from hasy_lake.lake.paths import Lake
 from hasy_lake.storage import Location
 from hasy_lake.views.browsing.answers import Answers, answers_for
+from hasy_lake.views.browsing.conditions import meeting
 from hasy_lake.views.browsing.dataset import OpenDataset
 from hasy_lake.views.browsing.points import Map, maps_of
 
@@ -27,6 +28,8 @@ class Explorer:
     def __init__(self, lake: Lake, name: str, corrections: Path) -> None:
         self.dataset = OpenDataset(lake, name)
         self.corrections = corrections
+        self.meeting = lru_cache(8)(partial(meeting, self.dataset))
+        """Marks the rows that meet a condition. It is asked again after each decision, and for each other facet."""
         self._classifiers: dict[str, Classifier] = {}
         self._decided = "", Decided()
         self._lock = Lock()
@@ -58,7 +61,7 @@ class Explorer:
     def similar(self) -> "Similar":
         from hasy_lake.views.similar import Similar
 
-        return Similar.of(self.dataset.lake, self.dataset.name)
+        return Similar(self.dataset.lake, self.dataset.name)
 
     @cached_property
     def decision_file(self) -> DecisionFile:

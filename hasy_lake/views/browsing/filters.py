@@ -7,12 +7,11 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from natsort import natsorted
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 
 from hasy_lake.errors import LakeError
 from hasy_lake.views.browsing.answers import differences
-from hasy_lake.views.browsing.dataset import Mask, OpenDataset, Positions
+from hasy_lake.views.browsing.dataset import Mask, Positions
 from hasy_lake.views.browsing.explorer import Explorer
 
 COLUMN_FACETS = {"class": "label_name", "source": "source", "split": "split", "writer": "writer"}
@@ -107,7 +106,7 @@ class Matches:
                 masks = (mask for value, mask in self._masks(facet).items() if value in wanted)
                 yield facet, reduce(np.logical_or, masks, dataset.mask_of([]))
         if chosen.where.strip():
-            yield "where", meeting(dataset, chosen.where)
+            yield "where", self._explorer.meeting(chosen.where)
         if chosen.model:
             yield "model", self._by_models()
         if chosen.lasso:
@@ -141,26 +140,3 @@ class Matches:
     def _most_alike(self) -> Positions:
         alike = self._explorer.similar.to_id(self._filter.like, MOST_ALIKE - 1)
         return self._dataset.positions_of(pa.array([self._filter.like, *(id for id, _ in alike)]))
-
-
-def meeting(dataset: OpenDataset, where: str) -> Mask:
-    """Mark the rows that meet a condition, by the evaluator that a `where` in the params has."""
-    from hasy_lake.sql.conditions import Condition, UnknownColumn  # The parser is slow to import.
-
-    table = dataset.columns
-    try:
-        condition = Condition(where, table.schema)
-        if condition.type.name != "boolean":
-            raise LakeError(f"the condition gives {condition.type}, and not true or false", "Write a comparison.")
-        # The evaluator takes a row at a time, so it gets one row for each distinct set of the values that it reads.
-        kinds = np.zeros(len(table), np.int64)
-        for codes, values in map(dataset.codes, condition.columns):
-            kinds = pa.array(kinds * len(values) + codes).dictionary_encode().indices.to_numpy().astype(np.int64)
-        examples = np.empty(kinds.max() + 1, np.int64)
-        examples[kinds] = np.arange(len(table))
-        read = table.select(list(dict.fromkeys(["id", *condition.columns]))).take(examples)
-        return np.array(condition.evaluate(read), bool)[kinds]
-    except UnknownColumn as error:
-        raise LakeError(str(error), f"The columns are {', '.join(natsorted(table.column_names))}.") from None
-    except ValueError as error:
-        raise LakeError(str(error), "Correct the condition.") from None

@@ -48,6 +48,7 @@ class Pictures:
             folder = lake.root / "normalized" / rows.normalized.name.rpartition("/")[2]
             self._files = [folder / rows.normalized_shard(number).path for number in rows.shards]
         self._kept: OrderedDict[int, pa.Array] = OrderedDict()
+        self._kept_bytes = 0
         self._lock = Lock()
 
     def images(self, positions: Sequence[int]) -> NDArray[np.uint8]:
@@ -78,10 +79,11 @@ class Pictures:
             images = self._column(group)
             return {position: images[place_of[position]].as_py() for position in by_group[group]}
 
-        found: dict[int, bytes] = {}
         # What is in memory goes first, before the reading of the rest pushes it out. Threads hide the latency of S3.
-        with ThreadPoolExecutor(8 if self._are_pngs and self._files[0].bucket else 1) as pool:
-            for part in pool.map(take, sorted(by_group, key=lambda group: group not in self._kept)):
+        groups = sorted(by_group, key=lambda group: group not in self._kept)
+        found: dict[int, bytes] = {}
+        with ThreadPoolExecutor(8) as pool:
+            for part in pool.map(take, groups) if self._are_pngs and self._files[0].bucket else map(take, groups):
                 found |= part
         return [found[position] for position in positions]
 
@@ -108,9 +110,11 @@ class Pictures:
         row_group = self._places[0][group]
         _, images = _read(row_group.file, "image.bytes" if self._are_pngs else "pixels", row_group)
         with self._lock:
-            self._kept[group] = images
-            while sum(kept.nbytes for kept in self._kept.values()) > KEPT_BYTES:
-                self._kept.popitem(last=False)
+            if group not in self._kept:
+                self._kept[group] = images
+                self._kept_bytes += images.nbytes
+            while self._kept_bytes > KEPT_BYTES:
+                self._kept_bytes -= self._kept.popitem(last=False)[1].nbytes
         return images
 
 

@@ -12,9 +12,7 @@ import pyarrow.parquet as pq
 from natsort import natsorted
 from numpy.typing import NDArray
 
-from hasy_lake.models import finished
 from hasy_lake.models.finished import Finished
-from hasy_lake.pipeline.freshness import is_result_of
 from hasy_lake.views.browsing.dataset import Mask, OpenDataset, Positions
 
 SHADES = 64
@@ -58,8 +56,7 @@ class Map:
 
 def maps_of(dataset: OpenDataset) -> dict[str, Map]:
     """Return the lake's maps of the dataset's latest build, by name, the one of the most rows first."""
-    own = (each for each in finished.under(dataset.lake.maps(), "embed") if each.metrics["dataset"] == dataset.name)
-    current = (each for each in own if dataset.published and is_result_of(each, dataset.published))
+    current = dataset.results_under(dataset.lake.maps(), "embed")
     return {each.name: Map(dataset, each) for each in sorted(current, key=lambda each: -each.metrics["points"])}
 
 
