@@ -2,6 +2,7 @@ import gc
 import os
 import shutil
 import tempfile
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
@@ -74,6 +75,8 @@ def shared_lake(tmp_path_factory, worker_id):
     own = tmp_path_factory.getbasetemp()
     common = own if worker_id == "master" else own.parent
 
+    # The tests are sorted across modules, so a module's fixture may ask for its lake more than once.
+    @cache
     def copy_of(make):
         original = common / f"{make.__name__}-original"
         with FileLock(common / f"{make.__name__}.lock"):
