@@ -3,6 +3,7 @@ summary: >-
   Each of CROHME's handwritten mathematical expressions as one image, with its LaTeX. `train` is the competition's
   training set, `validation` is its test set of 2013, and `test` is that of 2014.
 height: 128
+ink: dark
 only_with: crohme-expressions
 complete: [crohme-expressions]
 departures:
