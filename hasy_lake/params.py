@@ -73,9 +73,9 @@ Distance = Literal["pixels", "concat", "sum", "product", "pca", "autoencoder"]
 """A way to measure the distance between two images on a map."""
 WarningName = Literal[
     "ambiguous-folders", "blank", "broken-link", "changing-ids", "class-names", "damaged-exif", "dots", "faint",
-    "full", "ignored-files", "inverted", "many-classes", "one-class", "private-names", "rejects", "split-folder",
-    "spreadsheet-errors", "text-column", "thin-strokes", "uneven-light", "unlabelled-split", "unnamed-labels",
-    "unread-annotations", "unseen-classes", "unused-setting",
+    "full", "ignored-files", "inverted", "many-classes", "one-class", "private-names", "rejects", "rescaled",
+    "split-folder", "spreadsheet-errors", "text-column", "thin-strokes", "uneven-light", "unlabelled-split",
+    "unnamed-labels", "unread-annotations", "unseen-classes", "unused-setting",
 ]  # fmt: skip
 """A warning about a source, which that source's `allow` can turn off."""
 DatasetWarning = Literal["missing-classes", "no-test", "no-train", "one-class", "uneven-split"]

@@ -108,4 +108,5 @@ def test_crohme_accounts_for_every_expression_and_hides_its_writers(real_data, b
     assert data.num_rows == {"train": 8834, "validation": 668, "test": 986}
     assert sum(not text.startswith("$") for text in data["train"]["text"]) == 4040
     assert not any("carlos" in f"{row}" for row in data["train"].data.select(["id", "origin", "writer"]).to_pylist())
+    assert np.median(data["test"][0]["image"]) == 255
     assert data["test"][0]["image"].height == 128 and data["test"][0]["strokes"]

@@ -51,8 +51,8 @@ def preview(
     project = Project.load(params, lake)
     [chosen] = project.pick_sources([source])
     result = preview.preview(project, chosen, Location.parse(str(folder)) if folder else None)
-    target = f"{result.classes} classes" if result.classes else "texts"
-    print(one_line("; ".join([f"{source}: {target}", *result.understood])))
+    classes = [f"{result.classes} classes"] if result.classes else []
+    print(one_line(f"{source}: {'; '.join([*classes, *result.understood])}"))
     for page in result.pages:
         print(page)
     for problem in result.problems:

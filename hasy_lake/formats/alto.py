@@ -24,12 +24,13 @@ class AltoReader(TranscriptionReader):
     root: ClassVar[str] = "alto"
     labelled_by: ClassVar[str] = "each line's `String` elements"
 
-    def transcription(self, root: Element) -> Transcription:
+    def transcriptions(self, root: Element) -> Iterator[Transcription]:
         unit = root.findtext("Description/MeasurementUnit", "").strip().lower()
         if unit not in (*_PIXELS, *_LENGTHS):
             raise BadSample(f"its unit is `{unit[:20]}`, and ALTO has only pixel, mm10 and inch1200")
         pages = list(root.iter("Page"))
-        if len(pages) > 1:
+        scan = root.findtext("Description/sourceImageInformation/fileName", "")
+        if len(pages) > 1 and not scan.strip().lower().endswith((".tif", ".tiff")):
             cause = f"it describes {len(pages)} pages, and ALTO does not say which scan each is"
             raise LakeError(cause, "Export a file for each page, or leave this one out with `only`.")
         types = {tag.get("ID"): tag.get("LABEL") for tag in root.iterfind("Tags/*") if tag.tag != "NamedEntityTag"}
@@ -37,15 +38,17 @@ class AltoReader(TranscriptionReader):
         for reference in root.iterfind("ReadingOrder//ElementRef"):
             for element_id in reference.get("REF", "").split():
                 ranks.setdefault(element_id, len(ranks))
-        # The sort is stable, so what the reading order leaves out follows it in the order of the file.
-        placed = sorted(_lines_within(root, ranks, types, math.inf, None), key=lambda line: line[0])
         marks_spaces = root.find(".//SP") is not None
-        return Transcription(
-            scan=root.findtext("Description/sourceImageInformation/fileName"),
-            size=text_lines.page_size(pages[0].get("WIDTH"), pages[0].get("HEIGHT")) if pages else None,
-            lines=[_line(line, region_type, marks_spaces) for _, line, region_type in placed],
-            in_pixels=unit in _PIXELS,
-        )
+        for frame, page in enumerate(pages or [root]):
+            # The sort is stable, so what the reading order leaves out follows it in the order of the file.
+            placed = sorted(_lines_within(page, ranks, types, math.inf, None), key=lambda line: line[0])
+            yield Transcription(
+                scan=scan,
+                size=text_lines.page_size(page.get("WIDTH"), page.get("HEIGHT")),
+                lines=[_line(line, region_type, marks_spaces) for _, line, region_type in placed],
+                in_pixels=unit in _PIXELS,
+                frame=frame if len(pages) > 1 else None,
+            )
 
 
 def _lines_within(
@@ -102,9 +105,10 @@ def _text(line: Element, marks_spaces: bool) -> str:
             text += "".join(contents) if is_spaced else text_lines.joined(contents)
         elif tag == "SP":
             text += " " * len(contents)
-        # Some programs write the hyphen in the last string too.
-        elif tag == "HYP" and not text.endswith(hyphen := contents[0] or "-"):
-            text += hyphen
+        elif tag == "HYP":
+            # Some programs write a character's code in place of the hyphen, and some end the last string with it too.
+            hyphen = "-" if not contents[0] or contents[0].isdigit() else contents[0]
+            text += "" if text.endswith(hyphen) else hyphen
     return text
 
 

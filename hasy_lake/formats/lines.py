@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import filterfalse
 from operator import attrgetter, itemgetter
 from typing import ClassVar, Literal
 
@@ -13,10 +14,11 @@ from pydantic import Field, field_validator
 from hasy_lake.archives.members import Member, head_of
 from hasy_lake.errors import LakeError
 from hasy_lake.formats.base.files import FileLabels, FilesReader
-from hasy_lake.labels import text
+from hasy_lake.labels import text, transcripts
 from hasy_lake.labels.carried import CarriedColumns
 from hasy_lake.labels.listings import Line
 from hasy_lake.labels.naming import IMAGE_EXTENSIONS
+from hasy_lake.labels.workbooks import Sheet
 from hasy_lake.params import Ink, Texts
 from hasy_lake.records.record import Kind, Record, ignored, image_file
 
@@ -27,9 +29,9 @@ _SEVERAL_LINES = "its text file has several lines"
 _IMAGE = re.compile(rf"\.({IMAGE_EXTENSIONS})$", re.IGNORECASE)
 _ENDINGS = re.compile(rf"(\.(bin|nrm))?((\.gt)?\.txt|\.({IMAGE_EXTENSIONS}))$", re.IGNORECASE)
 """What follows a stem. OCRopus, and Calamari after it, call an image `.bin.png` or `.nrm.png` by how it was cleaned."""
-_FOLDER_OF_A_KIND = re.compile(r"(^|/)(images?|imgs?|gt|labels?|texts?|txt|transcriptions?)$", re.IGNORECASE)
+_FOLDER_OF_A_KIND = re.compile(r"images?|imgs?|png|gt|ground.?truth|labels?|texts?|txt|transcriptions?", re.IGNORECASE)
 _DOCUMENTATION = re.compile(r"(^|/)(readme|licen[cs]e|notice|copying|citation)[^/]*$", re.IGNORECASE)
-_BARE_LINE = re.compile(rf"(?P<file>[^\t]*?\.(?:{IMAGE_EXTENSIONS}))(?:(?P<gap>[\t ,;|])(?P<text>.*))?", re.IGNORECASE)
+_JSON_OF_TEXTS = re.compile(rf'\s*\{{\s*"[^"]+\.({IMAGE_EXTENSIONS})"\s*:', re.IGNORECASE)
 
 
 class LineLabels(FileLabels):
@@ -57,12 +59,19 @@ class LineLabels(FileLabels):
 
     def lines(self, member: Member, carrier: CarriedColumns) -> Iterator[Line | Record]:
         """Return the lines of a table, each with its page among the carried columns."""
-        first_line = head_of(member.stream).decode("utf-8-sig", "replace").lstrip().partition("\n")[0]
-        if not first_line.startswith(("{", "[")) and _BARE_LINE.fullmatch(first_line.rstrip()):
-            return map(_bare_line, text.lines(member.stream))
+        if _JSON_OF_TEXTS.match(head_of(member.stream).decode("utf-8-sig", "replace")):
+            fix = "Make JSON Lines of it with `jq -c 'to_entries[] | {file: .key, text: .value}'`."
+            raise LakeError("it is one JSON object, and not JSON Lines", fix)
         if self.page_column:
             carrier = carrier.model_copy(update={"columns": carrier.columns | {"page": self.page_column}})
         return super().lines(member, carrier)
+
+    def _from_text(
+        self, numbered: text.Lines, carrier: CarriedColumns, sheet: Sheet | None = None
+    ) -> Iterator[Line | Record]:
+        if not sheet:
+            numbered = transcripts.as_csv(numbered, {"file": self.file_column, "label": self.label_column})
+        return super()._from_text(numbered, carrier, sheet)
 
 
 class LinesReader(FilesReader):
@@ -152,8 +161,8 @@ def _is_text_file(path: str) -> bool:
 
 def _key(path: str) -> str:
     """Return what an image and its text file have in common, also if they lie in `images` and `labels`."""
-    folder, stem = posixpath.split(_ENDINGS.sub("", path))
-    return posixpath.join(_FOLDER_OF_A_KIND.sub("", folder), stem.casefold())
+    *folders, stem = _ENDINGS.sub("", path).split("/")
+    return posixpath.join(*filterfalse(_FOLDER_OF_A_KIND.fullmatch, folders), stem.casefold())
 
 
 def _text_file(member: Member) -> Record:
@@ -254,20 +263,6 @@ def _with_text(record: Record) -> Record:
             record.page = columns.pop("page", None)
             record.columns = json.dumps(columns) if columns else None
     return record
-
-
-def _bare_line(numbered: tuple[int, str]) -> Line:
-    """Read a line of a table without a header, which is a file and then all the rest as its text."""
-    number, line = numbered
-    match = _BARE_LINE.fullmatch(line.strip())
-    if not match:
-        raise LakeError(f"line {number} is not an image and its text", "Correct it, or give the table a header.")
-    rest = match["text"] or ""
-    if match["gap"] == "\t" and "\t" in rest:
-        raise LakeError(f"line {number} has more columns than an image and its text", "Give the table a header.")
-    if match["gap"] in (",", ";") and len(cells := text.cells(rest, match["gap"])) == 1:
-        [rest] = cells  # A spreadsheet may have put it in quotes.
-    return Line(number, match["file"], rest)
 
 
 READER = LinesReader

@@ -34,7 +34,7 @@ class PageXmlReader(TranscriptionReader):
     root: ClassVar[str] = "PcGts"
     labelled_by: ClassVar[str] = "each line's `TextEquiv`"
 
-    def transcription(self, root: Element) -> Transcription:
+    def transcriptions(self, root: Element) -> Iterator[Transcription]:
         pages = root.findall("Page")
         if len(pages) != 1:
             raise BadSample(f"it has {len(pages)} `Page` elements, and PAGE allows only one")
@@ -45,7 +45,7 @@ class PageXmlReader(TranscriptionReader):
                 ranks.setdefault(region_id, len(ranks))
         # The sort is stable, so what the reading order leaves out follows it in the order of the file.
         placed = sorted(_lines_within(page, ranks, math.inf, None), key=lambda line: line.rank)
-        return Transcription(
+        yield Transcription(
             scan=page.get("imageFilename"),
             size=text_lines.page_size(page.get("imageWidth"), page.get("imageHeight")),
             lines=[_line(line.element, line.region_type) for line in placed],

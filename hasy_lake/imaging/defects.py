@@ -14,6 +14,8 @@ from hasy_lake.params import Ink, WarningName
 
 IMAGES_PER_SHARD = 100
 """The number of images in each shard that are checked for defects."""
+LINES_PER_SHARD = 20
+"""The same for lines of text, which are far larger, so that a source has far more shards."""
 FAINT = 64
 """An image is faint if its lowest and its highest gray differ by less than this."""
 

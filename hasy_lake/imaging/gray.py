@@ -20,7 +20,7 @@ MAX_PIXELS = 210_000_000
 """The largest image that is decoded. The largest phone cameras take 200 million pixels."""
 _REDUCE_ABOVE_PIXELS = 25_000_000
 # Naming the decoders keeps Pillow from handing a file to Ghostscript because its bytes look like EPS.
-DECODERS = ("PNG", "JPEG", "BMP", "TIFF", "GIF", "WEBP", "PPM", "AVIF")
+DECODERS = ("PNG", "JPEG", "BMP", "TIFF", "GIF", "WEBP", "PPM", "AVIF", "JPEG2000")
 _TRANSPOSE_OF_ORIENTATION = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,

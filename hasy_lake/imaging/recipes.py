@@ -48,7 +48,8 @@ class LineRecipe:
         height, width = gray.shape
         if height != self.height:
             size = max(1, round(width * self.height / height)), self.height
-            method = cv2.INTER_AREA if height > self.height else cv2.INTER_LINEAR
+            # Averaging areas is several times slower, and is needed only where interpolation would step over pixels.
+            method = cv2.INTER_AREA if height > 1.5 * self.height else cv2.INTER_LINEAR
             gray = cast(Pixels, cv2.resize(gray, size, interpolation=method))
         return gray if ink == self.ink else ~gray
 

@@ -37,14 +37,12 @@ def bounds(outline: Outline, size: tuple[int, int], least_on_page: float) -> Box
 
     Raise `BadSample` if the region is empty, or if less than the share `least_on_page` of that box is on the page.
     """
-    values = outline.ravel().tolist()
-    if not all(abs(value) < _FARTHEST for value in values):  # This is false for NaN too.
+    if not (np.abs(outline) < _FARTHEST).all():  # This is false for NaN too.
         raise BadSample("its coordinates are not places on a page")
-    xs, ys = values[::2], values[1::2]
-    if len(xs) > 2:
-        values = [min(xs), min(ys), max(xs), max(ys)]
-    if len(xs) < 2 or (len(xs) > 2 and not cv2.contourArea(cv2.convexHull(outline.astype(np.float32)))):
+    is_polygon = len(outline) > 2
+    if len(outline) < 2 or (is_polygon and not cv2.contourArea(cv2.convexHull(outline.astype(np.float32)))):
         raise BadSample("its outline is empty")
+    values = np.concatenate([outline.min(axis=0), outline.max(axis=0)] if is_polygon else outline).tolist()
     left, top, right, bottom = (int((value + 0.5) // 1) for value in values)
     stated = f"its box {left} {top} {right} {bottom}"
     if right <= left or bottom <= top:

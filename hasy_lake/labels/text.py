@@ -99,7 +99,7 @@ class Table:
                 if all(not headings.isdisjoint(map(heading, names)) for names in required.values()):
                     self.header = header
                     self.header_line = number
-                    self._separator = separator
+                    self.separator = separator
                     return
         needs = " and ".join(" or ".join(f"`{name}`" for name in names[:3]) for names in required.values())
         raise LakeError(
@@ -119,7 +119,7 @@ class Table:
 
     def pick(self, positions: Sequence[int]) -> Iterator[tuple[int, list[str]]]:
         """Yield each row's line number and its cells at `positions`, unless all of those are empty."""
-        separator = self._separator
+        separator = self.separator
         width = len(self.header)
         open_since = 0
         for number, line in self._lines:

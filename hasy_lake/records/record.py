@@ -38,7 +38,7 @@ class Kind(IntEnum):
     """A part of a page, which becomes a sample once it is cut."""
 
 
-Topic = Literal["labels", "splits", "values", "class names", "other columns", "delimited text"]
+Topic = Literal["labels", "splits", "values", "class names", "other columns", "delimited text", "rescaled"]
 
 
 @dataclass(slots=True)

@@ -85,7 +85,7 @@ def assemble(records: Iterable[Record], reader: Reader) -> Assembly:
     merge_writers(writers, samples)
 
     ordered = [sample for key in sorted(samples) for sample in samples[key]]
-    stride = len(ordered) // defects.IMAGES_PER_SHARD + 1
+    stride = len(ordered) // (defects.LINES_PER_SHARD if reader.gives_texts else defects.IMAGES_PER_SHARD) + 1
     for place, (sample, image) in enumerate(_decoded(ordered)):
         sample.split = (sample.split or reader.default_split) if reader.official_split else None
         if not (_settle_text(sample, reader) if reader.gives_texts else _settle_label(sample, reader, result)):

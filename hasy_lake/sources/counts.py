@@ -9,6 +9,7 @@ from typing import Self
 from natsort import natsorted
 from pydantic import BaseModel, Field
 
+from hasy_lake.formats.base.cutting import NO_REGIONS
 from hasy_lake.formats.base.reader import UNREADABLE, Reader
 from hasy_lake.imaging.strokes import HASY_SIZE
 from hasy_lake.labels.carried import ColumnType, column_type, kinds_in
@@ -22,6 +23,7 @@ from hasy_lake.sources.unread import UnreadFiles
 from hasy_lake.storage import BROKEN_LINK
 
 EXAMPLES = 3
+_NOTICED = (HIDDEN, UNREADABLE, NO_REGIONS)
 NAMED_IMAGES = 10
 """The most images that a warning names."""
 
@@ -76,7 +78,7 @@ class SourceCounts(BaseModel):
             *(("unlabelled", sample.origin) for sample in assembly.rejected if sample.reason in (NO_LABEL, NO_TEXT)),
             *(("left out", sample.origin) for sample in assembly.ignored if sample.reason in (NO_LABEL, NO_TEXT)),
             *(("broken-link", file.origin) for file in assembly.ignored if file.reason == BROKEN_LINK),
-            *((file.reason or "", file.origin) for file in assembly.ignored if file.reason in (HIDDEN, UNREADABLE)),
+            *((file.reason or "", file.origin) for file in assembly.ignored if file.reason in _NOTICED),
         ]
         noticed += assembly.other_ink
         samples = (*kept, *assembly.rejected, *assembly.ignored) if reader.takes_whole_images else ()
@@ -166,7 +168,12 @@ class SourceCounts(BaseModel):
     def understood(self, reader: Reader) -> list[str]:
         """Return phrases that tell the user how the source was read, such as where the labels came from."""
         labels = self.observed("labels") or [reader.labelled_by]
-        phrases = [f"labels from {' and '.join(labels[:EXAMPLES])}", *self._value_ranges()[:EXAMPLES]]
+        targets = "texts" if reader.gives_texts else "labels"
+        phrases = [f"{targets} from {' and '.join(labels[:EXAMPLES])}", *self._value_ranges()[:EXAMPLES]]
+        if reader.gives_texts and self.noticed["left out"]:
+            phrases.append(f"{self.noticed['left out']:,} without a text ignored")
+        if reader.gives_texts and self.noticed[NO_REGIONS]:
+            phrases.append(f"no lines for {self.noticed[NO_REGIONS]:,} of the scans")
         phrases += self.observed("splits")
         for name, column in self.columns(reader).items():
             if column.has_decimal_commas:

@@ -48,11 +48,15 @@ def image_warnings(counts: SourceCounts, reader: Reader) -> Iterator[DataWarning
     """Warn of images in the other ink, and if many, as they were released, are faint, unevenly lit or mostly ink."""
     defects = counts.defects
     yield from _ink_warnings(counts, reader)
+    if pages := counts.observed("rescaled"):
+        cause = f"pages whose lines were scaled to their scan: {len(pages):,}, such as {pages[0]}"
+        fix = "If `preview` shows the lines on their writing, set `rescale: true`, and otherwise `rescale: false`."
+        yield DataWarning("rescaled", cause, fix)
     vanished = counts.noticed[ON_TRANSPARENT] if reader.other_ink == "keep" else 0
     if (share := _share(defects, "faint")) - vanished / max(counts.outcomes["kept"], 1) > 0.25 and not reader.fit_ink:
         cause = f"about {share:.0%} of the images are very faint or nearly blank"
         yield DataWarning("faint", cause, _faint_fix(counts, reader))
-    if (share := _share(defects, "uneven-light")) > 0.2 and not reader.fit_ink:
+    if (share := _share(defects, "uneven-light")) > 0.2 and not (reader.fit_ink or reader.gives_texts):
         cause = f"about {share:.0%} of the images are unevenly lit, and their shadows will pass for ink"
         yield DataWarning("uneven-light", cause, "Set `fit_ink: true`, which evens out the light.")
     if (share := _share(defects, "full")) > 0.5:
@@ -93,6 +97,8 @@ def _ink_warnings(counts: SourceCounts, reader: Reader) -> Iterator[DataWarning]
 def _faint_fix(counts: SourceCounts, reader: Reader) -> str:
     """Return the advice for faint images. If no value comes near white, the files probably have a lower one."""
     fix = "If the pen was faint, set `fit_ink: true`."
+    if reader.gives_texts:
+        fix = "See with `hasy-lake preview` whether the lines have writing."
     highest = max((json.loads(seen)[2] for seen in counts.observed("values")), default=None)
     if counts.dark_highs:
         # Only some images were measured, so this leaves room for the others: 15 gives 16, and 4,000 gives 4,096.
@@ -196,6 +202,8 @@ def _setting_warnings(counts: SourceCounts, reader: Reader, source: Source) -> I
     if reader.carrier and reader.carrier.decimal_comma is not None and not columns:
         yield DataWarning("unused-setting", "`decimal_comma` does nothing without `columns`", "Add that, or remove it.")
     yield from (column.warning for column in columns.values() if column.warning)
+    if reader.fit_ink and reader.gives_texts:
+        yield DataWarning("unused-setting", "`fit_ink` does nothing to lines, which keep their grays", "Remove it.")
     for setting, needed in reader.idle_settings():
         yield DataWarning("unused-setting", f"`{setting}` does nothing without {needed}", "Add that, or remove it.")
 

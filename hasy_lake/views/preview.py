@@ -2,6 +2,7 @@
 
 import base64
 import html
+import math
 import time
 import zlib
 from collections import Counter, defaultdict
@@ -11,12 +12,13 @@ from dataclasses import dataclass
 from natsort import natsorted
 
 from hasy_lake.catalog.entries import DatasetEntry
+from hasy_lake.catalog.kinds import LINE_HEIGHT
 from hasy_lake.catalog.resolve import Source
 from hasy_lake.errors import DataWarning, LakeError, blame
 from hasy_lake.formats.base.reader import Reader, nothing_found
 from hasy_lake.imaging import gray, montage
 from hasy_lake.imaging.gray import Pixels
-from hasy_lake.imaging.recipes import Recipe
+from hasy_lake.imaging.recipes import LineRecipe, Recipe
 from hasy_lake.models.labelling import Labeller
 from hasy_lake.models.runs import SavedModel
 from hasy_lake.pipeline.project import Project
@@ -24,7 +26,7 @@ from hasy_lake.pipeline.source_files import label_files, label_model, open_sourc
 from hasy_lake.pipeline.warnings import stop_for
 from hasy_lake.records.encoded import Encoded
 from hasy_lake.records.record import REFUSAL_FIX, Kind, Record, save_page
-from hasy_lake.sources.annotations import annotation_warnings
+from hasy_lake.sources.annotations import annotation_warnings, better_format
 from hasy_lake.sources.assemble import assemble
 from hasy_lake.sources.counts import SourceCounts
 from hasy_lake.sources.scan import scan
@@ -42,6 +44,8 @@ MOST_LABELLED = 500
 """The most samples that a preview has a model label."""
 MOST_PAGES = 12
 """The most scans that a preview cuts boxes or lines from, and draws them on."""
+MOST_LINES = 60
+"""The most lines that a preview shows with their texts."""
 _PER_SAMPLE_KINDS = (Kind.SAMPLE, Kind.ANNOTATION, Kind.WRITER)
 _WHOLE_SOURCE_KINDS = (Kind.TABLE, Kind.OBSERVATION)
 _HASH_RANGE = 1 << 32
@@ -91,11 +95,13 @@ def preview(project: Project, source: Source, folder: Location | None = None) ->
         is_form = bool(scans)
         records, passed_over = _on_a_few_pages(records)
         is_thinned = is_thinned or passed_over > 0
-        records = list(saving_pages(reader.join(records, draw=True))) if _has_regions(records) else records
+        has_regions = _has_regions(records)
+        records = list(saving_pages(reader.join(records, draw=True))) if has_regions else records
         if model := label_model(source):
             is_thinned = is_thinned or len(records) > MOST_LABELLED
             records = _labelled_by(model, records, reader)
-        assembly = assemble(_a_few_of_each_class(records), reader)
+        # The lines of a few pages are cut already, and the user has to hear of any reject among them.
+        assembly = assemble(records if has_regions and reader.gives_texts else _a_few_of_each_class(records), reader)
         counts = SourceCounts.of(assembly, reader)
         if not assembly.kept:
             stop_for(source, annotation_warnings(counts, reader, source))
@@ -103,28 +109,26 @@ def preview(project: Project, source: Source, folder: Location | None = None) ->
             raise with_found(nothing_found([reader]), reader.format, counts.unread_files)
         problems += [f"{sample.origin} is rejected: {sample.reason}" for sample in assembly.rejected[:3]]
         if not assembly.kept:
-            raise LakeError(
-                "no sample could be used. " + "; ".join(problems),
-                REFUSAL_FIX if is_form else "Check the source's settings.",
-            )
+            fix = reader.label_fix if counts.noticed["unlabelled"] else "Check the source's settings."
+            fix = REFUSAL_FIX if is_form else better_format(counts, reader) or fix
+            raise LakeError("no sample could be used. " + "; ".join(problems), fix)
     if not is_all_read:
         problems.append(f"Only the first {SECONDS} seconds' worth of this source was read.")
 
     if passed_over:
         problems.append(f"Only {MOST_PAGES} of its pages were cut and drawn.")
+    if is_all_read and not is_thinned:
+        warnings = source_warnings(counts, reader, source)
+    else:  # A class or a split that this share of the source lacks may well be in the rest.
+        warnings = list(image_warnings(counts, reader))
     if reader.gives_texts:
         sheet = _write_lines(assembly.kept, reader, folder, source.name)
-        return Preview([*scans, sheet], 0, SourceCounts.of(assembly, reader).understood(reader), problems, [])
+        return Preview([*scans, sheet], 0, counts.understood(reader), problems, warnings)
 
     dataset, spec = _dataset(project, source)
     recipe = Recipe(spec.recipe, spec.size, spec.ink, reader.fit_ink)
     images, defects = _normalize(assembly.kept, reader, counts, recipe)
     sheets = _write_contact_sheets(images, recipe, folder, source.name)
-
-    if is_all_read and not is_thinned:
-        warnings = source_warnings(counts, reader, source)
-    else:  # A class or a split that this share of the source lacks may well be in the rest.
-        warnings = list(image_warnings(counts, reader))
     warnings += recipe_warnings(defects, dataset)
     return Preview(scans + sheets, len(images), counts.understood(reader), problems, warnings)
 
@@ -162,8 +166,9 @@ def _write_contact_sheets(images: _ImagesByClass, recipe: Recipe, folder: Locati
 def _write_lines(samples: list[Record], reader: Reader, folder: Location, source: str) -> Location:
     """Write a page with each line above its text. It is HTML, since only a browser can set every script."""
     figures = []
-    for sample in samples:
-        png = base64.b64encode(gray.encode_png(Encoded.of(sample).gray(reader.ink))).decode()
+    for sample in samples[:: math.ceil(len(samples) / MOST_LINES)]:
+        line = Encoded.of(sample).normalized(reader.ink, reader.transposed, LineRecipe(LINE_HEIGHT, "dark"))
+        png = base64.b64encode(gray.encode_png(line)).decode()
         figures.append(
             f'<figure title="{html.escape(sample.origin)}" dir="auto"><img alt="" src="data:image/png;base64,{png}">'
             f"<figcaption>{html.escape(sample.text or '')}</figcaption></figure>"
@@ -200,7 +205,7 @@ def _gather(records: Iterable[Record], may_stop: Callable[[], bool]) -> tuple[li
         if record.kind in _WHOLE_SOURCE_KINDS or _hash(record.key) < hash_limit:
             held.append(record)
             size += len(record.data or b"") + _RECORD_BYTES
-            labelled = labelled or (record.kind == Kind.SAMPLE and record.label is not None)
+            labelled = labelled or (record.kind == Kind.SAMPLE and (record.label, record.text) != (None, None))
         if size > HELD_BYTES:
             hash_limit //= 2
             held = [kept for kept in held if kept.kind in _WHOLE_SOURCE_KINDS or _hash(kept.key) < hash_limit]

@@ -1,5 +1,8 @@
+import csv
+import io
 import json
 import re
+from functools import partial
 
 import numpy as np
 import pytest
@@ -46,6 +49,7 @@ def test_each_image_gets_the_text_beside_it_and_never_another_folders(tmp_path):
         ("a.1.JPG", "a.1.GT.TXT"),
         ("A.png", "a.gt.txt"),
         ("set/images/a.png", "set/labels/a.txt"),
+        ("images/train/a.png", "ground_truth/train/a.txt"),
     ],
 )
 def test_the_usual_names_of_a_pair_meet(tmp_path, image, text):
@@ -114,6 +118,83 @@ TEXTS = {"img/a.png": '1.0, he said; "NA"', "img/b.png": "007"}
 def test_a_table_gives_the_texts_as_they_are_written(tmp_path, name, table):
     files = dict.fromkeys(TEXTS, IMAGE) | {name: table}
     assert texts(lines(tmp_path, files, labels={"table": name}, top_folders=0)) == TEXTS
+
+
+SPEECH = ['"Well, it', 'is late," she said.', '"Yes"', '"Go" or "stay"', '"', "5' 3\""]
+
+
+def joined(rows, separator):
+    return "".join(separator.join(row) + "\n" for row in rows)
+
+
+def quoted(rows, separator, quoting=csv.QUOTE_MINIMAL):
+    table = io.StringIO()
+    csv.writer(table, delimiter=separator, quoting=quoting).writerows(rows)
+    return table.getvalue()
+
+
+def texts_in(folder, table, count):
+    files = {f"{number}.png": IMAGE for number in range(count)} | {"t.txt": table}
+    return list(texts(lines(folder, files, labels={"table": "t.txt"})).values())
+
+
+@pytest.mark.parametrize("header", [[], [("file", "text")]], ids=["bare", "headed"])
+@pytest.mark.parametrize(
+    ("write", "separator"),
+    [(joined, "\t"), (joined, "|"), (quoted, "\t"), (quoted, ","), (partial(quoted, quoting=csv.QUOTE_ALL), "\t")],
+)
+@pytest.mark.parametrize("written", [SPEECH, ['"Yes"', "no, never"]], ids=["speech", "one quotation"])
+def test_quotes_in_texts_stay_whoever_wrote_the_table(tmp_path, header, write, separator, written):
+    rows = [(f"{number}.png", text) for number, text in enumerate(written)]
+    assert texts_in(tmp_path, write(header + rows, separator), len(rows)) == written
+
+
+@pytest.mark.parametrize(
+    ("table", "expected"),
+    [
+        ('file\ttext\n0\t"yes, sir"\n1\tno\n', ["yes, sir", "no"]),
+        ('file,text\n0,"Go" or "stay"\n1,"yes, sir"\n', ['"Go" or "stay"', "yes, sir"]),
+        ('file\ttext\n0\t"a\tb"\n1\t"Go" now\n', ["a\tb", '"Go" now']),
+        ('0.png\t"a\tb"\n1.png\t"Go" now\n', ["a\tb", '"Go" now']),
+        ('0 , and "so" on\n1 a|b\n', [', and "so" on', "a|b"]),
+        ("0.png | one\n1.png | two\n", ["one", "two"]),
+    ],
+    ids=["Excel", "typed", "tab", "bare tab", "Kaldi", "spaced bars"],
+)
+def test_other_tables_give_their_texts(tmp_path, table, expected):
+    assert texts_in(tmp_path, table, 2) == expected
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        ('file\ttext\n0\t"one\ntwo"\n', "spans lines"),
+        ("0.png\tone\ttwo\n", "more columns"),
+        ("0.png,one,ann\n1.png,two,ann\n2.png,six,bob\n", "each line has 3 columns"),
+        ('{\n "0.png": "one"\n}', "one JSON object"),
+        ("bild\tinhalt\n0\tone\n", "no header"),
+    ],
+)
+def test_a_table_whose_texts_are_in_doubt_stops(tmp_path, table, cause):
+    with pytest.raises(LakeError, match=cause):
+        texts_in(tmp_path, table, 1)
+
+
+@pytest.mark.parametrize(
+    ("id", "rest", "text"),
+    [
+        ("a01-000u-00", 'ok 154 19 408 746 1661 89 "|12|men|,', '" 12 men ,'),
+        ("a01-000u-s00-00", "0 err 154 19 408 746 1661 89 A|MOVE", "A MOVE"),
+        ("a01-000u-00-00", "ok 154 -1 -1 -1 -1 NP M Ps", "M Ps"),
+        ("a01-000u-00-00", "ok 154 1 408 768 27 51 CD 12", "12"),
+    ],
+    ids=["lines", "sentences", "words", "words as documented"],
+)
+def test_iams_lists_give_texts_and_forms(tmp_path, id, rest, text):
+    files = {f"a01/a01-000u/{id}.png": IMAGE, "iam.txt": f"#--- lines.txt ---#\n#\n{id} {rest}\n"}
+    [sample] = lines(tmp_path, files, labels={"table": "iam.txt", "page_column": "form"}, columns="segmentation").kept
+    assert (sample.text, sample.page) == (text, "a01-000u")
+    assert json.loads(sample.columns) == {"segmentation": "err" if "err" in rest else "ok"}
 
 
 def test_a_line_of_a_table_whose_image_is_lost_is_a_reject(tmp_path):

@@ -17,7 +17,7 @@ from tests.support.files import encoded
 
 PAGE = np.random.default_rng(0).integers(0, 256, (60, 100), dtype=np.uint8)
 BOX = [10, 20, 40, 35]
-PLAINLY = Cutting("dark", None, None, False, 0.8, False, "Keep one.")
+PLAINLY = Cutting("dark", None, None, None, 0.8, False, "Keep one.")
 
 
 def cut(regions, scan=PAGE, **how):
@@ -86,6 +86,19 @@ def test_a_region_that_cannot_be_trusted_is_a_reject(region, reason):
 
 def test_rescale_fits_regions_to_a_smaller_scan():
     assert gray(cut([Region([20, 40, 80, 70], (200, 120))], rescale=True)[0]) == PAGE[20:35, 10:40].tolist()
+
+
+def test_a_declared_size_counts_for_nothing_if_it_is_only_rounded_or_rescale_is_false():
+    for sample in (
+        *cut([Region(BOX, (101, 59))]),
+        *cut([Region(BOX, (60, 100)), Region(BOX, (200, 120))], rescale=False),
+    ):
+        assert gray(sample) == PAGE[20:35, 10:40].tolist()
+
+
+def test_a_page_with_more_regions_than_a_task_should_hold_is_refused_before_any_is_cut():
+    samples = cut([Region([0, 0, 2000, 2000])] * 51, np.zeros((2000, 2000), np.uint8))
+    assert len(samples) == 51 and all("limit of 200,000,000 pixels" in s.reason and not s.pixels for s in samples)
 
 
 @pytest.mark.parametrize("kind", ["PNG", "TIFF"])

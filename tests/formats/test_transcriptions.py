@@ -5,9 +5,11 @@ import re
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from hasy_lake.errors import LakeError
 from hasy_lake.records.encoded import Encoded
+from tests.support.examining import examine, pasted
 from tests.support.files import encoded
 from tests.support.lines import (
     INK,
@@ -89,6 +91,60 @@ def test_an_export_of_both_formats_with_its_metadata_gives_each_line_once(tmp_pa
 def test_a_scan_is_found_however_its_name_is_written(tmp_path, named):
     files = {"img/my p.png": encoded(PAGE), "xml/gt_1.xml": page_xml(region(page_line("a", BOXES[0])), named, SIZE)}
     assert texts(read(tmp_path, files, format="page-xml", ink="dark")) == ["a"]
+
+
+def test_mets_leads_to_a_librarys_scans_and_the_advice_chooses_among_their_kinds(tmp_path):
+    names = {"FULLTEXT": "xml", "MASTER": "jp2", "THUMBS": "png"}
+    groups = "".join(
+        f'<m:fileGrp><m:file ID="{use}{n}"><m:FLocat x:href="file://./{use}/{n}_{use}.{ending}"/></m:file></m:fileGrp>'
+        for use, ending in names.items()
+        for n in (1, 2)
+    )
+    # The first transcription is of the second scan, which nothing but the METS tells.
+    pages = "".join(
+        f'<m:div><m:fptr FILEID="FULLTEXT{3 - n}"/><m:fptr FILEID="MASTER{n}"/><m:fptr FILEID="THUMBS{n}"/></m:div>'
+        for n in (1, 2)
+    )
+    files = {
+        "book/mets.xml": '<m:mets xmlns:m="http://www.loc.gov/METS/" xmlns:x="http://www.w3.org/1999/xlink">'
+        f'<m:fileSec>{groups}</m:fileSec><m:structMap TYPE="PHYSICAL"><m:div>{pages}</m:div></m:structMap></m:mets>'
+    }
+    for n, text in enumerate(TEXTS[:2], 1):
+        page, [box] = scan([text])
+        files[f"book/FULLTEXT/{3 - n}_FULLTEXT.xml"] = alto(block(alto_line(text, box)), None, page.shape[::-1])
+        files[f"book/MASTER/{n}_MASTER.jp2"] = encoded(page, "JPEG2000")
+        files[f"book/THUMBS/{n}_THUMBS.png"] = encoded(page[::4, ::4].copy())
+    refusal = examine(tmp_path, files, format="alto", ink="dark")
+    assert refusal.stopped and "could be book/MASTER/" in refusal.said
+    outcome = examine(tmp_path, files, format="alto", ink="dark", **pasted(refusal.said, "scans"))
+    assert [text for text, _ in outcome.samples] == TEXTS[:2] and not outcome.said
+    assert all(np.array_equal(~light, written(text)) for text, light in outcome.samples)
+
+
+@BOTH
+def test_lines_are_scaled_to_a_scan_of_another_size_with_a_warning_that_its_advice_ends(tmp_path, format):
+    files = page_files({"p": [*TEXTS[:2], " "]}, format=format)
+    files["pages/p.png"] = encoded(scan([*TEXTS[:2], " "])[0].repeat(2, axis=0).repeat(2, axis=1))
+    guessed = examine(tmp_path, files, format=format, ink="dark")
+    assert "scaled to their scan: 1, such as pages/p.png" in guessed.said and "1 without a text" in guessed.summary
+    told = examine(tmp_path, files, format=format, ink="dark", **pasted(guessed.said, "rescale"))
+    assert not told.said and len(told.samples) == len(guessed.samples) == 2
+    assert all(np.array_equal(~light[::2, ::2], written(text)) for text, light in guessed.samples + told.samples)
+
+
+def test_pages_in_the_other_format_are_not_lost_without_a_word(tmp_path):
+    in_alto = page_files({"a": TEXTS}, format="alto")
+    assert "`format: alto`" in examine(tmp_path, in_alto, format="page-xml", ink="dark").said
+    mixed = examine(tmp_path, in_alto | page_files({"b": TEXTS}), format="page-xml", ink="dark")
+    assert len(mixed.samples) == 3 and "no lines for 1 of the scans" in mixed.summary
+
+
+def test_a_declared_size_of_another_shape_is_refused_with_advice_that_works(tmp_path):
+    files = {"p.png": encoded(PAGE), "p.xml": page_xml(region(page_line("a", BOXES[0])), "p.png", (1000, 1000))}
+    refusal = examine(tmp_path, files, format="page-xml", ink="dark")
+    assert refusal.stopped and "`rescale: false`" in refusal.said
+    [(_, light)] = examine(tmp_path, files, format="page-xml", ink="dark", rescale=False).samples
+    assert np.array_equal(~light, written(TEXTS[0]))
 
 
 def test_two_transcriptions_of_one_scan_stop_until_only_chooses(tmp_path):
@@ -175,6 +231,15 @@ def test_a_band_around_a_bare_baseline_holds_its_writing_and_no_other(tmp_path, 
         assert np.array_equal(inked_rows[:, : 12 * len(text)], written(text)[8:24])
 
 
+def test_a_box_that_only_bounds_its_baseline_is_no_outline(tmp_path):
+    lines = (
+        alto_line(text, (20, bottom - 9, right, bottom - 7), f'BASELINE="20 {bottom - 7} {right} {bottom - 9}"')
+        for text, (_, _, right, bottom) in zip(TEXTS, BOXES, strict=True)
+    )
+    kept = read_alto(tmp_path, block("".join(lines))).kept
+    assert [(crop(sample) == INK).sum() for sample in kept] == [(written(text) == INK).sum() for text in TEXTS]
+
+
 def test_a_lone_baseline_that_is_vertical_is_cut_and_laid_down(tmp_path):
     page = np.rot90(scan([TEXTS[0] * 2])[0], -1)
     [sample] = read_page(tmp_path, region(line('<Baseline points="30,20 30,356"/>', equivalent("a"))), page).kept
@@ -248,6 +313,7 @@ def test_the_reading_order_goes_before_the_order_of_the_file(tmp_path):
         (["l'", "eau", "<SP/>", "dort", "!"], "l'eau dort!"),
         (["inter-", '<HYP CONTENT="-"/>'], "inter-"),
         (['<String CONTENT="in" SUBS_TYPE="HypPart1" SUBS_CONTENT="inter"/>', "<HYP/>"], "in-"),
+        (["in", '<HYP CONTENT="172"/>'], "in-"),
         (["天", "地"], "天地"),
     ],
 )
@@ -276,6 +342,16 @@ def test_blocks_have_their_tags_and_their_reading_order(tmp_path):
     assert [(sample.text, sample.region_type) for sample in result.kept] == [("1", "MainZone"), ("2", "table")]
 
 
-def test_a_file_of_several_pages_stops(tmp_path):
+def test_a_file_of_several_pages_goes_with_the_pages_of_its_tiff(tmp_path):
+    other, [box] = scan(["another page"])
+    turn = '</PrintSpace></Page><Page WIDTH="{1}" HEIGHT="{0}"><PrintSpace>'.format(*other.shape)
+    body = block(alto_line(TEXTS[0], BOXES[0])) + turn + block(alto_line("another page", box))
+    tiff = encoded(PAGE, "TIFF", save_all=True, append_images=[Image.fromarray(other)])
+    kept = read(tmp_path, {"p.tif": tiff, "p.xml": alto(body, "p.tif", SIZE)}, format="alto", ink="dark").kept
+    assert [(sample.page, sample.reading_order) for sample in kept] == [("p.tif/p1", 0), ("p.tif/p2", 0)]
+    assert all(np.array_equal(crop(sample), written(sample.text)) for sample in kept)
+
+
+def test_a_file_of_several_pages_without_a_tiff_stops(tmp_path):
     with pytest.raises(LakeError, match="describes 2 pages"):
         read_alto(tmp_path, "</PrintSpace></Page><Page><PrintSpace>")

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from operator import attrgetter
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 import numpy as np
 from PIL import Image
@@ -12,17 +12,20 @@ from PIL import Image
 from hasy_lake.errors import LakeError
 from hasy_lake.imaging import regions
 from hasy_lake.imaging.gray import BadSample, Pixels
-from hasy_lake.imaging.regions import Drawn, Outline
+from hasy_lake.imaging.regions import Box, Drawn, Outline
 from hasy_lake.imaging.scans import Scan, ScanFile, oriented
 from hasy_lake.params import Ink
 from hasy_lake.records.crops import put_crop
-from hasy_lake.records.record import Kind, Record, ignored
+from hasy_lake.records.record import Kind, Record, ignored, observation
 from hasy_lake.records.regions import Region
 
 NO_REGIONS = "no annotation is about this image"
 _SHAPE_TOLERANCE = 0.01
 """Two sizes have the same shape if the ratios of their sides differ by less than this share."""
+MOST_CUT = 200_000_000
+"""The most pixels in all the regions of one page, since a task holds them all. A huge page may give twice its own."""
 _EXIF_FIX = "set `exif` to `turn-page`, `turn-crops` or `ignore`"
+_AS_STATED = "`rescale: false`"
 
 
 Exif = Literal["turn-page", "turn-crops", "ignore"]
@@ -34,10 +37,11 @@ class Cutting(NamedTuple):
     ink: Ink
     max_value: float | None
     exif: Exif | None
-    rescale: bool
+    rescale: bool | None
     least_on_page: float
     in_colour: bool
     twice_fix: str
+    guesses_scale: bool = False
 
 
 def cut_pages(records: Iterable[Record], how: Cutting, draw: bool = False) -> Iterator[Record]:
@@ -97,6 +101,8 @@ def _cut_file(page: Record | None, samples: list[Record], how: Cutting, draw: bo
         for sample, _ in placed:
             sample.page = name
         image, drawn = _cut_page(scan, colour, placed, how)
+        if note := _guessed_scale(placed[0][1], image.size, how):
+            yield observation("rescaled", f"{name}, where {note}")
         if draw:
             yield Record(Kind.PICTURE, name, name, page.origin, data=regions.draw(image, drawn))
     yield from samples
@@ -130,21 +136,37 @@ def _cut_page(
     is_stored = how.exif in ("turn-crops", "ignore")
     image, *in_colour = (each.as_stored() if is_stored else each.image for each in (scan, colour) if each)
     orientation = scan.orientation if how.exif == "turn-crops" else 1
+    outlines = [_place(sample, region, image.size, scan.orientation, how) for sample, region in placed]
+    boxes = [sample.box for sample, _ in placed if sample.box]
+    area = sum((right - left) * (bottom - top) for left, top, right, bottom in boxes)
+    limit = max(MOST_CUT, 2 * image.width * image.height)
     drawn = []
-    for sample, region in placed:
-        outline = np.asarray(region.outline)
+    for (sample, region), outline in zip(placed, outlines, strict=True):
         try:
-            outline = _in_pixels(region, image.size, scan.orientation, how)
-            if not sample.reason:
-                box = regions.bounds(outline, image.size, how.least_on_page)
-                crops = [regions.cut(page, outline, box) for page in (image, *in_colour)]
+            if sample.box:
+                if area > limit:
+                    raise BadSample(f"the regions of its page are together past the limit of {limit:,} pixels")
+                crops = [regions.cut(page, outline, cast(Box, sample.box)) for page in (image, *in_colour)]
                 gray, *original = (_upright(crop, region.turn, orientation) for crop in crops)
                 put_crop(sample, gray, regions.encode(original[0]) if original else None)
-                sample.box = box
         except BadSample as error:
-            sample.reason = sample.reason or str(error)
-        drawn.append(Drawn(outline, sample.label or "", is_rejected=bool(sample.reason)))
+            sample.reason, sample.box = str(error), None
+        caption = sample.label or ("" if sample.reading_order is None else str(sample.reading_order + 1))
+        drawn.append(Drawn(outline, caption, is_rejected=bool(sample.reason)))
     return image, drawn
+
+
+def _place(sample: Record, region: Region, size: tuple[int, int], orientation: int, how: Cutting) -> Outline:
+    """Give a sample its box on a page of `size`, or a reason. Return its outline there, as far as that is known."""
+    outline = np.asarray(region.outline)
+    try:
+        outline = _in_pixels(region, size, orientation, how)
+        if not sample.reason:
+            sample.box = regions.bounds(outline, size, how.least_on_page)
+    except BadSample as error:
+        scaled = f". It was scaled, which {_AS_STATED} turns off" if _guessed_scale(region, size, how) else ""
+        sample.reason = sample.reason or f"{error}{scaled}"
+    return outline
 
 
 def _upright(crop: Pixels, turn: int, orientation: int) -> Pixels:
@@ -167,12 +189,12 @@ def _in_pixels(region: Region, size: tuple[int, int], orientation: int, how: Cut
         outline = outline * size
     elif declared is None and not region.in_pixels:
         raise BadSample("its outline is not in pixels, and no size of the page is declared")
-    elif declared and (not region.in_pixels or tuple(map(round, declared)) != size):
-        sizes = "its page is {} x {}, but is declared as {:g} x {:g}".format(*size, *declared)
+    elif declared and (not region.in_pixels or (how.rescale is not False and _differ(declared, size))):
+        sizes = _sizes(declared, size)
         if not _same_shape(declared, size):
-            is_turned = _same_shape(declared, size[::-1])
-            raise BadSample(f"{sizes}, so it has been turned" if is_turned else sizes)
-        if region.in_pixels and not how.rescale:
+            sizes += ", so it has been turned" if _same_shape(declared, size[::-1]) else ""
+            raise BadSample(f"{sizes}. If only that size is wrong, set {_AS_STATED}" if region.in_pixels else sizes)
+        if region.in_pixels and not (how.rescale or how.guesses_scale):
             raise BadSample(f"{sizes}: if it is the same scan in another size, set `rescale: true`")
         outline = outline * np.divide(size, declared)
     if region.from_bottom:
@@ -180,6 +202,24 @@ def _in_pixels(region: Region, size: tuple[int, int], orientation: int, how: Cut
         if len(outline) == 2:
             outline[:, 1] = outline[::-1, 1].copy()
     return outline
+
+
+def _guessed_scale(region: Region, size: tuple[int, int], how: Cutting) -> str | None:
+    """Describe the two sizes of a page, if a region is scaled between them though no setting asks for that."""
+    declared = region.page_size
+    may_guess = how.guesses_scale and how.rescale is None and region.in_pixels
+    if may_guess and declared and _differ(declared, size) and _same_shape(declared, size):
+        return _sizes(declared, size)
+    return None
+
+
+def _sizes(declared: tuple[float, float], size: tuple[int, int]) -> str:
+    return "its page is {} x {}, but is declared as {:g} x {:g}".format(*size, *declared)
+
+
+def _differ(declared: tuple[float, float], size: tuple[int, int]) -> bool:
+    """Return whether two sizes are further apart than rounding puts them."""
+    return max(abs(declared[0] - size[0]), abs(declared[1] - size[1])) > 1
 
 
 def _same_shape(declared: tuple[float, float], size: tuple[int, int]) -> bool:

@@ -10,7 +10,8 @@ from hasy_lake.errors import LakeError
 from hasy_lake.labels.naming import IMAGE_EXTENSIONS, split_named, split_of_folder
 from hasy_lake.records.regions import PageLink
 
-IMAGE = re.compile(rf"\.({IMAGE_EXTENSIONS})$", re.IGNORECASE)
+IMAGE = re.compile(rf"\.({IMAGE_EXTENSIONS}|jp2)$", re.IGNORECASE)
+"""The ending of a scan. Libraries keep theirs as JPEG 2000."""
 _ANY_IMAGE = re.compile(rf"\.({IMAGE_EXTENSIONS}|jp2|jxl|pdf)$", re.IGNORECASE)
 _ROLE = re.compile(r"(jpeg)?images?|imgs?|scans?|jpe?g|png|tiff?|labels?|annotations?|pages?|(page)?xml|alto|txt")
 """The names of folders that say what kind of file they hold, and so tell no two collections apart."""
@@ -50,6 +51,13 @@ class PageIndex:
         expected = named.rpartition("/")[2] if stem_of(named) == stem_of(own) else own
         return PageLink(posixpath.join(posixpath.dirname(annotations), expected), is_missing=True)
 
+    def among(self, paths: Iterable[str]) -> PageLink | None:
+        """Return the one scan among the files that are said to make up a page, or None if the source has none."""
+        scans = sorted(self._scans.intersection(paths))
+        if len(scans) > 1:
+            raise _ambiguous("its page", scans[0], scans[1])
+        return PageLink(scans[0]) if scans else None
+
     def listed(self, annotations: str, named: str) -> PageLink:
         """Return the scan that a file which describes many pages calls `named`."""
         named = _as_path(named)
@@ -80,12 +88,23 @@ class PageIndex:
         likeness = {path: _likeness(path, annotations, named) for path in candidates}
         first, second, *_ = sorted(candidates, key=likeness.__getitem__, reverse=True)
         if likeness[first] == likeness[second]:
-            cause = f"its page `{named}` could be {first} or {second}"
-            raise LakeError(cause, "Remove one of those, or name the page with its folder and its extension.")
+            raise _ambiguous(f"its page `{named}`", first, second)
         return first
 
     def _collection_of(self, path: str) -> _Collection:
         return tuple(sorted(self._collections.intersection(_names(path))))
+
+
+def _ambiguous(page: str, first: str, second: str) -> LakeError:
+    fix = "Remove one of those, or name the page with its folder and its extension."
+    if word := word_apart(first, second):
+        fix += f" `scans: '{word}'` takes only the scans with that word in their path."
+    return LakeError(f"{page} could be {first} or {second}", fix)
+
+
+def word_apart(path: str, other: str) -> str | None:
+    """Return a word of `path` that `other` lacks, by which a setting can choose between their kinds."""
+    return next((word for word in re.findall(r"[^\W_]+", path) if word.lower() not in other.lower()), None)
 
 
 def _lists() -> defaultdict[_Collection, list[str]]:

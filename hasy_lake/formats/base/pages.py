@@ -4,18 +4,32 @@ Such a reader yields each scan undecoded, and a record for each region. Both hav
 meet in one task wherever their files lie. That task cuts them, in `cutting.py`.
 """
 
+import re
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 from typing import Annotated, ClassVar, Self
+
+from pydantic import AfterValidator
 
 from hasy_lake.archives.members import Member
 from hasy_lake.formats.base.cutting import Cutting, Exif, cut_pages
 from hasy_lake.formats.base.page_index import IMAGE, PageIndex
-from hasy_lake.formats.base.reader import Reader
+from hasy_lake.formats.base.reader import NOT_WANTED, Reader
 from hasy_lake.labels.naming import split_of_folder
 from hasy_lake.params import AnyCase
 from hasy_lake.records.record import Kind, Record, image_file
 from hasy_lake.records.regions import PageLink
+
+
+def _regular_expression(pattern: str) -> str:
+    try:
+        return re.compile(pattern).pattern
+    except re.error as error:
+        raise ValueError(f"not a regular expression ({error})") from None
+
+
+Pattern = Annotated[str, AfterValidator(_regular_expression)]
 
 
 class PagesReader(Reader):
@@ -26,12 +40,19 @@ class PagesReader(Reader):
 
     `turn-page` is for regions that were drawn on the turned page. The others cut the page as it is stored.
     """
-    rescale: bool = False
-    """Whether the regions are scaled to a scan that has the declared shape in another size."""
+    rescale: bool | None = None
+    """What to do with a scan that has another size than the declared one.
+
+    True scales the regions to it, if it has the declared shape. False takes them as they are.
+    """
+    scans: Pattern | None = None
+    """A regular expression. A scan is ignored unless this is found in its path."""
 
     scales_itself: ClassVar[bool] = True
     least_on_page: ClassVar[float] = 0.5
     """The share of a region that has to be on its page. It is cut off at the page's edge, or else is a reject."""
+    guesses_scale: ClassVar[bool] = False
+    """Whether regions are scaled, with a warning, where `rescale` is not set. If not, they are rejects."""
     twice_fix: ClassVar[str] = "Keep one description of each page, or add the scan that is missing."
     """The advice to give when two files describe one page."""
 
@@ -51,7 +72,12 @@ class PagesReader(Reader):
         """Yield a `region_record` for each region in one file of annotations."""
 
     def wants(self, path: str) -> bool:
-        return IMAGE.search(path) is not None or self.describes_pages(path)
+        if IMAGE.search(path):
+            return not self.scans or re.search(self.scans, path, re.IGNORECASE) is not None
+        return self.describes_pages(path)
+
+    def why_not(self, path: str) -> str:
+        return "`scans` leaves it out" if IMAGE.search(path) else NOT_WANTED
 
     def survey(self, paths: Iterable[str]) -> Self:
         """Note where the scans lie, so that a task that reads annotations can say which scan they mean."""
@@ -77,9 +103,7 @@ class PagesReader(Reader):
         return split_of_path(path) if self._has_split_folders else None
 
     def join(self, records: Iterable[Record], draw: bool = False) -> Iterable[Record]:
-        how = Cutting(
-            self.ink, self.max_value, self.exif, self.rescale, self.least_on_page, self.in_colour, self.twice_fix
-        )
+        how = Cutting(*attrgetter(*Cutting._fields)(self))
         return cut_pages(records, how, draw)
 
     def find_page(self, member: Member, named: str | None = None) -> PageLink:

@@ -43,6 +43,8 @@ class Transcription:
     in_pixels: bool = True
     texts_without_lines: list[str] = field(default_factory=list)
     """The ids of the regions that have a text of their own, and no line."""
+    frame: int | None = None
+    """The page's place in its scan, counted from 0, if that holds several."""
 
     def regions(self) -> Iterator[Region | None]:
         """Yield the region of each line: its polygon, its box or a band around its baseline, or else None."""
@@ -50,14 +52,17 @@ class Transcription:
         spacing = None
         for line in self.lines:
             baseline = line.baseline if _has_length(line.baseline) else None
-            outline = line.polygon if _has_area(line.polygon) else line.box
+            outlines = line.polygon if _has_area(line.polygon) else None, line.box
+            outline = next((each for each in outlines if each is not None and not _is_around(each, baseline)), None)
             if outline is None and baseline is not None:
                 spacing = spacing or baselines.line_spacing(stated, self.size)
                 outline = baselines.band(baseline, spacing)
             if outline is None:
                 yield None
             else:
-                yield Region(outline, self.size, self.in_pixels, turn=_turn(line.text, outline, baseline))
+                yield Region(
+                    outline, self.size, self.in_pixels, frame=self.frame, turn=_turn(line.text, outline, baseline)
+                )
 
 
 def numbers(texts: Iterable[str | None]) -> Outline | None:
@@ -111,6 +116,13 @@ def _has_length(baseline: Outline | None) -> TypeGuard[Outline]:
 
 def _has_area(polygon: Outline | None) -> bool:
     return polygon is not None and len(polygon) > 2 and cv2.contourArea(cv2.convexHull(polygon.astype(np.float32))) > 0
+
+
+def _is_around(outline: Outline, baseline: Outline | None) -> bool:
+    """Return whether an outline only bounds its baseline, as eScriptorium writes it for a line that has no mask."""
+    if baseline is None:
+        return False
+    return all(np.abs(end(outline, axis=0) - end(baseline, axis=0)).max() <= 1 for end in (np.min, np.max))
 
 
 def _turn(text: str, outline: Outline, baseline: Outline | None) -> int:

@@ -3,18 +3,18 @@
 import re
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
-from typing import Annotated, ClassVar, Literal
-from urllib.parse import unquote, urlsplit
+from itertools import count, pairwise
+from typing import Annotated, ClassVar, Literal, Self
 from xml.etree.ElementTree import Element
 
-from pydantic import AfterValidator, Field, field_validator
+from pydantic import Field, field_validator
 
 from hasy_lake.archives.members import Member
 from hasy_lake.errors import LakeError
-from hasy_lake.formats.base import xml
-from hasy_lake.formats.base.pages import PagesReader
-from hasy_lake.formats.base.reader import NOT_WANTED
+from hasy_lake.formats.base import mets, xml
+from hasy_lake.formats.base.page_index import word_apart
+from hasy_lake.formats.base.pages import PagesReader, Pattern
+from hasy_lake.formats.base.reader import Listing
 from hasy_lake.formats.base.text_lines import Transcription
 from hasy_lake.imaging.gray import BadSample
 from hasy_lake.labels import naming
@@ -26,16 +26,6 @@ from hasy_lake.records.regions import region_record
 NO_GEOMETRY = "it has no polygon, box or baseline"
 _FORMAT_OF_ROOT = {"PcGts": "page-xml", "alto": "alto"}
 _XML = re.compile(r"\.(xml|page|alto)$", re.IGNORECASE)
-
-
-def _regular_expression(pattern: str) -> str:
-    try:
-        return re.compile(pattern).pattern
-    except re.error as error:
-        raise ValueError(f"not a regular expression ({error})") from None
-
-
-Pattern = Annotated[str, AfterValidator(_regular_expression)]
 
 
 class PageLabels(Settings):
@@ -58,7 +48,7 @@ class PageLabels(Settings):
 
 
 class TranscriptionReader(PagesReader):
-    """A format of transcribed pages declares its `root`, and defines `transcription`."""
+    """A format of transcribed pages declares its `root`, and defines `transcriptions`."""
 
     ink: Ink = "dark"
     unlabelled: Annotated[Literal["reject", "ignore"], AnyCase] = "ignore"
@@ -71,10 +61,15 @@ class TranscriptionReader(PagesReader):
     """The tag of the files' outermost element."""
     least_on_page: ClassVar[float] = 0.25
     """A polygon that a program found may reach far beyond the page, while its writing is all there."""
+    guesses_scale: ClassVar[bool] = True
+    """Both standards tie the coordinates to the declared size, and corpora are often shared with smaller scans."""
+
+    _files_of_page: dict[str, list[str]] = {}
+    """The files that a METS lists together with each XML file."""
 
     @abstractmethod
-    def transcription(self, root: Element) -> Transcription:
-        """Return what a file says of its page. A file that cannot be understood raises `BadSample`."""
+    def transcriptions(self, root: Element) -> Iterator[Transcription]:
+        """Yield what a file says of each of its pages. A file that cannot be understood raises `BadSample`."""
 
     @property
     def gives_texts(self) -> bool:
@@ -105,11 +100,23 @@ class TranscriptionReader(PagesReader):
         return bool(_XML.search(path) and (not self.only or re.search(self.only, path, re.IGNORECASE)))
 
     def why_not(self, path: str) -> str:
-        return "`only` leaves it out" if _XML.search(path) else NOT_WANTED
+        return "`only` leaves it out" if _XML.search(path) else super().why_not(path)
 
     def expects(self) -> str:
         whose_path = f" whose path has `{self.only}`" if self.only else ""
-        return f"scans, and .xml files{whose_path} that open with <{self.root}>"
+        [other] = (f"<{root}> needs `format: {name}`" for root, name in _FORMAT_OF_ROOT.items() if root != self.root)
+        return f"scans, and .xml files{whose_path} that open with <{self.root}> ({other})"
+
+    def survey_files(self, listing: Listing) -> Self:
+        paths: list[str] = []
+        pages: list[list[str]] = []
+        for member in listing():
+            paths.append(member.path)
+            if mets.NAME.search(member.path):
+                pages += mets.files_of_pages(member)
+        surveyed = self.survey(paths)
+        surveyed._files_of_page = {path: files for files in pages for path in files if _XML.search(path)}
+        return surveyed
 
     def read_regions(self, member: Member) -> Iterator[Record]:
         data = xml.read(member.stream)
@@ -122,11 +129,13 @@ class TranscriptionReader(PagesReader):
             root = xml.parse(data)
             if root.tag != self.root:
                 raise BadSample(f"its root is `{root.tag[:40]}`, and not `{self.root}`")
-            transcription = self.transcription(root)
+            transcriptions = list(self.transcriptions(root))
         except BadSample as error:
             yield Record(Kind.SAMPLE, member.path, member.path, member.origin, reason=str(error))
             return
-        yield from self._records_of(transcription, member)
+        numbers = count(1)
+        for transcription in transcriptions:
+            yield from self._records_of(transcription, member, numbers)
 
     def join(self, records: Iterable[Record], draw: bool = False) -> Iterable[Record]:
         gathered = list(records)
@@ -136,17 +145,22 @@ class TranscriptionReader(PagesReader):
                 raise _described_twice(*earlier, later[1])
         return super().join(gathered, draw)
 
-    def _records_of(self, transcription: Transcription, member: Member) -> Iterator[Record]:
+    def _records_of(self, transcription: Transcription, member: Member, numbers: Iterator[int]) -> Iterator[Record]:
+        """Yield the records of one page. `numbers` counts the lines of all the file's pages."""
         for region_id in transcription.texts_without_lines:
             yield ignored(f"{member.origin}#{region_id}", "the region has a text, but no lines")
         if not transcription.lines:
-            yield ignored(member.origin, "it has no lines")
+            which = "" if transcription.frame is None else f"#p{transcription.frame + 1}"
+            yield ignored(member.origin + which, "it has no lines")
             return
-        page = self.find_page(member, _file_in(transcription.scan or ""))
+        page = self.find_page(member, mets.path_in(transcription.scan or ""))
+        if page.is_missing:
+            page = self._index.among(self._files_of_page.get(member.path, ())) or page
         stated = self._stated_by_path(page.path)
         for place, (line, region) in enumerate(zip(transcription.lines, transcription.regions(), strict=True)):
-            origin = f"{member.origin}#{line.id or place + 1}"
-            record = region_record(page, place + 1, origin, region, text=line.text, **stated)
+            number = next(numbers)
+            origin = f"{member.origin}#{line.id or number}"
+            record = region_record(page, number, origin, region, text=line.text, **stated)
             record.path, record.region_type, record.reading_order = member.path, line.region_type, place
             if not line.text.strip():
                 record.reason = NO_TEXT
@@ -169,10 +183,8 @@ class TranscriptionReader(PagesReader):
 def _described_twice(scan: str, first: str, second: str) -> LakeError:
     """Return the error for two files about one scan, with the values of `only` that choose between their kinds."""
     fix = "Keep one of them, or add the scan that is missing."
-    for one, other in ((second, first), (first, second)):
-        if word := next((word for word in re.findall(r"[^\W_]+", one) if word.lower() not in other.lower()), None):
-            fix += f" `only: '{word}'` reads the files with that word, and `only: '^(?!.*{word})'` the others."
-            break
+    if word := word_apart(second, first) or word_apart(first, second):
+        fix += f" `only: '{word}'` reads the files with that word, and `only: '^(?!.*{word})'` the others."
     return LakeError(f"its page `{scan}` is described twice; the other is {first}", fix, second)
 
 
@@ -180,13 +192,3 @@ def _carrier_of(pattern: str) -> CarriedColumns:
     """Return the columns that the further groups of `labels.pattern` make."""
     names = [name for name in re.compile(pattern).groupindex if name not in ("writer", "split")]
     return CarriedColumns.model_validate({"columns": names})
-
-
-def _file_in(named: str) -> str:
-    """Return the path of a scan that is named by an address, as OCR-D names it. Nothing is ever fetched."""
-    if not re.match(r"\s*(file|https?)://", named):
-        return named
-    try:
-        return unquote(urlsplit(named.strip()).path)
-    except ValueError:
-        return ""

@@ -15,7 +15,7 @@ from hasy_lake.formats.base.box_files import Dialect, dialect_of
 from hasy_lake.formats.base.globs import matches
 from hasy_lake.formats.base.page_index import IMAGE, PageIndex, stem_of
 from hasy_lake.formats.base.pages import PagesReader
-from hasy_lake.formats.base.reader import NOT_WANTED, Listing
+from hasy_lake.formats.base.reader import Listing
 from hasy_lake.formats.boxes import json_files, text_files, xml_files
 from hasy_lake.formats.boxes.names import NAMES_FILE, Names, nearest, read_names
 from hasy_lake.formats.boxes.splits import SPLIT_LIST, Splits
@@ -81,7 +81,7 @@ class BoxesReader(PagesReader, CarriedColumns):
         return path in self._dialects
 
     def why_not(self, path: str) -> str:
-        return self._helpers.get(path, NOT_WANTED)
+        return self._helpers.get(path) or super().why_not(path)
 
     def split_of_scan(self, path: str) -> str | None:
         return self._splits.of_scans.get(path)
@@ -94,7 +94,8 @@ class BoxesReader(PagesReader, CarriedColumns):
         for member in listing():
             path = member.path
             if IMAGE.search(path):
-                scans.append(path)
+                if self.wants(path):
+                    scans.append(path)
                 continue
             with reading(member.origin):
                 if self._may_name_classes(path):

@@ -90,7 +90,8 @@ class InkmlReader(FilesReader):
             return "Name the type of the annotation that holds the file's text with `label_annotation`."
         return (
             "Name the type of the annotation that holds the label with `label_annotation`. If each file is one sample, "
-            "`labels: folder` takes its folder's name; see also `labels.folders`, `labels.pattern` and `labels.table`."
+            "`labels: folder` takes its folder's name; see also `labels.folders`, `labels.pattern` and `labels.table`. "
+            "For whole words or formulas with their texts, set `unit: expression`."
         )
 
     def growth_warning(self) -> DataWarning | None:
