@@ -14,10 +14,9 @@ from hasy_lake.labels.naming import IMAGE_EXTENSIONS
 
 _LOOK_AHEAD = 10_000
 _QUOTED = r'"(?:[^"]|"")*+"'
-_FILE_AND_TEXT = re.compile(
-    rf'"?(?P<file>[^\t"]*?\.(?:{IMAGE_EXTENSIONS}))"?(?:(?P<gap> \|(?= )|[\t ,;|])(?P<text>.*))?', re.IGNORECASE
-)
-_ID_AND_TEXT = re.compile(r"(?P<file>(?=\S*\d)[\w./-]+)(?:(?P<gap>[\t ])(?P<text>.*))?")
+_REST = r"(?P<rest>(?:[\t ,;|].*)?)"
+_FILE_AND_TEXT = re.compile(rf'"?(?P<file>[^\t"]*?\.(?:{IMAGE_EXTENSIONS}))"?{_REST}', re.IGNORECASE)
+_ID_AND_TEXT = re.compile(rf"(?P<file>(?=[\w./-]*\d)[\w./-]+){_REST}")
 _IAM = re.compile(
     r"(?P<file>(?P<form>\w+-\w+)-(?:(?P<is_word>\d+-\d+)|\S+))(?: \d+)? (?P<segmentation>ok|err)"
     r"(?(is_word)(?: -?\d+){5,6}+ \S+|(?: -?\d+){6}) (?P<text>.*)"
@@ -27,10 +26,7 @@ _NEEDS_HEADER = "Correct it, or give the table a header."
 
 
 def as_csv(numbered: text.Lines, headings: Mapping[str, Sequence[str]]) -> text.Lines:
-    """Return a table's lines with each cell in quotes. `headings` has the names of its `file` and its `label` column.
-
-    Lines that are no such table are returned as they are.
-    """
+    """Return a table's lines with each cell in quotes. `headings` may head its `file` and its `label`."""
     top = list(islice(numbered, _LOOK_AHEAD))
     header = [headings["file"][0], headings["label"][0]]
     if _IAM.fullmatch(next((line.strip() for _, line in top if not line.startswith("#")), "")):
@@ -40,10 +36,11 @@ def as_csv(numbered: text.Lines, headings: Mapping[str, Sequence[str]]) -> text.
         return chain([(0, _joined(header))], _bare_rows(chain(top, numbered), _FILE_AND_TEXT, rows))
     try:
         table = text.Table(iter(top), headings)
-    except LakeError:
+    except LakeError as error:
         if rows and all(map(_ID_AND_TEXT.fullmatch, rows[: text.TITLE_LINES])):
             return chain([(0, _joined(header))], _bare_rows(chain(top, numbered), _ID_AND_TEXT, rows))
-        return chain(top, numbered)
+        fix = "Add a header, or name your columns with `labels.file_column` and `labels.label_column`."
+        raise LakeError(error.cause, fix) from None
     top = [(number, line) for number, line in top if number >= table.header_line]
     return _headed_rows(top, numbered, table.separator, len(table.header))
 
@@ -60,15 +57,17 @@ def _iam_rows(numbered: text.Lines) -> text.Lines:
 
 def _bare_rows(numbered: text.Lines, pattern: re.Pattern[str], top: Sequence[str]) -> text.Lines:
     """Yield the rows of a table without a header. Each is a file, and then all the rest as its text."""
-    separator = next((row["gap"][-1] for row in map(pattern.fullmatch, top) if row and row["gap"]), " ")
+    starts = [row["rest"].lstrip(" ")[0] for row in map(pattern.fullmatch, top) if row and row["rest"]]
+    separator = next((each for each in text.SEPARATORS if starts.count(each) > len(starts) / 2), " ")
     has_quoting = separator != " " and _has_quoting(top, separator, 2, has_header=False)
     widths = {len(_cells(row, separator)) for row in top}
     if separator != " " and len(top) > 2 and len(widths) == 1 and max(widths) > 2:
         raise LakeError(f"each line has {max(widths)} columns, and none has a heading", "Give the table a header.")
     for number, line in numbered:
-        if not (row := pattern.fullmatch(line.strip())):
-            raise LakeError(f"line {number} is not an image and its text", _NEEDS_HEADER)
-        written = (row["text"] or "").strip()
+        row = pattern.fullmatch(line.strip())
+        if not row or (row["rest"] and not re.match(f" *{re.escape(separator)}", row["rest"])):
+            raise LakeError(f"line {number} is not an image and its text, as the others are", _NEEDS_HEADER)
+        written = row["rest"].partition(separator)[2].strip()
         has_tab = separator == "\t" and "\t" in written
         if re.fullmatch(_QUOTED, written) and (has_quoting or has_tab):
             written = _unquoted(written)

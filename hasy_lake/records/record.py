@@ -14,6 +14,7 @@ from hasy_lake.storage import Location
 
 NO_LABEL = "it has no label"
 NO_TEXT = "it has no text"
+NO_REGIONS = "no annotation is about this image"
 MAX_IMAGE_BYTES = 128 << 20
 REFUSAL_FIX = "Check `grid` and `labels`, give the grid's four `corners`, scan the page again, or `exclude` it."
 

@@ -9,12 +9,11 @@ from typing import Self
 from natsort import natsorted
 from pydantic import BaseModel, Field
 
-from hasy_lake.formats.base.cutting import NO_REGIONS
 from hasy_lake.formats.base.reader import UNREADABLE, Reader
 from hasy_lake.imaging.strokes import HASY_SIZE
 from hasy_lake.labels.carried import ColumnType, column_type, kinds_in
 from hasy_lake.labels.classes import class_names
-from hasy_lake.records.record import NO_LABEL, NO_TEXT
+from hasy_lake.records.record import NO_LABEL, NO_REGIONS, NO_TEXT
 from hasy_lake.sources import unread
 from hasy_lake.sources.assemble import Assembly
 from hasy_lake.sources.inks import ON_PAPER, ON_TRANSPARENT

@@ -157,9 +157,10 @@ def test_quotes_in_texts_stay_whoever_wrote_the_table(tmp_path, header, write, s
         ('file\ttext\n0\t"a\tb"\n1\t"Go" now\n', ["a\tb", '"Go" now']),
         ('0.png\t"a\tb"\n1.png\t"Go" now\n', ["a\tb", '"Go" now']),
         ('0 , and "so" on\n1 a|b\n', [', and "so" on', "a|b"]),
+        ('0.png , "yes, sir"\n1.png,no\n', ["yes, sir", "no"]),
         ("0.png | one\n1.png | two\n", ["one", "two"]),
     ],
-    ids=["Excel", "typed", "tab", "bare tab", "Kaldi", "spaced bars"],
+    ids=["Excel", "typed", "tab", "bare tab", "Kaldi", "spaced comma", "spaced bars"],
 )
 def test_other_tables_give_their_texts(tmp_path, table, expected):
     assert texts_in(tmp_path, table, 2) == expected
@@ -172,6 +173,7 @@ def test_other_tables_give_their_texts(tmp_path, table, expected):
         ("0.png\tone\ttwo\n", "more columns"),
         ("0.png,one,ann\n1.png,two,ann\n2.png,six,bob\n", "each line has 3 columns"),
         ('{\n "0.png": "one"\n}', "one JSON object"),
+        ('"yes, ""sir""",0.png\n', "no header"),
         ("bild\tinhalt\n0\tone\n", "no header"),
     ],
 )

@@ -16,10 +16,9 @@ from hasy_lake.imaging.regions import Box, Drawn, Outline
 from hasy_lake.imaging.scans import Scan, ScanFile, oriented
 from hasy_lake.params import Ink
 from hasy_lake.records.crops import put_crop
-from hasy_lake.records.record import Kind, Record, ignored, observation
+from hasy_lake.records.record import NO_REGIONS, Kind, Record, ignored, observation
 from hasy_lake.records.regions import Region
 
-NO_REGIONS = "no annotation is about this image"
 _SHAPE_TOLERANCE = 0.01
 """Two sizes have the same shape if the ratios of their sides differ by less than this share."""
 MOST_CUT = 200_000_000
