@@ -83,7 +83,9 @@ def parse(data: bytes) -> Drawing:
     except BadSample:
         raise
     except (ValueError, TypeError, KeyError, RecursionError, OverflowError):
-        raise BadSample("the strokes are not JSON lists of points with a finite x and y; see `points`") from None
+        # The setting `points` does nothing for objects, which name their x and y.
+        advice = ", nor objects with `points`, or with the lists `x` and `y`" if b"{" in data else "; see `points`"
+        raise BadSample(f"the strokes are not JSON lists of points with a finite x and y{advice}") from None
 
 
 def _from_columns(fields: dict[str, Any]) -> Drawing:
@@ -103,12 +105,18 @@ def _points_of(stroke: Any) -> Iterable[Any]:
         return _require_list(stroke)
     if stroke.get("compositeOperation") == "destination-out":  # This is how signature_pad marks its eraser.
         raise BadSample("one of its strokes erases, and would be drawn as ink")
+    stroke = _in_lower_case(stroke)
     if "points" in stroke:
         return _require_list(stroke["points"])
     x, y, times = _require_list(stroke["x"]), _require_list(stroke["y"]), stroke.get("time", stroke.get("t"))
     if not (isinstance(times, list) and len(times) == len(x)):
         times = [None] * len(x)
     return map(list, zip(x, y, times, strict=True))
+
+
+def _in_lower_case(fields: dict[str, Any]) -> dict[str, Any]:
+    """Return an object with `x` for `X` and `points` for `Points`, as programs in C# write them."""
+    return fields if "x" in fields else {key.lower(): value for key, value in fields.items()}
 
 
 def _require_list(value: Any) -> list[Any]:
@@ -120,6 +128,7 @@ def _require_list(value: Any) -> list[Any]:
 def _point(point: Any) -> tuple[float, float, float]:
     """Return the x, y and time of a point in JSON. A missing time is NaN."""
     if isinstance(point, dict):
+        point = _in_lower_case(point)
         x, y, time = point["x"], point["y"], point.get("time", point.get("t"))
     else:
         x, y, time = point if len(_require_list(point)) == 3 else (*point, None)

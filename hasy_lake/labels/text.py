@@ -5,6 +5,7 @@ import io
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
 from typing import IO, Any
@@ -40,7 +41,7 @@ def lines(stream: IO[bytes]) -> Lines:
     except UnicodeDecodeError:
         raise LakeError("it is not UTF-8 text", "Save it as UTF-8 (in a spreadsheet, `CSV UTF-8`).") from None
     finally:
-        if not stream.closed:
+        with suppress(ValueError):  # The stream's owner has closed or detached it already.
             text.detach()
 
 

@@ -40,7 +40,7 @@ class Region(NamedTuple):
         width, height, frame, turn, in_pixels, in_shares, from_bottom = _HEAD.unpack_from(data)
         outline = np.frombuffer(data, np.float64, offset=_HEAD.size).reshape(-1, 2)
         # Some programs write a size of 0 where they know none.
-        page_size = (width, height) if width > 0 and height > 0 else None
+        page_size = (width, height) if 0 < width < np.inf and 0 < height < np.inf else None
         return cls(outline, page_size, in_pixels, in_shares, from_bottom, None if frame < 0 else frame, turn)
 
 

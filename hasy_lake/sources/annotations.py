@@ -24,11 +24,12 @@ def annotation_warnings(counts: SourceCounts, reader: Reader, source: Source) ->
     for kind, files in _likeliest_first(counts):
         names_images = not files.images.isdisjoint(counts.image_names)
         if kind.role == "annotations":
-            if _boxes_fill_images(files, counts):
+            if _boxes_fill_images(files, counts) and (has_classes or kind == kinds.BOXES["table"]):
                 continue
             stops = names_images or files.may_describe_any or files.is_named or not has_classes
         elif kind.role in ("companion", "notes") and names_images:
-            stops = not has_classes or (kind.role == "companion" and "labels" not in reader.model_fields_set)
+            are_labels = kind.role == "companion" and files.count > max(1, counts.outcomes["kept"] / 10)
+            stops = not has_classes or (are_labels and "labels" not in reader.model_fields_set)
         elif kind in (kinds.LABEL_TABLES, kinds.TEXT_TABLES) and not (
             has_classes or reader.label_table or reader.label_model
         ):

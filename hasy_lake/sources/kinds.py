@@ -13,7 +13,7 @@ from hasy_lake.labels.naming import IMAGE_EXTENSIONS
 
 HEAD_BYTES = 1 << 20
 """How much of a text file is looked at."""
-TEXT_FILE = re.compile(r"\.(txt|[ct]sv|data?|json|jsonl|ndjson|xml|box|html?|hocr)$", re.IGNORECASE)
+TEXT_FILE = re.compile(r"\.(txt|[ct]sv|data?|json|jsonl|ndjson|xml|box|html?|hocr|cls|label)$", re.IGNORECASE)
 
 Role = Literal["samples", "annotations", "companion", "notes", "labels"]
 """What a file may be to the images near it.
@@ -50,6 +50,12 @@ BOXES = {
     for dialect in get_args(Dialect)
 }
 OTHER_BOXES = FileKind("boxes in another layout", None, "annotations", _AS_BOXES)
+UNUSUAL_BOXES = FileKind(
+    "tables of boxes under unusual headings",
+    "boxes",
+    "annotations",
+    "Set `format: boxes`, and name the four columns with `labels.box_columns`.",
+)
 PAGE = FileKind("PAGE transcriptions", "page-xml", "annotations")
 ALTO = FileKind("ALTO transcriptions", "alto", "annotations")
 HOCR = FileKind("hOCR transcriptions", None, "annotations", "Convert them to ALTO, and set `format: alto`.")
@@ -57,6 +63,13 @@ TRANSCRIPTIONS = FileKind("transcriptions", "lines", "annotations")
 WEBDATASET_LABELS = FileKind("WebDataset labels", "webdataset", "companion")
 TEXTS = FileKind(
     "text files", "lines", "companion", "Set `format: lines` for transcriptions, or `format: webdataset` for classes."
+)
+LONG_TEXTS = FileKind("text files of many lines", None, "notes", _AS_BOXES.replace("Save", "If they list boxes, save"))
+IN_SHARDS = FileKind(
+    "further files in shards",
+    None,
+    "notes",
+    "If they hold the labels as text, set `format: webdataset`, and name them with `labels.extension`.",
 )
 JSON = FileKind("JSON files", None, "notes", "If each has the label of the image beside it, set `format: webdataset`.")
 XML = FileKind("XML files", None, "notes", "List the labels in a CSV file, and name that with `labels.table`.")
@@ -77,7 +90,7 @@ UNIPEN = FileKind("UNIPEN files", None, advice=_AS_STROKES)
 _BY_EXTENSION = {
     IMAGE_EXTENSIONS: IMAGES,
     r"gt\.txt": TRANSCRIPTIONS,
-    "cls2?|class": WEBDATASET_LABELS,
+    "cls2?|class|label": WEBDATASET_LABELS,
     "hocr": HOCR,
     "inkml": INKML,
     "np[yz]": FileKind("NumPy arrays", "arrays"),
@@ -110,6 +123,8 @@ _LIBSVM = re.compile(r"[-+\d.,]+( +\d+:[-+\d.e]+){3}")
 _UNIPEN = re.compile(r"^\.(PEN_DOWN|VERSION|COORD|HIERARCHY|SEGMENT|INCLUDE|DATA_SOURCE)\b", re.MULTILINE)
 _BOX_WITHOUT_HEADER = re.compile(r"([^,]+\.[a-z]\w+,)?(-?\d+[, ]+){4}((-?\d+[, ]+){4})?(?(1)|[^\d\s,.-])", re.I)
 """The start of a line with an image and a box, or with a box and then its text, as ICDAR's have."""
+_NEARLY_YOLO = re.compile(r"\s*\S+(\s+[01][.,]\d+){4}\s*")
+"""A line of YOLO's with a name for its class, or with decimal commas."""
 _IN_SHARD = re.compile(r"\.(tar(\.\w+)?|tgz)/[^/]+$", re.IGNORECASE)
 _LISTED_IMAGE = re.compile(rf"\.({IMAGE_EXTENSIONS})\"?([,;|\t ]|$)", re.IGNORECASE)
 _TABLE = LabelTable()
@@ -120,7 +135,7 @@ BY_NAME = {
     kind.name: kind
     for kind in (
         *_KINDS, *BOXES.values(), OTHER_BOXES, PAGE, ALTO, TEXTS, JSON, XML, LABEL_TABLES, DRAWINGS, PIXEL_TABLES, IDX,
-        LIBSVM, UNIPEN, TEXT_TABLES,
+        LIBSVM, UNIPEN, TEXT_TABLES, UNUSUAL_BOXES, LONG_TEXTS, IN_SHARDS,
     )
 }  # fmt: skip
 
@@ -172,9 +187,11 @@ def as_text(head: bytes) -> str:
     return head.decode("utf-16" if head.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig", errors="replace")
 
 
-def other_kind(path: str) -> FileKind:
-    """Return a kind for a file that is of no known one, named after its extension."""
-    extension = re.search(r"\.\w{1,8}$", path.lower())
+def other_kind(member: Member) -> FileKind:
+    """Return a kind for a file that is of no known one. Outside a numbered tar, it is named after its extension."""
+    if re.search(r"\d" + _IN_SHARD.pattern, member.origin, re.IGNORECASE):
+        return IN_SHARDS
+    extension = re.search(r"\.\w{1,8}$", member.path.lower())
     return named(f"{extension[0]} files" if extension else "files without an extension")
 
 
@@ -227,7 +244,7 @@ def _kind_of_table(headings: list[str]) -> FileKind | None:
 
 def _kind_of_lines(path: str, lines: list[str]) -> FileKind | None:
     """Return the kind of a table or a plain text that begins with these lines."""
-    if lines and all(map(_BOX_WITHOUT_HEADER.match, lines[:5])):
+    if lines and all(_BOX_WITHOUT_HEADER.match(line) or _NEARLY_YOLO.fullmatch(line) for line in lines[:5]):
         return OTHER_BOXES
     if any(re.search(r"\[\s*\[\s*[\[{]", line) for line in lines[:5]):
         return DRAWINGS
@@ -236,4 +253,6 @@ def _kind_of_lines(path: str, lines: list[str]) -> FileKind | None:
             return kind
         if _LISTED_IMAGE.search(line) and len(re.split(r"[\s,;|]+", line.strip())) == 2:
             return LABEL_TABLES
-    return TEXTS if path.endswith(".txt") else None
+    if not path.endswith(".txt"):
+        return None
+    return TEXTS if len(lines) < 3 else LONG_TEXTS

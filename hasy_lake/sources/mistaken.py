@@ -1,6 +1,7 @@
 """Reading a file that may be of another kind than its format takes it for, such as boxes that are named as labels."""
 
 import io
+import re
 from collections.abc import Iterator
 
 from hasy_lake.archives.members import Member, head_of
@@ -8,11 +9,14 @@ from hasy_lake.errors import LakeError
 from hasy_lake.formats.base.box_files import BOXES_IN_CELL, box_columns
 from hasy_lake.formats.base.globs import matches
 from hasy_lake.formats.base.reader import Reader
+from hasy_lake.labels.naming import words
 from hasy_lake.records.record import Kind, Record
 from hasy_lake.sources import kinds, unread
 from hasy_lake.sources.kinds import FileKind
 
 _TABLE_OF_BOXES = kinds.BOXES["table"]
+_OF_A_PLACE = re.compile(r"([xy](min|max|pos)?|left|top|right|bottom|width|height|[whltrbc]|row|col|column)\d*")
+"""A word in the heading of a column that may hold a coordinate."""
 
 
 def read_with_care(member: Member, reader: Reader) -> Iterator[Record]:
@@ -43,6 +47,7 @@ def _read_label_table(member: Member, reader: Reader) -> Iterator[Record]:
         has_boxes = kind is not None and kind.role == "annotations"
         left_out: list[str] = []
         labels: dict[str | None, str | None] = {}
+        has_places = False
         try:
             for record in reader.read(member._replace(stream=stream)):
                 if record.kind == Kind.OBSERVATION and record.name == "other columns":
@@ -51,7 +56,12 @@ def _read_label_table(member: Member, reader: Reader) -> Iterator[Record]:
                     # A workbook shows its boxes only once it is read.
                     if not (has_boxes or labels) and _shows_boxes(left_out, record):
                         kind, has_boxes = _TABLE_OF_BOXES, True
-                    if (has_boxes or not labels) and labels.setdefault(record.path, record.label) != record.label:
+                    if not labels:
+                        has_places = sum(any(map(_OF_A_PLACE.fullmatch, words(name))) for name in left_out) >= 4
+                    elif has_places and not has_boxes and record.path in labels:
+                        kind, has_boxes = kinds.UNUSUAL_BOXES, True
+                    is_watched = has_boxes or has_places or not labels
+                    if is_watched and labels.setdefault(record.path, record.label) != record.label:
                         raise LakeError("an image has several labels", "")
                 yield record
         except LakeError:

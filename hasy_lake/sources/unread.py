@@ -27,6 +27,7 @@ TOPIC = "unread file"
 _COMPARED_NAMES = 200
 """How many names of images are compared. Every task keeps those with the lowest hashes, and so keeps the same ones."""
 _NAMED_IMAGE = re.compile(rf"[\"'>/\\,;|\t\n]([^\"'<>/\\,;|\t\n]{{1,200}})\.(?:{IMAGE_EXTENSIONS})\b", re.IGNORECASE)
+_LABEL_IN_JSON = re.compile(r'"(label|class|cls|digit|category|target)"\s*:\s*("[^"]*"|\d+)', re.IGNORECASE)
 
 
 class UnreadFiles(BaseModel):
@@ -45,7 +46,7 @@ class UnreadFiles(BaseModel):
     is_named: bool = False
     """Whether they are the source's `labels.table`."""
     box_area: float | None = None
-    """The area of the usual box in a table that has one box for each image. Up to 1, it is a share of the image."""
+    """The area of the usual box where each image has one box. Up to 1, it is a share of the image."""
 
     @classmethod
     def total(cls, parts: list[Self]) -> Self:
@@ -79,7 +80,8 @@ def note(member: Member, kind: FileKind, head: bytes, is_named: bool = False) ->
     files = UnreadFiles(origin=printable(member.origin), first=path, last=path, is_named=is_named)
     stem = _stem(member.path)
     if kind.role in ("companion", "notes"):
-        files.images = {_hash(f"/{stem}")}
+        if not _repeats_folder(member.path, kinds.as_text(head)):
+            files.images = {_hash(f"/{stem}")}
     elif kind.role == "annotations":
         content = kinds.as_text(head)
         own = re.sub(r"^gt_|_gt$", "", stem.rpartition("/")[2])
@@ -87,6 +89,8 @@ def note(member: Member, kind: FileKind, head: bytes, is_named: bool = False) ->
         if kind == kinds.BOXES["table"]:
             listed, files.box_area = _in_table(content)
             names |= listed
+        elif kind == kinds.BOXES["YOLO"] and len(numbers := content.split()) == 5:
+            files.box_area = next(_areas([numbers[1:]], are_corners=False), None)
         files.images = lowest(_hash(name.strip().casefold()) for name in names)
         files.may_describe_any = len(head) >= kinds.HEAD_BYTES
     return Record(Kind.OBSERVATION, path, TOPIC, "", label=kind.name, reason=files.model_dump_json())
@@ -95,7 +99,7 @@ def note(member: Member, kind: FileKind, head: bytes, is_named: bool = False) ->
 def note_unopened(member: Member) -> Record:
     """Look into a file that the format has not opened, and return the observation of what it is."""
     head = kinds.head_of_unread(member)
-    return note(member, kinds.kind_of(member, head) or kinds.other_kind(member.path), head)
+    return note(member, kinds.kind_of(member, head) or kinds.other_kind(member), head)
 
 
 def noted(observations: Iterable[Record]) -> dict[str, UnreadFiles]:
@@ -129,7 +133,8 @@ def with_found(error: LakeError, format: str, found: Mapping[str, UnreadFiles]) 
     for kind in ([*filter(is_telling, ranked)] or ranked)[:4]:
         clauses.append(found[kind.name].in_words(kind))
         # Some format may well read a text file whose content was not recognised.
-        if is_telling(kind) or not kinds.TEXT_FILE.search(found[kind.name].first):
+        is_known = is_telling(kind) or not kinds.TEXT_FILE.search(found[kind.name].first)
+        if is_known and (kind.format != format or kind.role != "samples"):
             clauses[-1] += f", which `format: {kind.format}` reads" if kind.format else ", which no format reads"
     error.cause += f". Found: {'; '.join(clauses)}"
     if is_telling(first := ranked[0]) and (first.format != format or first.role == "labels"):
@@ -152,6 +157,13 @@ def _stem(path: str) -> str:
     """Cut a path at the first dot of the file's name, so that `a.gt.txt` and `a.bin.png` have one stem."""
     folder, slash, name = path.casefold().rpartition("/")
     return folder + slash + name.partition(".")[0]
+
+
+def _repeats_folder(path: str, content: str) -> bool:
+    """Return whether a file gives its folder's name as the label, and so says nothing that was not read."""
+    folder = PurePosixPath(path).parent.name
+    stated = _LABEL_IN_JSON.search(content)
+    return bool(folder) and (stated[2] if stated else content).strip().strip('"') == folder
 
 
 def _hash(name: str) -> int:

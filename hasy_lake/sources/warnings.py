@@ -23,6 +23,7 @@ _UNLIKELY_CLASS = re.compile(
     r"(images?|imgs?|pics|photos|scans|data(set)?|files|samples|png|jpe?g|un(known|label+ed)|total|sum|mean|labels?)",
     re.IGNORECASE,
 )
+_SPOILT_NUMBER = re.compile(r".*\d.*|nan|n/a|null|none|-?inf", re.IGNORECASE)
 
 
 def source_warnings(counts: SourceCounts, reader: Reader, source: Source) -> list[DataWarning]:
@@ -162,7 +163,8 @@ def _unread_data_warnings(counts: SourceCounts, reader: Reader) -> Iterator[Data
     if not found:
         return
     kind, files = min(found, key=lambda pair: pair[1].origin)
-    fix = "Check `format`, `sets` and `labels.table`."
+    choice = "`sets`" if "sets" in type(reader).model_fields else "`labels`"
+    fix = f"If they hold samples or labels, check `format` and {choice}."
     if kind.role == "labels" and kind.format == reader.format and reader.takes_whole_images and not reader.label_table:
         fix = f"If the labels are there, set `labels: {{table: {files.glob}}}`."
     elif kind.role == "samples" and kind.format not in (None, reader.format):
@@ -175,7 +177,7 @@ def _spreadsheet_warnings(counts: SourceCounts) -> Iterator[DataWarning]:
     """Stop if a spreadsheet has put its errors in place of labels, which merges all the classes that it spoilt."""
     if errors := sorted(filter(is_spreadsheet_error, counts.labels)):
         cause = (
-            f"{sum(map(counts.labels.__getitem__, errors)):,} samples have a spreadsheet's error as their label: "
+            f"a spreadsheet's error is the label of {sum(map(counts.labels.__getitem__, errors)):,} of the samples: "
             f"{_list_a_few(errors)}. A spreadsheet takes a label that starts with =, + or - for a formula"
         )
         fix = (
@@ -254,6 +256,18 @@ def _class_warnings(counts: SourceCounts, reader: Reader) -> Iterator[DataWarnin
         yield DataWarning(
             "class-names", f"a class is named like a split, a container or a total: {_list_a_few(odd)}", fix
         )
+    elif not counts.classes and (strays := _strays_among_numbers(counts.labels)):
+        cause = f"the classes are numbers, but a few samples have labels such as {_list_a_few(strays)}"
+        renamed = json.dumps(dict.fromkeys(strays[:5]), ensure_ascii=False)
+        yield DataWarning("class-names", cause, f"Correct those labels, or leave them out with `rename: {renamed}`.")
+
+
+def _strays_among_numbers(labels: Counter[str]) -> list[str]:
+    """Return rare labels such as `NaN` or `2?`, if all the other labels are whole numbers."""
+    numbers = {label: count for label, count in labels.items() if re.fullmatch(r"-?[0-9]+", label)}
+    others = sorted(labels.keys() - numbers.keys())
+    are_rare = len(numbers) > 1 and sum(labels[label] for label in others) < labels.total() / len(numbers) / 2
+    return others if are_rare and all(map(_SPOILT_NUMBER.fullmatch, others)) else []
 
 
 def _list_a_few(labels: Iterable[str]) -> str:

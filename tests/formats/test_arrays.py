@@ -2,6 +2,7 @@ import gzip
 
 import numpy as np
 import pytest
+from scipy.sparse import csc_array
 
 from hasy_lake.errors import LakeError
 from tests.support.files import cells, mat, noise, npy, npz
@@ -22,6 +23,7 @@ X, Y = noise(3, 6), np.array([2, 0, 1])
         ({"a.npz": npz(arr_0=X, arr_1=Y)}, {"sets": {"all": {"images": "arr_0.npy", "labels": "arr_1.npy"}}}),
         ({"digits.npy": npy(np.asfortranarray(X)), "labels.npy": npy(Y)}, {}),
         ({"a.mat": mat(X=X, y=Y)}, {}),
+        ({"a.mat": mat(X=csc_array(X.reshape(3, -1)), y=Y)}, {}),
         ({"a.mat": mat(Data=cells(X), labels=Y)}, {}),
         ({"a.mat": mat(X=np.moveaxis(X, 0, -1), y=Y)}, {"sample_axis": "last"}),
         ({"a.mat": mat(p=X, q=Y, r=Y)}, {"variables": {"all": {"images": "p", "labels": "q"}}}),

@@ -7,6 +7,7 @@ from PIL import Image
 
 from hasy_lake.errors import LakeError
 from hasy_lake.records.encoded import Encoded
+from tests.support.containers import workbook
 from tests.support.files import encoded, lines, put, tarred, zipped
 from tests.support.reading import read
 from tests.support.running import tree
@@ -60,9 +61,20 @@ def found(assembly):
 UPLOADED = {"image": "/data/upload/1/0a1b2c3d-p.png"}
 DIALECTS = {
     "COCO": {"annotations/instances.json": coco("C:\\scans\\p.png")},
+    "COCO of no known size": {"a.json": coco(images=[{"id": 7, "file_name": "p.png", "width": np.inf, "height": 50}])},
     "Pascal VOC": {"Annotations/p.xml": voc("before-it-was-renamed.jpg")},
     "YOLO with data.yaml": {"labels/p.txt": YOLO, "data.yaml": "names: {1: b, 0: a}", "README.txt": "2 classes"},
     "YOLO with obj.names": {"images/p.txt": YOLO.replace("\n", " 0.9\r\n"), "obj.names": "\ufeffa\r\nb\r\n"},
+    "YOLO with numbered names": {"labels/p.txt": YOLO, "class_names.txt": "1: b\n0: a"},
+    "YOLO from Label Studio": {"labels/0a1b2c3d-p.txt": YOLO, "classes.txt": "a\nb"},
+    "Pascal VOC with masks": {"Annotations/p.xml": voc(), "SegmentationClass/p.png": encoded(~PAGE)},
+    "COCO from Detectron2": {
+        "a.json": coco(
+            annotations=[
+                {"image_id": 7, "category_id": n, "bbox": at, "bbox_mode": 0} for n, (_, at) in enumerate(BOXES, 1)
+            ]
+        )
+    },
     "Tesseract": {"images/p.box": "a 10 15 40 30 0\n  40 15 50 30 0\nb 50 5 70 45 0\n\t 70 5 71 6 0\n"},
     "CVAT": {
         "annotations.xml": '<annotations><image name="p.png" width="100" height="50"><tag label="neat"/>'
@@ -96,11 +108,13 @@ TABLES = [
     "ImageID,LabelName,XMin,XMax,YMin,YMax\np,a,0.1,0.4,0.4,0.7\np,b,0.5,0.7,0.1,0.9",
     "file\tchar\tx_center\ty_center\tw\th\np.png\ta\t25\t27.5\t30\t15\np.png\tb\t60\t25\t20\t40",
     "image_id,labels\nblank,\np,a 10 20 30 15 b 50 5 20 40",
+    "File,Label,X (px),Y (px),Width (px),Height (px)\np,a,10,20,30,15\np,b,50,5,20,40",
+    "file,label,top_left_x,top_left_y,bottom_right_x,bottom_right_y\np,a,10,20,40,35\np,b,50,5,70,45",
 ]
 
 
 @pytest.mark.parametrize(
-    "files", [*DIALECTS.values(), *({"t.csv": table} for table in TABLES)], ids=[*DIALECTS, *"12345678"]
+    "files", [*DIALECTS.values(), *({"t.csv": table} for table in TABLES)], ids=[*DIALECTS, *range(len(TABLES))]
 )
 def test_every_dialect_gives_the_same_boxes(tmp_path, files):
     result = boxes(tmp_path, {"images/p.png": PNG, **files})
@@ -139,6 +153,24 @@ def test_a_column_of_whole_boxes_is_read_only_once_its_form_is_given(tmp_path):
     assert found(boxes(tmp_path, files, labels={"box_form": "xywh"})) == BOXES
 
 
+@pytest.mark.parametrize(("form", "place"), [("center", "0.25,0.55"), ("xywh", "0.1,0.4")])
+def test_a_bare_x_and_y_in_shares_are_read_only_once_their_form_is_given(tmp_path, form, place):
+    files = {"p.png": PNG, "t.csv": f"file,label,x,y,w,h\np,a,{place},0.3,0.3"}
+    with pytest.raises(LakeError, match=r"box_form: center.*`xywh`"):
+        boxes(tmp_path, files)
+    assert found(boxes(tmp_path, files, labels={"box_form": form})) == BOXES[:1]
+
+
+def test_every_visible_sheet_of_boxes_is_read_and_a_number_finds_its_page(tmp_path):
+    header = ["page", "label", "xmin", "ymin", "xmax", "ymax"]
+    train, test = ([["Boxes"], [], header, [page, name, *at]] for page, (name, at) in enumerate(BOXES, 11))
+    book = workbook({"About": [["Drawn by hand"]], "train": train, "test": test})
+    result = boxes(tmp_path, {"011.png": PNG, "012.png": PNG, "boxes.xlsx": book})
+    assert found(result) == BOXES
+    assert [(sample.page, sample.split) for sample in result.kept] == [("011.png", "train"), ("012.png", "test")]
+    assert [record.origin for record in result.ignored] == ["boxes.xlsx, sheet About"]
+
+
 def test_unusual_headings_can_be_named_and_further_columns_carried(tmp_path):
     files = {"p.png": PNG, "t.csv": "scan,sign,l,o,r,u,writer,pen\np,a,10,20,40,35,w1,red\np,b,50,5,70,45,w2,blue"}
     with pytest.raises(LakeError, match=r"labels\.box_columns"):
@@ -165,10 +197,19 @@ def test_folders_and_names_give_the_split(tmp_path, files, splits):
     assert [str(sample.split) for sample in result.kept[::2]] == splits.split()
 
 
-def test_lists_of_pages_give_the_split(tmp_path):
+@pytest.mark.parametrize(
+    "lists",
+    [
+        {"ImageSets/Main/train.txt": "1\n3\n", "ImageSets/Main/test.txt": "2\n"},
+        {"ImageSets/Main/trainval.txt": "1\n3\n", "ImageSets/Main/test.txt": "2\n"},
+        {"trainval.txt": "1\n2\n3\n", "train.txt": "1\n3\n", "val.txt": "2\n"},
+        {"Train.txt": "data/JPEGImages/1.png\ndata/JPEGImages/3.png", "Validation.txt": "data/JPEGImages/2.png"},
+        {"autosplit_train.txt": "./JPEGImages/1.png\n./JPEGImages/3.png", "autosplit_val.txt": "./JPEGImages/2.png"},
+    ],
+)
+def test_lists_of_pages_give_the_split(tmp_path, lists):
     files = {f"JPEGImages/{n}.png": PNG for n in "123"} | {f"Annotations/{n}.xml": voc() for n in "123"}
-    files |= {"ImageSets/Main/train.txt": "1\n3\n", "ImageSets/Main/test.txt": "2\n"}
-    assert [sample.split for sample in boxes(tmp_path, files).kept[::2]] == ["train", "test", "train"]
+    assert [sample.split for sample in boxes(tmp_path, files | lists).kept[::2]] == ["train", "test", "train"]
 
 
 def test_each_folder_of_yolo_files_has_its_own_names(tmp_path):
@@ -218,7 +259,9 @@ def test_a_box_that_cannot_be_read_is_a_reject(tmp_path, files, reason):
         ({"p.xml": voc()[:-9]}, "not well-formed"),
         ({"q.xml": voc(), "p.xml": ""}, "the file is empty"),
         ({"p.box": "WordStr 0 0 90 20 0 #ab"}, "a whole line"),
-        ({"notes.txt": "none"}, "no file lists boxes"),
+        ({"README.txt": "", "t.csv": "p.png,1,2,30,40,a"}, r"(?s)Not recognised: t.csv\n.*with a header"),
+        ({"p.txt": "0 .5 .5 .2 .2 .4 .4 .6 .6", "data.yaml": "names: [a]\nkpt_shape: [2, 2]"}, "keypoints"),
+        ({"all.json": coco(), "train.json": coco()}, "Move one of those files away"),
     ],
 )
 def test_a_file_that_cannot_be_read_stops_the_source(tmp_path, files, cause):

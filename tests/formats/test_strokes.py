@@ -65,6 +65,8 @@ POINTS = [{"x": 0, "y": 1, "time": 5, "pressure": 0.5}, {"x": 20, "y": 30, "time
     [
         {"strokes": [{"penColor": "black", "compositeOperation": "source-over", "points": POINTS}]},
         {"strokes": [{"points": [[0, 1, 5], [20, 30, 6]]}]},
+        {"strokes": [{"Points": [{"X": 0, "Y": 1, "Time": 5}, {"X": 20, "Y": 30, "Time": 6}]}]},
+        {"strokes": [{"X": [0, 20], "Y": [1, 30], "T": [5, 6]}]},
         {"strokes": [{"x": [0, 20], "y": [1, 30], "t": [5, 6], "p": [1, 1]}]},
         {"drawing": [{"x": [0, 20], "y": [1, 30], "time": [5, 6]}]},
         {"ink": [[[0, 20], [1, 30], [5, 6]]]},

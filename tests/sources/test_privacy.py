@@ -130,7 +130,7 @@ def test_identical_images_keep_ids_of_their_own(twins):
 
 def test_a_source_that_is_found_to_be_private_says_so_and_can_be_opened(twins, bench):
     warned = [line.split()[1] for line in twins[0][1].splitlines() if "`private: false`" in line]
-    assert sorted(warned) == ["pen:", "table:"]
+    assert sorted(warned) == ["ink:", "pen:", "table:"]
     source = own(str(twins[0][0].folder / "table"), labels={"table": "labels.csv"}, private=False)
     assert "private" not in bench.configure({"d": source}).build().replace(str(bench.folder), "")
     assert bench.rows()["d/alice/0.png"]["writer"] == "d/w0"

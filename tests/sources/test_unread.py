@@ -87,6 +87,8 @@ PAGE_XML = '<?xml version="1.0"?><!-- <b> --><pc:PcGts xmlns:pc="x"><pc:Page ima
         ({f"labels/{page[-2:]}.txt": YOLO for page in PAGES}, "YOLO boxes (labels/p0.txt and 3 more)"),
         ({"t.csv": box_table(BOXES[:1])}, "`format: boxes`"),
         ({f"gt/gt_{page[-2:]}.txt": "20,10,48,10,48,38,20,38,a\n" for page in PAGES}, "boxes in another layout"),
+        (beside("txt", YOLO.replace(".", ",")), "boxes in another layout"),
+        (beside("label", "1"), "`format: webdataset`"),
         (beside("hocr", ""), "Convert them to ALTO"),
     ],
 )
@@ -102,6 +104,23 @@ def test_one_small_box_on_each_page_is_not_a_label_of_the_page(tmp_path):
     assert outcome.stopped and "`format: boxes`" in outcome.said
 
 
+def test_a_table_of_labels_that_repeats_its_images_with_coordinates_is_one_of_boxes(tmp_path):
+    headings = ["col start", "row start", "col end", "row end"]
+    table = box_table([("a", *box[1:]) for box in BOXES], ["file", "label", *headings])
+    outcome = examine(tmp_path, SCANS | {"t.csv": table}, ink="dark", labels={"table": "t.csv"})
+    assert outcome.stopped and "`labels.box_columns`" in outcome.said
+    labels = {"table": "t.csv", "box_columns": headings, "box_form": "corners"}
+    outcome = examine(tmp_path, {}, format="boxes", ink="dark", labels=labels)
+    assert np.array_equal([image for _, image in outcome.samples], [*X[:2]] * 4)
+
+
+def test_unknown_files_of_each_sample_in_numbered_shards_are_warned_of(tmp_path):
+    shards = {f"{k}.tar": tarred({f"{k}.png": encoded(X[k]), f"{k}.y": "7"}) for k in (0, 1)}
+    assert "`labels.extension`" in examine(tmp_path, shards).said
+    outcome = examine(tmp_path, {}, format="webdataset", labels={"extension": "y"})
+    assert [label for label, _ in outcome.samples] == ["7", "7"]
+
+
 CUT_FROM = lines([["file", "label", "x", "y", "w", "h"], *([name, name[0], 500, 70, 30, 26] for name in CROPS)])
 
 
@@ -112,6 +131,10 @@ CUT_FROM = lines([["file", "label", "x", "y", "w", "h"], *([name, name[0], 500, 
         ({"t.csv": CUT_FROM}, {}),
         ({"README.txt": "Hello", "0/about.txt": "Zeros", "info.json": "{}", "paper.pdf": "%PDF", "a.xml": "<a/>"}, {}),
         ({f"strokes/{name[:-4]}.txt": "START\n1.5,-2,0\nBREAK" for name in CROPS}, {}),
+        ({f"{name[:-4]}.cls": name[0] for name in CROPS}, {}),
+        ({f"{name[:-4]}.txt": f"{name[0]}\r\n" for name in CROPS}, {}),
+        ({f"{name[:-4]}.json": json.dumps({"label": name[0]}) for name in CROPS}, {}),
+        ({f"{name[:-4]}.txt": f"{name[0]} 0.5 0.5 1.0 1.0" for name in CROPS}, {}),
     ],
 )
 def test_files_that_leave_nothing_to_read_are_passed_over(tmp_path, files, settings):
@@ -125,9 +148,11 @@ def test_files_that_leave_nothing_to_read_are_passed_over(tmp_path, files, setti
         ({"all.json": COCO}, {}),
         (SCANS | beside("xml", VOC), {"only": "^[01]/"}),
         ({f"{name[:-4]}.json": '{"device": "x"}' for name in CROPS}, {}),
+        ({f"{name[:-4]}.txt": "START\n1.5,-2,0\nBREAK" for name in CROPS}, {}),
+        ({"0/c0.txt": "Scanned on Monday"}, {}),
     ],
 )
-def test_annotations_of_other_images_only_warn(tmp_path, files, settings):
+def test_notes_and_annotations_of_other_images_only_warn(tmp_path, files, settings):
     outcome = examine(tmp_path, CROPS | files, ink="dark", **settings)
     assert "are not read" in outcome.said and len(outcome.samples) == 12
 

@@ -35,6 +35,7 @@ WARNINGS = [
     ("one-class", files(lambda n: f"all/{n}.png"), {}),
     ("many-classes", files(lambda n: f"c{n}/a.png"), {}),
     ("class-names", files(lambda n: f"{['0', 'images'][n % 2]}/{n}.png"), {}),
+    ("class-names", files(lambda n: f"{n % 2 if n else 'NaN'}/{n}.png"), {}),
     ("unseen-classes", files(lambda n: f"{['train', 'test'][n % 2]}/{n % 4}/{n}.png"), {}),
     ("ambiguous-folders", files(lambda n: f"writer{n % 3}/{n % 2}/{n}.png"), {}),
     ("split-folder", files(lambda n: f"test/{n % 2}/{n}.png"), {}),
@@ -167,11 +168,7 @@ def test_a_rare_odd_image_and_tight_bold_crops_are_not_the_other_ink(tmp_path):
 )
 def test_a_spreadsheets_error_is_no_class(tmp_path, label, is_error):
     outcome = examine(tmp_path, {"a.npz": npz(x=X, y=["a", "b", label] * 4)}, format="arrays")
-    assert (
-        outcome.stopped
-        == is_error
-        == (f"4 samples have a spreadsheet's error as their label: `{label}`" in outcome.said)
-    )
+    assert outcome.stopped == is_error == (f"error is the label of 4 of the samples: `{label}`" in outcome.said)
 
 
 def test_a_label_that_a_spreadsheet_took_for_a_date_is_named(tmp_path):

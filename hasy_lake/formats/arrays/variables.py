@@ -36,12 +36,16 @@ def load_variables(member: Member) -> dict[str, NDArray[Any]]:
 
 
 def _load_mat(file: str) -> dict[str, NDArray[Any]]:
+    from scipy import sparse
     from scipy.io import matlab
 
     try:
         if sum(math.prod(shape) for _, shape, _ in matlab.whosmat(file)) > MAX_MAT_VALUES:
             raise LakeError(f"it is past the limit of {MAX_MAT_VALUES:,} values", "Split it, or save it as npy.")
-        return {name: np.asarray(value) for name, value in matlab.loadmat(file).items() if not name.startswith("__")}
+        values = {name: value for name, value in matlab.loadmat(file).items() if not name.startswith("__")}
+        return {
+            name: value.toarray() if sparse.issparse(value) else np.asarray(value) for name, value in values.items()
+        }
     except (ValueError, TypeError, IndexError, NotImplementedError, matlab.MatReadError) as error:
         raise LakeError(f"it is not a whole mat file ({error})", "Download or copy it again.") from None
 

@@ -26,13 +26,14 @@ BOXES_IN_CELL = re.compile(rf"\S+( +{_NUMBER}){{4}}( +\S+( +{_NUMBER}){{4}})*")
 """A cell that repeats a label and four numbers for each box on its page, as Kuzushiji's do."""
 
 _CORNERS = ("xmin ymin xmax ymax", "minx miny maxx maxy", "left top right bottom", "xtl ytl xbr ybr")
+_NAMED_CORNERS = ("topleftx toplefty bottomrightx bottomrighty", "tlx tly brx bry", "xleft ytop xright ybottom")
 _NUMBERED_CORNERS = ("x0 y0 x1 y1", "x1 y1 x2 y2", "startx starty endx endy", "xstart ystart xend yend")
 _CENTERS = ("xcenter ycenter", "centerx centery", "xcentre ycentre", "centrex centrey", "cx cy", "xc yc")
-_TOP_LEFTS = ("x y", "left top", "xmin ymin", "minx miny", "x0 y0", "x1 y1")
+_TOP_LEFTS = ("x y", "left top", "xmin ymin", "minx miny", "x0 y0", "x1 y1", "topleftx toplefty", "xleft ytop")
 _HEADINGS: list[tuple[BoxForm, str]] = [
     ("polygon", "x0 y0 x1 y1 x2 y2 x3 y3"),
     ("polygon", "x1 y1 x2 y2 x3 y3 x4 y4"),
-    *(("corners", headings) for headings in (*_CORNERS, *_NUMBERED_CORNERS)),
+    *(("corners", headings) for headings in (*_CORNERS, *_NAMED_CORNERS, *_NUMBERED_CORNERS)),
     # A table that has both `w` and `width` means the box by the first, and the page by the second.
     *(("center", f"{place} {size}") for size in ("w h", "width height") for place in _CENTERS),
     *(("xywh", f"{place} {size}") for size in ("w h", "width height") for place in _TOP_LEFTS),
@@ -40,6 +41,7 @@ _HEADINGS: list[tuple[BoxForm, str]] = [
 """The usual headings of a box's columns. The first set that a table has counts."""
 _WHOLE_BOX = ("bbox", "box", "boundingbox")
 _PREFIX = re.compile(r"^(boundingbox|bbox|box|bb|rect)\.?")
+_UNIT = re.compile(r"[(\[]?(px|pixels?)[)\]]?$")
 
 
 class BoxColumns(NamedTuple):
@@ -80,7 +82,7 @@ def is_box_table(lines: Sequence[str]) -> bool:
 
 def box_columns(header: Sequence[str]) -> BoxColumns | None:
     """Return the columns that hold a box, going by their headings."""
-    headings = list(map(text.heading, header))
+    headings = [_UNIT.sub("", text.heading(cell)) for cell in header]
     # Where some headings have a prefix, as `bbox_width` has, those are the box's and any others are the page's.
     prefixed = [_PREFIX.sub("", heading) if _PREFIX.match(heading) else "" for heading in headings]
     for names in (prefixed, headings, [short or heading for short, heading in zip(prefixed, headings, strict=True)]):

@@ -15,6 +15,8 @@ IMAGE = re.compile(rf"\.({IMAGE_EXTENSIONS}|jp2)$", re.IGNORECASE)
 _ANY_IMAGE = re.compile(rf"\.({IMAGE_EXTENSIONS}|jp2|jxl|pdf)$", re.IGNORECASE)
 _ROLE = re.compile(r"(jpeg)?images?|imgs?|scans?|jpe?g|png|tiff?|labels?|annotations?|pages?|(page)?xml|alto|txt")
 """The names of folders that say what kind of file they hold, and so tell no two collections apart."""
+_IMAGES_FOLDER = re.compile(r"(^|/)(jpeg)?images/[^/]*$", re.IGNORECASE)
+"""Where exports keep the scans, which may have the same names as their masks in another folder."""
 
 _Collection = tuple[str, ...]
 
@@ -119,7 +121,7 @@ def _likeness(scan: str, annotations: str, named: str) -> tuple[int, ...]:
     is_beside = posixpath.dirname(scan) == posixpath.dirname(annotations)
     same_split = split_named(annotations.rpartition("/")[2]) in _names(scan)
     same_case = plain_scan.rpartition("/")[2] == named.rpartition("/")[2]
-    return same_end, same_split, same_start, is_beside, same_case
+    return same_end, same_split, same_start, is_beside, same_case, _IMAGES_FOLDER.search(scan) is not None
 
 
 def _shared_steps(first: list[str], second: list[str]) -> int:

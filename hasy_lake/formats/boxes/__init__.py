@@ -3,9 +3,10 @@
 import io
 import posixpath
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
-from typing import IO, ClassVar, Self
+from contextlib import suppress
+from typing import ClassVar, Self
 
 from pydantic import Field
 
@@ -23,7 +24,8 @@ from hasy_lake.formats.boxes.stated import NoSample, StatedBox
 from hasy_lake.formats.boxes.tables import BoxTable
 from hasy_lake.labels.carried import CarriedColumns
 from hasy_lake.labels.naming import split_stated
-from hasy_lake.labels.spelling import is_text, label_of, with_whole_labels
+from hasy_lake.labels.spelling import as_plain_number, is_text, label_of, with_whole_labels
+from hasy_lake.labels.workbooks import is_workbook, sheets_of
 from hasy_lake.params import Ink
 from hasy_lake.records.record import Record, ignored, observation
 from hasy_lake.records.regions import PageLink, region_record
@@ -32,6 +34,7 @@ _FOR_ONE_PAGE: dict[str, Dialect] = {"txt": "YOLO", "box": "Tesseract", "xml": "
 """The dialects that have a file for each page, by their extension."""
 _MAX_LIST_BYTES = 256 << 20
 _TABLE = re.compile(r"\.([ct]sv|xls[xm])$", re.IGNORECASE)
+_MAY_LIST_BOXES = re.compile(r"(?!.*(read_?me|licen[cs]e)[^/]*$).*\.([ct]sv|xls\w?|txt|jsonl?|xml|parquet)", re.I)
 _UPLOAD_PREFIX = re.compile(r"(?<![^/\\])[0-9a-f]{8}(-|__)(?=[^/\\]+$)")
 """What Label Studio puts before the name of each file that is uploaded to it."""
 
@@ -52,9 +55,6 @@ class BoxesReader(PagesReader, CarriedColumns):
     least_on_page: ClassVar[float] = 0.8
     labelled_by: ClassVar[str] = "the boxes"
     label_fix: ClassVar[str] = "Check the files of boxes, or name the right ones with `labels.table`."
-    twice_fix: ClassVar[str] = (
-        "Name the files to read, as in `labels: {table: '*.xml'}`, or add a scan that is missing."
-    )
 
     _dialects: dict[str, Dialect] = {}
     """The dialect of each file of boxes."""
@@ -62,6 +62,16 @@ class BoxesReader(PagesReader, CarriedColumns):
     _helpers: dict[str, str] = {}
     """What each file was read for that has neither a page nor boxes."""
     _splits: Splits = Splits()
+    _spellings: dict[str, set[str]] = {}
+    """The stems of the scans, by what a spreadsheet makes of them: `11` for `011`."""
+
+    @property
+    def twice_fix(self) -> str:  # type: ignore[override]
+        extensions = sorted({posixpath.splitext(path)[1].lower() for path in self._dialects})
+        if len(extensions) > 1:
+            settings = (f"`labels: {{table: '*{extension}'}}`" for extension in extensions)
+            return f"Choose one kind of file, with {' or '.join(settings)}."
+        return "Move one of those files away, or give `labels.table` a glob that fits only the files to read."
 
     @property
     def label_table(self) -> str | None:
@@ -107,15 +117,18 @@ class BoxesReader(PagesReader, CarriedColumns):
                         faults.append(fault)
                     continue
                 data = member.stream.read(_MAX_LIST_BYTES) if SPLIT_LIST.fullmatch(path) else None
-                if dialect := self._dialect_of(path, member.stream if data is None else io.BytesIO(data)):
+                if dialect := self._dialect_of(member if data is None else member._replace(stream=io.BytesIO(data))):
                     dialects[path] = dialect
                 elif data is not None:
                     lists[path], helpers[path] = data.decode("utf-8-sig", "replace").splitlines(), "it lists a split"
                 elif self._is_chosen(path):
                     others.append(path)
         dialects |= _namesakes_of_scans(others, scans, dialects.values())
-        surveyed._require_files(bool(scans), faults)
+        surveyed._require_files(bool(scans), others, faults)
         surveyed._index = PageIndex(scans, dialects)
+        surveyed._spellings = defaultdict(set)
+        for stem in map(stem_of, scans):
+            surveyed._spellings[as_plain_number(stem)].add(stem)
         if self.official_split:
             is_listing = {path: dialect not in _FOR_ONE_PAGE.values() for path, dialect in dialects.items()}
             surveyed._splits = Splits.find(is_listing, scans, lists, surveyed._index)
@@ -130,26 +143,34 @@ class BoxesReader(PagesReader, CarriedColumns):
     def _is_chosen(self, path: str) -> bool:
         return self.labels.table is None or matches(self.labels.table, path)
 
-    def _dialect_of(self, path: str, stream: IO[bytes]) -> Dialect | None:
+    def _dialect_of(self, member: Member) -> Dialect | None:
+        path = member.path
         if not self._is_chosen(path):
             return None
         # A table that the settings describe is read whatever it looks like, so that the user is told what it lacks.
         is_described = self.labels.table or self.labels.box_columns
         if is_described and (_TABLE.search(path) or (self.labels.table and self.labels.box_columns)):
             return "table"
-        return dialect_of(path, stream)
+        if is_workbook(path):
+            with suppress(LakeError):  # One that cannot be opened is ignored, with a warning.
+                return "table" if any(map(self.labels.has_boxes, sheets_of(member))) else None
+        return dialect_of(path, member.stream)
 
-    def _require_files(self, has_scans: bool, faults: list[LakeError]) -> None:
+    def _require_files(self, has_scans: bool, others: list[str], faults: list[LakeError]) -> None:
         """Fail unless the survey has found boxes and pages, and the names that the settings or YOLO's files need."""
         if not self._dialects and self.labels.table:
             cause = "no such file lists boxes, under the source's `path` or beside the params file"
             raise LakeError(cause, "Correct `labels.table`.", self.labels.table)
         if has_scans and not self._dialects:
-            fix = (
-                "Let `path` hold both the pages and their boxes, or name the file with `labels.table`. "
-                "For a table with unusual headings, also set `labels.box_columns`."
-            )
-            raise LakeError(f"no file lists boxes. Expected: {self.expects()}", fix)
+            cause = f"no file lists boxes. Expected: {self.expects()}"
+            fix = "Let `path` hold both the pages and their boxes, or name the file with `labels.table`."
+            if unknown := sorted(filter(_MAY_LIST_BOXES.fullmatch, others)):
+                cause += f". Not recognised: {unknown[0]}{f' and {len(unknown) - 1:,} more' if unknown[1:] else ''}"
+                fix = (
+                    "Save the boxes as a CSV file with a header, such as `file,label,xmin,ymin,xmax,ymax`. "
+                    "If a table has other headings, name them with `labels.box_columns`."
+                )
+            raise LakeError(cause, fix)
         if self._dialects and not has_scans:
             raise LakeError("it has boxes, but no image of a page", "Let `path` hold both the pages and their boxes.")
         if "YOLO" in self._dialects.values():
@@ -228,11 +249,22 @@ class BoxesReader(PagesReader, CarriedColumns):
         if named is None or dialect in _FOR_ONE_PAGE.values():
             # Such files are copied and renamed with their scans, and the programs that read them go by their names.
             page = self.find_page(member)
-            return self.find_page(member, str(named)) if named and page.is_missing else page
-        page = self.find_listed_page(member, named)
-        if page.is_missing and not (plain := self.find_listed_page(member, _UPLOAD_PREFIX.sub("", named))).is_missing:
-            return plain
-        return page
+            if page.is_missing and named:
+                page = self.find_page(member, str(named))
+            own = posixpath.splitext(member.path.rpartition("/")[2])[0]
+            further = (self.find_page(member, name) for name in self._other_names(own, dialect))
+        else:
+            page = self.find_listed_page(member, named)
+            further = (self.find_listed_page(member, name) for name in self._other_names(named, dialect))
+        return next((other for other in further if not other.is_missing), page) if page.is_missing else page
+
+    def _other_names(self, named: str, dialect: Dialect) -> Iterator[str]:
+        """Yield the names that a scan may have had, before Label Studio or a spreadsheet changed them."""
+        if _UPLOAD_PREFIX.search(named):
+            yield _UPLOAD_PREFIX.sub("", named)
+        stem = stem_of(named)
+        if dialect == "table" and len(stems := self._spellings.get(as_plain_number(stem), ())) == 1:
+            yield posixpath.join(posixpath.dirname(named), *stems)
 
     def warnings(self, folders: Collection[str], splits: Collection[str]) -> Iterator[DataWarning]:
         if "YOLO" in self._dialects.values() and not (self._names or self.labels.names):

@@ -63,7 +63,9 @@ def _coco_region(entry: Any, image: Any) -> Region | str:
     size = size_of(image.get("width"), image.get("height"))
     if entry.get("bbox"):
         attributes = entry.get("attributes")  # CVAT keeps a box's angle there.
-        return region_of(entry["bbox"], "xywh", size, attributes.get("rotation") if type(attributes) is dict else 0)
+        degrees = attributes.get("rotation") if type(attributes) is dict else 0
+        # Detectron2 writes the mode 0 for a box of two corners.
+        return region_of(entry["bbox"], "corners" if entry.get("bbox_mode") == 0 else "xywh", size, degrees)
     polygons = entry.get("segmentation")
     if isinstance(polygons, list) and len(polygons) == 1:
         return region_of(polygons[0], "polygon", size)

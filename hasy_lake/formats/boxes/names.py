@@ -11,8 +11,11 @@ from hasy_lake.yamltext import parse_yaml
 Names = dict[str, str]
 """The name of each class, by its number as text."""
 
-NAMES_FILE = re.compile(r"(.*/)?(_?classes\.txt|labels\.txt|[^/]*\.(names|labels|ya?ml))", re.IGNORECASE)
+NAMES_FILE = re.compile(
+    r"(.*/)?((_?classes|labels|names|(class|label)_?(names|list))\.txt|[^/]*\.(names|labels|ya?ml))", re.IGNORECASE
+)
 _MAX_BYTES = 4 << 20
+_NUMBERED = re.compile(r"\s*(\d+)(?:\s*[:,;]\s*|\s+)(\S.*)")
 
 
 def read_names(member: Member) -> Names | None:
@@ -25,13 +28,23 @@ def read_names(member: Member) -> Names | None:
         raise LakeError(f"it is past the limit of {_MAX_BYTES >> 20} MiB", "Check `labels.names`.")
     if is_yaml:
         document = parse_yaml(data)
+        if isinstance(document, dict) and "kpt_shape" in document:
+            fix = "Export the boxes for detection, without keypoints."
+            raise LakeError("it says that each box is followed by keypoints, which would pass for a polygon", fix)
         return _from_yaml(document.get("names") if isinstance(document, dict) else None)
     try:
         lines = re.split(r"\r\n?|\n", data.decode("utf-8-sig"))
     except UnicodeDecodeError:
         raise LakeError("it is not UTF-8 text", "Save it as UTF-8.") from None
     # A blank line keeps its number, so that the names below it stay in place.
-    return {str(number): line for number, line in enumerate(lines) if line.strip()} or None
+    return _unnumbered({str(number): line for number, line in enumerate(lines) if line.strip()}) or None
+
+
+def _unnumbered(lines: Names) -> Names:
+    """Return the names on some lines. If every line starts with a number, as `0: alef` does, that is the class's."""
+    matches = [_NUMBERED.fullmatch(line) for line in lines.values()]
+    numbered = {match[1]: match[2] for match in matches if match}
+    return numbered if len(lines) > 1 and numbered.keys() == set(map(str, range(len(lines)))) else lines
 
 
 def _from_yaml(names: object) -> Names | None:

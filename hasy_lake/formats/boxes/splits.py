@@ -10,8 +10,11 @@ from hasy_lake.formats.base.page_index import PageIndex
 from hasy_lake.formats.base.pages import split_of_path
 from hasy_lake.labels.naming import split_named
 
-SPLIT_LIST = re.compile(r"(?!.*/(segmentation|layout|action)/)(.*/)?(train|val|valid|test)\.txt", re.IGNORECASE)
-"""Darknet's and Pascal VOC's lists of pages. VOC has further lists for its other tasks."""
+SPLIT_LIST = re.compile(
+    r"(?!.*/(segmentation|layout|action)/)(.*/)?(autosplit_)?(train(ing|val)?|val(id|idation)?|test(ing)?)\.txt",
+    re.IGNORECASE,
+)
+"""The lists of pages of Darknet, Ultralytics, CVAT and Pascal VOC. VOC has further lists for its other tasks."""
 
 
 @dataclass(frozen=True)
@@ -57,10 +60,16 @@ def _split_of_file(path: str, is_listing: bool) -> str | None:
 
 def _listed(lists: Mapping[str, list[str]], index: PageIndex) -> dict[str, str | None]:
     splits: dict[str, str | None] = {}
+    # VOC's `trainval.txt` names no one split. Its pages are for training, unless another list says otherwise.
+    others: dict[str, str | None] = {}
     for path, lines in sorted(lists.items()):
         split = split_named(path.rpartition("/")[2])
         for page in (index.listed(path, line) for line in lines):
-            if not page.is_missing and splits.setdefault(page.path, split) != split:
+            if page.is_missing:
+                continue
+            if split is None:
+                others[page.path] = "train"
+            elif splits.setdefault(page.path, split) != split:
                 cause = f"it lists {page.path}, which is in {splits[page.path]} too"
                 raise LakeError(cause, "Take it out of one list, or set `official_split: false`.", path)
-    return splits
+    return others | splits
