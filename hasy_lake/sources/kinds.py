@@ -65,6 +65,13 @@ TEXTS = FileKind(
     "text files", "lines", "companion", "Set `format: lines` for transcriptions, or `format: webdataset` for classes."
 )
 LONG_TEXTS = FileKind("text files of many lines", None, "notes", _AS_BOXES.replace("Save", "If they list boxes, save"))
+LISTS_OF_IMAGES = FileKind(
+    "files that list images",
+    None,
+    "notes",
+    "If they give labels, save them as a CSV file headed `file,label`, and name that with `labels.table`. "
+    + LONG_TEXTS.advice,
+)
 IN_SHARDS = FileKind(
     "further files in shards",
     None,
@@ -79,6 +86,8 @@ LABEL_TABLES = FileKind(
 TEXT_TABLES = FileKind(
     "tables of transcriptions", "lines", "labels", "Read the images with `format: lines, labels: {table: GLOB}`."
 )
+OF_ONE_IMAGE = (WEBDATASET_LABELS, TEXTS, LONG_TEXTS, JSON, XML)
+"""The kinds that are taken to be about the image of their own stem, unless they name several."""
 IMAGES = FileKind("images", "images")
 INKML = FileKind("InkML files", "inkml")
 DRAWINGS = FileKind("pen strokes", "strokes")
@@ -135,7 +144,7 @@ BY_NAME = {
     kind.name: kind
     for kind in (
         *_KINDS, *BOXES.values(), OTHER_BOXES, PAGE, ALTO, TEXTS, JSON, XML, LABEL_TABLES, DRAWINGS, PIXEL_TABLES, IDX,
-        LIBSVM, UNIPEN, TEXT_TABLES, UNUSUAL_BOXES, LONG_TEXTS, IN_SHARDS,
+        LIBSVM, UNIPEN, TEXT_TABLES, UNUSUAL_BOXES, LONG_TEXTS, LISTS_OF_IMAGES, IN_SHARDS,
     )
 }  # fmt: skip
 

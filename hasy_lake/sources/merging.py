@@ -72,6 +72,8 @@ class _Namesakes:
             cause += f", though there is {min(sample.origin for sample in self._samples)}"
             fix = "If that is the image, correct its folder or extension in the table, or leave them out there."
         elif annotation.path is not None:
+            if annotation.name.isdecimal():
+                fix += f" If its file has a longer name, such as `img_{annotation.name}`, the table needs all of that."
             fix += " If another column names the files, name it with `labels.file_column`."
         raise LakeError(cause, fix, annotation.origin)
 

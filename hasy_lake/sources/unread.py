@@ -79,13 +79,13 @@ def note(member: Member, kind: FileKind, head: bytes, is_named: bool = False) ->
     path = printable(member.path)
     files = UnreadFiles(origin=printable(member.origin), first=path, last=path, is_named=is_named)
     stem = _stem(member.path)
-    if kind.role in ("companion", "notes"):
-        if not _repeats_folder(member.path, kinds.as_text(head)):
-            files.images = {_hash(f"/{stem}")}
-    elif kind.role == "annotations":
-        content = kinds.as_text(head)
-        own = re.sub(r"^gt_|_gt$", "", stem.rpartition("/")[2])
-        names = {own, *(name.partition(".")[0] for name in _NAMED_IMAGE.findall(f"\n{content}"))}
+    content = kinds.as_text(head)
+    if kind in (kinds.JSON, kinds.XML):  # These often lie in a folder of their own.
+        files.images = {_hash(stem.rpartition("/")[2])}
+    elif kind.role in ("companion", "notes") and kind != kinds.LISTS_OF_IMAGES:
+        files.images = set() if _repeats_folder(member.path, content) else {_hash(f"/{stem}")}
+    elif kind.role in ("annotations", "notes"):
+        names = {re.sub(r"^gt_|_gt$", "", stem.rpartition("/")[2]), *_named_images(content)}
         if kind == kinds.BOXES["table"]:
             listed, files.box_area = _in_table(content)
             names |= listed
@@ -99,7 +99,10 @@ def note(member: Member, kind: FileKind, head: bytes, is_named: bool = False) ->
 def note_unopened(member: Member) -> Record:
     """Look into a file that the format has not opened, and return the observation of what it is."""
     head = kinds.head_of_unread(member)
-    return note(member, kinds.kind_of(member, head) or kinds.other_kind(member), head)
+    kind = kinds.kind_of(member, head) or kinds.other_kind(member)
+    if kind in kinds.OF_ONE_IMAGE and len(_named_images(kinds.as_text(head))) > 2:
+        kind = kinds.LISTS_OF_IMAGES
+    return note(member, kind, head)
 
 
 def noted(observations: Iterable[Record]) -> dict[str, UnreadFiles]:
@@ -157,6 +160,11 @@ def _stem(path: str) -> str:
     """Cut a path at the first dot of the file's name, so that `a.gt.txt` and `a.bin.png` have one stem."""
     folder, slash, name = path.casefold().rpartition("/")
     return folder + slash + name.partition(".")[0]
+
+
+def _named_images(content: str) -> set[str]:
+    """Return the stems of the image files that a text names."""
+    return {name.partition(".")[0] for name in _NAMED_IMAGE.findall(f"\n{content}")}
 
 
 def _repeats_folder(path: str, content: str) -> bool:

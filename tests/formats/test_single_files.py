@@ -7,7 +7,7 @@ import pytest
 
 from hasy_lake.errors import LakeError
 from hasy_lake.imaging.strokes import parse
-from tests.support.files import inkml, lines, mat, npy
+from tests.support.files import inkml, lines, mat, npy, npz
 from tests.support.reading import pixels, read
 
 SIZES = {"a": 40, "b": 50, "c": 60}
@@ -110,6 +110,14 @@ def test_a_json_file_may_hold_its_own_label_and_a_bad_one_is_a_reject(tmp_path):
 def test_arrays_in_class_folders_are_told_the_setting_that_reads_them(tmp_path):
     with pytest.raises(LakeError, match="`labels: folder`"):
         read(tmp_path, {"1/a.npy": npy(np.eye(4)), "2/b.npy": npy(np.eye(4))}, format="arrays")
+
+
+def test_an_npz_of_one_array_is_one_sample(tmp_path):
+    members = {"all/1/a.npz": npz(arr_0=np.eye(4)), "all/2/b.npz": npz(image=np.eye(4))}
+    kept = read(tmp_path, members, format="arrays", labels="folder").kept
+    assert [(sample.name, sample.label) for sample in kept] == [("1/a.npz", "1"), ("2/b.npz", "2")]
+    with pytest.raises(LakeError, match="several arrays"):
+        read(tmp_path, {"1/a.npz": npz(x=np.eye(4), y=[1])}, format="arrays", labels="folder")
 
 
 @pytest.mark.parametrize("format", ["inkml", "strokes", "arrays"])

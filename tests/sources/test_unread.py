@@ -150,6 +150,9 @@ def test_files_that_leave_nothing_to_read_are_passed_over(tmp_path, files, setti
         ({f"{name[:-4]}.json": '{"device": "x"}' for name in CROPS}, {}),
         ({f"{name[:-4]}.txt": "START\n1.5,-2,0\nBREAK" for name in CROPS}, {}),
         ({"0/c0.txt": "Scanned on Monday"}, {}),
+        ({"all.json": json.dumps([{"file": name, "label": "a"} for name in CROPS])}, {}),
+        ({"all.txt": "".join(f"{name} 1,2,9,9,0 5,6,20,20,1\n" for name in CROPS)}, {}),
+        ({f"xml/{name[2:-4]}.xml": '<form><cmp x="1"/></form>' for name in CROPS}, {}),
     ],
 )
 def test_notes_and_annotations_of_other_images_only_warn(tmp_path, files, settings):

@@ -1,8 +1,9 @@
 """NumPy's npy and npz, MATLAB's mat, and HDF5. An npz is a zip, so its arrays arrive here one by one, as npy."""
 
 import re
-from collections.abc import Iterator, Mapping
-from typing import Any, ClassVar, Literal
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,7 @@ from hasy_lake.records.record import Kind, Record, ignored
 
 Axis = Literal["first", "last"]
 _HDF5 = "h5|hdf5?|he5"
+_IN_NPZ = re.compile(r"(?<=\.npz)/.*", re.IGNORECASE)
 _SINGLE_FILES = " If each file is one image in a folder for its class, set `labels: folder`."
 
 
@@ -149,18 +151,20 @@ class ArrayFilesReader(FilesReader):
     shape: tuple[PositiveInt, PositiveInt] | None = None
     min_value: float = 0
 
-    extension: ClassVar[re.Pattern[str]] = re.compile(rf"\.(npy|mat|{_HDF5})$", re.IGNORECASE)
-    file_kind: ClassVar[str] = "npy, mat or HDF5"
+    extension: ClassVar[re.Pattern[str]] = re.compile(rf"\.(np[yz]|mat|{_HDF5})$", re.IGNORECASE)
+    file_kind: ClassVar[str] = "npy, npz, mat or HDF5"
     is_for_models: ClassVar[bool] = False
     scales_itself: ClassVar[bool] = True
 
+    def survey(self, paths: Iterable[str]) -> Self:
+        return super().survey(_as_whole_files(paths))
+
     def read_sample_file(self, member: Member) -> Iterator[Record]:
+        member = member._replace(path=_IN_NPZ.sub("", member.path))
         key, name = self.key_and_name(member)
         sample = self.described_by_path(Record(Kind.SAMPLE, key, name, member.origin), member.path)
         numbers = ArraysReader(**self.model_dump(include={"format", "ink", "shape", "min_value", "max_value"}))
         try:
-            if ".npz/" in member.path.lower():  # Its own name would pass for the folder of its class.
-                raise LakeError("it lies in an npz", "With `labels`, save each image as an npy file.")
             values = _sole_array(member)
             if values.ndim == 0 or not values.size:
                 raise LakeError("it has no pixels", "Remove it.")
@@ -174,6 +178,14 @@ class ArrayFilesReader(FilesReader):
         except LakeError as error:
             sample.reason = f"{error.cause}. {error.fix}"
         yield sample
+
+
+def _as_whole_files(paths: Iterable[str]) -> Iterator[str]:
+    """Yield the paths with each npz in place of its one array, so that its name does not pass for a folder's."""
+    for file, arrays in groupby(paths, lambda path: _IN_NPZ.sub("", path)):
+        if file.lower().endswith(".npz") and len(list(arrays)) > 1:
+            raise LakeError("it has several arrays, and `labels` is for files of one", "Take `labels` out.", file)
+        yield file
 
 
 def _is_one_hot(array: NDArray[Any]) -> bool:
