@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from hasy_lake.catalog.resolve import Dataset
 from hasy_lake.errors import DataWarning
+from hasy_lake.lake import targets
 from hasy_lake.lake.schemas import in_order
 from hasy_lake.lake.summaries import PublishedSummary, SplitSource
 
@@ -141,12 +142,12 @@ class Balance:
         )
 
     def _advice_to_split_by_class(self) -> str:
-        name = self.dataset.name
+        name, drawn = self.dataset.name, targets.of(self.dataset.spec).drawn
         if by_page := [f"`sources.{source}`" for source, split in self.sources.items() if split.method == "by page"]:
             return f"To part the rows of a page, set `split_by: sample` under {' and '.join(by_page)}."
         if not self.dataset.is_curated and self._methods == {"official"}:
             places = " and ".join(f"`sources.{source}`" for source in self.sources)
-            return f"To draw a split by class, set `resplit: true` under {places}."
+            return f"To draw a split {drawn}, set `resplit: true` under {places}."
         setting = f"folds: {self._fold_count}" if self._fold_count > 1 else "split: {test_share: 0.2}"
         if self.dataset.split.stable:  # A stable draw does not look at the classes.
             setting = (
@@ -154,7 +155,8 @@ class Balance:
                 if self._fold_count > 1
                 else "split: {test_share: 0.2, stable: false}"
             )
-        advice = f"To draw a split by class, add `{name}-by-class: {{from: {name}, {setting}}}` under `datasets`."
+        entry = f"{name}-{drawn.replace(' ', '-')}: {{from: {name}, {setting}}}"
+        advice = f"To draw a split {drawn}, add `{entry}` under `datasets`."
         return f"{advice} A writer or group may then be on both sides." if self._methods & _IN_GROUPS else advice
 
 

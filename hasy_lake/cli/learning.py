@@ -58,12 +58,13 @@ def predict(
     from hasy_lake.models import predict
     from hasy_lake.models.classifier import Classifier
 
-    classifier = Classifier.of(run)
     if dataset:
         from hasy_lake.models.evaluation import evaluate  # Its scores need pandas, which is slow to import.
 
-        _show_evaluation(evaluate(classifier, published(dataset, params, lake).open(), config))
+        version = published(dataset, params, lake).open().require_classes("the scoring of a model")
+        _show_evaluation(evaluate(Classifier.of(run), version, config))
         return
+    classifier = Classifier.of(run)
     if each:
         answers = predict.predict_each(classifier, files, ink, top)
     else:

@@ -104,10 +104,12 @@ def place(
 ) -> None:
     """Print where new images or rows fall on a saved map, and the map's nearest image, parted by tabs."""
     from hasy_lake.maps import placing
+    from hasy_lake.releases.version import Version
     from hasy_lake.storage import Location
 
-    placed = placing.place(
-        Location.parse(folder), files, lambda dataset: published(dataset, params, lake).open(), ink, frame
-    ).round(3)
+    def open_dataset(name: str) -> Version:
+        return published(name, params, lake).open().require_classes("a map")
+
+    placed = placing.place(Location.parse(folder), files, open_dataset, ink, frame).round(3)
     for row in (placed.columns, *placed.itertuples(index=False)):
         print(*(one_line(str(cell)) for cell in row), sep="\t")

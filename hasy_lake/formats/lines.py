@@ -43,7 +43,6 @@ class LineLabels(FileLabels):
     page_column: str | None = None
     """The column that names the page of each line."""
     folders: None = None
-    model: None = None
     one_hot: Literal[False] = False
 
     @field_validator("pattern")

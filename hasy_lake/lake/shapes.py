@@ -20,8 +20,19 @@ class Square:
 
     size: int
 
+    key: ClassVar[str] = "size"
+    """The dataset's key that sets the shape."""
     row_group_rows: ClassVar[int] = 2000
     """The number of rows in a published row group. The Hub's viewer reads one group at a time."""
+
+    @property
+    def side(self) -> int:
+        """The value of `key`, in pixels."""
+        return self.size
+
+    def with_recipe(self, name: str, spec: DatasetEntry) -> str:
+        """Return a dataset's name as a card lists it, with its recipe if the shape has a choice of them."""
+        return f"{name} (recipe {spec.recipe})"
 
     def recipe(self, spec: DatasetEntry, fit_ink: bool) -> Recipe:
         """Return the way to bring a source's samples to this shape."""
@@ -65,7 +76,15 @@ class Line:
 
     height: int
 
+    key: ClassVar[str] = "height"
     row_group_rows: ClassVar[int] = 100
+
+    @property
+    def side(self) -> int:
+        return self.height
+
+    def with_recipe(self, name: str, spec: DatasetEntry) -> str:
+        return name
 
     def recipe(self, spec: DatasetEntry, fit_ink: bool) -> LineRecipe:
         return LineRecipe(self.height, spec.ink)

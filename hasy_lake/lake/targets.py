@@ -1,7 +1,7 @@
 """What a dataset says of each image: its class, or its text. Each kind answers for its own columns and statistics."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from hasy_lake.catalog.entries import DatasetEntry
 from hasy_lake.errors import LakeError
-from hasy_lake.lake.summaries import TextCounts
+from hasy_lake.lake.summaries import RawSummary, TextCounts
 
 EXAMPLE_LINES = 8
 """The number of lines of each source that a card shows."""
@@ -52,6 +52,8 @@ class Classes:
     named_columns: ClassVar[tuple[str, ...]] = ("label", "label_name")
     """The columns of the target that a key of the params may name, beside the carried ones."""
     hub_task: ClassVar[str] = "image-classification"
+    drawn: ClassVar[str] = "by class"
+    """How a split that keeps no writers or groups together is drawn, in the words of advice."""
 
     @property
     def described(self) -> str:
@@ -59,6 +61,21 @@ class Classes:
 
     def require_classes(self, user: str, dataset: str) -> None:
         """Fail unless the dataset has classes. `user` is what needs them, such as `a training`."""
+
+    def labels_of(self, raw: pa.Table, numbers: Mapping[str, int]) -> list[int]:
+        """Return the stored `label` of each raw row. `numbers` has the class number of each label as released."""
+        return [numbers[label] for label in raw["label"].to_pylist()]
+
+    def rows_by_label(self, source: RawSummary, numbers: Mapping[str, int]) -> Counter[int]:
+        """Count a source's rows by their stored `label`. A label that `numbers` lacks is left out."""
+        rows: Counter[int] = Counter()
+        for label, number in numbers.items():
+            rows[number] += source.labels[label]
+        return rows
+
+    def renumbered(self, numbers: Mapping[str, int]) -> list[int]:
+        """Return what each stored `label` becomes among the classes that `numbers` has by name."""
+        return [numbers[name] for name in self.names]
 
     def names_of(self, rows: pa.Table, column: str = "label") -> pa.ChunkedArray:
         """Return the target of each row as a person reads it. `column` may be one that corrections add."""
@@ -78,17 +95,30 @@ class Classes:
 
 @dataclass(frozen=True)
 class Texts:
-    """Each row has a `text`. The members mean what they mean in `Classes`."""
+    """Each row has a `text`. The members mean what they mean in `Classes`.
+
+    Until it is published, each row also has the `label` 0, so that a split draws all the rows as one class.
+    """
 
     column: ClassVar[str] = "text"
     stored_type: ClassVar[str] = "string"
     named_columns: ClassVar[tuple[str, ...]] = ()
     hub_task: ClassVar[str] = "image-to-text"
+    drawn: ClassVar[str] = "anew"
     described: ClassVar[str] = "each with its text"
 
     def require_classes(self, user: str, dataset: str) -> None:
         fix = "Name a dataset of classes. `load_dataset` and `export --format pairs` hand lines to other tools."
         raise LakeError(f"{dataset} holds lines of text, and {user} needs classes on squares", fix)
+
+    def labels_of(self, raw: pa.Table, numbers: Mapping[str, int]) -> list[int]:
+        return [0] * len(raw)
+
+    def rows_by_label(self, source: RawSummary, numbers: Mapping[str, int]) -> Counter[int]:
+        return Counter({0: source.total_rows})
+
+    def renumbered(self, numbers: Mapping[str, int]) -> list[int]:
+        return [0]
 
     def names_of(self, rows: pa.Table, column: str = "text") -> pa.ChunkedArray:
         return rows[column]

@@ -16,7 +16,6 @@ def evaluate(classifier: Classifier, version: Version, config: str | None) -> sc
     Rows of a class that the model lacks are left out. If the model also has classes that the dataset lacks,
     `among_shared` holds the scores when it may guess only the classes that both have.
     """
-    version.require_classes("the scoring of a model")
     classifier.require_inputs(ImageForm.of(version, config))
     summary = classifier.summary
     test = Samples.load(version, config, "test")

@@ -83,8 +83,11 @@ def readers(source: Source) -> list[Reader]:
 
 
 def keeps_pages_together(source: Source) -> bool:
-    """Return whether a split that is drawn keeps the rows of each of the source's pages on one side."""
-    if source.params.split_by:
+    """Return whether a split that is drawn keeps the rows of each of the source's pages on one side.
+
+    `split_by: writer` decides only the source's own split, so a validation set or a later draw still takes whole pages.
+    """
+    if source.params.split_by in ("sample", "page"):
         return source.params.split_by == "page"
     return any(reader.keeps_pages_together for reader in readers(source))
 
@@ -96,6 +99,8 @@ def _gives_texts(source: Source) -> bool:
         raise LakeError("it gives texts, and `rename` needs classes", "To change texts, use a dataset's `corrections`.")
     if reader.gives_texts and reader.fit_ink:
         raise LakeError("it gives lines of text, and `fit_ink` needs single symbols", "Remove it.")
+    if reader.gives_texts and reader.label_model:
+        raise LakeError("it gives lines of text, and `labels.model` only gives classes", "Remove it.")
     return reader.gives_texts
 
 

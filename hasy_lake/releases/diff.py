@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 import pyarrow as pa
 
+from hasy_lake.lake import shapes
 from hasy_lake.lake.columns import COLUMNS, schema_of
 from hasy_lake.lake.manifest import Shard
 from hasy_lake.releases.version import Version
@@ -142,11 +143,11 @@ def _with_occurrence(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
 def _notes(old: Version, new: Version) -> list[str]:
     """Return a sentence for each difference that belongs to no one row, such as a new image size."""
     notes = []
-    old_size, new_size = (version.summary.spec.height or version.summary.spec.size for version in (old, new))
-    if old_size != new_size:
-        notes.append(
-            f"The images' {'height' if new.summary.spec.height else 'size'} changed from {old_size} to {new_size}."
-        )
+    was, now = (shapes.of(version.summary.spec) for version in (old, new))
+    if was.key != now.key:
+        notes.append(f"The images had a {was.key} of {was.side}, and now have a {now.key} of {now.side}.")
+    elif was != now:
+        notes.append(f"The images' {now.key} changed from {was.side} to {now.side}.")
     numbers = {name: number for number, name in enumerate(new.summary.names)}
     if renumbered := sum(numbers.get(name, number) != number for number, name in enumerate(old.summary.names)):
         notes.append(f"{renumbered} labels have a new number. Rows are compared by the label's name.")

@@ -83,7 +83,7 @@ def _published(lake: Lake, dataset: str) -> Version:
     if dataset not in (known := lake.names_in("published")):
         fix = f"Name one of {', '.join(known)}, or build it." if known else "Run `hasy-lake build` first."
         raise LakeError(f"there is no dataset `{dataset}`{did_you_mean(dataset, known)}", fix, str(lake.root))
-    return Version.at(lake.published(dataset).folder)
+    return Version.at(lake.published(dataset).folder).require_classes("a search for similar images")
 
 
 def _choose(lake: Lake, dataset: str, version: Version) -> tuple[Location | None, Callable[[], Comparer]]:

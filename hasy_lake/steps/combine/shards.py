@@ -45,8 +45,7 @@ def combine(
     copies: list[_Task] = []
     earlier: defaultdict[str, list[tuple[str, Shard]]] = defaultdict(list)
     for parent, rows in parents.items():
-        # Texts have no names, and their rows keep the label 0.
-        renumbered = [labels[name] for name in rows.names] or [0]
+        renumbered = rows.target.renumbered(labels)
         for shard in map(rows.shard, rows.shards):
             copies.append(
                 _Task(parent, shard, list(rows.carried), stated, renumbered, list(earlier[shard.split.source]))

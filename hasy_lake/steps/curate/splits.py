@@ -19,6 +19,8 @@ from hasy_lake.steps.curate.selection import Selection
 from hasy_lake.steps.split.assign import writers_of
 from hasy_lake.steps.split.draw import Draw, join_small, test_if
 
+_PART_PAGES = "Whole pages are drawn. Add pages, or let their rows part with `split_by: sample` under their source."
+
 
 def redraw(selection: Selection, dataset: Dataset, inputs: Inputs) -> Selection:
     """Apply the dataset's `split` and `folds`. Where they ask for nothing new, the rows keep their assignments."""
@@ -29,7 +31,8 @@ def redraw(selection: Selection, dataset: Dataset, inputs: Inputs) -> Selection:
         selection = selection.after("split", rows.withColumn("side", F.col("_drawn")))
         selection = replace(selection, methods=dict.fromkeys(selection.methods, method))
         if len(selection.assignments) < (dataset.spec.folds or 2):
-            raise LakeError("`split` leaves a split or a fold with no rows", "Correct `by` or `test_where`.")
+            fix = _PART_PAGES if method == "by page" else "Correct `by` or `test_where`."
+            raise LakeError("`split` leaves a split or a fold with no rows", fix)
     if dataset.split.validation_share:
         selection = _with_validation(selection, dataset, inputs)
     if dataset.pin:
@@ -98,7 +101,8 @@ def _with_validation(selection: Selection, dataset: Dataset, inputs: Inputs) -> 
     side = F.when(is_test, "test").when(is_drawn, "validation").otherwise("train")
     selection = selection.after("split", rows.withColumn("side", side))
     if not {"train", "validation"} <= selection.assignments:
-        raise LakeError("the training rows are too few groups to take a validation set from", "Change `split`.")
+        fix = "Change `split`." if asked.by or page is None else _PART_PAGES
+        raise LakeError("the training rows are too few groups to take a validation set from", fix)
     return selection
 
 

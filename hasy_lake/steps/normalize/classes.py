@@ -16,10 +16,7 @@ class Classes:
 
     names: list[str]
     index: dict[str, dict[str, int]]
-    """The class number of each label as released, by source. The rows of a label that is not here are left out.
-
-    A source of texts has no labels. Its rows all get the number 0, so that a split draws them as one class.
-    """
+    """The class number of each label as released, by source. The rows of a label that is not here are left out."""
     symbol_ids: list[int | None] = field(default_factory=list)
     languages: list[str] = field(default_factory=list)
 

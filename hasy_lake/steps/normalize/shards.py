@@ -16,7 +16,7 @@ from hasy_lake.engine import tasks
 from hasy_lake.errors import DataWarning
 from hasy_lake.imaging import defects
 from hasy_lake.imaging.recipes import LineRecipe, Recipe
-from hasy_lake.lake import schemas, shapes
+from hasy_lake.lake import schemas, shapes, targets
 from hasy_lake.lake.columns import STATED
 from hasy_lake.lake.joining import joint_columns
 from hasy_lake.lake.manifest import Contents, Shard
@@ -24,6 +24,7 @@ from hasy_lake.lake.shapes import Shape
 from hasy_lake.lake.snapshot import Snapshot, TableFiles
 from hasy_lake.lake.summaries import NormalizedSource, NormalizedSummary, RawSummary
 from hasy_lake.lake.table import Table
+from hasy_lake.lake.targets import Target
 from hasy_lake.params import Ink
 from hasy_lake.pipeline.reuse import Reuse, TaskResult
 from hasy_lake.records.encoded import Encoded
@@ -58,7 +59,8 @@ def normalize(
     stated, carried = joint_columns(
         {name: (table.summary.stated, table.summary.columns) for name, table in raw.items()}
     )
-    shape = shapes.of(spec)
+    # The target is given no names, so that a new class in one source leaves the other sources' tasks as they were.
+    shape, target = shapes.of(spec), targets.of(spec)
     most_rows = shape.most_rows(SHARD_PIXELS)
     runs = [
         _Task(
@@ -66,6 +68,7 @@ def normalize(
             start=start,
             count=most_rows,
             shape=shape,
+            target=target,
             recipe=shape.recipe(spec, snapshot.summary.fit_ink),
             ink=snapshot.summary.ink,
             transposed=snapshot.summary.transposed,
@@ -93,7 +96,7 @@ def normalize(
     sources = {
         name: _describe(
             snapshot.summary,
-            classes.index[name],
+            target.rows_by_label(snapshot.summary, classes.index[name]),
             writers[name].in_source,
             list(recipe_warnings(found[name], dataset.name)),
         )
@@ -101,7 +104,7 @@ def normalize(
     }
     facts = [symbols.facts_of(name) for name in classes.names] if spec.labels == "symbols" else []
     summary = NormalizedSummary(
-        size=spec.height or spec.size,
+        size=shape.side,
         names=classes.names,
         symbol_ids=classes.symbol_ids,
         languages=classes.languages,
@@ -125,6 +128,7 @@ class _Task:
     start: int
     count: int
     shape: Shape
+    target: Target
     recipe: Recipe | LineRecipe
     ink: Ink
     transposed: bool
@@ -139,7 +143,7 @@ class _Task:
     stated: list[str]
     """The optional columns of the dataset, which this shard's source may lack."""
 
-    def run(self, raw: TableFiles, target: Table[NormalizedSummary]) -> _Written:
+    def run(self, raw: TableFiles, table: Table[NormalizedSummary]) -> _Written:
         """Normalize the rows, and write them as one shard, or as several if they have too many pixels."""
         rows = raw.read(self.shard).slice(self.start, self.count)
         if self.leaves_out_labels:
@@ -147,12 +151,12 @@ class _Task:
         written = _Written()
         done = 0
         for images in self._runs_of_images(Encoded.in_table(rows), written.defects):
-            written.shards.append(self._write(rows.slice(done, len(images)), images, self.start + done, target))
+            written.shards.append(self._write(rows.slice(done, len(images)), images, self.start + done, table))
             done += len(images)
         return written
 
     def _write(
-        self, rows: pa.Table, images: list[dict[str, Any]], start: int, target: Table[NormalizedSummary]
+        self, rows: pa.Table, images: list[dict[str, Any]], start: int, table: Table[NormalizedSummary]
     ) -> Shard:
         """Write the raw rows from row `start` on as one shard. `images` has the columns that each one's image gives."""
         shard = self.shard
@@ -165,7 +169,7 @@ class _Task:
             "id": rows["id"],
             "source": [shard.source] * len(rows),
             "origin": origins,
-            "label": [self.labels[label] for label in rows["label"].to_pylist()] if self.labels else [0] * len(rows),
+            "label": self.target.labels_of(rows, self.labels),
             "official_split": rows["split"],
             "official_fold": rows["fold"],
             "writer": [self.writers.get(writer) for writer in rows["writer"].to_pylist()],
@@ -174,7 +178,7 @@ class _Task:
         }
         stem = f"{shard.source}/{shard.stem}-from-{start}" if start else f"{shard.source}/{shard.stem}"
         normalized = pa.table(columns, schemas.normalized_with(self.stated))
-        return target.write(normalized, stem, shard.source, batch=shard.batch, use_dictionary=False)
+        return table.write(normalized, stem, shard.source, batch=shard.batch, use_dictionary=False)
 
     def _runs_of_images(self, samples: list[Encoded], found: Counter[str]) -> Iterator[list[dict[str, Any]]]:
         """Apply the recipe to each sample, and yield the results in runs that each fit a shard.
@@ -201,15 +205,12 @@ class _Task:
 
 
 def _describe(
-    raw: RawSummary, numbers: Mapping[str, int], writers: Mapping[str, str], warnings: list[DataWarning]
+    raw: RawSummary, labels: Counter[int], writers: Mapping[str, str], warnings: list[DataWarning]
 ) -> NormalizedSource:
-    """Describe a source within the dataset, given the numbers of its labels and the warnings about its images."""
+    """Describe a source within the dataset, given its rows of each label and the warnings about its images."""
     if any(warning.name == "faint" for warning in raw.warnings):
         # Faint images come out blank, and ingest has warned of them.
         warnings = [warning for warning in warnings if warning.name != "blank"]
-    labels: Counter[int] = Counter() if numbers else Counter({0: raw.total_rows})
-    for label, number in numbers.items():
-        labels[number] += raw.labels[label]
     return NormalizedSource(
         labels=dict(sorted(labels.items())),
         writers={pseudonym: raw.writers[writer] for writer, pseudonym in writers.items()},

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from hasy_lake.catalog.resolve import Dataset, Source
-from hasy_lake.lake import targets
+from hasy_lake.lake import shapes, targets
 from hasy_lake.lake.rows import DatasetRows
 from hasy_lake.lake.snapshot import Snapshot
 from hasy_lake.lake.summaries import (
@@ -124,10 +124,7 @@ def _describe_cut(dataset: Dataset, curated: Curated) -> Cut:
             changes.append((key, _as_text(setting), curated.removed.get(counted_as or key, 0)))
 
     if len(dataset.parents) > 1:
-        listed = ", ".join(
-            parent.name if parent.spec.height else f"{parent.name} (recipe {parent.spec.recipe})"
-            for parent in dataset.parents
-        )
+        listed = ", ".join(shapes.of(parent.spec).with_recipe(parent.name, parent.spec) for parent in dataset.parents)
         add("from", f"{listed}; a row that is in two is taken from the first")
     if credit := _corrector(dataset):
         what = targets.of(dataset.spec).column + ("" if curated.corrected == 1 else "s")
