@@ -10,7 +10,6 @@ from hasy_lake.cli.options import PARAMS, LakeUri, Master, Names, ParamsFile, is
 from hasy_lake.errors import LakeError
 
 if TYPE_CHECKING:
-    from hasy_lake.imaging.gray import Pixels
     from hasy_lake.lake.paths import Lake
 
 commands = typer.Typer()
@@ -188,26 +187,10 @@ def explain(
     lake: LakeUri = None,
 ) -> None:
     """Show a row's origin, its image at each step, its split and its flags."""
+    from hasy_lake.cli import drawing
     from hasy_lake.views import explain
 
     for stage in explain.explain(open_lake(params, lake), id):
         height, width = stage.image.shape
         columns([(stage.title, f"{width} x {height} pixels"), *stage.lines])
-        print(_as_text(stage.image), end="\n\n")
-
-
-def _as_text(image: "Pixels") -> str:
-    """Draw an image in characters.
-
-    Whatever differs from the paper is drawn, so that the image reads on a light terminal as on a dark one.
-    """
-    import cv2
-    import numpy as np
-
-    scale = min(1, 32 / max(image.shape))
-    small = cv2.resize(image, [max(1, round(side * scale)) for side in image.shape[::-1]], interpolation=cv2.INTER_AREA)
-    # The paper's gray is taken from the image's border.
-    paper = np.median(np.r_[small[0], small[-1], small[:, 0], small[:, -1]])
-    shades = np.rint(abs(small - paper) / 255 * 4).astype(int)
-    # A pixel is two characters, since a character is about twice as high as it is wide.
-    return "\n".join("".join(" .+*#"[shade] * 2 for shade in row).rstrip() for row in shades)
+        print(drawing.as_text(stage.image), end="\n\n")

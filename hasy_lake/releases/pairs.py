@@ -45,6 +45,8 @@ def export(version: Version, config: str | None, folder: Path, force: bool) -> d
                 broken.append(file)
     for file in earlier:
         file.unlink()
+    if version.summary.spec.ink == "light":
+        log.warning("The images are light on black, and most recognizers expect a dataset with `ink: dark`.")
     if broken:
         message = "Texts with a line break, which a recognizer of lines may refuse: %s, such as %s."
         log.warning(message, f"{len(broken):,}", broken[0])

@@ -82,8 +82,10 @@ def first_rows(rows: object, count: int) -> pa.Table:
 
 
 def _cell(name: str, value: Any, row: dict[str, Any]) -> Cell:
-    with suppress(BadSample):  # Binary data need be no image, and a rejected file is often a broken one.
-        if pictures := [data_url(_png(sample.gray("dark"))) for sample in _samples(name, value, row)]:
+    # Binary data need be no image, and a rejected file is often a broken one. pyarrow raises OSError for a bad crop.
+    with suppress(BadSample, OSError):
+        images = (sample.gray("dark", is_line="text" in row) for sample in _samples(name, value, row))
+        if pictures := [data_url(_png(image)) for image in images]:
             return Cell(pictures, "", "pictures")
     if isinstance(value, int | float) and not isinstance(value, bool):
         return Cell([], f"{value:.7g}" if isinstance(value, float) else str(value), "number")
@@ -112,6 +114,8 @@ def _raw_sample(name: str, data: bytes, row: dict[str, Any]) -> Encoded:
     match row:
         case {"encoding": "strokes"} if name == "data":
             return Encoded("strokes", data, None, None)
+        case {"encoding": "crop", "height": int(height), "width": int(width)} if name == "pixels":
+            return Encoded("crop", b"", height, width, data)
         case {"height": int(height), "width": int(width)} if height > 0 and 0 < height * width == len(data):
             if name == "pixels" or row.get("encoding") != "image":
                 return Encoded("pixels", data, height, width)

@@ -1,6 +1,7 @@
 """A query's result, as a file or as lines."""
 
 import io
+import json
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -25,6 +26,7 @@ def as_file(rows: pa.Table, name: str) -> bytes:
         raise LakeError("two columns of the result have one name", "Give each its own with `as`.")
     if name.lower().endswith(".parquet"):
         return as_parquet(rows)
+    rows = pa.table(list(map(_with_lists_as_text, rows.columns)), rows.column_names)
     for field in rows.schema:
         if pa.types.is_nested(field.type) or "binary" in str(field.type):
             raise LakeError(
@@ -43,6 +45,13 @@ def as_cell(value: object) -> str:
     if value is None:
         return "null"
     return f"<{len(value):,} bytes>" if isinstance(value, bytes) else str(value)
+
+
+def _with_lists_as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Spell each list of whole numbers, such as a box, as the terminal shows it. Any other column stays as it is."""
+    if not (pa.types.is_list(column.type) and pa.types.is_integer(column.type.value_type)):
+        return column
+    return pa.chunked_array([[None if row is None else json.dumps(row) for row in column.to_pylist()]], pa.string())
 
 
 def _escape_formulas(cells: pa.Array) -> pa.Array:
