@@ -1,16 +1,21 @@
 """Datasets of texts, from their files to the Hub and to other tools."""
 
+import contextlib
 import csv
 import json
+import re
+import shutil
+import sys
+from pathlib import Path
 
 import mlcroissant
 import numpy as np
 import pytest
 from datasets import load_dataset
 
-from hasy_lake import LakeError, load_arrays
+from hasy_lake import LakeError, load_arrays, open_lake
 from tests.support.files import encoded, put
-from tests.support.running import Bench, own, tree
+from tests.support.running import Bench, own, shell, tree
 
 TEXTS = [
     "  cafe\u0301 au lait-\u00a0",
@@ -119,6 +124,37 @@ def test_the_card_gives_the_characters_and_the_lengths_and_croissant_gives_the_t
     assert {record["rows/text"].decode() for record in records} > set(TEXTS[1:])
 
 
+def test_the_cards_example_prints_an_image_and_a_text_where_nothing_of_ours_can_be_imported(texts):
+    [example] = re.findall(r"```python\n(.*?)```", (texts.published() / "README.md").read_text(), re.DOTALL)
+    # The example ends by streaming one row, and pyarrow may abort a process that exits in the middle of a stream.
+    script = "import sys; sys.modules.update(hasy_lake=None, cv2=None)\n" + example.partition("first = ")[0]
+    first = texts.load(split="train")[0]
+    assert f"{first['image'].size} {first['text']}" in shell(texts.folder, sys.executable, "-c", script)
+
+
+def test_a_text_stays_text_in_a_page_of_rows(texts):
+    shown = open_lake(texts.folder).show("select image, text from mine")._repr_html_()
+    assert "&lt;b&gt;a|b&lt;/b&gt;" in shown and "<b>" not in shown and shown.count("<img") == len(TEXTS)
+
+
+def test_explain_draws_a_line_in_dots(texts):
+    # At a height of 32, the bar fills the rows 12 to 19 and the columns 10 to 89. A character is 4 dots by 2.
+    assert texts.run("explain", IDS[0]).count("\n" + " " * 5 + "\N{BRAILLE PATTERN DOTS-12345678}" * 40 + "\n") >= 2
+
+
+def test_verify_names_a_damaged_shard_and_a_build_mends_it(texts, tmp_path):
+    copy = Bench(shutil.copytree(texts.folder, tmp_path / "copy"))
+    shard = min(copy.published().rglob("*.parquet"))
+    shard.write_bytes(shard.read_bytes()[:-1])
+    assert shard.name in copy.refusal("verify", "mine")
+    copy.build("mine")
+    assert tree(copy.published()) == tree(texts.published())
+
+
+def test_diff_tells_a_height_from_a_size(texts, built):
+    assert "had a size of 28, and now have a height of 32" in texts.run("diff", built.published("wide"), "mine")
+
+
 def test_sql_explain_diff_and_verify_show_texts(texts):
     assert (
         texts.run("sql", "select count(*) from fixed where text like 'line%' and split is not null").split()[-1] == "12"
@@ -156,11 +192,48 @@ def test_pairs_are_a_png_and_a_text_for_each_row_and_an_earlier_export_leaves_no
     assert (tmp_path / "train/notes.txt").exists()
 
 
-def test_what_needs_classes_refuses_texts(texts, tmp_path):
-    for command in (["train", "mine"], ["embed", "mine"], ["export", "mine", "--format", "npz", "--out", tmp_path]):
-        assert "mine holds lines of text" in texts.refusal(*command)
-    with pytest.raises(LakeError, match="holds lines of text"):
+def test_pairs_of_light_ink_come_with_a_warning(texts, built, tmp_path):
+    assert "warning" not in texts.run("export", "mine", "--format", "pairs", "--out", tmp_path / "dark")
+    assert "`ink: dark`" in built.run("export", "mnist-mix", "--format", "pairs", "--out", tmp_path / "light")
+
+
+@pytest.fixture(scope="module")
+def classes(tmp_path_factory):
+    """A lake with a model and a map of the dataset `shapes`."""
+    folder = tmp_path_factory.mktemp("classes")
+    shutil.unpack_archive(Path(__file__).parents[1] / "fixtures/workspace-v2.tar.xz", folder, filter="data")
+    return folder
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "train mine",
+        "embed mine",
+        "guess mine",
+        "review mine",
+        "audit mine --model lake/models/shapes",
+        "predict lake/models/shapes --dataset mine",
+        "export mine --format idx --out out",
+        "export mine --format npz --out out",
+    ],
+)
+def test_a_command_that_needs_classes_refuses_texts(texts, classes, command):
+    with contextlib.chdir(classes):
+        assert re.search("^cause: +mine holds lines of text, and [^.]+$", texts.refusal(*command.split()), re.MULTILINE)
+    assert not (classes / "out").exists()
+
+
+def test_a_map_places_no_row_of_a_dataset_that_has_become_one_of_texts(texts, classes, tmp_path):
+    shutil.copytree(texts.published(), tmp_path / "published/shapes")
+    assert "holds lines of text" in texts.refusal("place", classes / "lake/maps/shapes", IDS[0], "--lake", tmp_path)
+
+
+def test_a_function_that_needs_classes_refuses_texts(texts):
+    with pytest.raises(LakeError, match="mine holds lines of text"):
         load_arrays(texts.published())
+    with pytest.raises(LakeError, match="mine holds lines of text"):
+        open_lake(texts.folder).similar("mine", IDS[0])
 
 
 @pytest.mark.parametrize(
@@ -189,6 +262,7 @@ def test_a_source_of_texts_refuses_keys_for_classes_and_so_does_a_training_in_th
     bench = Bench(tmp_path)
     assert "`rename` needs classes" in bench.configure({"a": SOURCE | {"rename": {"a": "b"}}}).refusal("status")
     assert "`fit_ink` needs" in bench.configure({"a": SOURCE | {"fit_ink": True}}).refusal("status")
+    assert "only gives classes" in bench.configure({"a": SOURCE | {"labels": {"model": "net"}}}).refusal("status")
     assert "`train.net` needs" in bench.configure({"a": SOURCE}, train={"net": {"dataset": "mine"}}).refusal("status")
 
 
