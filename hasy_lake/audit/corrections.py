@@ -247,6 +247,12 @@ class TextCorrections(Corrections):
     def value_of(self, suggested: int) -> str:
         return self.names[suggested]
 
+    def line_for(self, key: str, id: str, label: int | str) -> _Line:
+        """Return the line with this key. One that suggests the row's own text keeps the row, and corrects nothing."""
+        line = self.lines[key]
+        is_same = line.suggested is not None and line.suggested != DROP and self.names[line.suggested] == label
+        return line._replace(suggested=None) if is_same else line
+
     def _is_given(self, given: str, value: Any) -> bool:
         # A text that itself starts as a guarded one does may have been written without a guard.
         return given in (value, correction_cells.unguarded(value))

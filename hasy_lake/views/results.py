@@ -10,8 +10,9 @@ import pyarrow.csv
 from hasy_lake.errors import LakeError
 from hasy_lake.lake.documents import as_parquet
 
-# A spreadsheet runs a cell that starts with one of these, quoted or not.
-_FORMULA = r"^([=+\-@\t\r])"
+# A spreadsheet runs a cell that starts with one of these, quoted or not. A text that only looks guarded is guarded too,
+# so that a file of corrections which is made from the result reads it back as it was.
+_FORMULA = r"^([=+\-@\t\r]|'[=+\-@'])"
 
 
 def require_kind(name: str) -> None:

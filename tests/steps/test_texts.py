@@ -108,6 +108,17 @@ def test_corrections_are_suggested_or_applied_and_the_other_keys_go_by_the_text(
     assert len({(row["page"], row["split"]) for row in fixed.values()}) == len({row["page"] for row in fixed.values()})
 
 
+def test_all_the_texts_of_a_query_come_back_as_corrections_and_only_the_edited_one_counts(texts, tmp_path):
+    copy = Bench(shutil.copytree(texts.folder, tmp_path / "copy"))
+    edited = "''Yes'', he said"
+    query = f"""select id, if(id = '{IDS[2]}', "{edited}", text) as text from mine where text != 'drop'"""
+    copy.run("sql", query, "--out", copy.folder / "all.csv")
+    corrected = {"from": "mine", "corrections": {"path": "all.csv", "credit": "me", "apply": True}}
+    copy.configure({"lines": SOURCE}, {"mine": DATASETS["mine"], "edited": corrected}).build("edited")
+    assert [row["text"] for row in rows_of(copy, "edited").values() if row["text"] != row["given_text"]] == [edited]
+    assert "| 1 text, by me |" in (copy.published("edited") / "README.md").read_text()
+
+
 def test_datasets_are_joined_with_their_corrections_and_in_one_ink(texts):
     both, fixed = rows_of(texts, "both"), rows_of(texts, "fixed")
     assert {id: both[id] for id in fixed} == {id: {key: row[key] for key in both[id]} for id, row in fixed.items()}
