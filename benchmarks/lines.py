@@ -49,9 +49,9 @@ def ours(folder: Path, count: int) -> Measure:
     return taken
 
 
-def script(folder: Path, count: int) -> Measure:
+def script(folder: Path, count: int, processes: int) -> Measure:
     with tempfile.TemporaryDirectory() as out:
-        command = sys.executable, "-m", "benchmarks.lines_script", folder / "pages", out
+        command = sys.executable, "-m", "benchmarks.lines_script", folder / "pages", out, processes
         taken = measure(ROOT, *command, memory=True, HF_HOME=f"{out}/hf")
         assert rows_in(Path(out)) == count * LINES_PER_PAGE
     return taken
@@ -69,7 +69,8 @@ if __name__ == "__main__":
         write_pages(Path(sys.argv[1], LETTERS), many / "pages", pages)
         show(f"hasy-lake, {pages // 10} pages", small := ours(few, pages // 10))
         show(f"hasy-lake, {pages} pages", large := ours(many, pages))
-        show(f"the script, {pages} pages", plain := script(many, pages))
+        show("the script", plain := script(many, pages, 1))
+        show("the script, 2 processes", parallel := script(many, pages, 2))
     print(f"time: {large.seconds / plain.seconds:.2f} of the script's")
-    print(f"processor time: {large.processor_seconds / plain.processor_seconds:.2f} of the script's")
+    print(f"time: {large.seconds / parallel.seconds:.2f} of the script's in two processes")
     print(f"memory: {large.peak_mb / small.peak_mb:.2f} times that of a tenth of the pages")

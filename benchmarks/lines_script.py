@@ -1,6 +1,6 @@
-"""What a careful user of lxml, Pillow and `datasets` would write to turn ALTO pages into lines, in two processes.
+"""What a careful user of lxml, Pillow and `datasets` would write to turn ALTO pages into lines.
 
-python -m benchmarks.lines_script PAGES FOLDER
+python -m benchmarks.lines_script PAGES FOLDER PROCESSES
 """
 
 import sys
@@ -34,8 +34,10 @@ def lines(files: list[Path]) -> Iterator[dict[str, Any]]:
 
 
 if __name__ == "__main__":
-    pages, folder = map(Path, sys.argv[1:])
+    pages, folder = map(Path, sys.argv[1:3])
+    processes = int(sys.argv[3])
     features = datasets.Features({"image": datasets.Image(), "text": datasets.Value("string")})
     files = sorted(pages.glob("*.xml"))
-    rows = datasets.Dataset.from_generator(lines, features, gen_kwargs={"files": files}, num_proc=2)
+    workers = processes if processes > 1 else None
+    rows = datasets.Dataset.from_generator(lines, features, gen_kwargs={"files": files}, num_proc=workers)
     rows.to_parquet(folder / "lines.parquet")
