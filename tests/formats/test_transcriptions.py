@@ -147,6 +147,14 @@ def test_a_declared_size_of_another_shape_is_refused_with_advice_that_works(tmp_
     assert np.array_equal(~light, written(TEXTS[0]))
 
 
+@pytest.mark.parametrize(("folders", "splits"), [("train val", ["train", "validation"]), ("test test", [None, None])])
+def test_the_folders_of_the_transcriptions_give_splits_unless_they_are_packaging(tmp_path, folders, splits):
+    files = page_files({"a": ["one"], "b": ["two"]}, folder="images")
+    for name, folder in zip("ab", folders.split(), strict=True):
+        files[f"{folder}/{name}.xml"] = files.pop(f"images/{name}.xml")
+    assert [sample.split for sample in read(tmp_path, files, format="page-xml", ink="dark").kept] == splits
+
+
 def test_two_transcriptions_of_one_scan_stop_until_only_chooses(tmp_path):
     files = page_files({"p": TEXTS})
     files["pages/p.corrected.xml"] = files["pages/p.xml"].replace("first", "First")

@@ -13,7 +13,7 @@ from hasy_lake.archives.members import Member
 from hasy_lake.errors import LakeError
 from hasy_lake.formats.base import mets, xml
 from hasy_lake.formats.base.page_index import word_apart
-from hasy_lake.formats.base.pages import PagesReader, Pattern
+from hasy_lake.formats.base.pages import PagesReader, Pattern, split_of_path
 from hasy_lake.formats.base.reader import Listing
 from hasy_lake.formats.base.text_lines import Transcription
 from hasy_lake.imaging.gray import BadSample
@@ -66,6 +66,8 @@ class TranscriptionReader(PagesReader):
 
     _files_of_page: dict[str, list[str]] = {}
     """The files that a METS lists together with each XML file."""
+    _has_split_transcriptions: bool = False
+    """Whether the XML files lie in the folders of several splits, which their scans need not."""
 
     @abstractmethod
     def transcriptions(self, root: Element) -> Iterator[Transcription]:
@@ -116,6 +118,8 @@ class TranscriptionReader(PagesReader):
                 pages += mets.files_of_pages(member)
         surveyed = self.survey(paths)
         surveyed._files_of_page = {path: files for files in pages for path in files if _XML.search(path)}
+        described = (path for path in paths if self.describes_pages(path) and not mets.NAME.search(path))
+        surveyed._has_split_transcriptions = len(set(map(split_of_path, described))) > 1
         return surveyed
 
     def read_regions(self, member: Member) -> Iterator[Record]:
@@ -157,6 +161,8 @@ class TranscriptionReader(PagesReader):
         if page.is_missing:
             page = self._index.among(self._files_of_page.get(member.path, ())) or page
         stated = self._stated_by_path(page.path)
+        if self._has_split_transcriptions:
+            stated["split"] = stated.get("split") or split_of_path(member.path)
         for place, (line, region) in enumerate(zip(transcription.lines, transcription.regions(), strict=True)):
             number = next(numbers)
             origin = f"{member.origin}#{line.id or number}"
