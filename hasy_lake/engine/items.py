@@ -15,11 +15,11 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.utils import is_remote
 
-from hasy_lake.engine.embedded import is_its_session, workers_of
+from hasy_lake.engine.embedded import CORES, is_its_session, workers_of
 from hasy_lake.engine.settings import overriding
 
-_MOST_THREADS = 64
-"""The most partitions to ask of Sail, which gives every partition a thread at once."""
+_MOST_THREADS = 4 * CORES
+"""The most partitions to ask of Sail. It gives each a thread at once, with some megabytes, for each use in a query."""
 _STRIDE_BITS = 24
 """With so many numbers for each item, Spark expects a task to give 128 MB, which is about the largest shard."""
 _PARTITION_FOR_EACH_BATCH = {"spark.sql.execution.arrow.localRelationThreshold": "0"}

@@ -2,7 +2,7 @@
 
 import tempfile
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -45,6 +45,23 @@ class Spill:
                 place = [pa.repeat(number, len(rows)), np.arange(len(rows), dtype=np.int32)]
                 rows = pa.table([*rows.select(self.keys).columns, *place], self.schema)
             yield rows
+
+    def once(self, name: str, make: Callable[[], pa.Table]) -> pa.Table:
+        """Return the rows that `make` gives, from a file if a task has made them before.
+
+        Sail runs a DataFrame's tasks again for each use of it, even within one query.
+        """
+        if self.folder is None:
+            return make()
+        if (self.folder / name).exists():
+            return pa.ipc.open_stream((self.folder / name).read_bytes()).read_all()
+        rows = make()
+        unfinished = self.folder / uuid.uuid4().hex
+        with blame_temporary_folder():
+            with pa.ipc.new_stream(str(unfinished), rows.schema) as file:
+                file.write_table(rows)
+            unfinished.replace(self.folder / name)
+        return rows
 
     def take(self, group: pa.Table) -> pa.Table:
         """Return the whole rows that a group of shuffled rows stands for, in any order."""

@@ -64,6 +64,13 @@ def test_a_spool_without_space_names_tmpdir_and_the_engine_goes_on(spark, monkey
     assert tasks.arrays(spark, [1, 2, 3], lambda number: number * 2) == [2, 4, 6]
 
 
+def test_rows_that_a_spill_has_made_once_are_not_made_again(tmp_path):
+    numbers = iter(range(9))
+    spill = Spill(NUMBERS, (), tmp_path)
+    made = [spill.once(name, lambda: pa.table({"n": [next(numbers)]})) for name in "aba"]
+    assert [rows["n"][0].as_py() for rows in made] == [0, 1, 0]
+
+
 @needs_full_device
 def test_a_spill_without_space_names_tmpdir(tmp_path, monkeypatch):
     new_stream = pa.ipc.new_stream

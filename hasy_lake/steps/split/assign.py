@@ -11,6 +11,7 @@ from pyspark.sql import functions as F
 
 from hasy_lake.catalog.resolve import Dataset, Source
 from hasy_lake.engine import tasks
+from hasy_lake.engine.spill import Spill, spilling
 from hasy_lake.errors import blame
 from hasy_lake.formats.base.reader import too_few_writers
 from hasy_lake.lake import schemas
@@ -82,16 +83,19 @@ def _split_shards(
         passes[method, source.name if method in ("by writer", "by page") else ""].append(source)
 
     assigned = []
-    for (method, _), sources in passes.items():
-        names = {source.name for source in sources}
-        numbered = [(number, shard) for number, shard in enumerate(shards) if shard.source in names]
-        if numbered:
-            schema = _ROWS_WITH_PAGES if method == "by page" else _ROWS
-            rows = tasks.spread(spark, numbered, partial(_read, files, schema), schema)
-            rows = _assign(rows, method, sources, dataset, inputs)
-            assigned.append(rows.select("id", "shard", "content_hash", "side"))
-    flagged = flag_duplicates(reduce(lambda first, second: first.union(second), assigned))
-    return write_shards(flagged, table, shards, schemas.SPLITS)
+    with spilling(spark, _ROWS_WITH_PAGES) as spill:
+        for (method, _), sources in passes.items():
+            names = {source.name for source in sources}
+            numbered = [(number, shard) for number, shard in enumerate(shards) if shard.source in names]
+            if numbered:
+                if method == "by page":
+                    rows = tasks.spread(spark, numbered, partial(_read_with_pages, files, spill), _ROWS_WITH_PAGES)
+                else:
+                    rows = tasks.spread(spark, numbered, partial(_read, files, _ROWS), _ROWS)
+                rows = _assign(rows, method, sources, dataset, inputs)
+                assigned.append(rows.select("id", "shard", "content_hash", "side"))
+        flagged = flag_duplicates(reduce(lambda first, second: first.union(second), assigned))
+        return write_shards(flagged, table, shards, schemas.SPLITS)
 
 
 def keep_split(spark: SparkSession, inputs: Inputs, methods: Mapping[str, str], table: Table[SplitSummary]) -> Contents:
@@ -159,6 +163,11 @@ def _read_hashes(normalized: TableFiles, numbered: tuple[int, Shard]) -> Iterato
     number, shard = numbered
     hashes = pc.unique(normalized.read(shard, ["content_hash"])["content_hash"])
     yield pa.table([hashes, pa.repeat(number, len(hashes))], _HASHES)
+
+
+def _read_with_pages(normalized: TableFiles, spill: Spill, numbered: tuple[int, Shard]) -> Iterator[pa.Table]:
+    """Read a shard's rows only once. A draw by page uses them seven times, and the shard is nearly all images."""
+    yield spill.once(f"shard-{numbered[0]}", lambda: next(_read(normalized, _ROWS_WITH_PAGES, numbered)))
 
 
 def _read(normalized: TableFiles, schema: pa.Schema, numbered: tuple[int, Shard]) -> Iterator[pa.Table]:
