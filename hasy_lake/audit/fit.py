@@ -24,6 +24,8 @@ LEAST_SPREAD = 0.05
 """The usual deviation is taken to be at least this, so that very regular lines do not make a trifle look large."""
 LEAST_EVIDENCE = 8
 """A run of lines is shifted if its neighbours' texts fit it better than its own by this much in log-likelihood."""
+_LONG_PAGE = 100
+"""Among more lines than this, such as all that have no page, a run needs more evidence, as chance has more to try."""
 SHORTEST_RUN = 3
 _MOST_AGAINST = 1
 """A shifted run takes in the lines before and after it, until they speak this much against a shift."""
@@ -100,6 +102,7 @@ def _surprise(deviations: Floats) -> Floats:
 
 def _runs(evidence: list[float]) -> Iterator[tuple[int, int]]:
     """Yield the start and end of each stretch of one page whose evidence adds up to enough."""
+    least = LEAST_EVIDENCE + 2 * np.log(max(1, len(evidence) / _LONG_PAGE))  # Each of a run's two ends may be anywhere.
     start = end = 0
     total = highest = 0.0
     for place, value in enumerate([*evidence, -np.inf]):
@@ -107,7 +110,7 @@ def _runs(evidence: list[float]) -> Iterator[tuple[int, int]]:
         if total > highest:
             highest, end = total, place + 1
         if total <= max(0, highest - LEAST_EVIDENCE):  # The stretch has fallen too far to go on.
-            if highest >= LEAST_EVIDENCE and end - start >= SHORTEST_RUN:
+            if highest >= least and end - start >= SHORTEST_RUN:
                 yield start - _reach(reversed(evidence[:start])), end + _reach(evidence[end:])
             start, total, highest = place + 1, 0.0, 0.0
 

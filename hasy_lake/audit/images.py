@@ -13,8 +13,9 @@ from hasy_lake.lake.shapes import Line
 from hasy_lake.params import Ink
 
 _LEAST_CONTRAST = 32
-_LINE_HEIGHT = 32
-"""A line is shrunk to this height before it is searched for ink, which averages the grain of its paper away."""
+_LINE_HEIGHT = 64
+"""A line is shrunk to this height before it is searched for ink. That averages the grain of its paper away, and at
+half of it a pencil's thin strokes would go too."""
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,13 @@ def test_lines_whose_widths_say_little_of_their_texts_are_left_alone(lines):
     assert not fit.fit(widths * np.random.default_rng(1).lognormal(0, 0.5, 100), lengths, pages).is_misfit.any()
 
 
+def test_chance_makes_no_run_among_many_loose_lines_such_as_formulas():
+    random = np.random.default_rng(0)
+    lengths = random.lognormal(3.3, 0.6, 10_000).round()
+    widths = 100 * lengths**0.35 * random.lognormal(0, 0.6, len(lengths))
+    assert not fit.fit(widths, lengths, np.zeros(len(lengths), np.intp)).shift.any()
+
+
 def test_marks_take_no_room():
     assert [fit.written_length(text) for text in ("a b", "كَتَبَ", "\u200fq\u0303")] == [3, 3, 1]
 
@@ -53,3 +60,9 @@ def test_grainy_paper_in_uneven_light_is_blank_and_a_faint_dot_on_it_is_not():
     assert is_blank_line(paper.astype(np.uint8))
     paper[60:68, 700:708] -= 50
     assert not is_blank_line(paper.astype(np.uint8))
+
+
+def test_a_pencils_thin_stroke_is_not_blank():
+    paper = np.full((128, 800), 220, np.uint8)
+    paper[60:62, 100:700] -= 45
+    assert not is_blank_line(paper)
