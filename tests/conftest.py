@@ -89,6 +89,14 @@ def shared_lake(tmp_path_factory, worker_id):
 
 
 @pytest.fixture(scope="session")
+def flawed_lines(shared_lake, spark):
+    """A dataset of texts with planted flaws, and its audit. No test may change it."""
+    from tests.support.flawed_lines import build_lines
+
+    return shared_lake(build_lines)
+
+
+@pytest.fixture(scope="session")
 def spark():
     """The embedded engine's one session, which every build in this process shares."""
     from hasy_lake.engine import embedded

@@ -6,6 +6,8 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from itertools import chain, islice
+from operator import length_hint
+from typing import NamedTuple
 
 from hasy_lake.catalog.resolve import CorrectionsFile
 from hasy_lake.errors import LakeError
@@ -30,6 +32,18 @@ Cells = Iterator[tuple[int, list[str]]]
 """Each line's number, and its cells in the order of `COLUMNS`."""
 
 
+class Whole(NamedTuple):
+    """All that a file of corrections holds, which is what it takes to write the file again."""
+
+    title: list[str]
+    """The lines above the header."""
+    header: list[str]
+    places: dict[str, int]
+    """The place in the header of the column that has each role, or -1 if there is none."""
+    rows: Cells
+    """Each line's number, and a cell for every heading."""
+
+
 def of_labels(listed: CorrectionsFile) -> Cells:
     """Read a file of corrected labels. It must have a column of suggestions, a column of actions, or both."""
     with listed.path.open() as stream:
@@ -40,41 +54,68 @@ def of_labels(listed: CorrectionsFile) -> Cells:
             yield number, cells
 
 
+def whole_of_labels(data: bytes) -> Whole:
+    lines = list(text.lines(io.BytesIO(data)))
+    unread = iter(lines)
+    table = text.Table(unread, _required(COLUMNS))
+    title = [line for _, line in lines[: len(lines) - length_hint(unread) - 1]]
+    places = {role: table.position(role, names) for role, names in COLUMNS.items()}
+    return Whole(title, table.header, places, table.pick(range(len(table.header))))
+
+
 def of_texts(listed: CorrectionsFile) -> Cells:
     """Read a file of corrected texts. A text may hold anything, so its quotes must be as a spreadsheet saves them."""
+    *_, places, rows = whole_of_texts(listed.path.read())
+    for number, row in rows:
+        cells = [row[place] if place >= 0 else "" for place in places.values()]
+        if any(cells):
+            _require_verdict(number, cells, places, "text")
+            id, suggested, given, file, action = cells
+            # A quote that was left open takes the following lines into its cell.
+            if "\n" in suggested and "\n" not in given:
+                raise LakeError(f"the text that line {number} suggests spans lines", _QUOTING_FIX)
+            yield number, [id, *(unicodedata.normalize("NFC", cell) for cell in (suggested, given)), file, action]
+
+
+def whole_of_texts(data: bytes) -> Whole:
     try:
-        lines = io.StringIO(listed.path.read().decode("utf-8-sig"), newline="")
+        lines = io.StringIO(data.decode("utf-8-sig"), newline="")
     except UnicodeDecodeError:
         raise LakeError("it is not UTF-8 text", "Save it as UTF-8 (in a spreadsheet, `CSV UTF-8`).") from None
     top = list(islice(lines, text.TITLE_LINES))
-    unread = iter([(number, line.rstrip("\r\n")) for number, line in enumerate(top, 1)])
-    table = text.Table(unread, _required(_TEXT_COLUMNS))
-    start = len(top) - len(list(unread))  # The table has read up to its header.
-    separator = next(s for s in text.SEPARATORS if len(text.cells(top[start - 1], s)) == len(table.header))
+    bare = [line.rstrip("\r\n") for line in top]
+    table = text.Table(enumerate(bare, 1), _required(_TEXT_COLUMNS))
+    start, width = table.header_line, len(table.header)
+    separator = next(s for s in text.SEPARATORS if len(text.cells(bare[start - 1], s)) == width)
     places = {role: table.position(role, names) for role, names in _TEXT_COLUMNS.items()}
     if places["label"] == places["suggestion"]:
         places["label"] = -1
 
-    rows = csv.reader(chain(top[start:], lines), delimiter=separator, skipinitialspace=True, strict=True)
-    number = start + 1
-    try:
-        for row in rows:
-            # A last cell that is empty may be the rest of a text that ends in the separator, so it is refused too.
-            if len(row) > len(table.header) and any(row):
-                raise LakeError(
-                    f"line {number} has {len(row)} cells, but the header has {len(table.header)}", _QUOTING_FIX
-                )
-            cells = [row[place].strip() if 0 <= place < len(row) else "" for place in places.values()]
-            if any(cells):
-                _require_verdict(number, cells, places, "text")
-                id, suggested, given, file, action = cells
-                # A quote that was left open takes the following lines into its cell.
-                if "\n" in suggested and "\n" not in given:
-                    raise LakeError(f"the text that line {number} suggests spans lines", _QUOTING_FIX)
-                yield number, [id, *(unicodedata.normalize("NFC", cell) for cell in (suggested, given)), file, action]
-            number = start + rows.line_num + 1
-    except csv.Error:
-        raise LakeError(f"the quotes on line {number} do not pair", _QUOTING_FIX) from None
+    def rows() -> Cells:
+        reader = csv.reader(chain(top[start:], lines), delimiter=separator, skipinitialspace=True, strict=True)
+        number = start + 1
+        try:
+            for row in reader:
+                # A last cell that is empty may be the rest of a text that ends in the separator, so it is refused too.
+                if len(row) > width and any(row):
+                    raise LakeError(f"line {number} has {len(row)} cells, but the header has {width}", _QUOTING_FIX)
+                if any(cells := [cell.strip() for cell in row]):
+                    yield number, cells + [""] * (width - len(cells))
+                number = start + reader.line_num + 1
+        except csv.Error:
+            raise LakeError(f"the quotes on line {number} do not pair", _QUOTING_FIX) from None
+
+    return Whole(bare[: start - 1], table.header, places, rows())
+
+
+def guarded_label(label: str) -> str:
+    """Put an apostrophe before a label that a spreadsheet would run as a formula."""
+    return re.sub(r"^(?=[=+\-@])", "'", label)
+
+
+def guarded_text(transcription: str) -> str:
+    """Guard a text as a label is. One that starts with an apostrophe gets another, so that `unguarded` is exact."""
+    return re.sub(r"^(?=[=+\-@'])", "'", transcription)
 
 
 def unguarded(cell: str) -> str:

@@ -134,11 +134,11 @@ class Corrections:
         """Return what a row gets in its target's column from a line that suggests `names[suggested]`."""
         return suggested
 
-    def _is_given(self, given: str, value: Any) -> bool:
+    def is_given(self, given: str, value: Any) -> bool:
         """Return whether a line is right that says `given` of a row whose target's column has this value."""
-        return given == self._name_of(value)
+        return given == self.name_of(value)
 
-    def _name_of(self, value: Any) -> str:
+    def name_of(self, value: Any) -> str:
         name: str = self.names[value]
         return name
 
@@ -193,8 +193,8 @@ class Corrections:
             keys = self._keys_of(id, by_bare_name)
             lines = [self.line_for(key, id, label) for key in keys]
             for line in lines:
-                if line.given and not self._is_given(line.given, label):
-                    cause = f"line {line.number} says that `{id}` is `{line.given}`, and it is `{self._name_of(label)}`"
+                if line.given and not self.is_given(line.given, label):
+                    cause = f"line {line.number} says that `{id}` is `{line.given}`, and it is `{self.name_of(label)}`"
                     raise LakeError(cause, "Check that the list was made for this dataset.", self.file)
                 if line.suggested != lines[0].suggested:
                     raise LakeError(f"two lines disagree about `{id}`", f"Remove line {line.number}.", self.file)
@@ -209,7 +209,7 @@ class Corrections:
         """
         line = self.lines[key]
         is_guessed = id.partition("/")[0] in self.model_labelled
-        if not is_guessed or self._is_given(line.given, label) or line.given not in self.names:
+        if not is_guessed or self.is_given(line.given, label) or line.given not in self.names:
             return line
         return _Line(line.number, "", self.names.index(line.given) if line.suggested is None else line.suggested)
 
@@ -253,11 +253,11 @@ class TextCorrections(Corrections):
         is_same = line.suggested is not None and line.suggested != DROP and self.names[line.suggested] == label
         return line._replace(suggested=None) if is_same else line
 
-    def _is_given(self, given: str, value: Any) -> bool:
+    def is_given(self, given: str, value: Any) -> bool:
         # A text that itself starts as a guarded one does may have been written without a guard.
         return given in (value, correction_cells.unguarded(value))
 
-    def _name_of(self, value: Any) -> str:
+    def name_of(self, value: Any) -> str:
         return str(value)
 
 

@@ -20,7 +20,7 @@ from hasy_lake.views.browsing import answers, cards, cutting, points
 from hasy_lake.views.browsing.corrections_files import CorrectionsFiles
 from hasy_lake.views.browsing.dataset import datasets_in, revision_of
 from hasy_lake.views.browsing.explorer import Explorer, marker_of
-from hasy_lake.views.browsing.filters import Filter, Matches, Sort
+from hasy_lake.views.browsing.filters import Filter, Matches, Sort, sorts_of
 
 SIMILAR = 18
 INDEXED_UNASKED = 20_000
@@ -75,6 +75,8 @@ class Description(Question):
             "rows": len(dataset),
             "ink": dataset.ink,
             "classes": cards.classes_of(dataset),
+            "lines": dataset.lines and dataset.lines.tile(),
+            "sorts": sorts_of(dataset),
             "columns": dataset.columns.column_names,
             "findings": list(dataset.findings),
             "caveat": judging.caveat(dataset.name, dataset.guesses[0].summary) if dataset.guesses else None,
@@ -219,6 +221,7 @@ class Colours(AboutBuild):
 
 class Inks(AboutRows):
     def about(self, explorer: Explorer, session: Session) -> Any:
+        explorer.dataset.target.require_classes("a map", self.dataset)
         return _packed(cards.map_inks(explorer.dataset, self.positions), "u1")
 
 
@@ -266,7 +269,7 @@ class Decisions(AboutBuild):
 
 class _Decision(BaseModel):
     action: Literal["keep", "relabel", "drop"]
-    label: str = ""
+    label: str = Field("", max_length=20_000)
 
     @property
     def stored(self) -> Decision:

@@ -25,7 +25,7 @@ from hasy_lake.pages import assets
 HOST = "127.0.0.1"
 MAX_REQUEST_BYTES = 48 << 20
 _APP = {"app": files(__package__) / "app"}
-_STYLES = ("shared/base.css", "app/layout.css", "app/gallery.css", "app/views.css")
+_STYLES = ("shared/base.css", "app/layout.css", "app/gallery.css", "app/views.css", "app/lines.css")
 _POLICY = (
     "default-src 'none'; script-src 'nonce-{}'; style-src 'unsafe-inline'; img-src data: blob:; connect-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"

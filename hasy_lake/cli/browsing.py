@@ -24,7 +24,7 @@ def browse(
     params: ParamsFile = PARAMS,
     lake: LakeUri = None,
 ) -> None:
-    """Look through the lake's images, maps and models in a web browser, and correct labels there."""
+    """Look through the lake's images, maps and models in a web browser, and correct labels and texts there."""
     import multiprocessing
     import signal
     import webbrowser

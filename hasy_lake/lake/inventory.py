@@ -101,7 +101,7 @@ def _tables(lake: Lake) -> Iterator[tuple[str, Callable[[], TableVersion]]]:
         yield f"rejects_{name}", partial(_open_part, lake.raw(name), "rejects", schemas.REJECTS)
     for name in folders_with(lake.audits, MANIFEST):
         for part, schema in _parts_of_audit(lake, name).items():
-            if part not in ("writers", "blank"):
+            if part != "writers":
                 yield f"{part}_{name}", partial(_open_part, lake.audit(name), part, schema)
     for name in lake.names_in("guesses"):
         yield f"guesses_{name}", partial(_open_judge, lake, name)

@@ -24,6 +24,8 @@ SHOWN = 8
 LISTED_CHARACTERS = 600
 _LISTED_PAGES = 20
 _BARS = 30
+_SLIGHT = 1.2
+"""A line may be this many times too wide or narrow, and still look right."""
 _HEIGHT, _WIDTH = 64, 1600
 """A line's picture is shrunk to fit in this many pixels."""
 
@@ -78,7 +80,9 @@ def _places(copies: pd.DataFrame) -> str:
 
 
 def _misfit(ratio: float, shift: int) -> str:
-    note = f"It has {ratio:.0%} of the width that its text should have."
+    note = f"It is {max(ratio, 1 / ratio):,.1f} times too {'wide' if ratio > 1 else 'narrow'} for its text."
+    if 1 / _SLIGHT < ratio < _SLIGHT:
+        note = "Its own width is about right."
     if shift:
         place = f"{counted(abs(shift), 'line')} {'further on' if shift > 0 else 'before'}"
         note += f" It is in a run of lines that fit the text {place}."

@@ -15,6 +15,7 @@ from hasy_lake.imaging import montage
 from hasy_lake.imaging.gray import encode_png
 from hasy_lake.lake.rows import DatasetRows
 from hasy_lake.pages import assets
+from hasy_lake.pages.direction import direction_of
 
 _ASSETS = {"report": files(__package__) / "assets"}
 
@@ -29,6 +30,7 @@ def fill(template: str, **values: Any) -> bytes:
         lstrip_blocks=True,
     )
     environment.filters |= {"n": "{:,}".format, "share": percent, "counted": counted, "code": _with_code}
+    environment.filters["direction"] = direction_of
     environment.globals |= {
         "styles": partial(assets.styles, folders=_ASSETS),
         "scripts": partial(assets.scripts, folders=_ASSETS),

@@ -207,10 +207,12 @@ class Condition:
         if node.table or not (node.name in names or len(names) == 1):
             raise UnknownColumn(f"{quoted(node)} is no column")
         name = node.name if node.name in names else names[0]
+        if (kind := _COLUMN_TYPES.get(str(self._schema.field(name).type))) is None:
+            raise ConditionError(f"{quoted(node)} holds several values, and a condition can use only single ones")
         if name not in self._used_columns:
             self._used_columns.append(name)
         value: Callable[[Row], Any] = operator.itemgetter(self._used_columns.index(name))
-        return Term(_COLUMN_TYPES[str(self._schema.field(name).type)], value)
+        return Term(kind, value)
 
     def _same_tuples(self, left: exp.Expr, right: exp.Expr) -> Term:
         """Return the term for `(a, b) = (c, d)`."""

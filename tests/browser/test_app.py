@@ -1,108 +1,21 @@
 """Each view of `hasy-lake browse` in Chromium, on a wide page with a mouse and on a phone's with a finger."""
 
-import os
 import re
-import shutil
+from urllib.parse import parse_qs, urlsplit
 
 import cv2
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from ruamel.yaml import YAML
 
 from hasy_lake import load_model
+from tests.support.browsing import NARROW, button, choose, expect_rows, is_narrow, press, tile, wide_only
 from tests.support.files import encoded
 from tests.support.flawed import MARKUP, glyphs
 
 pytestmark = pytest.mark.xdist_group("browser")
-
-PATIENCE = 120_000
-"""The milliseconds that a page is given for anything. It needs them only on a busy machine."""
-WIDE, NARROW = 1280, 390
-LASTING_TOASTS = "const later = setTimeout; setTimeout = (run, delay) => (delay >= 4000 ? 0 : later(run, delay));"
-"""A message leaves after four seconds, and a test on a busy machine may look for it only after that."""
-wide_only = pytest.mark.parametrize("page", [WIDE], indirect=True)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("the tests of pages need Chromium")
-    quiet = ["--disable-background-networking", "--disable-component-update", "--no-proxy-server", "--disable-gpu"]
-    only_here = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-    expect.set_options(timeout=PATIENCE)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=[*quiet, only_here])
-
-
-@pytest.fixture(scope="module")
-def tabs(browser):
-    """One tab for each width, since a new one costs more than a test does."""
-    pages = {}
-    for width in (WIDE, NARROW):
-        screen = {"viewport": {"width": width, "height": 800}, "has_touch": width == NARROW}
-        pages[width] = browser.new_context(**screen, reduced_motion="reduce").new_page()
-        pages[width].set_default_timeout(PATIENCE)
-        pages[width].add_init_script(LASTING_TOASTS)
-    return pages
-
-
-@pytest.fixture(params=[WIDE, NARROW])
-def page(request, tabs, served):
-    """A tab. The test fails if a script fails, a label becomes markup, the page is too wide or it asks another host."""
-    page, faults = tabs[request.param], []
-    own = (served.address().partition("?")[0], "data:")
-    listeners = {
-        "pageerror": lambda error: faults.append(error),
-        # A refusal of bad input is logged too.
-        "console": lambda line: line.type != "error" or re.search("of 4(09|22)", line.text) or faults.append(line.text),
-        "request": lambda sent: sent.url.startswith(own) or faults.append(sent.url),
-    }
-    for event, listener in listeners.items():
-        page.on(event, listener)
-    yield page
-    too_wide = page.evaluate(
-        "[...document.querySelectorAll('html, body, .top, .controls, .sheet, .gallery, .panel-body, dialog')]"
-        ".filter((each) => each.scrollWidth > each.clientWidth + 1).map((each) => each.className)"
-    )
-    markup = page.locator("b").count()
-    for event, listener in listeners.items():
-        page.remove_listener(event, listener)
-    page.goto("about:blank")
-    assert (faults, too_wide, markup) == ([], [], 0)
-
-
-def is_narrow(page):
-    return page.viewport_size["width"] == NARROW
-
-
-def press(page, element):
-    (element.tap if is_narrow(page) else element.click)()
-
-
-def button(page, name, within="body"):
-    press(page, page.locator(within).get_by_role("button", name=name, exact=True))
-
-
-def tile(page, id):
-    return page.locator(f'.tile[data-id="{id}"]')
-
-
-def choose(page, facet, value):
-    if is_narrow(page):
-        button(page, "Filter")
-    press(page, page.locator(f'[data-facet="{facet}"] [data-value="{value}"]'))
-    if is_narrow(page):
-        button(page, "Close the filter")
-
-
-def expect_rows(page, ids):
-    """The gallery counts these rows and shows them. They must be few enough to be in sight."""
-    expect(page.locator(".count strong")).to_have_text(str(len(ids)))
-    for id in ids:
-        expect(tile(page, id)).to_be_attached()
-    expect(page.locator(".tile")).to_have_count(len(ids))
 
 
 def trace(page, points):
@@ -179,6 +92,7 @@ def test_a_lasso_on_the_map_fills_the_gallery_and_dots_become_images(served, pag
     canvas = page.locator(".scatter")
     expect(page.locator(".legend")).to_contain_text(MARKUP)
     expect(canvas).to_have_attribute("data-images", "0")
+    expect(page.locator(".count")).to_have_text(f"{len(served.rows)} rows")  # Nothing moves the canvas after this.
 
     # The whole map lies in the middle of the canvas, and fills nine tenths of it.
     points = pd.read_parquet(served.bench.folder / "lake/maps/mine-sum/map.parquet").set_index("id")[["x", "y"]]
@@ -188,11 +102,18 @@ def test_a_lasso_on_the_map_fills_the_gallery_and_dots_become_images(served, pag
     places = (points - (points.max() + points.min()) / 2) * scale + corner + size / 2
     centre = places.loc[np.hypot(*(places - corner - size / 2).to_numpy().T).argmin() == np.arange(len(places))]
     reach = (places - centre.iloc[0]).abs().max(axis=1).sort_values()
-    count = 5 + np.diff(reach[4:14]).argmax()  # The outline goes through the widest gap.
-    square = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]) * reach[count - 1 : count + 1].mean()
+    half = reach.iloc[4] + 3
+    square = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]) * half
     press(page, page.get_by_label("Lasso"))
     trace(page, (centre.to_numpy() + square).tolist())
-    expect_rows(page, reach.index[:count])
+    # A pointer and the address both round, so the outline is a little off the one that was meant.
+    expect(page).to_have_url(re.compile("lasso="))
+    outline = np.array(parse_qs(urlsplit(page.url).query)["lasso"][0].split("_"), float).reshape(-1, 2)
+    inside = ((points > outline.min(axis=0)) & (points < outline.max(axis=0))).all(axis=1)
+    assert inside[reach < half - 2].all() and not inside[reach > half + 2].any()
+    expect(page.locator(".count strong")).to_have_text(str(inside.sum()))
+    expect(page.locator(".tile[data-id]").first).to_be_visible()
+    assert inside[page.locator(".tile[data-id]").evaluate_all("(tiles) => tiles.map((tile) => tile.dataset.id)")].all()
 
     press(page, page.get_by_role("link", name="Clear"))
     expect(page.locator(".chips")).to_be_hidden()

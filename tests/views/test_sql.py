@@ -53,7 +53,7 @@ def test_folds_and_pairs_do_not_repeat_an_image(built):
 @pytest.mark.parametrize(
     ("query", "message"),
     [
-        ("select * from mein", "The tables are duplicates_mine"),
+        ("select * from mein", "The tables are blank_mine, duplicates_mine"),
         ("select lable from mine", "mine has id, image, label"),
         ("drop table mine", "only read"),
         ("selec 1", "select"),

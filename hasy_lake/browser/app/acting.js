@@ -3,8 +3,8 @@
 import { filterKey, get, go, view } from "app/address.js";
 import { offerParams } from "app/params.js";
 import { askCorrection, cardsAtHand, loadCards, suggestedDecision } from "app/rows.js";
-import { state, update, watch } from "app/state.js";
-import { ACTIONS, decisionButtons } from "shared/decisions.js";
+import { hasClasses, hasTexts, state, update, watch } from "app/state.js";
+import { ACTIONS, decisionButtons, TEXT_ACTIONS } from "shared/decisions.js";
 import { fill, h } from "shared/dom.js";
 import { counted, number } from "shared/format.js";
 import { icon } from "shared/icons.js";
@@ -81,10 +81,11 @@ export function selectionBar() {
   const bar = h("div.selection-bar", { role: "toolbar", "aria-label": "Selection" });
   watch(() => [state.selection, hasSelection()], () => {
     bar.hidden = !hasSelection();
+    const { keep, drop } = ACTIONS; // Each row has a text of its own.
     fill(
       bar,
       h("strong.number", `${number(state.selection.size)} selected`),
-      decisionButtons(decideSelection),
+      decisionButtons(decideSelection, null, hasTexts() ? { keep, drop } : ACTIONS),
       h("button.button", { onclick: offerParams, "aria-label": "Make a dataset of the selection" }, icon("cut"), h("span", "Make a dataset")),
       iconButton("close", "Clear the selection", clearSelection),
     );
@@ -95,10 +96,16 @@ export function selectionBar() {
 export function bindActions() {
   const canDecide = () => hasSelection() || Boolean(currentRow());
   const decide = (action) => () => (hasSelection() ? decideSelection(action) : decideRow(action));
+  const binding = (action) => ({ keys: [ACTIONS[action].key], title: ACTIONS[action].title, when: canDecide, run: decide(action) });
   const toggle = () => select([state.cursor.position], !state.selection.has(state.cursor.position));
   bindKeys("Decide about a row or a selection", [
-    ...Object.entries(ACTIONS).map(([action, { key, title }]) => ({ keys: [key], title, when: canDecide, run: decide(action) })),
-    { keys: ["a"], title: "Accept the model's suggestion", when: () => !hasSelection() && currentRow(), run: decide("accept") },
+    binding("keep"),
+    { ...binding("relabel"), isOffered: hasClasses },
+    { keys: [TEXT_ACTIONS.relabel.key, ACTIONS.relabel.key], title: "Correct the text", isOffered: hasTexts, when: currentRow, run: () => decideRow("relabel") },
+    binding("drop"),
+    { keys: ["a"], title: "Accept the model's suggestion", isOffered: hasClasses, when: () => !hasSelection() && currentRow(), run: decide("accept") },
+    // The text is shown only in the open row, and nobody should accept it unread.
+    { keys: ["a"], title: "Accept the open row's shifted text", isOffered: hasTexts, when: () => get("row") && currentRow(), run: () => decideRow("accept") },
     { keys: ["c"], title: "Clear the decision", when: canDecide, run: decide("clear") },
     { keys: ["u", "mod+z"], title: "Undo", when: () => state.decisions && view() !== "draw", run: undo },
   ]);

@@ -1,10 +1,10 @@
 // The page's address, which holds the view, so that a reload, the Back button and a second tab all show the same.
 
-import { update } from "app/state.js";
+import { hasClasses, update } from "app/state.js";
 import { h } from "shared/dom.js";
 
-export const FACETS = ["finding", "class", "source", "split", "writer", "decision"];
-const FILTER_TEXTS = ["where", "model", "taken_for", "versus", "right", "like"];
+export const FACETS = ["finding", "class", "source", "split", "page", "region", "writer", "decision"];
+const FILTER_TEXTS = ["where", "text", "model", "taken_for", "versus", "right", "like"];
 const VIEWS = ["gallery", "map", "models", "draw"];
 
 /** The changes to the address that remove the whole filter. */
@@ -14,7 +14,8 @@ let query = new URLSearchParams(location.search);
 
 export const get = (name) => query.get(name) ?? "";
 export const getAll = (name) => query.getAll(name);
-export const view = () => (VIEWS.includes(get("view")) ? get("view") : "gallery");
+/** Return the view that is shown. The others take classes and square images, so a dataset of texts has only its gallery. */
+export const view = () => (hasClasses() && VIEWS.includes(get("view")) ? get("view") : "gallery");
 
 /** Return the filter as the server takes it. */
 export function filter() {

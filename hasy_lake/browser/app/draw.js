@@ -6,7 +6,7 @@ import { Pad } from "app/pad.js";
 import { classNamed, image } from "app/rows.js";
 import { askAbout } from "app/server.js";
 import { showSimilar } from "app/similar.js";
-import { state, update, watch } from "app/state.js";
+import { hasClasses, state, update, watch } from "app/state.js";
 import { onThemeChange } from "app/theme.js";
 import { menu } from "app/toolbar.js";
 import { fill, h, prose } from "shared/dom.js";
@@ -87,7 +87,7 @@ function listen() {
     { keys: ["Backspace"], title: "Take back a stroke", when: isDrawing, run: takeBack },
     { keys: ["u", "mod+z"], when: isDrawing, run: takeBack },
     { keys: ["Escape"], title: "Clear the pad", when: isDrawing, run: clear },
-  ]);
+  ], hasClasses);
 }
 
 const takeBack = () => setStrokes(pad.strokes.slice(0, -1));

@@ -1,16 +1,16 @@
 // The rows that meet the filter, as one long grid. Only the tiles that are in sight, or nearly so, are in the page.
 
-import { currentRow, cursorPlace, moveBy, select, showsGallery } from "app/acting.js";
+import { currentRow, cursorPlace, decideRow, moveBy, select, showsGallery } from "app/acting.js";
 import { get, link, NO_FILTER, view } from "app/address.js";
 import { guessesAdvice } from "app/advice.js";
 import { cardsAtHand, loadCards, openRow, tileContent, tileShape } from "app/rows.js";
 import { askAbout } from "app/server.js";
-import { state, update, watch } from "app/state.js";
+import { hasTexts, state, update, watch } from "app/state.js";
 import { fill, h } from "shared/dom.js";
 import { icon } from "shared/icons.js";
 import { bindKeys } from "shared/keys.js";
 import { complain } from "shared/toast.js";
-import { emptyState } from "shared/widgets.js";
+import { emptyState, iconButton } from "shared/widgets.js";
 
 export const SIZES = { small: 56, medium: 84, large: 136 };
 const GAP = 10;
@@ -51,7 +51,7 @@ const firstInSight = () => Math.ceil(scroller.scrollTop / layout.pitch) * layout
 
 function lacksGuesses() {
   const { findings, columns } = state.dataset;
-  return { doubt: !findings.includes("doubted"), unusual: !columns.includes("unusual") }[get("sort")] ?? false;
+  return !hasTexts() && { doubt: !findings.includes("doubted"), unusual: !columns.includes("unusual") }[get("sort")] === true;
 }
 
 async function showMessage(current) {
@@ -75,7 +75,7 @@ function arrange({ refills = false } = {}) {
   const width = Math.floor((grid.clientWidth + GAP) / columns) - GAP;
   const before = layout;
   layout = { columns, width, height: shape.heightAt(width), pitch: shape.heightAt(width) + GAP / 2 };
-  grid.style.cssText = `--width: ${width}px; height: ${Math.min(TALLEST, Math.ceil(state.matches.order.length / columns) * layout.pitch)}px`;
+  grid.style.cssText = `--width: ${width}px; --height: ${layout.height}px; ${shape.styleAt?.(width) ?? ""}; height: ${Math.min(TALLEST, Math.ceil(state.matches.order.length / columns) * layout.pitch)}px`;
   if (before.pitch !== layout.pitch || before.columns !== columns) {
     scroller.scrollTop = Math.round(first / columns) * layout.pitch;
     if (get("row")) reveal();
@@ -125,11 +125,23 @@ function makeTile(card, index) {
   const tile = card
     ? h("div.tile", { role: "option", "data-id": card.id, "data-decision": state.decisions.get(card.position)?.action }, tileContent(card), h("span.check", { title: "Select" }, icon("keep")))
     : h("div.tile.waiting", h("span.picture"));
+  if (card && hasTexts()) tile.append(editButton(card));
   tile.card = card;
   if (card) tile.addEventListener("click", (event) => onClick(event, card, index));
   position(tile, index);
   mark(tile);
   return tile;
+}
+
+function editButton(card) {
+  const button = iconButton("draw", "Correct the text (E)", (event) => {
+    event.stopPropagation();
+    if (get("row")) openRow(card);
+    else update({ cursor: card });
+    decideRow("relabel", card);
+  });
+  button.classList.add("edit");
+  return button;
 }
 
 function onClick(event, card, index) {

@@ -2,7 +2,7 @@
 
 import { get, go, goToDataset, link, view } from "app/address.js";
 import { offerParams } from "app/params.js";
-import { state, watch } from "app/state.js";
+import { hasClasses, state, watch } from "app/state.js";
 import { toggleTheme } from "app/theme.js";
 import { fill, h, prose } from "shared/dom.js";
 import { number } from "shared/format.js";
@@ -27,10 +27,10 @@ export function header() {
     const names = new Set([...(state.lake?.datasets ?? []), get("dataset")].filter(Boolean));
     fill(datasets, [...names].map((name) => h("option", { selected: name === get("dataset") }, name))).hidden = !names.size;
   });
-  watch(() => [view(), get("dataset")], () => {
+  watch(() => [view(), get("dataset"), hasClasses()], () => {
     document.title = [get("dataset"), TITLES[view()], "hasy-lake"].filter(Boolean).join(" · ");
     const tab = ([name, title]) => link("a", showing(name), { "aria-current": name === view() && "page" }, icon(name), title);
-    fill(tabs, Object.entries(TITLES).map(tab));
+    fill(tabs, Object.entries(TITLES).map(tab)).hidden = !hasClasses();
   });
   watch(() => [state.decided, state.decisions, !state.matches], () => {
     const count = state.decisions?.all.size ?? 0;
@@ -38,7 +38,7 @@ export function header() {
     fill(make, icon("cut"), h("span.wide-only", "Make a dataset"), badge).disabled = !state.matches;
   });
   bindKeys("Go to", [
-    ...Object.entries(TITLES).map(([name, title], place) => ({ keys: [`${place + 1}`], title, run: () => go(showing(name)) })),
+    ...Object.entries(TITLES).map(([name, title], place) => ({ keys: [`${place + 1}`], title, isOffered: hasClasses, run: () => go(showing(name)) })),
     { keys: ["?"], title: "This list", run: showKeys },
   ]);
   const logo = h("img.logo", { src: document.querySelector("link[rel=icon]").href, alt: "" });

@@ -3,7 +3,7 @@
 import { filter, filterKey, get, go } from "app/address.js";
 import { ask, askAbout, unpacked } from "app/server.js";
 import { state, update, watch } from "app/state.js";
-import { Decisions } from "shared/decisions.js";
+import { ACTIONS, Decisions, TEXT_ACTIONS } from "shared/decisions.js";
 import { toast } from "shared/toast.js";
 
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
@@ -51,7 +51,7 @@ function decisionsAbout(dataset) {
     if (state.decisions === decisions) update({ misfits, decisionsError: error });
     return listed;
   }
-  const decisions = new Decisions({ load, save: (changes) => askAbout("decide", { changes }, dataset) });
+  const decisions = new Decisions({ load, save: (changes) => askAbout("decide", { changes }, dataset) }, dataset.lines ? TEXT_ACTIONS : ACTIONS);
   let written = "[]";
   decisions.addEventListener("change", () => {
     const before = written;
@@ -63,7 +63,7 @@ function decisionsAbout(dataset) {
 
 async function loadMatches(current) {
   if (!state.dataset) return;
-  const [key, sort] = [filterKey(), get("sort") || "shuffle"];
+  const [key, sort] = [filterKey(), state.dataset.sorts.includes(get("sort")) ? get("sort") : state.dataset.sorts[0]];
   // After a decision only the counts are likely to change, and they can wait for a run of keys to end.
   if (state.matches?.key === key + sort) await current(pause(250));
   try {

@@ -11,7 +11,7 @@ import { mapView } from "app/map.js";
 import { modelsView } from "app/models.js";
 import { panel } from "app/panel.js";
 import { sidebar } from "app/sidebar.js";
-import { state, watch } from "app/state.js";
+import { hasTexts, state, watch } from "app/state.js";
 import { toolbar } from "app/toolbar.js";
 import { fill, h } from "shared/dom.js";
 import { emptyState, snippet } from "shared/widgets.js";
@@ -24,7 +24,7 @@ const workspace = h("div.workspace");
 
 watch(() => [state.dataset, state.failure, state.lake?.datasets.length, view()], () => {
   const { dataset, failure, lake } = state;
-  Object.assign(document.body.dataset, { view: view(), ink: dataset?.ink ?? "" });
+  Object.assign(document.body.dataset, { view: view(), ink: dataset?.ink ?? "", target: hasTexts() ? "text" : "class" });
   workspace.hidden = !dataset || Boolean(failure);
   status.hidden = !workspace.hidden;
   if (lake?.datasets.length === 0) fill(status, emptyState("cut", "The lake has no dataset yet", "Build one, and it appears here.", snippet(lake.build_command)));

@@ -5,7 +5,7 @@ import { failed, mapAdvice } from "app/advice.js";
 import { colouringOf, legend } from "app/legend.js";
 import { loadCards, openRow, thumbnail } from "app/rows.js";
 import { askAbout, unpacked } from "app/server.js";
-import { state, update, watch } from "app/state.js";
+import { hasClasses, state, update, watch } from "app/state.js";
 import { onThemeChange } from "app/theme.js";
 import { menu } from "app/toolbar.js";
 import { fill, h } from "shared/dom.js";
@@ -41,7 +41,7 @@ export function mapView() {
     { keys: ["+", "="], title: "Zoom in", when, repeats: true, run: () => shown.scatter.zoom(1.5) },
     { keys: ["-"], title: "Zoom out", when, repeats: true, run: () => shown.scatter.zoom(1 / 1.5) },
     { keys: ["0"], title: "Show the whole map", when, run: () => shown.scatter.fit() },
-  ]);
+  ], hasClasses);
   return [element, menus];
 }
 

@@ -1,9 +1,10 @@
 // How a row is shown and corrected. The views lay rows out, and leave what is inside them to this module.
 
 import { get, getAll, go } from "app/address.js";
+import { askText, lineShape, strip, textOf } from "app/lines.js";
 import { askAbout } from "app/server.js";
-import { state, update } from "app/state.js";
-import { ACTIONS } from "shared/decisions.js";
+import { hasTexts, state, update } from "app/state.js";
+import { ACTIONS, TEXT_ACTIONS } from "shared/decisions.js";
 import { h } from "shared/dom.js";
 import { percent } from "shared/format.js";
 import { icon } from "shared/icons.js";
@@ -13,13 +14,22 @@ import { className } from "shared/widgets.js";
 export const FINDINGS = {
   doubted: { title: "Doubted label", tone: "bad" },
   conflicting: { title: "Conflicting labels", tone: "bad" },
+  misfit: { title: "Text does not fit", tone: "bad" },
   leaked: { title: "Leaked", tone: "warn" },
   duplicate: { title: "Duplicate", tone: "" },
   "near-duplicate": { title: "Near-duplicate", tone: "" },
   blank: { title: "Blank", tone: "bad" },
+  "unseen-characters": { title: "Unseen characters", tone: "warn" },
+  "rare-characters": { title: "Rare characters", tone: "" },
 };
 const LINE = 18;
 const MOST_CARDS_KEPT = 6000;
+const MOST_LINES_KEPT = 600;
+
+export const findingTitle = (finding) => (finding === "conflicting" && hasTexts() ? "Conflicting texts" : FINDINGS[finding].title);
+
+/** Return the actions that the dataset's rows have. */
+export const actions = () => (hasTexts() ? TEXT_ACTIONS : ACTIONS);
 
 /** Show a class, by its label's number. */
 export const labelOf = (label) => className(state.dataset.classes[label]);
@@ -31,6 +41,7 @@ export const image = (source, alt = "") => h("img.sample", { src: source, alt, d
 
 /** Return the least width of a gallery's tile, and its height at any width. */
 export function tileShape(size) {
+  if (hasTexts()) return lineShape();
   const lines = 1 + (modelsShown().length || Number(showsSuggestions()));
   return { width: size, heightAt: (width) => width + 8 + lines * LINE };
 }
@@ -42,10 +53,12 @@ export const showsSuggestions = () => get("sort") === "doubt" || getAll("finding
 export function tileContent(card) {
   const decision = state.decisions.get(card.position);
   const [worst] = card.findings.map((finding) => FINDINGS[finding]);
-  const findings = card.findings.map((finding) => FINDINGS[finding].title).join(", ");
+  const findings = card.findings.map(findingTitle).join(", ");
+  const marks = [worst && h(`span.finding.${worst.tone}`, { title: findings }), decisionMark(decision)];
+  if (hasTexts()) return h("span.picture", h("span.line", { dir: card.direction }, image(card.image, card.id)), textOf(card, decision), marks);
   const guess = (label, tone, note) => h(`span.guess.${tone}`, icon("right"), labelOf(label), note && h("span.number", note));
   return [
-    h("span.picture", image(card.image, card.id), worst && h(`span.finding.${worst.tone}`, { title: findings }), decisionMark(decision)),
+    h("span.picture", image(card.image, card.id), marks),
     h("span.caption", decision?.label ? [h("s", labelOf(card.label)), classNamed(decision.label)] : labelOf(card.label)),
     card.answers.map((label) => guess(label, label === card.label ? "good" : "bad")),
     !card.answers.length && showsSuggestions() && card.suggestion && guess(card.suggestion[0], "accent", percent(card.suggestion[1])),
@@ -53,13 +66,22 @@ export function tileContent(card) {
 }
 
 function decisionMark(decision) {
-  return decision && h(`span.decision.${ACTIONS[decision.action].tone}`, { title: ACTIONS[decision.action].done }, icon(decision.action));
+  if (!decision) return null;
+  const { tone, done, icon: iconName = decision.action } = actions()[decision.action];
+  return h(`span.decision.${tone}`, { title: done }, icon(iconName));
 }
 
 /** Make a small button that shows a row and opens it. Its caption is the label, unless another is given. */
 export function thumbnail(card, caption = labelOf(card.label)) {
   const picture = h("span.picture", image(card.image, card.id));
   return h("button.thumbnail", { title: card.id, onclick: () => openRow(card) }, picture, caption && h("span.caption", caption));
+}
+
+/** Make a button that shows one of a row's copies, with its split, and opens it. */
+export function copyThumbnail(card) {
+  const split = h("span.quiet.clip", card.split);
+  if (hasTexts()) return h("button.thumbnail", { title: card.id, onclick: () => openRow(card) }, strip(card, card.image, card.id), textOf(card), split);
+  return thumbnail(card, [h("span.clip", state.dataset.classes[card.label].name), split]); // Classes that share an image have glyphs that look alike.
 }
 
 export function openRow(card) {
@@ -69,13 +91,17 @@ export function openRow(card) {
 
 /** Ask what some rows should be instead, and resolve to that decision, or to null. `card` is the row, if it is one. */
 export async function askCorrection(title, card) {
+  if (hasTexts()) return askText(card);
   const labels = [card?.suggestion?.[0], ...(card?.answers ?? [])].filter((label) => label >= 0 && label !== card.label);
   const label = await pickClass(title, state.dataset.classes, labels.map((each) => state.dataset.classes[each].name));
   return label === null ? null : { action: "relabel", label };
 }
 
-/** Return the decision that a model suggests for a row, or null. */
-export const suggestedDecision = ({ suggestion }) => suggestion && { action: "relabel", label: state.dataset.classes[suggestion[0]].name };
+/** Return the decision that a model or the audit suggests for a row, or null. */
+export function suggestedDecision({ suggestion, shifted }) {
+  const label = suggestion ? state.dataset.classes[suggestion[0]].name : shifted?.[1];
+  return label === undefined ? null : { action: "relabel", label };
+}
 
 let kept = { cards: new Map() };
 
@@ -96,7 +122,7 @@ export async function loadCards(positions) {
     cards.set(card.position, card);
   }
   for (const oldest of cards.keys()) {
-    if (cards.size <= MOST_CARDS_KEPT) break;
+    if (cards.size <= (hasTexts() ? MOST_LINES_KEPT : MOST_CARDS_KEPT)) break;
     cards.delete(oldest);
   }
   return positions.map((position) => found.get(position));

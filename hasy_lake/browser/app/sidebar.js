@@ -2,25 +2,25 @@
 
 import { FACETS, filterKey, getAll, go } from "app/address.js";
 import { commands } from "app/advice.js";
-import { classNamed, FINDINGS } from "app/rows.js";
-import { state, watch } from "app/state.js";
-import { ACTIONS } from "shared/decisions.js";
+import { actions, classNamed, FINDINGS, findingTitle } from "app/rows.js";
+import { hasTexts, state, watch } from "app/state.js";
 import { fill, h } from "shared/dom.js";
 import { number } from "shared/format.js";
 import { icon } from "shared/icons.js";
 import { matchingClasses } from "shared/picker.js";
-import { iconButton } from "shared/widgets.js";
+import { clippedAtStart, iconButton } from "shared/widgets.js";
 
-export const FACET_TITLES = { finding: "Finding", class: "Class", source: "Source", split: "Split", writer: "Writer", decision: "Decision" };
+export const FACET_TITLES = { finding: "Finding", class: "Class", source: "Source", split: "Split", page: "Page", region: "Region", writer: "Writer", decision: "Decision" };
 const LONG = 12;
-const FIRST_SHOWN = { class: 8, writer: 5 };
+const FIRST_SHOWN = { class: 8, page: 8, region: 5, writer: 5 };
 const inNaturalOrder = new Intl.Collator("en", { numeric: true }).compare;
 const SPLIT_ORDER = { train: "1", validation: "2", test: "3" };
 
 /** Show one value of a facet. */
 export function facetValue(facet, value) {
   if (facet === "class") return classNamed(value);
-  const titles = { finding: FINDINGS[value]?.title, decision: ACTIONS[value]?.done ?? "Undecided" };
+  if (facet === "page") return clippedAtStart("span", value);
+  const titles = { finding: FINDINGS[value] && findingTitle(value), decision: actions()[value]?.done ?? "Undecided" };
   return h("span.clip", { title: value }, titles[facet] ?? value);
 }
 
@@ -82,13 +82,16 @@ function inOrder(facet, counts) {
   return counts.toSorted((first, second) => inNaturalOrder(key(first), key(second)));
 }
 
-/** Return the values of a long facet that fit a typed text. With no text, they are those with rows, the most first. */
+/** Return the values of a long facet that fit a typed text. With no text, they are those with rows: the most first, or pages in order. */
 function found(facet, counts, text) {
-  const largestFirst = counts.toSorted((first, second) => second[1] - first[1]);
-  if (!text.trim()) return largestFirst.filter(([value, count]) => count || getAll(facet).includes(value));
+  const ranked = facet === "page" ? inOrder(facet, counts) : counts.toSorted((first, second) => second[1] - first[1]);
+  if (!text.trim()) return ranked.filter(([value, count]) => count || getAll(facet).includes(value));
   const glyphs = new Map(facet === "class" ? state.dataset.classes.map(({ name, glyph }) => [name, glyph]) : []);
-  const named = largestFirst.map(([name, count]) => ({ name, count, glyph: glyphs.get(name) }));
+  const named = ranked.map(([name, count]) => ({ name, count, glyph: glyphs.get(name) }));
   return matchingClasses(named, text).map(({ name, count }) => [name, count]);
 }
 
-const auditHint = () => h("div.hint", h("p.quiet", "An audit also finds blanks and near-duplicates."), commands("audit"));
+function auditHint() {
+  const findings = hasTexts() ? "blanks, odd characters, and texts that do not fit their lines" : "blanks and near-duplicates";
+  return h("div.hint", h("p.quiet", `An audit also finds ${findings}.`), commands("audit"));
+}

@@ -23,6 +23,10 @@ export const state = {
   misfits: [],
 };
 
+/** Say whether the rows of the dataset that is shown have texts, or else classes. */
+export const hasTexts = () => Boolean(state.dataset?.lines);
+export const hasClasses = () => !hasTexts();
+
 const watchers = [];
 let isDue = false;
 

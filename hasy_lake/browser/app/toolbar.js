@@ -5,13 +5,17 @@ import { FACETS, filterKey, get, getAll, go, isFiltered, link, NO_FILTER, view }
 import { SIZES } from "app/gallery.js";
 import { classNamed, showsSuggestions } from "app/rows.js";
 import { FACET_TITLES, facetValue, showSidebar, toggleFacet } from "app/sidebar.js";
-import { state, watch } from "app/state.js";
+import { hasTexts, state, watch } from "app/state.js";
 import { fill, h, prose } from "shared/dom.js";
 import { counted, number } from "shared/format.js";
 import { icon } from "shared/icons.js";
 import { bindKeys } from "shared/keys.js";
 
-const SORTS = { "": "Shuffled", doubt: "Most doubtful", unusual: "Most unusual", copies: "Copies together", class: "By class", id: "By id" };
+const SORTS = {
+  reading: "Reading order", shuffle: "Shuffled", doubt: "Most doubtful", unusual: "Most unusual", copies: "Copies together",
+  class: "By class", shortest: "Shortest text", longest: "Longest text", id: "By id",
+};
+const TYPING_MILLISECONDS = 200;
 
 /** Make a menu of `choices`, which maps values to titles, that shows and sets one name of the address. */
 export function menu(title, name, choices, chosen = get(name), alsoChanged = {}) {
@@ -38,10 +42,11 @@ export function toolbar(mapMenus) {
     error.hidden = !state.filterError;
     fill(error, prose(state.filterError?.message ?? ""));
   });
-  watch(() => [get("sort"), get("size"), get("like"), view()], () => {
+  watch(() => [get("sort"), get("size"), get("like"), view(), state.dataset], () => {
     [galleryMenus.hidden, mapMenus.hidden] = [view() === "map", view() !== "map"];
     const sizes = Object.fromEntries(Object.keys(SIZES).map((size) => [size, size[0].toUpperCase() + size.slice(1)]));
-    fill(galleryMenus, !get("like") && menu("Order", "sort", SORTS), h("span.wide-only", menu("Size", "size", sizes, get("size") || "medium")));
+    const sorts = Object.fromEntries((state.dataset?.sorts ?? []).map((sort, place) => [place ? sort : "", SORTS[sort]]));
+    fill(galleryMenus, !get("like") && menu("Order", "sort", sorts), h("span.wide-only", menu("Size", "size", sizes, get("size") || "medium")));
   });
   watch(() => [filterKey(), state.dataset], () => {
     chips.hidden = !isFiltered();
@@ -52,7 +57,29 @@ export function toolbar(mapMenus) {
     const text = showsSuggestions() && state.dataset?.caveat;
     fill(caveat, text).hidden = !text;
   });
-  return h("div.toolbar", h("div.controls", filterButton, count, conditionField(), galleryMenus, mapMenus), chips, error, caveat);
+  return h("div.toolbar", h("div.controls", filterButton, count, searchField(), conditionField(), galleryMenus, mapMenus), chips, error, caveat);
+}
+
+/** Make the field that searches the texts as one types. */
+function searchField() {
+  const title = "Search the texts";
+  const input = h("input.field.search", { type: "search", dir: "auto", placeholder: title, "aria-label": title, autocapitalize: "off", autocorrect: "off", spellcheck: "false" });
+  let timer = 0;
+  const search = () => go({ text: input.value }, { replace: Boolean(get("text")) });
+  input.addEventListener("input", () => {
+    clearTimeout(timer);
+    timer = setTimeout(search, TYPING_MILLISECONDS);
+  });
+  input.addEventListener("keydown", ({ key, isComposing }) => {
+    if (key !== "Enter" || isComposing) return;
+    clearTimeout(timer);
+    search();
+    input.blur();
+  });
+  watch(() => [get("text")], () => input.value === get("text") || (input.value = get("text")));
+  watch(() => [hasTexts()], () => (input.hidden = !hasTexts()));
+  bindKeys("Go to", [{ keys: ["s"], title: "The search", when: () => input.checkVisibility(), run: () => input.select() }], hasTexts);
+  return input;
 }
 
 function conditionField() {
@@ -66,7 +93,8 @@ function conditionField() {
   watch(() => [get("where")], () => (input.value = get("where")));
   watch(() => [state.filterError], () => state.filterError && get("where") && input.focus());
   watch(() => [state.dataset], () => {
-    input.placeholder = `a condition, such as ${state.dataset?.columns.includes("doubt") ? "doubt > 0.9" : "copies > 1"}`;
+    const example = hasTexts() ? "length(text) < 5" : state.dataset?.columns.includes("doubt") ? "doubt > 0.9" : "copies > 1";
+    input.placeholder = `a condition, such as ${example}`;
     input.title = `A condition in SQL, over ${state.dataset?.columns.join(", ")}`;
   });
   bindKeys("Go to", [{ keys: ["/"], title: "The condition", when: () => input.checkVisibility(), run: () => input.select() }]);
@@ -81,6 +109,7 @@ function filterChips() {
   const withoutModel = without("model", "taken_for", "versus", "right");
   return [
     FACETS.map((facet) => getAll(facet).map((value) => chip(FACET_TITLES[facet], facetValue(facet, value), () => toggleFacet(facet, value)))),
+    get("text") && chip("Text has", h("bdi.clip", get("text")), without("text")),
     get("where") && chip("Where", text(get("where")), without("where")),
     get("model") && !get("versus") && chip("Misread by", text(get("model")), withoutModel),
     get("taken_for") && chip("Taken for", classNamed(get("taken_for")), without("taken_for")),

@@ -1,5 +1,5 @@
 // Decisions about rows, with undo. A decision is `{ action }`, where the action is `keep` or `drop`, or
-// `{ action: "relabel", label }` with the name of a class. Null stands for a row that is undecided.
+// `{ action: "relabel", label }` with the name of a class or a row's new text. Null stands for a row that is undecided.
 
 import { h } from "shared/dom.js";
 import { counted } from "shared/format.js";
@@ -9,14 +9,17 @@ import { className } from "shared/widgets.js";
 
 export const ACTIONS = {
   keep: { title: "Keep", done: "Kept", key: "k", tone: "good" },
-  relabel: { title: "Relabel", done: "Relabelled", key: "r", tone: "accent" },
+  relabel: { title: "Relabel", done: "Relabelled", key: "r", tone: "accent", namesClass: true },
   drop: { title: "Drop", done: "Dropped", key: "d", tone: "bad" },
 };
+/** The actions as they are called for rows that have a text and no class. */
+export const TEXT_ACTIONS = { ...ACTIONS, relabel: { title: "Correct", done: "Corrected", key: "e", tone: "accent", icon: "draw" } };
 
 /** The decisions that a store holds, by the key of each row. It sends the event `change` whenever they change. */
 export class Decisions extends EventTarget {
   all = new Map();
   #store;
+  #actions;
   #history = [];
   #queue = Promise.resolve();
 
@@ -24,9 +27,10 @@ export class Decisions extends EventTarget {
    * `store.load()` gives every `[key, decision]`. `store.save(changes)` lays such pairs over what the store holds by
    * then, so that it loses nothing from another tab. Either may be asynchronous.
    */
-  constructor(store) {
+  constructor(store, actions = ACTIONS) {
     super();
     this.#store = store;
+    this.#actions = actions;
   }
 
   get(key) {
@@ -51,8 +55,8 @@ export class Decisions extends EventTarget {
       await this.#save(keys.map((key) => [key, decision]));
       this.#history.push({ before, decision });
       const rows = counted(keys.length, "row");
-      const text = decision ? `${ACTIONS[decision.action].done} ${rows}` : `Cleared the decision on ${rows}`;
-      toast([text, decision?.label ? ` as ${decision.label}` : ""], { action: { title: "Undo", run: () => this.undo() } });
+      const { done = "Cleared the decision on", namesClass } = this.#actions[decision?.action] ?? {};
+      toast([`${done} ${rows}`, namesClass ? ` as ${decision.label}` : ""], { action: { title: "Undo", run: () => this.undo() } });
     });
   }
 
@@ -88,15 +92,15 @@ export class Decisions extends EventTarget {
 const isSame = (first, second) => first?.action === second?.action && (first?.label ?? "") === (second?.label ?? "");
 
 /** Show a decision in words. */
-export function decisionBadge({ action, label }) {
-  const { done, tone } = ACTIONS[action];
-  return h(`span.badge.${tone}`, label ? [`${done} as`, className({ name: label })] : done);
+export function decisionBadge({ action, label }, actions = ACTIONS) {
+  const { done, tone, namesClass } = actions[action];
+  return h(`span.badge.${tone}`, namesClass ? [`${done} as`, className({ name: label })] : done);
 }
 
 /** Make the buttons Keep, Relabel and Drop, which call `run(action)`. The one of the `current` decision is pressed. */
-export function decisionButtons(run, current = null) {
-  return Object.entries(ACTIONS).map(([action, { title, key, tone }]) => {
+export function decisionButtons(run, current = null, actions = ACTIONS) {
+  return Object.entries(actions).map(([action, { title, key, tone, icon: iconName = action }]) => {
     const attributes = { "aria-label": title, "aria-pressed": `${current?.action === action}`, onclick: () => run(action) };
-    return h(`button.button.${tone}`, attributes, icon(action), h("span", title), h("kbd", key.toUpperCase()));
+    return h(`button.button.${tone}`, attributes, icon(iconName), h("span", title), h("kbd", key.toUpperCase()));
   });
 }

@@ -2,7 +2,7 @@
 //
 // A binding is `{ keys, title, group, run, when, repeats }`. A key is written as `event.key` gives it, with a letter in
 // lower case, and after `mod+` for Control or Command. The first binding whose `when()` holds gets the key. A held key
-// acts once, unless the binding `repeats`.
+// acts once, unless the binding `repeats`. A binding is neither used nor listed while its `isOffered()` is false.
 
 import { openDialog } from "shared/dialog.js";
 import { h } from "shared/dom.js";
@@ -12,12 +12,14 @@ const SHOWN_AS = { ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDow
 const MODIFIER = /Mac|iPhone|iPad/.test(navigator.userAgent) ? "⌘" : "Ctrl ";
 
 /** Add bindings under one heading of the help. A binding without a `title` is not listed there. */
-export function bindKeys(group, added) {
-  bindings.push(...added.map((binding) => ({ group, ...binding })));
+export function bindKeys(group, added, isOffered = null) {
+  bindings.push(...added.map((binding) => ({ group, isOffered, ...binding })));
 }
 
+const offered = () => bindings.filter(({ isOffered }) => !isOffered || isOffered());
+
 export function showKeys() {
-  const groups = Map.groupBy(bindings.filter((binding) => binding.title), (binding) => binding.group);
+  const groups = Map.groupBy(offered().filter((binding) => binding.title), (binding) => binding.group);
   const line = ({ title, keys }) => h("p", h("span", title), keys.map((key) => h("kbd", spelt(key))));
   const sections = [...groups].map(([group, listed]) => h("section", h("h3", group), listed.map(line)));
   openDialog("Keyboard shortcuts", h("div.keys", sections)).style.setProperty("--width", "680px");
@@ -37,7 +39,7 @@ function isTaken({ target, key }) {
 document.addEventListener("keydown", (event) => {
   if (event.altKey || isTaken(event)) return;
   const key = (event.ctrlKey || event.metaKey ? "mod+" : "") + (event.key.length === 1 ? event.key.toLowerCase() : event.key);
-  const binding = bindings.find(({ keys, when }) => keys.includes(key) && (!when || when()));
+  const binding = offered().find(({ keys, when }) => keys.includes(key) && (!when || when()));
   if (!binding) return;
   event.preventDefault();
   if (binding.repeats || !event.repeat) binding.run(event);

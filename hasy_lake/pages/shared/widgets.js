@@ -37,3 +37,6 @@ export const facts = (pairs) => h("dl.facts", pairs.map(([heading, value]) => [h
 export function emptyState(iconName, title, text, ...offers) {
   return h("div.empty", icon(iconName), h("h2", title), h("p", prose(text)), offers);
 }
+
+/** Show the name of a row or a page. Such names start alike, so one that is too long loses its start. */
+export const clippedAtStart = (tag, name) => h(`${tag}.clip`, { title: name, dir: "rtl" }, h("bdi", { dir: "ltr" }, name));

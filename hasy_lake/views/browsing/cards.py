@@ -10,15 +10,17 @@ from numpy.typing import NDArray
 
 from hasy_lake.catalog.symbols import facts_of
 from hasy_lake.imaging.gray import Pixels, encode_png
+from hasy_lake.pages.direction import direction_of
 from hasy_lake.views import explain
 from hasy_lake.views.browsing.answers import Answers
 from hasy_lake.views.browsing.dataset import OpenDataset
 from hasy_lake.views.browsing.explorer import Explorer
+from hasy_lake.views.browsing.filters import column_facets_of
 
 MAP_SIDE = 32
 """The side of an image on a map, in pixels."""
 _MOST_COPIES = 12
-_LARGEST_SIDE = 640
+_MOST_PIXELS = 640 * 640
 _SHOWN_ELSEWHERE = ("id", "label", "label_name", "fold", "leaked", "copies")
 
 Card = dict[str, Any]
@@ -26,6 +28,8 @@ Card = dict[str, Any]
 
 def classes_of(dataset: OpenDataset) -> list[dict[str, Any]]:
     """Describe each class, in the order of the labels."""
+    if dataset.lines:
+        return []
     sizes = np.bincount(dataset.labels, minlength=len(dataset.names)).tolist()
     return [
         {"name": name, "glyph": facts_of(name).unicode, "rows": size}
@@ -34,13 +38,13 @@ def classes_of(dataset: OpenDataset) -> list[dict[str, Any]]:
 
 
 def cards(dataset: OpenDataset, positions: Sequence[int], models: Sequence[Answers] = ()) -> list[Card]:
-    """Return each row's image, label and findings, with what each of `models` takes it for."""
+    """Return each row's image, label or text, and findings, with what each of `models` takes it for."""
     return [
         {
             "position": position,
             "id": id,
             "image": _data_url(png),
-            "label": int(dataset.labels[position]),
+            **_target(dataset, id, position),
             "findings": [finding for finding, rows in dataset.findings.items() if rows[position]],
             "suggestion": dataset.suggestions.get(position),
             "answers": [int(model.predicted[position]) for model in models],
@@ -51,13 +55,20 @@ def cards(dataset: OpenDataset, positions: Sequence[int], models: Sequence[Answe
     ]
 
 
+def _target(dataset: OpenDataset, id: str, position: int) -> Card:
+    if dataset.lines is None:
+        return {"label": int(dataset.labels[position])}
+    text = dataset.table["text"][position].as_py()
+    return {"text": text, "direction": direction_of(text), "shifted": dataset.lines.shifted_text(id, position)}
+
+
 def details(explorer: Explorer, position: int) -> Card:
     """Return a row's card, with its columns, its copies and near-duplicates, and each model's guesses."""
     dataset = explorer.dataset
     groups = dataset.codes("duplicate_group")[0]
     group = dataset.shuffled[groups[dataset.shuffled] == groups[position]]
-    # Only a few are shown, so one of each label comes first.
-    first_of_label = group[np.unique(dataset.labels[group], return_index=True)[1]]
+    # Only a few are shown, so one of each label or text comes first.
+    first_of_label = group[np.unique(dataset.codes(dataset.target.column)[0][group], return_index=True)[1]]
     copies = [other for other in dict.fromkeys([*first_of_label.tolist(), *group.tolist()]) if other != position]
     paired = dataset.near_pairs[(groups[dataset.near_pairs] == groups[position]).any(axis=1)].ravel()
     near = paired[groups[paired] != groups[position]].tolist()
@@ -66,20 +77,30 @@ def details(explorer: Explorer, position: int) -> Card:
         shown = cards(dataset, positions[:_MOST_COPIES])
         return [card | {"split": dataset.table["split"][card["position"]].as_py()} for card in shown]
 
-    return cards(dataset, [position])[0] | {
+    [card] = cards(dataset, [position])
+    card |= {
         "facts": list(_facts(dataset, position)),
         "guesses": list(_guesses(explorer, position)),
         "copies": with_splits(copies),
         "copy_count": len(copies),
         "group": dataset.table["duplicate_group"][position].as_py(),
         "near": with_splits(near),
-        "size": dataset.pictures.size,
+        "size": [dataset.pictures.size] * 2,
+        "notes": [],
+        "page": dataset.table["page"][position].as_py() if "page" in column_facets_of(dataset) else None,
     }
+    if lines := dataset.lines:
+        card["size"][0] = int(lines.widths[position])
+        card["notes"] = list(lines.notes(card["id"]))
+    return card
 
 
 def _facts(dataset: OpenDataset, position: int) -> Iterator[tuple[str, str]]:
     [row] = dataset.columns.slice(position, 1).to_pylist()
-    yield "label", f"{row['label_name']} (number {row['label']})"
+    if dataset.lines:
+        yield "length", f"{len(row.pop('text')):,}"
+    else:
+        yield "label", f"{row['label_name']} (number {row['label']})"
     yield "split", row.pop("split")
     for name, value in row.items():
         if name == "given_label" and value is not None:
@@ -108,7 +129,7 @@ def stage_card(stage: explain.Stage) -> Card:
 
 def picture(image: Pixels) -> str:
     """Return an image as a data URL, made smaller if it is large."""
-    if (scale := _LARGEST_SIDE / max(image.shape)) < 1:
+    if (scale := (_MOST_PIXELS / image.size) ** 0.5) < 1:
         size = [max(1, round(side * scale)) for side in image.shape[::-1]]
         image = np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8)
     return _data_url(encode_png(np.ascontiguousarray(image)))

@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from ruamel.yaml import YAML
 
+from hasy_lake.audit.decisions import Decision
 from hasy_lake.errors import LakeError
 from hasy_lake.params import Params, validate
 from hasy_lake.views.browsing.dataset import Mask, OpenDataset
@@ -49,7 +51,7 @@ def cut(explorer: Explorer, chosen: Filter, selection: Sequence[int], credit: st
     dataset = explorer.dataset
     matches = Matches(explorer, chosen)
     entry: dict[str, Any] = {"from": dataset.name}
-    labels = dataset.labels.copy()
+    decisions: dict[int, Decision] = {}
     if credit is not None and (decisions := explorer.decided().decisions):
         if misfits := explorer.decided().misfits:
             lines = ", ".join(map(str, misfits[:10])) + (" and more" if len(misfits) > 10 else "")
@@ -57,30 +59,39 @@ def cut(explorer: Explorer, chosen: Filter, selection: Sequence[int], credit: st
             raise LakeError(cause, "Correct or remove them.", str(explorer.corrections))
         path = Path(os.path.relpath(explorer.corrections, folder)).as_posix()
         entry["corrections"] = {"path": path, "credit": credit, "apply": True}
-        numbers = {name: label for label, name in enumerate(dataset.names)}
-        for position, decision in decisions.items():
-            if decision.action != "keep":
-                labels[position] = numbers.get(decision.label, -1)
+    left = ~dataset.mask_of([position for position, each in decisions.items() if each.action == "drop"])
+    changed = {position: each.label for position, each in decisions.items() if each.action == "relabel"}
+    labels = None if dataset.lines else _relabelled(dataset, changed)
 
     wanted = dataset.mask_of(selection) if selection else matches.mask
-    if (chosen_classes := chosen.facets.get("class")) and not selection:  # A relabelled row goes by its new class.
+    chosen_classes = chosen.facets.get("class")
+    if labels is not None and chosen_classes and not selection:  # A relabelled row goes by its new class.
         wanted = matches.all_but("class") & np.isin(dataset.names, chosen_classes)[labels]
-    if not (wanted := wanted & (labels >= 0)).any():
+    if not (wanted := wanted & left).any():
         raise LakeError("no row would be left", "Choose other rows, or leave the decisions out.")
 
-    # A build applies the corrections first. If they change a label, a condition on labels would then choose other rows.
-    relabels = bool(((labels != dataset.labels) & (labels >= 0)).any())
-    terms = {name: term for name, term in _terms(dataset, chosen, relabels) if matches.parts[name][wanted].all()}
-    stated = np.logical_and.reduce([labels >= 0, *(matches.parts[name] for name in terms)])
-    classes = np.unique(labels[wanted])
-    is_short = bool(chosen_classes) or len(classes) <= _MOST_CLASSES_UNASKED
-    if has_classes := is_short and len(classes) < len(np.unique(labels[labels >= 0])):
-        stated &= np.isin(labels, classes)
+    # A build applies the corrections first. If they change a label or a text, a condition on it chooses other rows.
+    terms = {name: term for name, term in _terms(dataset, chosen, bool(changed)) if matches.parts[name][wanted].all()}
+    stated = np.logical_and.reduce([left, *(matches.parts[name] for name in terms)])
+    names = []
+    if labels is not None:
+        classes = np.unique(labels[wanted])
+        is_short = bool(chosen_classes) or len(classes) <= _MOST_CLASSES_UNASKED
+        if is_short and len(classes) < len(np.unique(labels[left])):
+            stated &= np.isin(labels, classes)
+            names = [dataset.names[label] for label in classes]
     if conditions := _with_ids(dataset, list(terms.values()), wanted, stated & ~wanted):
         entry["where"] = " and ".join(conditions)
-    if has_classes:
-        entry["classes"] = [dataset.names[label] for label in classes]
+    if names:
+        entry["classes"] = names
     return Cut(entry, int(wanted.sum()))
+
+
+def _relabelled(dataset: OpenDataset, changed: dict[int, str]) -> NDArray[np.int32]:
+    """Return each row's label, given the name of the new class for some positions."""
+    labels, numbers = dataset.labels.copy(), {name: label for label, name in enumerate(dataset.names)}
+    labels[list(changed)] = [numbers[name] for name in changed.values()]
+    return labels
 
 
 def _terms(dataset: OpenDataset, chosen: Filter, relabels: bool) -> list[tuple[str, str]]:
@@ -90,14 +101,14 @@ def _terms(dataset: OpenDataset, chosen: Filter, relabels: bool) -> list[tuple[s
     terms: list[tuple[str, str]] = [
         (facet, _is_in(COLUMN_FACETS[facet], values))
         for facet, values in chosen.facets.items()
-        if values and facet in ("source", "split", "writer")
+        if values and facet in COLUMN_FACETS and facet != "class"
     ]
     if chosen.facets.get("finding") == ["leaked"]:
         terms.append(("finding", "leaked"))
     if where := chosen.where.strip():
         usable = set(dataset.table.column_names) - {"copies"}
         if relabels:
-            usable -= {"label", "label_name", *dataset.rows.by_label}
+            usable -= {dataset.target.column, *dataset.target.named_columns, *dataset.rows.by_label}
         if usable.issuperset(Condition(where, dataset.columns.schema).columns) and "--" not in where:
             terms.append(("where", f"({where})" if re.search(r"\bor\b", where, re.IGNORECASE) else where))
     return terms
@@ -110,7 +121,7 @@ def _with_ids(dataset: OpenDataset, conditions: list[str], wanted: Mask, surplus
     listed = np.flatnonzero(min(wanted, surplus, key=np.count_nonzero))
     if len(listed) > MOST_IDS:
         cause = f"the params would have to list {len(listed):,} ids, and the limit is {MOST_IDS:,}"
-        raise LakeError(cause, "Choose fewer rows, or choose them by class, source, split, writer or a condition.")
+        raise LakeError(cause, "Choose fewer rows, or choose them by a column or a condition.")
     ids = sorted(dataset.ids_at(listed.tolist()))
     return [_is_in("id", ids)] if wanted[listed[0]] else [*conditions, f"not {_is_in('id', ids)}"]
 

@@ -16,6 +16,7 @@ from hasy_lake.errors import LakeError
 from hasy_lake.lake.manifest import MANIFEST, digest
 from hasy_lake.lake.paths import Lake
 from hasy_lake.lake.rows import DatasetRows
+from hasy_lake.lake.targets import Texts
 from hasy_lake.models import finished
 from hasy_lake.models.finished import Finished
 from hasy_lake.models.guesses import Guesses
@@ -24,12 +25,13 @@ from hasy_lake.pipeline import results
 from hasy_lake.pipeline.freshness import is_result_of
 from hasy_lake.releases.version import Version
 from hasy_lake.storage import Location
+from hasy_lake.views.browsing.lines import Lines
 from hasy_lake.views.browsing.pictures import Pictures
 
 Mask = NDArray[np.bool_]
 Positions = NDArray[np.int32]
 
-_STORED = ["id", "label", "side", "source", "origin", "writer", "duplicate_group", "leaked", "copies"]
+_STORED = ["side", "source", "origin", "writer", "duplicate_group", "leaked", "copies"]
 _COMMIT_POINTS = (MANIFEST, "metrics.json", "stamp.json")
 
 
@@ -39,14 +41,13 @@ class OpenDataset:
     def __init__(self, lake: Lake, name: str) -> None:
         self.lake, self.name = lake, name
         self.rows = results.rows_of(lake, name)
-        self.names = self.rows.names
+        self.target, self.names = self.rows.target, self.rows.names
         self.build = digest([self.rows.normalized.manifest.digest, self.rows.splits.manifest.digest])[:16]
         """A text that differs for a build with other rows, in which positions mean other rows too."""
         self.audit = results.audit_of(lake, name)
         self.guesses = results.guesses_of(lake, name)
         self.table = _small_columns(self.rows)
         """The columns that a `where` in the params may name, and `copies`."""
-        self.labels: NDArray[np.int32] = self.table["label"].to_numpy()
         self.published = results.published_of(lake, name) or _published_in_version_1(lake, name, self.table)
         self.pictures = Pictures(lake, self.rows, self.published, self.table["id"])
         self._codes: dict[str, tuple[Positions, pa.Array]] = {}
@@ -54,6 +55,16 @@ class OpenDataset:
 
     def __len__(self) -> int:
         return len(self.table)
+
+    @cached_property
+    def labels(self) -> NDArray[np.int32]:
+        self.target.require_classes("this view", self.name)
+        return self.table["label"].to_numpy()
+
+    @cached_property
+    def lines(self) -> Lines | None:
+        """What only a dataset of texts has, or None if this one has classes."""
+        return Lines(self.rows, self.table, self.audited) if isinstance(self.target, Texts) else None
 
     @property
     def ink(self) -> Ink:
@@ -149,18 +160,23 @@ class OpenDataset:
     def findings(self) -> dict[str, Mask]:
         """Which rows have each kind of finding. A kind that takes an audit or a model is missing without it."""
         groups, hashes = self.codes("duplicate_group")
-        any_label = np.empty(len(hashes), np.int32)
-        any_label[groups] = self.labels
+        targets = self.codes(self.target.column)[0]
+        any_target = np.empty(len(hashes), np.int32)
+        any_target[groups] = targets
         found = {}
         if self.guesses or (self.audit and self.audit.summary.model):
             found["doubted"] = self.mask_of(list(self.suggestions))
-        found["conflicting"] = np.isin(groups, groups[any_label[groups] != self.labels])
+        found["conflicting"] = np.isin(groups, groups[any_target[groups] != targets])
         found["leaked"] = self.table["leaked"].to_numpy()
         found["duplicate"] = np.bincount(groups)[groups] > 1
         if self.audit:
             blank = self.audited("blank")
-            found["near-duplicate"] = np.isin(groups, groups[self.near_pairs])
-            found["blank"] = self.mask_of([] if blank is None else self.positions_of(blank["id"]))
+            listed = {"blank": [] if blank is None else blank["id"].to_pylist()}
+            if self.lines:
+                listed |= self.lines.findings()
+            else:
+                found["near-duplicate"] = np.isin(groups, groups[self.near_pairs])
+            found |= {kind: self.mask_of(self.positions_of(pa.array(ids, pa.string()))) for kind, ids in listed.items()}
         return found
 
     def mask_of(self, positions: Sequence[int] | Positions) -> Mask:
@@ -170,11 +186,12 @@ class OpenDataset:
 
 
 def _small_columns(rows: DatasetRows) -> pa.Table:
-    stored = list(dict.fromkeys([*_STORED, *rows.carried]))
+    stored = list(dict.fromkeys(["id", rows.target.column, *_STORED, *rows.carried]))
     table = pa.concat_tables(rows.read(number, stored) for number in rows.shards).combine_chunks()
     sides = table["side"]
     folds = pc.if_else(pc.starts_with(sides, "fold-"), pc.utf8_slice_codeunits(sides, len("fold-")), None)
-    derived = {"label_name": pa.array(rows.names).take(table["label"]), "split": sides, "fold": folds.cast(pa.int32())}
+    derived = {"label_name": rows.target.names_of(table)} if "label_name" in rows.target.named_columns else {}
+    derived |= {"split": sides, "fold": folds.cast(pa.int32())}
     return pa.table({name: table[name] for name in stored if name != "side"} | derived)
 
 

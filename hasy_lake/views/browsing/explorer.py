@@ -6,7 +6,7 @@ from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING, TypeVar
 
-from hasy_lake.audit.decisions import Decided, DecisionFile
+from hasy_lake.audit.decisions import Decided, Decision, DecisionFile
 from hasy_lake.errors import LakeError
 from hasy_lake.lake.paths import Lake
 from hasy_lake.storage import Location
@@ -69,7 +69,8 @@ class Explorer:
         positions = {id: position for position, id in enumerate(dataset.table["id"].to_pylist())}
         sources = dataset.rows.splits.summary.sources
         raw = {source: table for source in sources if (table := dataset.lake.raw(source).find())}
-        return DecisionFile(self.corrections, positions, dataset.labels.tolist(), dataset.names, raw)
+        values = dataset.table[dataset.target.column].to_pylist()
+        return DecisionFile(self.corrections, positions, values, dataset.target, raw)
 
     def decided(self) -> Decided:
         """Return what the file of corrections says now."""
@@ -77,6 +78,13 @@ class Explorer:
             if (marker := marker_of(self.corrections)) != self._decided[0]:
                 self._decided = marker, self.decision_file.read()
             return self._decided[1]
+
+    def decisions(self) -> dict[int, Decision]:
+        """Return the decisions, or none if their file has a fault. That is reported elsewhere, and hides no image."""
+        try:
+            return self.decided().decisions
+        except LakeError:
+            return {}
 
     def _named(self, kind: str, known: Mapping[str, Named], name: str) -> Named:
         if name not in known:

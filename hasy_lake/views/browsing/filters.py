@@ -11,15 +11,35 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 
 from hasy_lake.errors import LakeError
 from hasy_lake.views.browsing.answers import differences
-from hasy_lake.views.browsing.dataset import Mask, Positions
+from hasy_lake.views.browsing.dataset import Mask, OpenDataset, Positions
 from hasy_lake.views.browsing.explorer import Explorer
 
-COLUMN_FACETS = {"class": "label_name", "source": "source", "split": "split", "writer": "writer"}
+COLUMN_FACETS = {
+    "class": "label_name",
+    "source": "source",
+    "split": "split",
+    "page": "page",
+    "region": "region_type",
+    "writer": "writer",
+}
 """The facets that list the values of a column, each with that column."""
 MOST_ALIKE = 500
 """The number of rows that `like` chooses."""
 
-Sort = Literal["shuffle", "id", "class", "copies", "doubt", "unusual"]
+Sort = Literal["reading", "shuffle", "doubt", "unusual", "copies", "class", "shortest", "longest", "id"]
+
+
+def column_facets_of(dataset: OpenDataset) -> dict[str, str]:
+    """Return those of `COLUMN_FACETS` whose column the dataset has. A source's own `page` may be a number."""
+    texts = {field.name for field in dataset.table.schema if pa.types.is_string(field.type)}
+    return {facet: column for facet, column in COLUMN_FACETS.items() if column in texts}
+
+
+def sorts_of(dataset: OpenDataset) -> list[Sort]:
+    """List the orders that a dataset's rows can be put in. The first is the one that a gallery starts with."""
+    if dataset.lines:
+        return ["reading", "shuffle", "copies", "shortest", "longest", "id"]
+    return ["shuffle", "doubt", "unusual", "copies", "class", "id"]
 
 
 class Filter(BaseModel):
@@ -27,8 +47,10 @@ class Filter(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
-    facets: dict[Literal["class", "source", "split", "writer", "finding", "decision"], list[str]] = {}
+    facets: dict[Literal["class", "source", "split", "page", "region", "writer", "finding", "decision"], list[str]] = {}
     where: str = ""
+    text: str = Field("", max_length=1000)
+    """A piece of text that a line's transcription must have."""
     model: str = ""
     """A model. Unless `versus` is set, the rows are those that it misreads."""
     taken_for: str = ""
@@ -49,6 +71,7 @@ class Matches:
 
     def __init__(self, explorer: Explorer, chosen: Filter) -> None:
         self._explorer, self._dataset, self._filter = explorer, explorer.dataset, chosen
+        self._column_facets = column_facets_of(self._dataset)
         self._alike = self._most_alike() if chosen.like else None
         self.parts: dict[str, Mask] = dict(self._parts())
         """The rows that meet each part of the filter, by the name of its field or facet."""
@@ -57,7 +80,7 @@ class Matches:
     def counts(self) -> dict[str, list[tuple[str, int]]]:
         """For each facet, count the rows with each value, among those that meet all the rest of the filter."""
         counts = {}
-        for facet, column in COLUMN_FACETS.items():
+        for facet, column in self._column_facets.items():
             codes, values = self._dataset.codes(column)
             numbers = np.bincount(codes[self.all_but(facet)], minlength=len(values)).tolist()
             counts[facet] = [pair for pair in zip(values.to_pylist(), numbers, strict=True) if pair[0] is not None]
@@ -68,8 +91,14 @@ class Matches:
 
     def in_order(self, sort: Sort) -> Positions:
         dataset = self._dataset
+        if sort not in sorts_of(dataset):
+            raise LakeError(f"the rows of `{dataset.name}` have no order `{sort}`", "Choose another.")
         if self._alike is not None:
             return self._alike[self.mask[self._alike]]
+        if (lines := dataset.lines) and sort in ("reading", "shortest", "longest"):
+            positions = lines.reading_order[self.mask[lines.reading_order]]
+            weight = {"reading": 0, "shortest": 1, "longest": -1}[sort]
+            return positions[np.argsort(weight * lines.lengths[positions], kind="stable")]
         positions = dataset.shuffled[self.mask[dataset.shuffled]]
         if sort == "shuffle":
             return positions
@@ -99,14 +128,18 @@ class Matches:
     def _parts(self) -> Iterator[tuple[str, Mask]]:
         dataset, chosen = self._dataset, self._filter
         for facet, wanted in chosen.facets.items():
-            if wanted and facet in COLUMN_FACETS:
+            if wanted and facet in self._column_facets:
                 codes, values = dataset.codes(COLUMN_FACETS[facet])
                 yield facet, pc.is_in(values, pa.array(wanted)).to_numpy(zero_copy_only=False)[codes]
+            elif wanted and facet in COLUMN_FACETS:
+                raise LakeError(f"the rows of `{dataset.name}` have no {facet}", "Clear the filter.")
             elif wanted:
                 masks = (mask for value, mask in self._masks(facet).items() if value in wanted)
                 yield facet, reduce(np.logical_or, masks, dataset.mask_of([]))
         if chosen.where.strip():
             yield "where", self._explorer.meeting(chosen.where)
+        if chosen.text:
+            yield "text", self._by_text()
         if chosen.model:
             yield "model", self._by_models()
         if chosen.lasso:
@@ -118,14 +151,17 @@ class Matches:
         """Return the rows that have each finding, or each decision."""
         if facet == "finding":
             return self._dataset.findings
-        try:
-            decisions = self._explorer.decided().decisions
-        except LakeError:  # A fault in the file is reported where decisions are read or made, and hides no image.
-            decisions = {}
+        decisions = self._explorer.decisions()
         masks = {"undecided": ~self._dataset.mask_of(list(decisions))}
         for action in ("keep", "relabel", "drop"):
             masks[action] = self._dataset.mask_of([row for row, each in decisions.items() if each.action == action])
         return masks
+
+    def _by_text(self) -> Mask:
+        if (lines := self._dataset.lines) is None:
+            raise LakeError(f"the rows of `{self._dataset.name}` have no texts to search", "Clear the filter.")
+        corrected = {position: each.label for position, each in self._explorer.decisions().items() if each.label}
+        return lines.having(self._filter.text, corrected)
 
     def _by_models(self) -> Mask:
         dataset, chosen = self._dataset, self._filter

@@ -18,6 +18,7 @@ from hasy_lake.errors import LakeError
 from hasy_lake.imaging import png
 from hasy_lake.lake.paths import Lake
 from hasy_lake.lake.rows import DatasetRows
+from hasy_lake.lake.shapes import Line
 from hasy_lake.releases.version import Version
 from hasy_lake.storage import Location
 
@@ -41,7 +42,8 @@ class Pictures:
     def __init__(self, lake: Lake, rows: DatasetRows, published: Version | None, ids: pa.ChunkedArray) -> None:
         self.size = rows.normalized.summary.size
         self._ids = ids
-        self._are_pngs = published is not None
+        self._is_published = published is not None
+        self._are_pngs = self._is_published or isinstance(rows.shape, Line)
         if published:
             self._files = [lake.published(published.summary.name).folder / s.path for s in published.manifest.part()]
         else:
@@ -52,7 +54,7 @@ class Pictures:
         self._lock = Lock()
 
     def images(self, positions: Sequence[int]) -> NDArray[np.uint8]:
-        """Return the images of these rows, as rows x height x width."""
+        """Return the images of these rows, which must be squares, as rows x height x width."""
         stored = self._stored(positions)
         if not self._are_pngs:
             return np.frombuffer(b"".join(stored), np.uint8).reshape(-1, self.size, self.size)
@@ -83,7 +85,7 @@ class Pictures:
         groups = sorted(by_group, key=lambda group: group not in self._kept)
         found: dict[int, bytes] = {}
         with ThreadPoolExecutor(8) as pool:
-            for part in pool.map(take, groups) if self._are_pngs and self._files[0].bucket else map(take, groups):
+            for part in pool.map(take, groups) if self._is_published and self._files[0].bucket else map(take, groups):
                 found |= part
         return [found[position] for position in positions]
 
@@ -108,7 +110,7 @@ class Pictures:
                 self._kept.move_to_end(group)
                 return self._kept[group]
         row_group = self._places[0][group]
-        _, images = _read(row_group.file, "image.bytes" if self._are_pngs else "pixels", row_group)
+        _, images = _read(row_group.file, "image.bytes" if self._is_published else "pixels", row_group)
         with self._lock:
             if group not in self._kept:
                 self._kept[group] = images

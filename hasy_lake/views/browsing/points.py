@@ -64,7 +64,8 @@ def colourable(dataset: OpenDataset) -> list[str]:
     """List the columns by which a map may be coloured."""
     table = dataset.columns
     left_out = (*_UNIQUE_TO_A_ROW, "label", "label_name")
-    others = (name for name in table.column_names if name not in left_out and table[name].null_count < len(table))
+    single = (field.name for field in table.schema if not pa.types.is_nested(field.type))
+    others = (name for name in single if name not in left_out and table[name].null_count < len(table))
     return ["label_name", *others]
 
 
