@@ -1,6 +1,6 @@
 """HASY's verification task: whether two images show one symbol, also when the model has never seen that symbol.
 
-A classifier is trained on known symbols, and two images are alike when the cosine of their discriminants passes a
+A classifier is trained on known symbols, and two images are alike when the similarity of their features passes a
 threshold. The threshold is chosen on a few more symbols that are kept out of training, to stand in for the unseen ones.
 
 There are three tests: v1 pairs known symbols, v2 known symbols with unseen ones, and v3 unseen symbols.
@@ -13,15 +13,13 @@ from typing import Self
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import NDArray
-from sklearn.decomposition import PCA
 from sklearn.metrics import roc_curve
-from sklearn.preprocessing import normalize
 
 from hasy_lake.errors import LakeError
 from hasy_lake.imaging.gray import Pixels
 from hasy_lake.models.samples import Indices, Samples
 from hasy_lake.releases.version import Version
+from hasy_lake.training.similarity import Features, Similarity
 from hasy_lake.training.validation import hold_out
 
 PAIRS = 100_000
@@ -31,10 +29,7 @@ STAND_IN_SHARE = 0.1
 FEWEST_ROWS, MOST_ROWS = 100, 400
 """The rows that a class should have in an epoch. An unseen symbol gains more from many classes than from many rows."""
 EXAMPLES_PER_CLASS = 50
-"""The most training rows of a class that the discriminants are computed from."""
-DISCRIMINANTS = 128
-
-Features = NDArray[np.float32]
+"""The most training rows of a class that the similarity is fitted to."""
 
 
 @dataclass(frozen=True)
@@ -88,16 +83,14 @@ class Task:
         # `train` repeats the rows of small classes, and here each counts once.
         examples = self.train[~self.train.rows["id"].duplicated().to_numpy()]
         examples = examples[examples.ranks(seed) < EXAMPLES_PER_CLASS]
-        project = discriminants(features(examples.images), examples.labels)
+        measure = Similarity.fit(features(examples.images), examples.labels)
         rows = pd.Index(self.everything.rows["id"]).get_indexer(self.stand_ins.rows["id"])
         stand_in_pairs = draw_pairs(self.everything.labels, rows, rows, np.random.default_rng(seed))
 
         def similarity(pairs: pd.DataFrame) -> Features:
-            """Return the cosine of each pair. An image goes through the network once, however many pairs it is in."""
+            """Measure each pair. An image goes through the network once, however many pairs it is in."""
             paired_rows, places = np.unique(pairs[["first", "second"]].to_numpy(), return_inverse=True)
-            units = project(features(self.everything.images[paired_rows]))
-            parts = np.array_split(places.reshape(-1, 2), 30)
-            return np.concatenate([np.einsum("ij,ij->i", units[part[:, 0]], units[part[:, 1]]) for part in parts])
+            return measure.of_pairs(features(self.everything.images[paired_rows]), places.reshape(-1, 2))
 
         false_alarms, hits, thresholds = roc_curve(stand_in_pairs["is_same"], similarity(stand_in_pairs))
         # The best threshold puts the hit rate furthest above the false alarm rate. The first one is infinite.
@@ -120,23 +113,6 @@ def _with_even_classes(train: Samples, seed: int) -> Samples:
     times = np.clip(FEWEST_ROWS // np.bincount(train.labels)[train.labels], 1, 4)
     times[train.ranks(seed) >= MOST_ROWS] = 0
     return train[np.repeat(np.arange(len(train)), times)]
-
-
-def discriminants(features: Features, labels: Indices) -> Callable[[Features], Features]:
-    """Return a function that projects features to unit vectors, whose cosines say how alike two symbols are.
-
-    The projection plays down how one class varies, and keeps the directions in which classes differ.
-    """
-    pca = PCA(min(512, *features.shape), random_state=0).fit(features)
-    units = pd.DataFrame(normalize(pca.transform(features)))
-    classes = units.groupby(labels)
-    # These are the directions in which rows vary about the mean of their own class, and how much.
-    spread, axes = np.linalg.eigh(np.cov((units - classes.transform("mean")).T))
-    # Full whitening would blow up directions that hold only noise.
-    whitening = axes / np.sqrt(spread + 2 * spread.mean())
-    # These are the main directions of the classes' means, once the variation within a class is evened out.
-    between = np.linalg.svd(classes.mean().to_numpy() @ whitening, full_matrices=False)[2][:DISCRIMINANTS]
-    return lambda new: normalize(pca.transform(new) @ (whitening @ between.T).astype(np.float32))
 
 
 def draw_pairs(labels: Indices, rows: Indices, others: Indices, random: np.random.Generator) -> pd.DataFrame:
