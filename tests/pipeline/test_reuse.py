@@ -135,11 +135,11 @@ def test_tasks_hash_a_large_source_in_place_of_the_driver(spark, files, monkeypa
     assert again.digest() == digest and not hashed
 
 
-def test_a_warnings_share_is_one_of_the_rows_however_unequal_the_batches_are(bench, monkeypatch):
+def test_a_warning_counts_the_rows_of_every_batch_however_unequal_they_are(bench, monkeypatch):
     light = np.zeros((28, 28), np.uint8)
     light[4:24, 12:16] = 255
     for name, count, image in (("week-1", 100, light), ("week-2", 499, ~light)):
         put(bench.folder, {f"batches/{name}.zip": zipped({f"{n % 2}/{n}.png": encoded(image) for n in range(count)})})
     in_batches(monkeypatch, batch_bytes=(bench.folder / "batches/week-2.zip").stat().st_size + 1000)
-    assert "about 83% of the images have light paper" in bench.configure({"a": SOURCE}).build()
+    assert "499 of 599 images have dark ink" in bench.configure({"a": SOURCE}).build()
     assert len({shard["batch"] for shard in bench.manifest("raw/a")["shards"]}) == 2
