@@ -5,11 +5,12 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import filterfalse
+from itertools import filterfalse, groupby
 from operator import attrgetter, itemgetter
-from typing import ClassVar, Literal
+from pathlib import PurePosixPath
+from typing import ClassVar, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from hasy_lake.archives.members import Member, head_of
 from hasy_lake.errors import LakeError
@@ -20,14 +21,15 @@ from hasy_lake.labels.listings import Line
 from hasy_lake.labels.naming import IMAGE_EXTENSIONS
 from hasy_lake.labels.workbooks import Sheet
 from hasy_lake.params import Ink, Texts
-from hasy_lake.records.record import Kind, Record, ignored, image_file
+from hasy_lake.records.record import Kind, Record, ignored, image_file, table_folder
 
 MAX_TEXT_BYTES = 64 << 10
 NO_IMAGE = "no image has its name"
 _SEVERAL_LINES = "its text file has several lines"
 
-_IMAGE = re.compile(rf"\.({IMAGE_EXTENSIONS})$", re.IGNORECASE)
-_ENDINGS = re.compile(rf"(\.(bin|nrm))?((\.gt)?\.txt|\.({IMAGE_EXTENSIONS}))$", re.IGNORECASE)
+_EXTENSION = rf"\.({IMAGE_EXTENSIONS})"
+_IMAGE = re.compile(f"{_EXTENSION}$", re.IGNORECASE)
+_ENDINGS = re.compile(rf"(\.(bin|nrm))?(({_EXTENSION})?(\.gt)?\.txt|{_EXTENSION})$", re.IGNORECASE)
 """What follows a stem. OCRopus, and Calamari after it, call an image `.bin.png` or `.nrm.png` by how it was cleaned."""
 _FOLDER_OF_A_KIND = re.compile(r"images?|imgs?|png|gt|ground.?truth|labels?|texts?|txt|transcriptions?", re.IGNORECASE)
 _DOCUMENTATION = re.compile(r"(^|/)(readme|licen[cs]e|notice|copying|citation)[^/]*$", re.IGNORECASE)
@@ -45,16 +47,8 @@ class LineLabels(FileLabels):
     folders: None = None
     one_hot: Literal[False] = False
 
-    @field_validator("pattern")
-    @classmethod
-    def _is_a_pattern(cls, pattern: str) -> str:
-        try:
-            groups = set(re.compile(pattern).groupindex)
-        except re.error as error:
-            raise ValueError(f"not a regular expression ({error})") from None
-        if not groups or groups - {"page", "split", "writer"}:
-            raise ValueError("name its groups `page`, `split` or `writer`, as in `(?P<page>.*)_line`")
-        return pattern
+    group: ClassVar[str] = "page"
+    example: ClassVar[str] = "(?P<page>.*)_line"
 
     def lines(self, member: Member, carrier: CarriedColumns) -> Iterator[Line | Record]:
         """Return the lines of a table, each with its page among the carried columns."""
@@ -76,6 +70,8 @@ class LineLabels(FileLabels):
 class LinesReader(FilesReader):
     ink: Ink = "dark"
     labels: LineLabels = Field(default_factory=LineLabels)
+    _table_folders: frozenset[str] = frozenset()
+    """The folders in which tables lie, each with a slash at its end."""
 
     extension: ClassVar[re.Pattern[str]] = _IMAGE
     file_kind: ClassVar[str] = "image"
@@ -121,6 +117,14 @@ class LinesReader(FilesReader):
     def expects(self) -> str:
         return super().expects() + ("" if self.labels.table else ", each with a .gt.txt or .txt of the same name")
 
+    def survey(self, paths: Iterable[str]) -> Self:
+        if not self.labels.table:
+            return super().survey(paths)
+        listed = list(paths)
+        surveyed = super().survey(listed)
+        surveyed._table_folders = frozenset(f"{posixpath.dirname(path)}/" for path in filter(self._is_table, listed))
+        return surveyed
+
     def read(self, member: Member) -> Iterator[Record]:
         if self._is_table(member.path):
             return map(_with_text, self._read_table(member))
@@ -151,7 +155,17 @@ class LinesReader(FilesReader):
             texts = [record for record in group if record.kind == Kind.ANNOTATION]
             images = [record for record in group if record.kind != Kind.ANNOTATION and record.path]
             yield from (record for record in group if record.kind != Kind.ANNOTATION)
-            yield from _lines_of_table(texts, images) if self.labels.table else _paired(texts, images)
+            yield from self._lines_of_tables(texts, images) if self.labels.table else _paired(texts, images)
+
+    def _lines_of_tables(self, texts: list[Record], images: list[Record]) -> Iterator[Record]:
+        """Pair each table's lines with images, but not with those of a folder elsewhere that has a table of its own."""
+        by_owner: defaultdict[str, list[Record]] = defaultdict(list)
+        for image in images:
+            above = (f"{folder}/" for folder in PurePosixPath(image.path or "").parents)
+            by_owner[next(filter(self._table_folders.__contains__, above), "")].append(image)
+        for folder, lines in groupby(sorted(texts, key=table_folder), table_folder):
+            owners = (owner for owner in by_owner if owner.startswith(folder) or folder.startswith(owner))
+            yield from _lines_of_table(list(lines), [image for owner in owners for image in by_owner[owner]])
 
 
 def _is_text_file(path: str) -> bool:

@@ -79,7 +79,13 @@ def _bare_rows(numbered: text.Lines, pattern: re.Pattern[str], top: Sequence[str
 
 def _headed_rows(top: list[tuple[int, str]], rest: text.Lines, separator: str, width: int) -> text.Lines:
     has_quoting = _has_quoting([line for _, line in top], separator, width, has_header=True)
+    is_padded = all(line.endswith(separator) for _, line in top[1:]) and len(top) > 2
     for number, line in chain(top, rest):
+        # A spreadsheet pads all its rows alike, so one more separator at the end of some is their texts' punctuation.
+        may_lose_mark = separator != "\t" and not is_padded and line.rstrip().endswith(separator)
+        if may_lose_mark and (count := len(_cells(line, separator))) > width:
+            cause = f"line {number} has {count} cells, but the header has {width}"
+            raise LakeError(cause, f"Put quotes around a text that contains or ends in {separator!r}.")
         if '"' not in line or (has_quoting and line.count('"') % 2):
             yield number, line  # A quote that stays open may start a cell that spans lines, which the table reports.
         elif has_quoting or line.count(separator) >= width:

@@ -126,3 +126,8 @@ def side_table(name: str, origin: str, table: pa.Table) -> Record:
 def open_side_table(record: Record) -> pa.Table:
     """Return the table that `side_table` wrapped."""
     return pa.ipc.open_stream(record.data).read_all()
+
+
+def table_folder(annotation: Record) -> str:
+    """Return the folder from which a line of a table names its file. It ends in a slash, or is empty at the top."""
+    return (annotation.path or "").removesuffix(annotation.name)

@@ -7,7 +7,7 @@ from operator import attrgetter
 
 from hasy_lake.errors import LakeError
 from hasy_lake.labels.spelling import as_plain_number
-from hasy_lake.records.record import STATED, Record
+from hasy_lake.records.record import STATED, Record, table_folder
 
 SAME_LENGTH = (
     "Use the two files that were released together; they pair by position. "
@@ -58,6 +58,7 @@ class _Namesakes:
                 or self._any_case.find(annotation.name)
                 or self._any_number.find(annotation.name)
             )
+            candidates = _likeliest(annotation, candidates)
         if len(candidates) == 1:
             return candidates[0]
         if candidates:
@@ -92,6 +93,13 @@ class _Namesakes:
     @cached_property
     def _any_number(self) -> "_Endings":
         return _Endings(self._samples, lambda path: as_plain_number(path.casefold()))
+
+
+def _likeliest(annotation: Record, candidates: list[Record]) -> list[Record]:
+    """Narrow down the samples that fit a line to those below its table's folder, and then to those of its split."""
+    folder = table_folder(annotation)
+    below = [sample for sample in candidates if (sample.path or "").startswith(folder)] or candidates
+    return [sample for sample in below if annotation.split and sample.split == annotation.split] or below
 
 
 class _Endings:

@@ -104,6 +104,8 @@ def _faint_fix(counts: SourceCounts, reader: Reader) -> str:
     if counts.dark_highs:
         # Only some images were measured, so this leaves room for the others: 15 gives 16, and 4,000 gives 4,096.
         highest = 2 ** math.ceil(math.log2(max(counts.dark_highs)))
+    elif "box" in reader.states and max(counts.grays, default=0) in (15, 16):
+        highest = 4096  # The crops are of 8 bits by now, and this is their white if a scan uses 12 of its 16.
     if highest and max(counts.grays, default=0) < 128:
         return f"If their scale ends below the usual white, set `max_value: {highest:.5g}`. {fix}"
     if len(counts.grays) == 1:

@@ -45,6 +45,7 @@ def test_each_image_gets_the_text_beside_it_and_never_another_folders(tmp_path):
     ("image", "text"),
     [
         ("a.png", "a.txt"),
+        ("a.png", "a.png.txt"),
         ("a.bin.png", "a.gt.txt"),
         ("a.1.JPG", "a.1.GT.TXT"),
         ("A.png", "a.gt.txt"),
@@ -217,3 +218,27 @@ def test_pages_and_writers_come_from_names_or_from_columns(tmp_path):
     [listed] = lines(tmp_path, table, labels={"table": "t.csv", "page_column": "sheet"}, columns=["year"]).kept
     assert (named.page, named.writer) == (listed.page, listed.writer) == ("w1_07", "w1")
     assert json.loads(listed.columns) == {"year": "1850"}
+
+
+@pytest.mark.parametrize("images", ["", "images/"])
+def test_a_table_never_takes_an_image_of_a_folder_that_has_its_own(tmp_path, images):
+    files = {f"{folder}/{images}{name}.png": IMAGE for folder, name in ("a2", "b1", "b2")}
+    files |= {"a/t.csv": "file,text\n1.png,a one\n2.png,a two\n", "b/t.csv": "file,text\n2.png,b two\n"}
+    result = lines(tmp_path, files, labels={"table": "*.csv"})
+    assert texts(result) == {f"a/{images}2.png": "a two", f"b/{images}2.png": "b two"}
+    assert reasons(result.rejected) == {
+        "a/t.csv, line 2": "its image `1.png` is missing",
+        f"b/{images}1.png": "it has no text",
+    }
+
+
+def test_the_table_of_a_split_means_the_images_of_that_split(tmp_path):
+    files = {"train/1.png": IMAGE, "test/1.png": IMAGE, "train.csv": "1.png,one\n", "test.csv": "1.png,two\n"}
+    assert texts(lines(tmp_path, files, labels={"table": "*.csv"})) == {"train/1.png": "one", "test/1.png": "two"}
+
+
+@pytest.mark.parametrize("mark", ",;|")
+def test_a_mark_at_the_end_of_a_text_is_not_dropped_as_padding(tmp_path, mark):
+    with pytest.raises(LakeError, match="line 2 has 3 cells"):
+        texts_in(tmp_path / "a", "file,text\n0.png,Dear sir,\n1.png,I write\n".replace(",", mark), 2)
+    assert texts_in(tmp_path / "b", "file,text\n0.png,one,\n1.png,two,\n".replace(",", mark), 2) == ["one", "two"]

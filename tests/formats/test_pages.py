@@ -149,6 +149,16 @@ def test_a_damaged_page_rejects_its_regions_and_one_without_any_is_ignored():
         ("a/page/1.xml a/2.jpg b/page/1.xml b/1.jpg", "1.jpg", None),
         ("a/1.xml a/2.jpg b/1.jpg", "1.jpg", None),
         ("a/1.xml b/1.xml b/1.jpg", "1.jpg", None),
+        ("book1/page/1.xml book2/1.jpg", "1.jpg", None),
+        ("gt/book_2/1.xml scans/Book1/1.jpg", "1.jpg", None),
+        ("amy/page/1.xml bob/1.jpg eve/1.jpg eve/page/1.xml", "1.jpg", None),
+        ("1/2/page/1.xml 1/2/2.jpg 2/1/1.jpg 2/1/page/2.xml", "1.jpg", None),
+        ("gt/1/2/1.xml gt/2/1/1.xml im/1/2/1.jpg im/2/1/1.jpg", "1.jpg", "im/1/2/1.jpg"),
+        ("gt/book_2/1.xml gt/book_1/1.xml scans/Book01/1.jpg scans/Book02/1.jpg", "1.jpg", "scans/Book02/1.jpg"),
+        ("train/a/1.xml train/b/1.xml a/train/1.jpg b/train/1.jpg", "1.jpg", "a/train/1.jpg"),
+        ("set/transcriptions/1.xml set/facsimiles/1.jpg", "1.jpg", "set/facsimiles/1.jpg"),
+        ("x.xml é+1.jpg", "%C3%A9%2B1.jpg", "é+1.jpg"),
+        ("x.xml %41.jpg A.jpg", "%41.jpg", "%41.jpg"),
     ],
 )
 def test_a_scan_is_found_near_its_annotations_and_never_in_another_collection(files, named, found):

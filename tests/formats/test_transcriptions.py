@@ -363,3 +363,17 @@ def test_a_file_of_several_pages_goes_with_the_pages_of_its_tiff(tmp_path):
 def test_a_file_of_several_pages_without_a_tiff_stops(tmp_path):
     with pytest.raises(LakeError, match="describes 2 pages"):
         read_alto(tmp_path, "</PrintSpace></Page><Page><PrintSpace>")
+
+
+def test_a_lost_scan_is_called_what_its_xml_calls_it(tmp_path):
+    files = {"x.xml": alto(block(alto_line("a", BOXES[0])), "C:\\old\\lost.jpg", SIZE), "other.png": encoded(PAGE)}
+    [lost] = read(tmp_path, files, format="alto", ink="dark").rejected
+    assert lost.reason.startswith("its page `C:/old/lost.jpg` is missing")
+
+
+def test_the_advice_for_a_scan_that_uses_12_of_its_16_bits_gives_its_lines(tmp_path):
+    files = page_files({"1": TEXTS}, format="alto") | {"pages/1.png": encoded(PAGE.astype(np.uint16) * 17)}
+    advice = pasted(examine(tmp_path, files, format="alto", ink="dark").said, "max_value")
+    mended = examine(tmp_path, files, format="alto", ink="dark", **advice)
+    assert advice == {"max_value": 4096} and not mended.said
+    assert [text for text, _ in mended.samples] == TEXTS

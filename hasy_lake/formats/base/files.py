@@ -16,6 +16,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from hasy_lake.archives.members import Member
 from hasy_lake.errors import DataWarning, LakeError
 from hasy_lake.formats.base.globs import matches
+from hasy_lake.formats.base.patterns import Pattern
 from hasy_lake.formats.base.reader import NOT_WANTED, Reader, changing_ids
 from hasy_lake.labels import naming
 from hasy_lake.labels.carried import CarriedColumns
@@ -36,7 +37,7 @@ class FileLabels(LabelTable):
 
     Level 1 is the outermost folder that is neither packaging nor a split, and -1 is the image's own.
     """
-    pattern: str | None = None
+    pattern: Pattern | None = None
     """A regular expression with the groups `label`, `split` or `writer`.
 
     It is searched for in each file's name, or in its whole path if the expression has a slash.
@@ -45,6 +46,10 @@ class FileLabels(LabelTable):
     """A glob for the table that lists each image with its label."""
     model: str | None = Field(default=None, min_length=1)
     """The folder of a trained model, whose likeliest class for each image becomes its label."""
+
+    group: ClassVar[str] = "label"
+    """The group that `pattern` may have besides `split` and `writer`."""
+    example: ClassVar[str] = r"(?P<label>\d)_.*"
 
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:
@@ -56,13 +61,12 @@ class FileLabels(LabelTable):
 
     @field_validator("pattern")
     @classmethod
-    def _is_a_pattern(cls, pattern: str) -> str:
-        try:
-            groups = set(re.compile(pattern).groupindex)
-        except re.error as error:
-            raise ValueError(f"not a regular expression ({error})") from None
-        if not groups or groups - {"label", "split", "writer"}:
-            raise ValueError("name its groups `label`, `split` or `writer`, as in `(?P<label>\\d)_.*`")
+    def _has_known_groups(cls, pattern: str | None) -> str | None:
+        if pattern is None:
+            return None
+        groups = set(re.compile(pattern).groupindex)
+        if not groups or groups - {cls.group, "split", "writer"}:
+            raise ValueError(f"name its groups `{cls.group}`, `split` or `writer`, as in `{cls.example}`")
         return pattern
 
     @model_validator(mode="before")
@@ -75,7 +79,7 @@ class FilesReader(Reader, CarriedColumns):
     """A reader of one sample a file. A format declares its `extension`, and defines `read_sample_file`."""
 
     labels: FileLabels = Field(default_factory=FileLabels)
-    only: str | None = None
+    only: Pattern | None = None
     """A regular expression. An image is ignored unless this is found in its path."""
     split: Split | None = None
     top_folders: int | None = Field(default=None, ge=0)
@@ -104,14 +108,6 @@ class FilesReader(Reader, CarriedColumns):
         if labels.model and not cls.is_for_models:
             raise ValueError(f"`model` labels image files, and not {cls.file_kind} files")
         return labels
-
-    @field_validator("only")
-    @classmethod
-    def _compiles(cls, pattern: str) -> str:
-        try:
-            return re.compile(pattern).pattern
-        except re.error as error:
-            raise ValueError(f"not a regular expression ({error})") from None
 
     @property
     def hides_names(self) -> bool:

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from urllib.parse import unquote
 
 from hasy_lake.errors import LakeError
 from hasy_lake.labels.naming import IMAGE_EXTENSIONS, split_named, split_of_folder
@@ -17,6 +18,8 @@ _ROLE = re.compile(r"(jpeg)?images?|imgs?|scans?|jpe?g|png|tiff?|labels?|annotat
 """The names of folders that say what kind of file they hold, and so tell no two collections apart."""
 _IMAGES_FOLDER = re.compile(r"(^|/)(jpeg)?images/[^/]*$", re.IGNORECASE)
 """Where exports keep the scans, which may have the same names as their masks in another folder."""
+_SPACING = re.compile(r"(?<=\D)[ _-]+|(?<!\d)0+(?=\d)")
+"""What is typed in several ways in a folder's name, so that `Book 01` and `book_1` are one collection."""
 
 _Collection = tuple[str, ...]
 
@@ -27,12 +30,16 @@ class PageIndex:
     Scans of different books may share a stem, and a scan may lie in a parent or a sibling of its annotations' folder.
     A folder's name that occurs both above scans and above annotations, such as `book1` or `train`, names a collection.
     Annotations are paired only with a scan of their own collection, so a missing scan is never taken from another.
+    Folders that hold only scans or only annotations may have any names, unless they look like two collections.
     """
 
     def __init__(self, scans: Collection[str], annotations: Collection[str]) -> None:
         self._scans = frozenset(scans)
         self._scan_folders = _folder_names(scans)
         self._collections = self._scan_folders & _folder_names(annotations)
+        with_both = _folders_above(scans) & _folders_above(annotations)
+        self._shelves = {posixpath.dirname(folder) for folder in with_both if _names(f"{posixpath.basename(folder)}/")}
+        """The folders in which a whole collection lies."""
         self._by_stem: defaultdict[str, defaultdict[_Collection, list[str]]] = defaultdict(_lists)
         for path in sorted(scans):
             self._by_stem[stem_of(path)][self._collection_of(path)].append(path)
@@ -40,7 +47,7 @@ class PageIndex:
     def beside(self, annotations: str, named: str | None = None) -> PageLink:
         """Return the scan of a file that describes one page. It has the name `named`, or else the file's own stem."""
         own = posixpath.splitext(annotations.rpartition("/")[2])[0]
-        named = _as_path(named or "")
+        named = self._as_known(named or "")
         by_name = self._find(annotations, named, is_listing=False) if named else None
         if by_name and stem_of(named) == stem_of(own):
             return PageLink(by_name)
@@ -62,10 +69,18 @@ class PageIndex:
 
     def listed(self, annotations: str, named: str) -> PageLink:
         """Return the scan that a file which describes many pages calls `named`."""
-        named = _as_path(named)
+        named = self._as_known(named)
         if found := self._find(annotations, named, is_listing=True):
             return PageLink(found)
         return PageLink(posixpath.join(posixpath.dirname(annotations), named.lstrip("./")), is_missing=True)
+
+    def _as_known(self, named: str) -> str:
+        """Return a name as a path. Its escapes, such as `%20`, are undone only if a scan is called so without them."""
+        path = _as_path(named)
+        if stem_of(path) in self._by_stem:
+            return path
+        unescaped = _as_path(unquote(path))
+        return unescaped if stem_of(unescaped) in self._by_stem else path
 
     def _find(self, annotations: str, named: str, is_listing: bool) -> str | None:
         folder = posixpath.dirname(annotations)
@@ -80,7 +95,9 @@ class PageIndex:
         collection = self._collection_of(annotations)
         namesakes = self._by_stem.get(stem_of(named)) or _lists()
         candidates = namesakes.get(collection, [])
-        if is_listing and not candidates:
+        if not is_listing:
+            candidates = [path for path in candidates if not self._are_apart(annotations, path)]
+        elif not candidates:
             candidates = [path for key, paths in namesakes.items() if set(collection) <= set(key) for path in paths]
         # The name's own last folder rules out the scans of other folders, if the source has one of that name.
         if (stated := set(_names(named)[-1:])) and stated <= self._scan_folders:
@@ -94,7 +111,22 @@ class PageIndex:
         return first
 
     def _collection_of(self, path: str) -> _Collection:
-        return tuple(sorted(self._collections.intersection(_names(path))))
+        """Return the collections that a file is in. Their order counts, as in `1/2` and `2/1`, but not a split's."""
+        names = dict.fromkeys(name for name in _names(path) if name in self._collections)
+        return tuple(sorted(names, key=lambda name: split_of_folder(name) is None))
+
+    def _are_apart(self, annotations: str, scan: str) -> bool:
+        """Return whether two files lie in different collections, of which one lacks its scans and one its annotations.
+
+        Their folders then differ only in a number, as `book1` and `book2` do, or lie beside a whole collection.
+        """
+        ours, theirs = set(_names(annotations)), set(_names(scan))
+        if _unnumbered(ours - theirs) & _unnumbered(theirs - ours):
+            return True
+        steps = annotations.split("/"), scan.split("/")
+        shared = _shared_steps(*steps)
+        are_named = all(_names("/".join(path[shared : shared + 2])) for path in steps)
+        return are_named and ours != theirs and "/".join(steps[0][:shared]) in self._shelves
 
 
 def _ambiguous(page: str, first: str, second: str) -> LakeError:
@@ -141,7 +173,16 @@ def stem_of(path: str) -> str:
 def _names(path: str) -> list[str]:
     """Return the names of the folders above a file that could name a collection. A split has one name for all."""
     names = [split_of_folder(name) or name.casefold() for name in path.split("/")[:-1]]
-    return [name for name in names if not _ROLE.fullmatch(name)]
+    return [_SPACING.sub("", name) for name in names if not _ROLE.fullmatch(name)]
+
+
+def _unnumbered(names: Iterable[str]) -> set[str]:
+    return {re.sub(r"\d+", "0", name) for name in names}
+
+
+def _folders_above(paths: Iterable[str]) -> set[str]:
+    folders = (folder.split("/") for folder in set(map(posixpath.dirname, paths)))
+    return {"/".join(steps[: depth + 1]) for steps in folders for depth in range(len(steps))}
 
 
 def _folder_names(paths: Iterable[str]) -> set[str]:

@@ -10,26 +10,15 @@ from collections.abc import Iterable, Iterator
 from operator import attrgetter
 from typing import Annotated, ClassVar, Self
 
-from pydantic import AfterValidator
-
 from hasy_lake.archives.members import Member
 from hasy_lake.formats.base.cutting import Cutting, Exif, cut_pages
 from hasy_lake.formats.base.page_index import IMAGE, PageIndex
+from hasy_lake.formats.base.patterns import Pattern
 from hasy_lake.formats.base.reader import NOT_WANTED, Reader
 from hasy_lake.labels.naming import split_of_folder
 from hasy_lake.params import AnyCase
 from hasy_lake.records.record import Kind, Record, image_file
 from hasy_lake.records.regions import PageLink
-
-
-def _regular_expression(pattern: str) -> str:
-    try:
-        return re.compile(pattern).pattern
-    except re.error as error:
-        raise ValueError(f"not a regular expression ({error})") from None
-
-
-Pattern = Annotated[str, AfterValidator(_regular_expression)]
 
 
 class PagesReader(Reader):

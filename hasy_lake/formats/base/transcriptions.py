@@ -12,8 +12,9 @@ from pydantic import Field, field_validator
 from hasy_lake.archives.members import Member
 from hasy_lake.errors import LakeError
 from hasy_lake.formats.base import mets, xml
-from hasy_lake.formats.base.page_index import word_apart
-from hasy_lake.formats.base.pages import PagesReader, Pattern, split_of_path
+from hasy_lake.formats.base.page_index import stem_of, word_apart
+from hasy_lake.formats.base.pages import PagesReader, split_of_path
+from hasy_lake.formats.base.patterns import Pattern
 from hasy_lake.formats.base.reader import Listing
 from hasy_lake.formats.base.text_lines import Transcription
 from hasy_lake.imaging.gray import BadSample
@@ -157,10 +158,13 @@ class TranscriptionReader(PagesReader):
             which = "" if transcription.frame is None else f"#p{transcription.frame + 1}"
             yield ignored(member.origin + which, "it has no lines")
             return
-        page = self.find_page(member, mets.path_in(transcription.scan or ""))
+        named = mets.path_in(transcription.scan or "").strip().replace("\\", "/")
+        page = self.find_page(member, named)
         if page.is_missing:
             page = self._index.among(self._files_of_page.get(member.path, ())) or page
         stated = self._stated_by_path(page.path)
+        if page.is_missing and named and stem_of(named) != stem_of(page.path):
+            stated["reason"] = f"its page `{named}` is missing, and no scan has the name of its XML file"
         if self._has_split_transcriptions:
             stated["split"] = stated.get("split") or split_of_path(member.path)
         for place, (line, region) in enumerate(zip(transcription.lines, transcription.regions(), strict=True)):
