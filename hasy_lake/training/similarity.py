@@ -46,7 +46,7 @@ class Similarity:
         units = normalize(self.pca.transform(features) @ self.discriminants)
         distances, _ = self.examples.kneighbors(units)
         # Between unit vectors, the cosine is 1 less half the squared distance.
-        crowding = np.mean(1 - distances**2 / 2, axis=1, dtype=np.float32)
+        crowding = (1 - distances**2 / 2).mean(axis=1).astype(np.float32)
         # The pairs are taken in parts, because each needs a copy of both its vectors.
         cosines = [np.einsum("ij,ij->i", units[part[:, 0]], units[part[:, 1]]) for part in np.array_split(pairs, 30)]
         return np.concatenate(cosines) - crowding[pairs].mean(axis=1)
