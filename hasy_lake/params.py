@@ -363,6 +363,8 @@ def checked(where: str = "") -> Iterator[None]:
         keys = [where, *(str(key) for key in first["loc"] if "[" not in str(key))]
         place = ".".join(filter(None, keys))
         problem = first["msg"].removeprefix("Value error, ")
+        if first["type"] == "model_type":  # Pydantic's own words name the class, which means nothing in YAML.
+            problem = "it should be a block of keys and their values"
         if first["type"] not in ("value_error", "missing"):
             problem += f", but it is {first['input']!r}"
         raise LakeError(f"{place}: {problem}" if place else problem, "Correct that setting.") from None

@@ -39,6 +39,10 @@ def test_a_misspelling_is_named_with_the_nearest_valid_word(tmp_path, text, name
     [
         ("sources: {mine: {path: x, format: images}}", "sources.mine.ink"),
         ("sources: {hasy: {max_rejected: 5}}", "max_rejected.*but it is 5"),
+        (
+            "sources: {hasy: {}}\ndatasets: {a: {sources: [hasy], corrections: x.csv}}",
+            "corrections: it should be a block of keys and their values, but it is 'x.csv'",
+        ),
         ("sources: {'../up': {}}", "not a usable name"),
         ("sources: {hasy: {}, hasy: {}}", "duplicate key"),
         ("sources: [", "not valid YAML"),
