@@ -20,6 +20,7 @@ from hasy_lake.models.preprocessing import Preprocessor
 from hasy_lake.models.runs import RunSummary
 from hasy_lake.records.encoded import Encoded
 from hasy_lake.records.record import Kind, Record
+from hasy_lake.sources.inks import in_other_ink
 
 _BATCH_ROWS = 512
 
@@ -72,6 +73,8 @@ class Labeller:
                 continue
             try:
                 image = gray.decode(sample.data or b"", reader.ink, reader.max_value)
+                if reader.other_ink == "invert" and (other := in_other_ink(image, sample.data, reader)):
+                    _, image = other
                 upright = image.T if reader.transposed else image
                 yield sample, preprocessor.prepare(Encoded("pixels", upright.tobytes(), *upright.shape)).pixels
             except BadSample as error:

@@ -109,7 +109,8 @@ def predict_each(classifier: Classifier, samples: Any, ink: Ink | None, top: int
             warnings.add(name, "it is blank, so it gets no answer.")
             continue
         whole = Symbol.joined(symbols)
-        of_whole, *rows = classifier.probabilities(np.stack([preprocessor.draw(each) for each in (whole, *symbols)]))
+        images = [preprocessor.draw(each, writing) for each in (whole, *symbols)]
+        of_whole, *rows = classifier.probabilities(np.stack(images))
         if preprocessor.framing.is_one_symbol(len(symbols), outputs, of_whole):
             symbols, rows = [whole], [of_whole]
         for symbol, row in zip(symbols, rows, strict=True):

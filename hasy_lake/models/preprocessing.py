@@ -13,6 +13,7 @@ from PIL import Image
 from hasy_lake.errors import LakeError, blame
 from hasy_lake.imaging import gray, strokes
 from hasy_lake.imaging.framing import stock
+from hasy_lake.imaging.framing.bare import is_bare
 from hasy_lake.imaging.framing.frame import Framing
 from hasy_lake.imaging.framing.symbols import Symbol, symbols_in, without_dots
 from hasy_lake.imaging.framing.writing import FAINTEST_INK, Writing, find_writing, ink_of
@@ -114,7 +115,7 @@ class Preprocessor:
         height, width = pixels.shape
         if height == width <= 2 * self.inputs.size and (small := self._small_image(pixels)):
             return small
-        writing = find_writing(pixels, self.ink)
+        writing = self._found(pixels)
         framed = self._framed(writing)
         # What the recipe makes of an image like the sources' is closer to the dataset than any redrawing of it.
         if self.inputs.fit_ink or (self.inputs.framing and not self.framing.is_tidy):
@@ -128,9 +129,9 @@ class Preprocessor:
         light = writing.light if self.framing.has_dots else without_dots(writing.light)
         return symbols_in(light, widest=max(1.25 * self.framing.aspect.high, 0.85 * self.framing.aspect.most))
 
-    def draw(self, symbol: Symbol) -> Pixels:
-        """Return a symbol as one of the dataset's images."""
-        return self._light(self.framing.draw(symbol.light, self.inputs.size))
+    def draw(self, symbol: Symbol, writing: Writing) -> Pixels:
+        """Return a symbol of some writing as one of the dataset's images."""
+        return self._light(self.framing.draw(symbol.light, self.inputs.size, min(writing.light.shape)))
 
     def _named(self, given: Any) -> Iterator[tuple[str, Sample]]:
         size = self.inputs.size
@@ -150,15 +151,22 @@ class Preprocessor:
             light, origin, scale = strokes.sketch(_parsed(sample), 600)
             return Writing(light, "dark", scale, tuple(origin.tolist()))
         pixels = _gray(sample, self.ink)
-        writing = find_writing(pixels, self.ink)
+        writing = self._found(pixels)
         if isinstance(sample, Encoded) and sample.encoding == "image":  # A huge JPEG is decoded at a smaller size.
             return replace(writing, scale=writing.scale * max(pixels.shape) / max(gray.open_image(sample.data).size))
         return writing
 
+    def _found(self, pixels: Pixels) -> Writing:
+        """Return the writing in an image, which is all black if the image shows only paper."""
+        writing = find_writing(pixels, self.ink)
+        if is_bare(pixels, writing, dots_count=self.framing.has_dots):
+            return replace(writing, light=np.zeros_like(writing.light))
+        return writing
+
     def _framed(self, writing: Writing) -> Prepared:
         if symbols := self.symbols(writing):
-            return Prepared(self.draw(Symbol.joined(symbols)), parts=len(symbols))
-        return Prepared(self.draw(Symbol.of(writing.light)), BLANK)
+            return Prepared(self.draw(Symbol.joined(symbols), writing), parts=len(symbols))
+        return Prepared(self.draw(Symbol.of(writing.light), writing), BLANK)
 
     def _small_image(self, pixels: Pixels) -> Prepared | None:
         """Return an image of about the dataset's size if it could be one of the dataset's, and else None."""
@@ -256,7 +264,13 @@ def _parsed(sample: Encoded) -> strokes.Drawing:
 def _gray(sample: Sample, ink: Ink | None) -> Pixels:
     """Return an image's upright gray pixels."""
     if isinstance(sample, Encoded):
-        return sample.gray(ink)
+        pixels = sample.gray(ink)
+        if sample.encoding == "image" and pixels.max() <= FAINTEST_INK:
+            # A mask of 0 and 1 comes out black, and so do 8, 10 or 12 bits in a file of 16.
+            highest = gray.highest_value(sample.data)
+            if highest == 1 or highest > FAINTEST_INK:
+                return gray.decode(sample.data, ink, white=highest)
+        return pixels
     with gray.decoding(gray.MAX_PIXELS):
         values = np.asarray(sample)
         lowest, highest = np.min(values), np.max(values)

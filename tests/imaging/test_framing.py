@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -8,6 +9,7 @@ from hasy_lake.imaging.framing.writing import find_writing
 from hasy_lake.imaging.recipes import Recipe
 from hasy_lake.models.preprocessing import BLANK, Preprocessor
 from hasy_lake.models.runs import ImageForm
+from hasy_lake.records.encoded import Encoded
 from tests.support.scenes import SCENES, canvas, traced
 
 TWO = [[(0, 8), (8, 0), (18, 0), (24, 8), (20, 20), (0, 40), (26, 40)]]
@@ -52,9 +54,41 @@ def test_an_image_like_the_datasets_passes_unchanged_in_either_ink(preprocessor)
         assert np.array_equal(preprocessor.prepare(Image.fromarray(given)).pixels, pixels)
 
 
-def test_a_photo_of_bare_paper_is_called_blank(preprocessor):
-    photo = SCENES["sheet on a table"](np.zeros((480, 640), np.float32), np.random.default_rng(0))
+@pytest.mark.parametrize(
+    "scene", ["soft shadow", "hard shadow", "dim and noisy", "pencil", "ruled", "squared", "specks", "sheet on a table"]
+)
+def test_a_photo_of_bare_paper_is_called_blank(preprocessor, scene):
+    photo = SCENES[scene](np.zeros((480, 640), np.float32), np.random.default_rng(0))
     assert preprocessor.prepare(photo).warning == BLANK
+    [(_, writing)] = preprocessor.writing_of_all([photo])
+    assert preprocessor.symbols(writing) == []
+
+
+@pytest.mark.parametrize("strokes", [EQUALS, [*EQUALS, [(0, 41), (30, 41)]], [[(0, 0), (3, 40)]]])
+def test_straight_strokes_from_edge_to_edge_are_not_bare_paper(preprocessor, strokes):
+    photo = SCENES["tight crop"](traced(strokes, pen=3), np.random.default_rng(0))
+    assert Preprocessor.for_inputs(preprocessor.inputs, "dark").prepare(photo).warning is None
+
+
+@pytest.mark.parametrize(
+    ("radius", "side", "is_dot"), [(2, 400, True), (20, 400, True), (8, 48, True), (80, 400, False)]
+)
+def test_a_filled_circle_is_a_dot_unless_it_is_large(radius, side, is_dot):
+    form = ImageForm(size=32, ink="dark", recipe="resize", source_inks=["dark"], framing=stock.HASY)
+    preprocessor = Preprocessor.for_inputs(form)
+    image = cv2.circle(np.full((side, side), 255, np.uint8), (side // 2, side // 2), radius, 0, cv2.FILLED)
+    [(_, writing)] = preprocessor.writing_of_all([image])
+    [symbol] = preprocessor.symbols(writing)
+    inked = np.mean(preprocessor.draw(symbol, writing) == 0)
+    assert 0 < inked < 0.05 if is_dot else inked > 0.6
+
+
+@pytest.mark.parametrize(("dtype", "white"), [(np.uint8, 1), (np.uint16, 255), (np.uint16, 1023), (np.uint16, 4095)])
+def test_a_file_that_uses_little_of_its_range_is_read_as_any_other(preprocessor, dtype, white):
+    paper = traced(TWO) < 0.5
+    files = (cv2.imencode(".png", each)[1].tobytes() for each in (paper * dtype(white), paper * np.uint8(255)))
+    dim, usual = (preprocessor.prepare(Encoded("image", file, None, None)) for file in files)
+    assert dim.warning is None and np.array_equal(dim.pixels, usual.pixels)
 
 
 @pytest.mark.parametrize("scene", ["canvas", "soft shadow"])
@@ -68,7 +102,7 @@ def test_a_row_is_cut_into_its_symbols_from_left_to_right():
     preprocessor = Preprocessor.for_inputs(ImageForm(size=32, ink="dark", recipe="resize", source_inks=["dark"]))
     row = canvas(traced(in_a_row(SEVEN, EQUALS, TWO), extent=480, centre=(0.5, 0.5)), paper="white")
     [(_, writing)] = preprocessor.writing_of_all([row])
-    drawn = [preprocessor.draw(symbol) for symbol in preprocessor.symbols(writing)]
+    drawn = [preprocessor.draw(symbol, writing) for symbol in preprocessor.symbols(writing)]
     alone = [preprocessor.prepare(canvas(traced(strokes))).pixels for strokes in (SEVEN, EQUALS, TWO)]
     assert all(likeness(one, other) > 0.7 for one, other in zip(drawn, alone, strict=True))
     assert preprocessor.prepare(row).parts == 3

@@ -55,6 +55,17 @@ def test_the_labels_and_their_probabilities_are_those_of_predict(original):
     assert np.mean([rows[id]["name"] == f"d{digit}" for id, digit in zip(ids, DIGITS, strict=True)]) > 0.8
 
 
+def test_an_image_in_the_other_ink_is_labelled_as_it_is_after_its_inversion(tmp_path, spark):
+    digit = np.pad(IMAGES[0], 4)
+    black_on_transparent = np.dstack([np.zeros((*digit.shape, 3), np.uint8), digit])
+    images = {"light": digit, "dark": ~digit, "canvas": black_on_transparent}
+    bench = Bench(put(tmp_path, {f"new/{name}.png": encoded(image) for name, image in images.items()}))
+    linear_model(tmp_path / "model")
+    bench.configure({"new": SOURCE | {"ink": "light", "other_ink": "invert"}}).build()
+    rows = bench.rows().values()
+    assert len(rows) == 3 and len({(row["name"], row["label_probability"]) for row in rows}) == 1
+
+
 def test_the_card_and_a_push_tell_of_the_model_and_its_terms(original, hub):
     text = card(original, "mine")
     assert "A model gave 90 of its 90 labels, and 0 of those were reviewed" in text

@@ -159,13 +159,16 @@ class Framing(BaseModel, frozen=True):
         """Return whether writing in so many parts is one symbol, given a model's probabilities for it as a whole."""
         return parts <= 1 or probabilities[[self.parted.get(label, 1) >= parts for label in labels]].sum() > 0.5
 
-    def draw(self, symbol: Pixels, size: int) -> Pixels:
+    def draw(self, symbol: Pixels, size: int, picture_side: int) -> Pixels:
         """Return a symbol with the usual size, place, pen and grays, in a square of `size` pixels with light ink.
 
-        `symbol` is light on black, at full contrast and at any size.
+        `symbol` is light on black, at full contrast and at any size. `picture_side` is the shorter side of the picture
+        that it was cut from.
         """
         canvas: Array = np.zeros((size, size), np.uint8)
-        if symbol.any() and self.extent.least < 0.25 and _is_dot(symbol):  # The dataset keeps its dots small.
+        # A dot fills a tight crop too, so a disc that is large must be so both in its picture and in pixels.
+        is_small = max(symbol.shape) <= max(picture_side / 5, size)
+        if symbol.any() and self.extent.least < 0.25 and is_small and _is_disc(symbol):  # The dataset's dots are small.
             canvas = self._placed(_resized(symbol, 32, False).astype(np.uint8) * 255, 3 * self.pen.median, size)
         elif symbol.any():
             # A symbol that was drawn from edge to edge has half of its outer strokes beyond the edges.
@@ -198,8 +201,10 @@ def _parts_side_by_side(pieces: Pieces) -> int:
     return int(np.count_nonzero(~np.tril(overlaps > 0.7 * widths[order, None], -1).any(axis=1)))
 
 
-def _is_dot(symbol: Pixels) -> bool:
-    return bool(max(symbol.shape) < 1.5 * min(symbol.shape) and 0.65 < np.mean(symbol > 127) < 0.9)
+def _is_disc(symbol: Pixels) -> bool:
+    # A mark of a few pixels has no shape to judge.
+    is_round = max(symbol.shape) <= 7 or 0.65 < np.mean(symbol > 127) < 0.9
+    return bool(max(symbol.shape) < 1.5 * min(symbol.shape) and is_round)
 
 
 def _resized(symbol: Pixels, side: int, stretch: bool) -> Array:
