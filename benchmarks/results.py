@@ -23,7 +23,11 @@ HERE = Path(__file__).parent
 SOURCES = ("hoda", "urdu", "cmaterdb-bangla", "cmaterdb-arabic", "cmaterdb-devanagari", "cmaterdb-telugu")
 PARTIAL_SOURCES = ("emnist", "kannada", "madbase", "tibetan")
 FROZEN = "--model frozen --base models/mnist-lenet"
+QUICK_BEST = "--model best --skip-easy"
+THREE_SEEDS = "--seed 0 --seed 1 --seed 2"
+FIVE_SEEDS = f"{THREE_SEEDS} --seed 3 --seed 4"
 RUNS = {
+    "hasy-ensemble": f"hasy --fold 1 {QUICK_BEST} {FIVE_SEEDS} --ensemble --shifts",
     "hasy-best": "hasy --fold 1 --model best",
     "hasy-default": "hasy --fold 1",
     "hasy-ten-folds": "hasy --epochs 3",
@@ -31,10 +35,10 @@ RUNS = {
         f"hasy-{model}": f"hasy --fold 1 --model {model}"
         for model in ("tf-cnn", "4-layer", "3-layer", "2-layer", *ESTIMATORS)
     },
-    "hasy-verification": "hasy --task verification --model best --epochs 2",
+    "hasy-verification": f"hasy --task verification {QUICK_BEST} --epochs 4 {FIVE_SEEDS} --ensemble",
     "hasy-plus-verification": "hasy-plus --task verification --model best --epochs 2",
     "hasy-plus": "hasy-plus --fold 1 --model best --epochs 2",
-    "crohme": "crohme --model best --epochs 6",
+    "crohme": f"crohme {QUICK_BEST} {THREE_SEEDS} --ensemble --shifts",
     "mix-twelve": "mnist-mix --model best --epochs 1",
     "mnist-lenet": "mnist --model lenet",
     **{f"frozen-{source}": f"mnist-mix --config {source} {FROZEN}" for source in SOURCES + PARTIAL_SOURCES},
