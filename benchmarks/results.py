@@ -23,11 +23,10 @@ HERE = Path(__file__).parent
 SOURCES = ("hoda", "urdu", "cmaterdb-bangla", "cmaterdb-arabic", "cmaterdb-devanagari", "cmaterdb-telugu")
 PARTIAL_SOURCES = ("emnist", "kannada", "madbase", "tibetan")
 FROZEN = "--model frozen --base models/mnist-lenet"
-QUICK_BEST = "--model best --skip-easy"
 THREE_SEEDS = "--seed 0 --seed 1 --seed 2"
 FIVE_SEEDS = f"{THREE_SEEDS} --seed 3 --seed 4"
 RUNS = {
-    "hasy-ensemble": f"hasy --fold 1 {QUICK_BEST} {FIVE_SEEDS} --ensemble --shifts",
+    "hasy-ensemble": f"hasy --fold 1 --model best {FIVE_SEEDS} --ensemble --shifts",
     "hasy-best": "hasy --fold 1 --model best",
     "hasy-default": "hasy --fold 1",
     "hasy-ten-folds": "hasy --epochs 3",
@@ -35,10 +34,10 @@ RUNS = {
         f"hasy-{model}": f"hasy --fold 1 --model {model}"
         for model in ("tf-cnn", "4-layer", "3-layer", "2-layer", *ESTIMATORS)
     },
-    "hasy-verification": f"hasy --task verification {QUICK_BEST} --epochs 4 {FIVE_SEEDS} --ensemble",
+    "hasy-verification": f"hasy --task verification --model best --epochs 4 {FIVE_SEEDS} --ensemble",
     "hasy-plus-verification": "hasy-plus --task verification --model best --epochs 2",
     "hasy-plus": "hasy-plus --fold 1 --model best --epochs 2",
-    "crohme": f"crohme {QUICK_BEST} {THREE_SEEDS} --ensemble --shifts",
+    "crohme": f"crohme --model best {THREE_SEEDS} --ensemble --shifts",
     "mix-twelve": "mnist-mix --model best --epochs 1",
     "mnist-lenet": "mnist --model lenet",
     **{f"frozen-{source}": f"mnist-mix --config {source} {FROZEN}" for source in SOURCES + PARTIAL_SOURCES},
@@ -73,7 +72,7 @@ def transfer(lake: Path) -> None:
     """Keep the scores that `hasy-lake predict models/hasy-best --dataset crohme` prints."""
     start = time.perf_counter()
     from hasy_lake.models.classifier import Classifier
-    from hasy_lake.models.predict import evaluate
+    from hasy_lake.models.evaluation import evaluate
 
     classifier = Classifier.load(Location.parse(str(lake / "models/hasy-best")))
     scores = evaluate(classifier, Version.at(Location.parse(str(lake / "published/crohme"))), None)

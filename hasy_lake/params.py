@@ -277,8 +277,6 @@ class TrainParams(Settings):
     """Whether the seeds' networks are also saved and scored as one model."""
     shifts: bool = False
     """Whether the model averages its answer over shifted copies of an image."""
-    skip_easy: bool = False
-    """Whether the epochs after the first feed only a few of the rows that are learnt already."""
     base: str | None = None
     """The saved model on which the model `frozen` puts a new output layer."""
 

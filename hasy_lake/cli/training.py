@@ -39,9 +39,6 @@ def train(
     shifts: Annotated[
         bool, typer.Option("--shifts", help="Average over five shifted copies of an image, at five times the cost.")
     ] = False,
-    skip_easy: Annotated[
-        bool, typer.Option("--skip-easy", help="Train `best` in about half the time, to a slightly lower accuracy.")
-    ] = False,
     base: Annotated[str | None, typer.Option(metavar="DIR", help="The saved model that `frozen` builds on.")] = None,
     master: Annotated[
         str | None,
@@ -65,7 +62,7 @@ def train(
         "epochs": epochs,
         "base": base,
     }
-    chosen |= {"seed": seed or [0], "ensemble": ensemble, "shifts": shifts, "skip_easy": skip_easy}
+    chosen |= {"seed": seed or [0], "ensemble": ensemble, "shifts": shifts}
     settings = validate(TrainParams, {"dataset": dataset, **chosen})
     version = published(dataset, params, lake)
     name = _folder_name(version.open().summary.name, settings)

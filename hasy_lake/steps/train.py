@@ -125,8 +125,7 @@ class _Fit(Step[Table[RunSummary]]):
         return {name: SavedModel(self.folder / name) for name in self.planned.members}
 
     def settings(self) -> dict[str, Any]:
-        settings = self.params.model_dump(include={"model", "task", "epochs", "skip_easy"})
-        settings["config"] = self.planned.config
+        settings = self.params.model_dump(include={"model", "task", "epochs"}) | {"config": self.planned.config}
         return settings | ({"shifts": self.params.shifts} if self.members else {"seed": self.planned.seed})
 
     def reads(self, lake: Lake) -> Mapping[str, Input]:

@@ -48,7 +48,6 @@ def train_classifier(
         (validation.images, np.searchsorted(classes, validation.labels)),
         paper=paper,
         epochs=settings.epochs,
-        skips_easy_rows=settings.skip_easy,
         seed=seed,
         checkpoint=checkpoint,
     )

@@ -12,6 +12,8 @@ from hasy_lake.models.samples import Indices
 DISTORTED_SHARE = 0.7
 RARE_SHARE = 0.25
 """A class is repeated when it has less than this share of the mean class's rows."""
+FEWEST_ROWS_TO_SKIP = 20_000
+"""A smaller dataset is fed whole, since its epochs are quick and it has no rows to spare."""
 FED_SHARE = 0.4
 """The share of the rows in an epoch that skips easy ones."""
 LEAST_CHANCE = 0.1

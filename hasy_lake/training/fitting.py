@@ -77,13 +77,13 @@ def fit(
     *,
     paper: int,
     epochs: int | None,
-    skips_easy_rows: bool,
     seed: int,
     checkpoint: Checkpoint,
 ) -> list[Epoch]:
     """Train `model` in place, and return its epochs. `paper` is the gray of an image's background."""
     images, labels = train
     rows = feeding.with_rare_classes_repeated(labels) if network.balances_classes else np.arange(len(labels))
+    skips_easy_rows = network.skips_easy_rows and len(rows) > feeding.FEWEST_ROWS_TO_SKIP
     first_steps = math.ceil(len(rows) / network.batch_size)
     later_steps = math.ceil(int(feeding.FED_SHARE * len(rows)) / network.batch_size)
     epochs = epochs or max(network.epochs, min(MOST_EPOCHS, FEWEST_STEPS // first_steps))

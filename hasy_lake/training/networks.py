@@ -89,6 +89,8 @@ class Network:
     """
     balances_classes: bool = False
     """Whether the training gives up a little accuracy to do better on the rare classes."""
+    skips_easy_rows: bool = False
+    """Whether the epochs after the first feed only a few of the rows that are learnt already, on a large dataset."""
     least_size: int = 1
     """Smaller images are enlarged. On a processor, a convolution over fewer cells than its kernel is very slow."""
 
@@ -128,6 +130,7 @@ NETWORKS = {
         learning_rate=6e-3,
         batch_size=256,
         optimizer=partial(Muon, weight_decay=0.1),
+        skips_easy_rows=True,
         least_size=17,
     ),
     "2-layer": Network(partial(_hasy, 32)),

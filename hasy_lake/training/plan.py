@@ -70,8 +70,6 @@ def _check(settings: TrainParams) -> None:
         setting = "ensemble" if settings.ensemble else "shifts"
         cause = f"`{setting}` takes networks that are trained here, and `{settings.model}` is none"
         raise LakeError(cause, "Leave it out, or choose a model such as `default`.")
-    if settings.skip_easy and settings.model != "best":
-        raise LakeError("only the model `best` can skip easy rows", "Choose that model, or leave `skip_easy` out.")
     if settings.ensemble and len(settings.seed) < 2:
         raise LakeError("an ensemble needs several seeds", "Name them, as in `--seed 0 --seed 1` or `seed: [0, 1]`.")
 

@@ -69,7 +69,7 @@ def documents(version: Version, settings: TrainParams, plan: Plan, runs: Runs) -
 
     metrics: scores.Scores = {"dataset": version.summary.name, "dataset_digest": version.manifest.digest}
     metrics |= {"rows_digest": version.rows_digest}
-    metrics |= settings.model_dump(include={"model", "task", "config", "epochs", "skip_easy"}, exclude_none=True)
+    metrics |= settings.model_dump(include={"model", "task", "config", "epochs"}, exclude_none=True)
     metrics |= {"seed": settings.seed if len(by_seed) > 1 else settings.seed[0], "ensemble": settings.ensemble}
     metrics |= {"runs": plan.ensemble or plan.by_seed[settings.seed[0]]}
     metrics |= summary.trained.model_dump(exclude={"history"})

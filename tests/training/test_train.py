@@ -93,9 +93,9 @@ def test_verification_never_trains_on_an_unseen_symbol(digits, tmp_path):
     assert max(json.loads((tmp_path / "runs/verification/manifest.json").read_text())["facts"]["classes"]) < 8
 
 
-def test_the_best_model_learns_while_it_skips_easy_rows(digits, tmp_path):
-    assert "only the model `best`" in digits.refusal("train", "digits", "--skip-easy", "--out", tmp_path)
-    digits.run("train", "digits", "--fold", 1, "--model", "best", "--skip-easy", "--epochs", 8, "--out", tmp_path)
+def test_the_best_model_learns_while_it_skips_easy_rows(digits, tmp_path, monkeypatch):
+    monkeypatch.setattr(feeding, "FEWEST_ROWS_TO_SKIP", 0)
+    digits.run("train", "digits", "--fold", 1, "--model", "best", "--epochs", 8, "--out", tmp_path)
     first, *later = (epoch["images"] for epoch in json.loads((tmp_path / "history.json").read_text()))
     assert metrics(tmp_path)["accuracy"] > 0.9 and set(later) == {int(0.4 * first)}
 
