@@ -108,7 +108,8 @@ def _write_class_names(axes: Axes, points: Points, labels: Indices, names: Seque
         name = names[label][:24]
         # The name goes where the class is densest, since its mean may lie between two of its clusters.
         # That is at the member whose k-th nearest member is closest, where k is about a quarter of the class.
-        k = min(len(members), 2 + min(len(members) // 4, 100))
+        members = members[:: 1 + len(members) // 400]  # A sample of a large class shows that place as well.
+        k = min(len(members), 2 + len(members) // 4)
         reach = KDTree(members).query(members, [k])[0]
         x, y = members[reach.argmin()]
         width = 0.62 * height * len(name)  # A letter is about 0.62 times as wide as it is high.
