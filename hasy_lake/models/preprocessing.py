@@ -216,7 +216,8 @@ class Preprocessor:
         if self.frame == "none":
             return Prepared(drawn, warning)
         if self.inputs.framing:
-            is_like = self.framing.admits(self._light(drawn), strictly=False)
+            # The recipe centres strokes. So untidy images were not drawn by it, though their wide range would admit it.
+            is_like = self.framing.is_tidy and self.framing.admits(self._light(drawn), strictly=False)
         else:  # A source of strokes has dark ink.
             is_like = self.inputs.source_inks == ["dark"]
         if not is_like:

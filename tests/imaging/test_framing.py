@@ -5,6 +5,7 @@ from PIL import Image
 
 from hasy_lake.imaging import defects
 from hasy_lake.imaging.framing import stock
+from hasy_lake.imaging.framing.frame import Measures, Spread
 from hasy_lake.imaging.framing.writing import find_writing
 from hasy_lake.imaging.recipes import Recipe
 from hasy_lake.models.preprocessing import BLANK, Preprocessor
@@ -68,6 +69,15 @@ def test_a_photo_of_bare_paper_is_called_blank(preprocessor, scene):
 def test_straight_strokes_from_edge_to_edge_are_not_bare_paper(preprocessor, strokes):
     photo = SCENES["tight crop"](traced(strokes, pen=3), np.random.default_rng(0))
     assert Preprocessor.for_inputs(preprocessor.inputs, "dark").prepare(photo).warning is None
+
+
+def test_strokes_get_the_usual_pen_of_a_mix_although_its_range_admits_any():
+    anywhere, any_size = Spread(0, 0.2, 0.5, 0.8, 1), Spread(0.1, 0.6, 1, 1, 1)
+    pen = Spread(0.02, 0.03, 0.15, 0.2, 0.5)
+    framing = stock.MNIST.model_copy(update={"x": anywhere, "y": anywhere, "extent": any_size, "pen": pen})
+    form = ImageForm(size=28, ink="light", recipe="resize", source_inks=["dark", "light"], framing=framing)
+    [(_, image)] = Preprocessor.for_inputs(form).read([TWO])
+    assert Measures.of(image).pen == pytest.approx(pen.median, abs=0.03)
 
 
 @pytest.mark.parametrize(
