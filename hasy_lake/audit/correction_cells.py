@@ -6,7 +6,6 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from itertools import chain, islice
-from operator import length_hint
 from typing import NamedTuple
 
 from hasy_lake.catalog.resolve import CorrectionsFile
@@ -56,9 +55,8 @@ def of_labels(listed: CorrectionsFile) -> Cells:
 
 def whole_of_labels(data: bytes) -> Whole:
     lines = list(text.lines(io.BytesIO(data)))
-    unread = iter(lines)
-    table = text.Table(unread, _required(COLUMNS))
-    title = [line for _, line in lines[: len(lines) - length_hint(unread) - 1]]
+    table = text.Table(iter(lines), _required(COLUMNS))
+    title = [line for number, line in lines if number < table.header_line]
     places = {role: table.position(role, names) for role, names in COLUMNS.items()}
     return Whole(title, table.header, places, table.pick(range(len(table.header))))
 
@@ -86,13 +84,12 @@ def whole_of_texts(data: bytes) -> Whole:
     bare = [line.rstrip("\r\n") for line in top]
     table = text.Table(enumerate(bare, 1), _required(_TEXT_COLUMNS))
     start, width = table.header_line, len(table.header)
-    separator = next(s for s in text.SEPARATORS if len(text.cells(bare[start - 1], s)) == width)
     places = {role: table.position(role, names) for role, names in _TEXT_COLUMNS.items()}
     if places["label"] == places["suggestion"]:
         places["label"] = -1
 
     def rows() -> Cells:
-        reader = csv.reader(chain(top[start:], lines), delimiter=separator, skipinitialspace=True, strict=True)
+        reader = csv.reader(chain(top[start:], lines), delimiter=table.separator, skipinitialspace=True, strict=True)
         number = start + 1
         try:
             for row in reader:

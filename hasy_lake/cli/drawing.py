@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from hasy_lake.imaging.gray import Pixels
+from hasy_lake.imaging.montage import shrunk_to_fit
 
 _SHADED_SIDE = 32
 _DOTS_HIGH, _DOTS_WIDE = 32, 240
@@ -18,7 +19,7 @@ def as_text(image: Pixels) -> str:
 
 
 def _in_shades(image: Pixels) -> str:
-    small = _fitted(image, _SHADED_SIDE, _SHADED_SIDE)
+    small = shrunk_to_fit(image, _SHADED_SIDE, _SHADED_SIDE)
     # The paper's gray is taken from the image's border.
     paper = np.median(np.r_[small[0], small[-1], small[:, 0], small[:, -1]])
     shades = np.rint(abs(small - paper) / 255 * 4).astype(int)
@@ -27,17 +28,10 @@ def _in_shades(image: Pixels) -> str:
 
 
 def _in_dots(image: Pixels) -> str:
-    small = _fitted(image, _DOTS_HIGH, _DOTS_WIDE)
+    small = shrunk_to_fit(image, _DOTS_HIGH, _DOTS_WIDE)
     # Most of a line is paper. Otsu's threshold finds the ink, however faint the shrinking has made it.
     contrast = abs(small - np.median(small)).astype(np.uint8)
     ink = cv2.threshold(contrast, 0, 1, cv2.THRESH_OTSU)[1]
     ink = np.pad(ink, [(0, -ink.shape[0] % 4), (0, -ink.shape[1] % 2)])
     codes = np.einsum("rycx,yx->rc", ink.reshape(len(ink) // 4, 4, -1, 2), _BRAILLE_BITS)
     return "\n".join("".join(chr(0x2800 + code) if code else " " for code in row).rstrip() for row in codes)
-
-
-def _fitted(image: Pixels, most_high: int, most_wide: int) -> Pixels:
-    height, width = image.shape
-    scale = min(1, most_high / height, most_wide / width)
-    size = max(1, round(width * scale)), max(1, round(height * scale))
-    return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA))

@@ -51,6 +51,11 @@ def facts_of(summary: PublishedSummary) -> TextFacts | None:
     return TextFacts(ordered[0], median, ordered[-1], characters.total(), len(characters), listed)
 
 
+def named_characters(characters: str) -> str:
+    """List characters by their codes and names, as in `U+00E9 LATIN SMALL LETTER E WITH ACUTE`."""
+    return ", ".join(f"U+{ord(each):04X} {unicodedata.name(each, '')}".strip() for each in characters)
+
+
 def shown_character(character: str) -> str:
     """Put a mark on a dotted circle, and leave out a space or a control, which could break or turn the table's row."""
     category = unicodedata.category(character)

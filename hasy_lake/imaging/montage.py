@@ -28,11 +28,7 @@ def tile(images: Sequence[Pixels], columns: int) -> Pixels:
 
 def stack(lines: Sequence[Pixels], height: int = 48, widest: int = 960) -> Pixels:
     """Lay out lines one below the other on gray. Each is shrunk to `height`, or further if it would pass `widest`."""
-    shrunk = []
-    for line in lines:
-        scale = min(1, height / line.shape[0], widest / line.shape[1])
-        size = [max(1, round(side * scale)) for side in reversed(line.shape)]
-        shrunk.append(cv2.resize(line, size, interpolation=cv2.INTER_AREA))
+    shrunk = [shrunk_to_fit(line, height, widest) for line in lines]
     width = max(line.shape[1] for line in shrunk) + GAP
     padded = [np.pad(line, ((GAP, 0), (GAP, width - line.shape[1])), constant_values=128) for line in shrunk]
     return np.pad(np.concatenate(padded), ((0, GAP), (0, 0)), constant_values=128).astype(np.uint8)
@@ -69,3 +65,11 @@ def before_and_after(rows: Mapping[str, Sequence[tuple[Pixels, Pixels]]], before
             block = tile(list(map(fit, images)), len(images))
             page.paste(Image.fromarray(block), (caption_width + side * block_width, top))
     return np.asarray(page)
+
+
+def shrunk_to_fit(image: Pixels, most_high: int, most_wide: int) -> Pixels:
+    """Return an image in its own proportions, made smaller if it is higher or wider than these."""
+    height, width = image.shape
+    scale = min(1, most_high / height, most_wide / width)
+    size = max(1, round(width * scale)), max(1, round(height * scale))
+    return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA))

@@ -2,7 +2,6 @@
 
 import base64
 import math
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -11,7 +10,8 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from hasy_lake.hub.texts import shown_character
+from hasy_lake.hub.texts import named_characters, shown_character
+from hasy_lake.imaging.montage import shrunk_to_fit
 from hasy_lake.lake.rows import DatasetRows
 from hasy_lake.lake.snapshot import Snapshot
 from hasy_lake.lake.summaries import AuditSummary
@@ -68,8 +68,8 @@ def _examples(audit: Snapshot[AuditSummary]) -> dict[str, list[Example]]:
     } | {
         "Blank lines": each(blank, blank["side"]),
         "Lines whose width does not fit their text": each(misfits, map(_misfit, misfits["ratio"], misfits["shift"])),
-        "Characters that training never sees": each(unseen, map(_named, unseen["unseen"])),
-        "Other rare characters": each(rare, map(_named, rare["rare"])),
+        "Characters that training never sees": each(unseen, map(named_characters, unseen["unseen"])),
+        "Other rare characters": each(rare, map(named_characters, rare["rare"])),
     }
     listed = {heading: list(examples) for heading, examples in by_heading.items()}
     return {heading: examples for heading, examples in listed.items() if examples}
@@ -87,10 +87,6 @@ def _misfit(ratio: float, shift: int) -> str:
         place = f"{counted(abs(shift), 'line')} {'further on' if shift > 0 else 'before'}"
         note += f" It is in a run of lines that fit the text {place}."
     return note
-
-
-def _named(characters: str) -> str:
-    return ", ".join(f"U+{ord(each):04X} {unicodedata.name(each, '')}".strip() for each in characters)
 
 
 def _shifted_pages(audit: Snapshot[AuditSummary]) -> list[tuple[str, int]]:
@@ -123,9 +119,7 @@ def _pictures(rows: DatasetRows, ids: set[str]) -> dict[str, str]:
     for row in rows.with_ids(ids, ["id", "pixels"]):
         image = cv2.imdecode(np.frombuffer(row["pixels"], np.uint8), cv2.IMREAD_GRAYSCALE)
         assert image is not None
-        scale = min(1, _HEIGHT / image.shape[0], _WIDTH / image.shape[1])
-        size = [max(1, round(side * scale)) for side in image.shape[::-1]]
-        small = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+        small = shrunk_to_fit(np.asarray(image, np.uint8), _HEIGHT, _WIDTH)
         jpeg = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes()
         pictures[row["id"]] = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
     return pictures

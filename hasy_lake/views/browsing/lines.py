@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from hasy_lake.hub.texts import named_characters
 from hasy_lake.lake.rows import DatasetRows
 
 _ROOM_FOR = 0.9
@@ -66,8 +67,7 @@ class Lines:
             yield f"It is {misfit['width']:,} pixels wide, and its text should take {misfit['expected_width']:,}."
         for kind, opening in (("unseen", "Training never sees"), ("rare", "Few rows have")):
             if characters := self._odd.get(id, {}).get(kind):
-                named = (f"U+{ord(each):04X} {unicodedata.name(each, '')}".strip() for each in characters)
-                yield f"{opening} {', '.join(named)}."
+                yield f"{opening} {named_characters(characters)}."
 
     def shifted_text(self, id: str, position: int) -> tuple[int, str] | None:
         """For a line in a shifted run, return how many lines on the text is that fits it, and that text."""
